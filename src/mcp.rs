@@ -15,6 +15,7 @@ mod emulation;
 mod evaluate;
 mod evidence;
 mod keyboard;
+mod keys;
 mod navigation;
 mod news;
 mod outline;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
-use chromiumoxide::Command;
+use chromiumoxide_types::Command;
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -1,9 +1,9 @@
 //! Keys by name, as real key events on a US layout.
 
 use anyhow::{Context, Result, bail};
-use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use serde_json::json;
 
+use super::keys::{self, Key};
 use super::page::Page;
 
 const ALT: u8 = 1;
@@ -13,7 +13,7 @@ const SHIFT: u8 = 8;
 const SHORTCUT: u8 = if cfg!(target_os = "macos") { META } else { CONTROL };
 
 /// Keys held together, such as `Control+Shift+a`.
-pub(super) struct Chord(Vec<&'static KeyDefinition>);
+pub(super) struct Chord(Vec<&'static Key>);
 
 impl Chord {
     pub(super) fn parse(text: &str) -> Result<Self> {
@@ -70,7 +70,7 @@ pub(super) async fn insert(page: &Page, text: &str) -> Result<()> {
     page.send("Input.insertText", json!({ "text": text })).await.map(drop)
 }
 
-fn key_named(name: &str) -> Option<&'static KeyDefinition> {
+fn key_named(name: &str) -> Option<&'static Key> {
     let name = match name.to_ascii_lowercase().as_str() {
         "ctrl" => "Control",
         "cmd" | "command" => "Meta",
@@ -87,15 +87,11 @@ fn key_named(name: &str) -> Option<&'static KeyDefinition> {
         "right" => "ArrowRight",
         _ => name,
     };
-    let is_named = |key: &&KeyDefinition| match name.len() {
-        1 => key.key == name,
-        _ => key.key.eq_ignore_ascii_case(name) || key.code.eq_ignore_ascii_case(name),
-    };
-    USKEYBOARD_LAYOUT.iter().filter(is_named).min_by_key(|key| key.code.starts_with("Numpad"))
+    keys::find(name)
 }
 
-fn modifier_of(key: &KeyDefinition) -> u8 {
-    match key.key {
+fn modifier_of(key: &Key) -> u8 {
+    match key.key.as_str() {
         "Alt" => ALT,
         "Control" => CONTROL,
         "Meta" => META,
@@ -104,8 +100,8 @@ fn modifier_of(key: &KeyDefinition) -> u8 {
     }
 }
 
-async fn send(page: &Page, key: &KeyDefinition, modifiers: u8, is_down: bool) -> Result<()> {
-    let text = key.text.or((key.key.len() == 1).then_some(key.key)).filter(|_| is_down && modifiers & !SHIFT == 0);
+async fn send(page: &Page, key: &Key, modifiers: u8, is_down: bool) -> Result<()> {
+    let text = key.text().filter(|_| is_down && modifiers & !SHIFT == 0);
     let kind = match (is_down, text) {
         (false, _) => "keyUp",
         (true, Some(_)) => "keyDown",
@@ -119,7 +115,7 @@ async fn send(page: &Page, key: &KeyDefinition, modifiers: u8, is_down: bool) ->
         "modifiers": modifiers,
         "key": key.key,
         "code": key.code,
-        "windowsVirtualKeyCode": key.key_code,
+        "windowsVirtualKeyCode": key.virtual_key,
         "text": text.unwrap_or_default(),
         "commands": Vec::from_iter(command.map(|(_, command)| command)),
     });
