@@ -7,7 +7,7 @@ export default [
   { files: ['src/**/*.js'], languageOptions: { globals: globals.browser } },
   // These are injected as plain text, and declare what they define with `exported`.
   {
-    files: ['src/browser/freeze/*.js', 'src/record/*.js', 'src/mcp/*.js'],
+    files: ['src/browser/freeze/*.js', 'src/record/*.js', 'src/driver/*.js'],
     languageOptions: { sourceType: 'script' },
   },
   // Tests and benchmarks hold functions that run in the page as well.

@@ -1,12 +1,9 @@
 //! A Chromium that we own: its process, the pipe to it, and the clients that share that pipe.
 
 pub(crate) mod cdp;
-pub(crate) mod endpoint;
-mod flags;
+pub(crate) mod flags;
 pub(crate) mod freeze;
 pub(crate) mod process;
-mod relay;
-mod vetting;
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -24,11 +21,11 @@ use tokio::time::timeout;
 use crate::locked::Locked;
 use crate::proxy::{Listener, Role};
 use crate::record::{Recording, Watcher};
+pub(crate) use crate::relay::router::Client;
 use crate::run::{Message, MessageKind};
 use cdp::{Cdp, Event, OwnedEvent, Session};
 pub(crate) use flags::Launch;
 use process::Process;
-pub(crate) use relay::Client;
 
 const START_DEADLINE: Duration = Duration::from_secs(60);
 const PROBE_DEADLINE: Duration = Duration::from_secs(20);
@@ -37,11 +34,11 @@ const CLOSE_DEADLINE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Browser {
     pub(crate) watcher: Arc<Watcher>,
-    cdp: Arc<Cdp>,
+    pub(crate) cdp: Arc<Cdp>,
     process: Process,
     /// The sessions that belong to clients. All others are the watcher's.
-    routes: Mutex<HashMap<String, relay::Route>>,
-    is_exit_expected: AtomicBool,
+    pub(crate) routes: Mutex<HashMap<String, crate::relay::router::Route>>,
+    pub(crate) is_exit_expected: AtomicBool,
     listener: Listener,
 }
 
@@ -116,7 +113,7 @@ impl Browser {
         self.watcher.browser_ended("the browser was closed");
     }
 
-    fn root(&self) -> Session {
+    pub(crate) fn root(&self) -> Session {
         self.cdp.root()
     }
 

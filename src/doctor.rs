@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::browser::{Browser, Launch, process};
 use crate::config::{Options, Settings};
 use crate::record::Recording;
-use crate::session::guarded::Guarded;
+use crate::session::live_run::Guarded;
 use crate::session::playwright;
 use crate::terminal::{BOLD, GREEN, RED, YELLOW, printable};
 

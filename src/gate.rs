@@ -3,11 +3,10 @@
 //!
 //! The order is: decide, hold, look up, judge the addresses, journal, permit.
 
-mod action;
-pub(crate) mod desk;
-mod holds;
-mod names;
-mod upload;
+pub(crate) mod action;
+pub(crate) mod holds;
+pub(crate) mod names;
+pub(crate) mod upload;
 
 use std::net::IpAddr;
 use std::sync::atomic::AtomicBool;
@@ -20,9 +19,9 @@ use url::Url;
 use crate::clock::now_ms;
 use crate::config::Settings;
 use crate::locked::Locked;
-use crate::log::Log;
 pub(crate) use crate::policy::{BodyFacts, Request};
 use crate::policy::{Facts, MESSAGE, Outcome, Preset, Verdict};
+use crate::redact::writer::Log;
 use crate::run::{Decision, Kind, Ruling};
 pub(crate) use action::Action;
 use holds::Holds;
@@ -31,13 +30,13 @@ pub(crate) use names::Names;
 pub(crate) use upload::Content;
 
 pub(crate) struct Gate {
-    settings: Arc<Settings>,
-    log: Arc<Log>,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) log: Arc<Log>,
     names: Names,
-    holds: Holds,
+    pub(crate) holds: Holds,
     own_ports: Mutex<Vec<u16>>,
     protects_sign_in: AtomicBool,
-    stopped: CancellationToken,
+    pub(crate) stopped: CancellationToken,
 }
 
 /// Leave to send one request, to these addresses alone.
@@ -150,7 +149,7 @@ impl Gate {
     }
 
     /// What is waiting for a person.
-    pub(crate) fn held(&self) -> Vec<desk::Held> {
+    pub(crate) fn held(&self) -> Vec<crate::session::control::Held> {
         self.holds.list()
     }
 

@@ -3,30 +3,13 @@
 //! It is a client of the relay like any other, so it has no way to the network but the proxy.
 //! Calls run one at a time, and none of them can approve a request or change the policy.
 
-mod actions;
-mod arguments;
-mod cascade;
-mod commands;
-mod connection;
-mod diagnose;
-mod driver;
-mod element;
-mod emulation;
-mod evaluate;
-mod evidence;
-mod keyboard;
-mod keys;
-mod navigation;
-mod news;
-mod outline;
-mod page;
-mod picture;
-mod pointer;
-mod reply;
-mod routes;
-mod snapshot;
-mod storage;
-mod tools;
+pub(crate) mod arguments;
+pub(crate) mod commands;
+pub(crate) mod evidence;
+pub(crate) mod reply;
+pub(crate) mod snapshot;
+pub(crate) mod tools;
+pub(crate) mod updates;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,8 +25,8 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use diagnose::{Diagnosis, inspect};
-pub(crate) use driver::Driver;
+pub(crate) use crate::diagnose::checks::{Diagnosis, inspect};
+pub(crate) use crate::driver::runs::Driver;
 
 /// Hosts that ask for progress give up on a call that stays silent.
 const HEARTBEAT: Duration = Duration::from_secs(10);

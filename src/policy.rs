@@ -5,6 +5,7 @@
 //! Nothing here reaches into the rest of the crate, so that the benchmark can include it.
 
 mod action;
+mod decision;
 mod facts;
 mod graphql;
 mod host;
@@ -17,12 +18,12 @@ mod rule;
 mod runnable;
 #[cfg(test)]
 mod tests;
-mod verdict;
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
+pub(crate) use decision::{Outcome, Verdict, Wanted};
 use facts::{Act, HIDING_BODY, MAX_CLAIMS, is_read_method};
 pub(crate) use facts::{Facts, MESSAGE};
 pub(crate) use host::{HostPattern, Name};
@@ -33,7 +34,6 @@ pub(crate) use request::{BodyFacts, Request, Sender};
 use rule::Verb;
 pub(crate) use rule::{Rule, Target, closest};
 pub(crate) use runnable::Arrival;
-pub(crate) use verdict::{Outcome, Verdict, Wanted};
 
 /// The most of a body or a message that is read in order to class it.
 pub(crate) const MAX_CLASSED_BODY: usize = 1 << 20;

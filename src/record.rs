@@ -3,25 +3,22 @@
 //! A [`Watcher`] has a session of its own on every target. The relay tells it of each command, and
 //! lets it hold an action until the state before that action is captured.
 
-mod bands;
-mod capture;
-mod clock;
-mod console;
-mod dom;
-mod downloads;
-mod effect;
-mod events;
-mod intent;
-mod ledger;
-mod mask;
-mod page;
-mod settle;
-mod shot;
-mod tab;
-mod targets;
-mod timeline;
-mod traffic;
-mod udp;
+pub(crate) mod bands;
+pub(crate) mod capture;
+pub(crate) mod command;
+pub(crate) mod console;
+pub(crate) mod downloads;
+pub(crate) mod events;
+pub(crate) mod frozen_clock;
+pub(crate) mod network;
+pub(crate) mod page;
+pub(crate) mod step_log;
+pub(crate) mod step_writer;
+pub(crate) mod steps;
+pub(crate) mod tab;
+pub(crate) mod targets;
+pub(crate) mod traffic;
+pub(crate) mod udp;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -38,11 +35,11 @@ use crate::browser::cdp::Session;
 use crate::locked::Locked;
 use crate::proxy::Observer;
 use crate::run::{Freeze, Rect, Step};
-use crate::session::guarded::Guarded;
+use crate::session::live_run::Guarded;
+use command::Gesture;
+pub(crate) use command::{Closing, Effect};
 use downloads::Downloads;
-use effect::Gesture;
-pub(crate) use effect::{Closing, Effect};
-use ledger::Ledger;
+use step_log::Ledger;
 use tab::Tab;
 pub(crate) use tab::Ticket;
 use targets::Targets;

@@ -3,11 +3,13 @@
 //! A secret is found by its place (a credential header, a secret-named key, a JWT), and is then
 //! known by value wherever else it turns up.
 
-mod known;
-mod lines;
-mod places;
+pub(crate) mod files;
+pub(crate) mod known;
+pub(crate) mod lines;
+pub(crate) mod places;
 #[cfg(test)]
 mod tests;
+pub(crate) mod writer;
 
 use std::borrow::Cow;
 use std::ops::{Deref, Range};

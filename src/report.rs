@@ -1,13 +1,12 @@
 //! A run for a reviewer: as one HTML file, as a live page, or in another tool's format.
 
-mod assets;
-mod har;
-mod junit;
-mod live;
-mod markdown;
-mod model;
-mod overview;
-mod page;
+pub(crate) mod assets;
+pub(crate) mod har;
+pub(crate) mod junit;
+pub(crate) mod markdown;
+pub(crate) mod model;
+pub(crate) mod overview;
+pub(crate) mod page;
 
 use std::fs::File;
 use std::io::Write;
@@ -16,17 +15,16 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-pub(crate) use har::write_har;
-pub(crate) use junit::write_junit;
-pub(crate) use live::live;
-pub(crate) use markdown::write_markdown;
-
-use self::assets::Assets;
-use self::model::{DiffModel, Model};
-use self::page::View;
 use crate::archive::write_whole;
 use crate::diff::Comparison;
+pub(crate) use crate::live::live;
 use crate::run::Run;
+use assets::Assets;
+pub(crate) use har::write_har;
+pub(crate) use junit::write_junit;
+pub(crate) use markdown::write_markdown;
+use model::{DiffModel, Model};
+use page::View;
 
 /// Writes a run as one HTML file.
 pub(crate) fn write_run(run: &Run, path: &Path) -> Result<()> {

@@ -3,11 +3,12 @@
 mod child;
 mod clients;
 pub(crate) mod command;
-pub(crate) mod guarded;
-pub(crate) mod inside;
+pub(crate) mod control;
+pub(crate) mod live_run;
 pub(crate) mod playwright;
 mod reproduction;
 pub(crate) mod stand_in;
+pub(crate) mod stand_in_socket;
 pub(crate) mod summary;
 
 use std::path::Path;
@@ -21,12 +22,12 @@ use futures_util::future::join_all;
 use crate::browser::{Browser, Launch, process};
 use crate::config::{FailOn, Settings};
 use crate::locked::Locked;
-use crate::log::Outcome;
 use crate::record::{Note, Recording};
+use crate::redact::writer::Outcome;
 use crate::run::{Run, Status, Step};
 use crate::terminal::{BOLD, printable, say};
 pub(crate) use child::{Janitor, Signals};
-use guarded::Guarded;
+use live_run::Guarded;
 use reproduction::Baseline;
 
 /// We could not guard or record.

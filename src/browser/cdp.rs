@@ -68,19 +68,19 @@ pub(crate) enum CallError {
 /// Any message, with what we only pass on left unparsed.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Envelope<'a, Id> {
+pub(crate) struct Envelope<'a, Id> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) id: Option<Id>,
+    pub(crate) id: Option<Id>,
     #[serde(borrow, default, skip_serializing_if = "str::is_empty")]
-    pub(super) method: Cow<'a, str>,
+    pub(crate) method: Cow<'a, str>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
-    pub(super) params: Option<&'a RawValue>,
+    pub(crate) params: Option<&'a RawValue>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
-    pub(super) result: Option<&'a RawValue>,
+    pub(crate) result: Option<&'a RawValue>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
-    pub(super) error: Option<&'a RawValue>,
+    pub(crate) error: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) session_id: Option<Cow<'a, str>>,
+    pub(crate) session_id: Option<Cow<'a, str>>,
 }
 
 impl Cdp {
@@ -125,7 +125,7 @@ impl Cdp {
     }
 
     /// Sends a call. `on_answer` is dropped unused if the session ends first.
-    pub(super) fn send(
+    pub(crate) fn send(
         &self,
         session: &str,
         method: &str,
@@ -209,7 +209,7 @@ impl Event<'_> {
 }
 
 impl<Id: Serialize> Envelope<'_, Id> {
-    pub(super) fn encode(&self) -> String {
+    pub(crate) fn encode(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
 }
@@ -223,7 +223,7 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, CallError> {
     serde_json::from_str(&mended).map_err(|error| CallError::Refused(format!("the answer is unreadable: {error}")))
 }
 
-pub(super) fn raw(value: &Value) -> Option<Box<RawValue>> {
+pub(crate) fn raw(value: &Value) -> Option<Box<RawValue>> {
     serde_json::value::to_raw_value(value).ok()
 }
 

@@ -83,16 +83,16 @@ pub(crate) struct Launch {
     is_own: bool,
 }
 
-pub(super) struct Plan {
-    pub(super) program: PathBuf,
-    pub(super) arguments: Vec<String>,
-    pub(super) environment: BTreeMap<String, String>,
-    pub(super) directory: PathBuf,
-    pub(super) keeps_profile: bool,
+pub(crate) struct Plan {
+    pub(crate) program: PathBuf,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) environment: BTreeMap<String, String>,
+    pub(crate) directory: PathBuf,
+    pub(crate) keeps_profile: bool,
     /// Where downloads go until a client says otherwise.
-    pub(super) downloads: Option<PathBuf>,
+    pub(crate) downloads: Option<PathBuf>,
     /// Addresses from the command line, to be opened once the browser is watched.
-    pub(super) first_pages: Vec<String>,
+    pub(crate) first_pages: Vec<String>,
 }
 
 impl Launch {
@@ -121,7 +121,7 @@ impl Launch {
     }
 }
 
-pub(super) fn plan(launch: Launch, recording: &Recording, proxy: SocketAddr) -> Result<Plan> {
+pub(crate) fn plan(launch: Launch, recording: &Recording, proxy: SocketAddr) -> Result<Plan> {
     let guarded = &recording.guarded;
     let settings = &guarded.settings;
     let home = tempfile::Builder::new().prefix("b").tempdir_in(guarded.scratch.path());

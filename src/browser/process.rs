@@ -30,9 +30,9 @@ const NAMES: [&str; 7] = [
 ];
 const KEPT_STDERR_LINES: usize = 6;
 
-pub(super) struct Process {
+pub(crate) struct Process {
     /// Whether its profile is one that somebody will use again.
-    pub(super) keeps_profile: bool,
+    pub(crate) keeps_profile: bool,
     group: Option<Pid>,
     exited: CancellationToken,
     stderr: Arc<Mutex<VecDeque<String>>>,
@@ -69,7 +69,7 @@ fn playwrights_chromium() -> Option<PathBuf> {
 }
 
 impl Process {
-    pub(super) fn spawn(
+    pub(crate) fn spawn(
         plan: &Plan,
         outgoing: mpsc::UnboundedReceiver<String>,
     ) -> Result<(Self, Frames<pipe::Receiver>)> {
@@ -106,11 +106,11 @@ impl Process {
         Ok((process, Frames::new(pipe::Receiver::from_owned_fd(our_input.into())?)))
     }
 
-    pub(super) async fn wait(&self, deadline: Duration) {
+    pub(crate) async fn wait(&self, deadline: Duration) {
         let _ = tokio::time::timeout(deadline, self.exited.cancelled()).await;
     }
 
-    pub(super) async fn kill(&self) {
+    pub(crate) async fn kill(&self) {
         if let Some(group) = self.group.filter(|_| !self.exited.is_cancelled()) {
             let _ = kill_process_group(group, Signal::KILL);
         }
@@ -118,7 +118,7 @@ impl Process {
     }
 
     /// The end of what it printed, to follow an error.
-    pub(super) async fn last_words(&self) -> String {
+    pub(crate) async fn last_words(&self) -> String {
         self.wait(Duration::from_millis(500)).await;
         self.stderr.locked().iter().map(|line| format!("\n  it said: {line}")).collect()
     }

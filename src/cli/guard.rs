@@ -11,8 +11,8 @@ use anyhow::{Context, Result, bail};
 
 use super::{Global, block_on};
 use crate::config;
-use crate::gate::desk::{Answer, Client};
 use crate::run::{Run, Status, all_runs, locate};
+use crate::session::control::{Answer, Client};
 use crate::terminal::{print_json, printable, say};
 
 #[derive(clap::Subcommand)]

@@ -11,10 +11,10 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Global, block_on};
 use crate::config::{Options, Settings};
-use crate::log::Outcome;
 use crate::proxy::{Role, Unobserved};
+use crate::redact::writer::Outcome;
 use crate::run::Status;
-use crate::session::guarded::Guarded;
+use crate::session::live_run::Guarded;
 use crate::terminal::{BOLD, printable, say};
 
 #[derive(clap::Subcommand)]

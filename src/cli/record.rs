@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::{Global, block_on, fail};
 use crate::config::{Options, Settings};
 use crate::demo;
-use crate::session::inside::{self, Reply, Request};
+use crate::session::stand_in_socket::{self, Reply, Request};
 use crate::session::{OUR_FAILURE, command, stand_in};
 use crate::terminal::print_json;
 
@@ -84,7 +84,7 @@ fn run(options: &Options, words: &[OsString], global: &Global) -> Result<ExitCod
 fn mark(label: String, global: &Global) -> Result<()> {
     let stand_in = std::env::var_os("WEBWITNESS_BROWSER")
         .context("`mark` works only inside a run; call it from the command that `webwitness run --` wraps")?;
-    match inside::ask(Path::new(&stand_in), &Request::Mark(label))? {
+    match stand_in_socket::ask(Path::new(&stand_in), &Request::Mark(label))? {
         (Reply::Marked(step), _) if global.json => print_json(&step),
         _ => Ok(()),
     }

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use tokio::sync::{oneshot, watch};
 
-use super::desk::{Answer, HAND_OVER, Held};
 use crate::clock::now_ms;
 use crate::locked::Locked;
 use crate::policy::{BodyFacts, Facts, Outcome, Request, Verdict, Wanted};
 use crate::redact::Redactor;
 use crate::run::sha256;
+use crate::session::control::{Answer, HAND_OVER, Held};
 use crate::terminal::shortened;
 
 /// How long a watcher has to answer, without `--wait-approval`.
@@ -25,7 +25,7 @@ const MAX_SHOWN_BODY: usize = 4000;
 /// Who approved and how, or why no one did.
 type Reply = Result<String, String>;
 
-pub(super) struct Holds {
+pub(crate) struct Holds {
     wait_approval: Option<Duration>,
     state: Mutex<State>,
     changed: watch::Sender<()>,
@@ -53,20 +53,20 @@ struct Hold {
 struct Listed<'a>(&'a Holds, String);
 
 /// Counts a process as watching until it is dropped.
-pub(super) struct Watcher<'a>(&'a Holds, i32);
+pub(crate) struct Watcher<'a>(&'a Holds, i32);
 
 impl Holds {
-    pub(super) fn new(wait_approval: Option<Duration>) -> Self {
+    pub(crate) fn new(wait_approval: Option<Duration>) -> Self {
         Self { wait_approval, state: Mutex::default(), changed: watch::Sender::new(()) }
     }
 
-    pub(super) fn could_approve(&self) -> bool {
+    pub(crate) fn could_approve(&self) -> bool {
         let state = self.state.locked();
         self.is_attended(&state) || !state.grants.is_empty()
     }
 
     /// Turns a verdict that holds into one that allows or blocks.
-    pub(super) async fn settle(
+    pub(crate) async fn settle(
         &self,
         request: &Request<'_>,
         facts: &Facts,
@@ -101,26 +101,26 @@ impl Holds {
         }
     }
 
-    pub(super) async fn hand_over(&self, task: String, step: Option<u32>) -> Result<(), String> {
+    pub(crate) async fn hand_over(&self, task: String, step: Option<u32>) -> Result<(), String> {
         let shown = Held { step, method: HAND_OVER.into(), reason: task, ..Held::default() };
         self.hold(shown, None, Vec::new(), HAND_OVER_WAIT).await.map(drop)
     }
 
-    pub(super) fn list(&self) -> Vec<Held> {
+    pub(crate) fn list(&self) -> Vec<Held> {
         self.state.locked().waiting.iter().map(|hold| hold.shown.clone()).collect()
     }
 
-    pub(super) fn changes(&self) -> watch::Receiver<()> {
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.changed.subscribe()
     }
 
-    pub(super) fn watch(&self, pid: i32) -> Watcher<'_> {
+    pub(crate) fn watch(&self, pid: i32) -> Watcher<'_> {
         self.state.locked().watchers.push(pid);
         Watcher(self, pid)
     }
 
     /// `keep` saves the rules of an answer that is for good.
-    pub(super) fn answer(
+    pub(crate) fn answer(
         &self,
         id: &str,
         answer: Answer,
@@ -152,7 +152,7 @@ impl Holds {
         Ok(shown)
     }
 
-    pub(super) fn end(&self) {
+    pub(crate) fn end(&self) {
         let mut state = self.state.locked();
         state.has_ended = true;
         self.release(&mut state, &Err("the run ended before anyone answered".into()), |_| true);

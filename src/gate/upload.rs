@@ -24,21 +24,21 @@ pub(crate) struct Content {
 }
 
 /// The folders that uploads may come from.
-pub(super) struct Folders(Vec<PathBuf>);
+pub(crate) struct Folders(Vec<PathBuf>);
 
-pub(super) enum Objection {
+pub(crate) enum Objection {
     /// Names a file from elsewhere.
     Outside(String),
     Other(String),
 }
 
 impl Folders {
-    pub(super) fn new(folders: &[PathBuf]) -> Self {
+    pub(crate) fn new(folders: &[PathBuf]) -> Self {
         Self(folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect())
     }
 
     /// Follows links, and looks inside folders, as the browser will. Returns the files' names.
-    pub(super) fn check_paths(&self, paths: &[PathBuf]) -> Result<Vec<String>, Objection> {
+    pub(crate) fn check_paths(&self, paths: &[PathBuf]) -> Result<Vec<String>, Objection> {
         let (mut waiting, mut files) = (VecDeque::from(paths.to_vec()), Vec::new());
         for _ in 0..MAX_UPLOADED_ENTRIES {
             let Some(path) = waiting.pop_front() else { return within_limits(files) };
@@ -61,7 +61,7 @@ impl Folders {
     }
 
     /// What was read from disk must be found in the folders, by its name, size and time.
-    pub(super) fn check_contents(&self, files: &[Content]) -> Result<Vec<String>, Objection> {
+    pub(crate) fn check_contents(&self, files: &[Content]) -> Result<Vec<String>, Objection> {
         let names = within_limits(files.iter().map(|file| (file.name.clone(), file.size)).collect())?;
         let mut sought: Vec<_> = files.iter().filter(|file| file.modified_ms.is_some()).collect();
         let mut paths = self.walk().take(MAX_SEARCHED_ENTRIES);

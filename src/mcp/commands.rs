@@ -9,22 +9,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::actions::{self, Click};
-use super::driver::Driver;
-use super::emulation::{self, Media};
-use super::page::{Page, Target, is_absence};
 use super::reply::Reply;
-use super::routes::{self, Mock};
-use super::storage::{self, Access, Area};
 use super::tools::catalogue;
-use super::{navigation, pointer};
+use crate::driver::actions::{self, Click};
+use crate::driver::emulation::{self, Media};
+use crate::driver::mocks::{self, Mock};
+use crate::driver::page::{Page, Target, is_absence};
+use crate::driver::runs::Driver;
+use crate::driver::storage::{self, Access, Area};
+use crate::driver::{navigation, pointer};
 use crate::redact::MARKER;
 use crate::terminal::shortened;
 
-pub(super) const USAGE: &str = include_str!("commands.txt");
+pub(crate) const USAGE: &str = include_str!("commands.txt");
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct CommandLine {
+pub(crate) struct CommandLine {
     /// Such as: viewport 375 667
     #[serde(default)]
     command: String,
@@ -149,7 +149,7 @@ enum Query {
     Checked,
 }
 
-pub(super) async fn run(driver: &mut Driver, line: CommandLine) -> Result<Reply> {
+pub(crate) async fn run(driver: &mut Driver, line: CommandLine) -> Result<Reply> {
     let mut words = split(&line.command)?;
     words.extend(line.args);
     // Other browser tools put these before the same commands.
@@ -227,11 +227,11 @@ async fn run_in_page(page: &Page, command: Command, line: String) -> Result<Repl
         }
         Command::Route(mock) => {
             page.begin("route", format!("route {}", mock.pattern)).await;
-            routes::add(page, mock).await?;
+            mocks::add(page, mock).await?;
         }
         Command::Unroute { pattern } => {
             step("route").await;
-            routes::remove(page, pattern.as_deref())?;
+            mocks::remove(page, pattern.as_deref())?;
         }
         Command::Drag { from, to } => return pointer::drag(page, &Target::of(&from), &Target::of(&to)).await,
         Command::Dblclick { element } => return actions::click(page, Click::on(Target::of(&element), true)).await,

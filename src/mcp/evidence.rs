@@ -9,27 +9,28 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::driver::Driver;
-use super::navigation;
-use super::page::{Page, PageState};
 use super::reply::Reply;
-use crate::log::slug;
+use crate::archive;
+use crate::diff;
+use crate::driver::navigation;
+use crate::driver::page::{Page, PageState};
+use crate::driver::runs::Driver;
 use crate::record::Note;
+use crate::redact::writer::slug;
 use crate::run::{Decision, Exchange, Message, MessageKind, Rect, Run, places_from_last};
 use crate::session::Ending;
 use crate::terminal::{counted, shortened};
-use crate::{archive, diff};
 
 const DEFAULT_LISTED: usize = 30;
 const MAX_LINE: usize = 400;
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Mark {
+pub(crate) struct Mark {
     label: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Listing {
+pub(crate) struct Listing {
     /// Only lines with this text, such as blocked, POST or /api/
     filter: Option<String>,
     /// How many of the latest; 30 unless given
@@ -37,13 +38,13 @@ pub(super) struct Listing {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct NewRun {
+pub(crate) struct NewRun {
     /// A suffix for the new run's id
     name: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct DiffRuns {
+pub(crate) struct DiffRuns {
     /// The earlier run: an id, a unique prefix, latest or previous
     a: Option<String>,
     /// The later run
@@ -51,12 +52,12 @@ pub(super) struct DiffRuns {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct HandOver {
+pub(crate) struct HandOver {
     /// What the person is to do, such as: sign in as the test user
     message: Option<String>,
 }
 
-pub(super) async fn state(driver: &Driver) -> Result<Reply> {
+pub(crate) async fn state(driver: &Driver) -> Result<Reply> {
     let page = driver.page()?;
     let state = page.state().await?;
     let PageState { viewport: Rect { x, y, width, height }, whole, readiness, focus, .. } = &state;
@@ -70,7 +71,7 @@ pub(super) async fn state(driver: &Driver) -> Result<Reply> {
     Ok(reply)
 }
 
-pub(super) async fn status(driver: &Driver) -> Result<Reply> {
+pub(crate) async fn status(driver: &Driver) -> Result<Reply> {
     let mut reply = match driver.connection() {
         Ok(connection) => {
             let mut reply = navigation::list_tabs(&connection).await?;
@@ -90,13 +91,13 @@ pub(super) async fn status(driver: &Driver) -> Result<Reply> {
     Ok(reply)
 }
 
-pub(super) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
+pub(crate) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
     ensure!(!label.trim().is_empty(), "Give the step a label.");
     let step = page.watcher().note(&page.tab.target, Note { action: "mark", label, answer: None }).await?;
     Ok(Reply::saying(format!("Marked as step {}.", step.step)))
 }
 
-pub(super) fn requests(driver: &Driver, listing: Listing) -> Result<Reply> {
+pub(crate) fn requests(driver: &Driver, listing: Listing) -> Result<Reply> {
     let line = |exchange: Exchange| {
         let Exchange { method, url, decision, reason, status, error, .. } = &exchange;
         let outcome = match (decision, status) {
@@ -110,7 +111,7 @@ pub(super) fn requests(driver: &Driver, listing: Listing) -> Result<Reply> {
     listing.of(driver.latest_run()?.exchanges()?.flatten().filter_map(line), "request")
 }
 
-pub(super) fn console_errors(driver: &Driver, listing: Listing) -> Result<Reply> {
+pub(crate) fn console_errors(driver: &Driver, listing: Listing) -> Result<Reply> {
     let line = |message: Message| {
         let place = message.location.map(|place| format!(" ({})", shortened(&place, MAX_LINE))).unwrap_or_default();
         format!("{}{}{place}", in_step(message.step), shortened(&message.text, 2 * MAX_LINE))
@@ -118,7 +119,7 @@ pub(super) fn console_errors(driver: &Driver, listing: Listing) -> Result<Reply>
     listing.of(driver.latest_run()?.messages()?.flatten().filter(Message::is_error).map(line), "console error")
 }
 
-pub(super) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) -> Result<Reply> {
+pub(crate) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) -> Result<Reply> {
     let mut reply = end_run(driver).await?;
     if let Some(name) = name.filter(|name| !slug(name).is_empty()) {
         (driver.settings.name, driver.settings.run_id) = (Some(name), None);
@@ -127,7 +128,7 @@ pub(super) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) 
     Ok(reply)
 }
 
-pub(super) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) -> Result<Reply> {
+pub(crate) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) -> Result<Reply> {
     // Other runs may be recorded in the same folder, so `latest` and `previous` mean ours where we have two.
     let live = driver.live_dir().map(Path::to_owned);
     let own: Vec<_> = driver.sealed.iter().chain(&live).collect();
@@ -154,7 +155,7 @@ pub(super) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) 
     Ok(reply)
 }
 
-pub(super) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -> Result<Reply> {
+pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -> Result<Reply> {
     ensure!(
         driver.settings.headed,
         "The browser is headless, so no person can use it. Ask them to add --headed (and --profile DIR, to stay \

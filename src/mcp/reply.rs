@@ -9,16 +9,16 @@ use crate::redact::Redactor;
 use crate::terminal::printable;
 
 /// About 10,000 tokens, which every host accepts.
-pub(super) const MAX_CHARACTERS: usize = 40_000;
+pub(crate) const MAX_CHARACTERS: usize = 40_000;
 const MARK: &str = "untrusted-page-text";
 
 #[derive(Default)]
-pub(super) struct Reply {
+pub(crate) struct Reply {
     /// Already redacted and bounded. It is a block of its own, so that it can be parsed.
-    pub(super) json: Option<String>,
+    pub(crate) json: Option<String>,
     /// In base64.
-    pub(super) png: Option<String>,
-    pub(super) is_error: bool,
+    pub(crate) png: Option<String>,
+    pub(crate) is_error: bool,
     quoted: Vec<String>,
     said: Vec<String>,
 }
@@ -26,21 +26,21 @@ pub(super) struct Reply {
 /// An error that quotes the page.
 #[derive(Debug, thiserror::Error)]
 #[error("{advice} ({quoted})")]
-pub(super) struct PageError {
-    pub(super) advice: String,
-    pub(super) quoted: String,
+pub(crate) struct PageError {
+    pub(crate) advice: String,
+    pub(crate) quoted: String,
 }
 
 impl Reply {
-    pub(super) fn saying(words: impl Into<String>) -> Self {
+    pub(crate) fn saying(words: impl Into<String>) -> Self {
         Self { said: vec![words.into()], ..Self::default() }
     }
 
-    pub(super) fn quoting(text: impl Into<String>) -> Self {
+    pub(crate) fn quoting(text: impl Into<String>) -> Self {
         Self { quoted: vec![text.into()], ..Self::default() }
     }
 
-    pub(super) fn failure(error: anyhow::Error) -> Self {
+    pub(crate) fn failure(error: anyhow::Error) -> Self {
         let reply = match error.downcast::<PageError>() {
             Ok(PageError { advice, quoted }) => Self { said: vec![advice], ..Self::quoting(quoted) },
             Err(error) => Self::saying(format!("{error:#}")),
@@ -48,21 +48,21 @@ impl Reply {
         Self { is_error: true, ..reply }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.quoted.is_empty() && self.said.is_empty()
     }
 
     /// Adds words of our own.
-    pub(super) fn say(&mut self, words: impl Into<String>) {
+    pub(crate) fn say(&mut self, words: impl Into<String>) {
         self.said.push(words.into());
     }
 
     /// Adds text that a page had a hand in.
-    pub(super) fn quote(&mut self, text: impl Into<String>) {
+    pub(crate) fn quote(&mut self, text: impl Into<String>) {
         self.quoted.push(text.into());
     }
 
-    pub(super) fn into_result(self, redactor: &Redactor) -> CallToolResult {
+    pub(crate) fn into_result(self, redactor: &Redactor) -> CallToolResult {
         let mut parts = Vec::new();
         let mut is_cut = false;
         let mut fit = |lines: &[String]| {

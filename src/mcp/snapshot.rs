@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::element::{Element, Frame};
-use super::outline::{Line, Node, outline};
-use super::page::{Page, Target};
 use super::reply::{MAX_CHARACTERS, Reply};
 use crate::browser::cdp::Session;
+use crate::driver::element::{Element, Frame};
+use crate::driver::outline::{Line, Node, outline};
+use crate::driver::page::{Page, Target};
 use crate::redact::{MARKER, Redactor, is_secret_name};
 use crate::terminal::shortened;
 
@@ -25,7 +25,7 @@ const TREE_DEADLINE: Duration = Duration::from_secs(40);
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(super) struct Snapshot {
+pub(crate) struct Snapshot {
     /// Only what can be clicked or filled
     interactive: bool,
     /// Without nesting, and without elements that say nothing themselves
@@ -59,11 +59,11 @@ struct Shown {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Tree {
-    pub(super) nodes: Vec<Node>,
+pub(crate) struct Tree {
+    pub(crate) nodes: Vec<Node>,
 }
 
-pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
+pub(crate) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
     let scope = match form.scope.text() {
         Some(_) => Some(page.find(&form.scope, true).await?.0),
         None => None,
@@ -107,12 +107,12 @@ pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
     Ok(reply)
 }
 
-pub(super) fn is_actionable(line: &Line) -> bool {
+pub(crate) fn is_actionable(line: &Line) -> bool {
     line.is_interactive() || line.states.iter().any(|state| state == "clickable")
 }
 
 /// The lines of `scope`, or of the chosen frame, with those of each inner frame under its own.
-pub(super) async fn lines(page: &Page, scope: Option<&Element>) -> Result<Vec<(Arc<Frame>, Line)>> {
+pub(crate) async fn lines(page: &Page, scope: Option<&Element>) -> Result<Vec<(Arc<Frame>, Line)>> {
     let frames = page.frames().await?;
     page.prune_refs(&frames);
     let top = match scope {

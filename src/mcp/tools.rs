@@ -10,18 +10,18 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::actions::{self, Click, Entry, Press, Scroll, Select, Upload};
 use super::arguments;
 use super::commands::{self, CommandLine};
-use super::diagnose::{Check, Computed, Responsive};
-use super::driver::Driver;
-use super::evaluate::{self, Evaluate, Wait};
 use super::evidence::{self, DiffRuns, HandOver, Listing, Mark, NewRun};
-use super::navigation::{self, Open};
-use super::page::Target;
-use super::picture::{self, Screenshot};
 use super::reply::Reply;
 use super::snapshot::{self, Snapshot};
+use crate::diagnose::checks::{Check, Computed, Responsive};
+use crate::driver::actions::{self, Click, Entry, Press, Scroll, Select, Upload};
+use crate::driver::navigation::{self, Open};
+use crate::driver::page::Target;
+use crate::driver::runs::Driver;
+use crate::driver::screenshot::{self, Screenshot};
+use crate::driver::script::{self, Evaluate, Wait};
 use crate::terminal::shortened;
 
 /// The tools that change neither the page nor the run's course, so that a host need not ask before each.
@@ -43,7 +43,7 @@ const READ_ONLY: [&str; 13] = [
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
-pub(super) enum Call {
+pub(crate) enum Call {
     /// Open a URL in the guarded, recorded browser, or switch to a tab that is already there.
     BrowserOpen(Open),
     /// Close the browser. The run goes on, and browser_open starts a fresh browser.
@@ -116,7 +116,7 @@ pub(super) enum Call {
     RequestBrowserInput(HandOver),
 }
 
-pub(super) fn catalogue() -> &'static [Tool] {
+pub(crate) fn catalogue() -> &'static [Tool] {
     static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
         let generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
@@ -128,7 +128,7 @@ pub(super) fn catalogue() -> &'static [Tool] {
 
 impl Call {
     /// Also gives a remark on the arguments that the tool does not take, if there are any.
-    pub(super) fn parse(name: &str, given: JsonObject) -> Result<(Self, Option<String>)> {
+    pub(crate) fn parse(name: &str, given: JsonObject) -> Result<(Self, Option<String>)> {
         let tool = catalogue().iter().find(|tool| tool.name == name);
         let tool =
             tool.with_context(|| format!("There is no tool {:?}. List the tools again.", shortened(name, 100)))?;
@@ -143,7 +143,7 @@ impl Call {
     }
 
     /// Whether it may change the page, so that its reply waits for that and tells of it.
-    pub(super) fn acts(&self) -> bool {
+    pub(crate) fn acts(&self) -> bool {
         use Call::*;
         matches!(
             self,
@@ -162,12 +162,12 @@ impl Call {
         )
     }
 
-    pub(super) async fn run(self, driver: &mut Driver) -> Result<Reply> {
+    pub(crate) async fn run(self, driver: &mut Driver) -> Result<Reply> {
         match self {
             Self::BrowserOpen(Open { url }) => navigation::open(driver, &url).await,
             Self::BrowserClose {} => Ok(driver.close_browser().await),
             Self::BrowserSnapshot(form) => snapshot::snapshot(&driver.page()?, form).await,
-            Self::BrowserScreenshot(form) => picture::screenshot(&driver.page()?, form).await,
+            Self::BrowserScreenshot(form) => screenshot::screenshot(&driver.page()?, form).await,
             Self::BrowserGetState {} => evidence::state(driver).await,
             Self::BrowserClick(click) => actions::click(&driver.page()?, click).await,
             Self::BrowserFill(entry) => actions::fill(&driver.page()?, entry).await,
@@ -177,8 +177,8 @@ impl Call {
             Self::BrowserPress(press) => actions::press(&driver.page()?, press).await,
             Self::BrowserScroll(scroll) => actions::scroll(&driver.page()?, scroll).await,
             Self::BrowserUpload(upload) => actions::upload(&driver.page()?, upload).await,
-            Self::BrowserWait(wait) => evaluate::wait(&driver.page()?, wait).await,
-            Self::BrowserEval(script) => evaluate::evaluate(&driver.page()?, script).await,
+            Self::BrowserWait(wait) => script::wait(&driver.page()?, wait).await,
+            Self::BrowserEval(script) => script::evaluate(&driver.page()?, script).await,
             Self::BrowserRun(line) => commands::run(driver, line).await,
             Self::DiagnoseLayout(target) => Check::Layout.answer(&driver.page()?, target).await,
             Self::GetComputedLayout(computed) => computed.answer(&driver.page()?).await,
@@ -186,9 +186,9 @@ impl Call {
             Self::CheckAccessibility(target) => Check::Accessibility.answer(&driver.page()?, target).await,
             Self::InspectResponsive(responsive) => responsive.answer(&driver.page()?).await,
             Self::DebugFlexgrid(target) => Check::FlexGrid.answer(&driver.page()?, target).await,
-            Self::HighlightElement(target) => picture::highlight_element(&driver.page()?, target).await,
-            Self::ScreenshotElement(target) => picture::screenshot_element(&driver.page()?, target).await,
-            Self::CaptureViewport {} => picture::capture_viewport(&driver.page()?).await,
+            Self::HighlightElement(target) => screenshot::highlight_element(&driver.page()?, target).await,
+            Self::ScreenshotElement(target) => screenshot::screenshot_element(&driver.page()?, target).await,
+            Self::CaptureViewport {} => screenshot::capture_viewport(&driver.page()?).await,
             Self::GetPagePerformance {} => Check::Performance.answer(&driver.page()?, Target::default()).await,
             Self::ConnectBrowser {} => evidence::status(driver).await,
             Self::MarkStep(mark) => evidence::mark(&driver.page()?, mark).await,

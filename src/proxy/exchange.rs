@@ -14,7 +14,6 @@ use tokio::sync::mpsc;
 
 use super::answers::{self, Answer, Asker};
 use super::listener::Client;
-use super::recorder::{Entry, Side};
 use super::replay::{Asked, Replay, Reply};
 use super::socket::Socket;
 use super::tap::Tap;
@@ -23,6 +22,7 @@ use super::upstream::{Failure, Leased, Outgoing};
 use super::{BoxError, Proxy, Response, Role, headers};
 use crate::gate::{self, BodyFacts, Gate, Permit, Refusal};
 use crate::policy::MAX_CLASSED_BODY;
+use crate::record::network::{Entry, Side};
 use crate::run::Source;
 
 /// How long the rest of an upload that goes nowhere is read. Chromium sends it all before it looks

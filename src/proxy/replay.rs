@@ -2,9 +2,9 @@
 //!
 //! A request is redacted before it is compared, as the record was.
 
+mod fingerprint;
 mod ids;
 mod index;
-mod likeness;
 mod response;
 mod script;
 mod timeline;
@@ -16,14 +16,14 @@ use bytes::Bytes;
 use url::Url;
 
 use super::Response;
-use super::recorder::{CANCELLED, STILL_OPEN, decoded, is_event_stream};
 use crate::locked::Locked;
 use crate::policy::{MAX_CLASSED_BODY, MESSAGE, Rule};
+use crate::record::network::{CANCELLED, STILL_OPEN, decoded, is_event_stream};
 use crate::redact::Redactor;
 use crate::run::{Exchange, Headers, Run, Source, header};
+use fingerprint::Likeness;
 use ids::Ids;
 use index::{Found, Index};
-use likeness::Likeness;
 pub(super) use script::Script;
 use timeline::{Timeline, microsecond};
 

@@ -21,12 +21,12 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Control
 use tokio_util::codec::{BytesCodec, FramedRead, FramedWrite};
 
 use super::listener::Port;
-use super::recorder::{Entry, Speaker};
 use super::replay::Script;
 use super::target::Target;
 use super::wire::Stream;
 use crate::gate::{BodyFacts, Permit};
 use crate::policy::MESSAGE;
+use crate::record::network::{Entry, Speaker};
 use crate::run::{Decision, Ruling, Source};
 use frames::{Ending, MAX_MESSAGE_BYTES, Message, Messages};
 

@@ -9,9 +9,9 @@ use bytes::Bytes;
 use hyper::body::{Body, Frame, SizeHint};
 
 use super::BoxError;
-use super::recorder::{BROKE_OFF, Entry, Side};
 use super::upstream::root_cause;
 use super::wire::{Aside, Written};
+use crate::record::network::{BROKE_OFF, Entry, Side};
 
 type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 

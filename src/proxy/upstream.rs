@@ -24,7 +24,6 @@ use tokio::io::BufReader;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::recorder::Entry;
 use super::tap::Tap;
 use super::target::Target;
 use super::tasks::Tasks;
@@ -32,7 +31,8 @@ use super::wire::Stream;
 use super::{CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, READ_BYTES, STREAM_WINDOW, headers};
 use crate::config::Settings;
 use crate::gate::Permit;
-use crate::log::Log;
+use crate::record::network::Entry;
+use crate::redact::writer::Log;
 use crate::run::Kind;
 use abrupt::MayEndAbruptly;
 use chain::Chain;

@@ -9,7 +9,7 @@ use crate::terminal::shortened;
 
 const MAX_TEXT_CHARS: usize = 16_000;
 
-pub(super) fn message(method: &str, event: &Value, redactor: &Redactor) -> Option<Message> {
+pub(crate) fn message(method: &str, event: &Value, redactor: &Redactor) -> Option<Message> {
     let (kind, level, words, place) = match method {
         "Runtime.exceptionThrown" => {
             let details = &event["exceptionDetails"];

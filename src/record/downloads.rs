@@ -20,7 +20,7 @@ const MAX_RESPONSES: usize = 256;
 const SIGNATURE_BYTES: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Downloads {
+pub(crate) struct Downloads {
     /// By the browser's id of each.
     under_way: Mutex<HashMap<String, Transfer>>,
     refused: Mutex<HashSet<String>>,
@@ -35,7 +35,7 @@ struct Transfer {
 }
 
 impl Downloads {
-    pub(super) fn note_response(&self, url: &str, content_type: &str) {
+    pub(crate) fn note_response(&self, url: &str, content_type: &str) {
         let mut responses = self.responses.locked();
         responses.truncate(MAX_RESPONSES - 1);
         responses.push_front((url.into(), content_type.into()));
@@ -67,7 +67,7 @@ impl Watcher {
         })
     }
 
-    pub(super) fn download_began(&self, event: &Value) {
+    pub(crate) fn download_began(&self, event: &Value) {
         let (id, name, address) = (text(&event["guid"]), text(&event["suggestedFilename"]), text(&event["url"]));
         let in_frame = |tab: Arc<Tab>| Some((tab.page.address_of(text(&event["frameId"]))?, tab));
         let (page, tab) = self.tabs().into_iter().find_map(in_frame).unzip();
@@ -91,7 +91,7 @@ impl Watcher {
         }
     }
 
-    pub(super) fn download_progressed(&self, event: &Value) {
+    pub(crate) fn download_progressed(&self, event: &Value) {
         let (id, path) = (text(&event["guid"]), event["filePath"].as_str());
         if event["state"] == "inProgress" {
             return;

@@ -6,8 +6,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use super::intent::Sighting;
 use super::page::{Frame, Realm, is_sensitive};
+use super::steps::intent::Sighting;
 use super::tab::Tab;
 use super::targets::{Kind, Target, WORLD};
 use super::{Watcher, console, text, udp};
@@ -51,7 +51,7 @@ impl Watcher {
         }
     }
 
-    pub(super) fn say(&self, tab: Option<&Tab>, message: Message) {
+    pub(crate) fn say(&self, tab: Option<&Tab>, message: Message) {
         let (step, tab) = (tab.and_then(Tab::cause), tab.and_then(Tab::number));
         self.recording.guarded.log.message(Message { step, tab, ..message });
     }

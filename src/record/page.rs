@@ -16,51 +16,51 @@ use crate::policy::is_sign_in_or_payment;
 use crate::run::Rect;
 
 /// A frame that is stuck must not cost us the rest of the page.
-pub(super) const FRAME_DEADLINE: Duration = Duration::from_secs(2);
+pub(crate) const FRAME_DEADLINE: Duration = Duration::from_secs(2);
 
-pub(super) struct Page {
+pub(crate) struct Page {
     /// Of its target, and of its main frame.
-    pub(super) id: String,
-    pub(super) context: String,
+    pub(crate) id: String,
+    pub(crate) context: String,
     /// Its place among its browser's tabs, used or not.
-    pub(super) ordinal: u32,
-    pub(super) session: Session,
-    pub(super) recording: Arc<Recording>,
-    pub(super) frames: Mutex<HashMap<String, Frame>>,
-    pub(super) realms: Mutex<Vec<Realm>>,
-    pub(super) focused_frame: Mutex<String>,
-    pub(super) traffic: Mutex<Traffic>,
+    pub(crate) ordinal: u32,
+    pub(crate) session: Session,
+    pub(crate) recording: Arc<Recording>,
+    pub(crate) frames: Mutex<HashMap<String, Frame>>,
+    pub(crate) realms: Mutex<Vec<Realm>>,
+    pub(crate) focused_frame: Mutex<String>,
+    pub(crate) traffic: Mutex<Traffic>,
     /// The open dialog in words, such as `confirm "Delete?"`.
-    pub(super) dialog: watch::Sender<Option<String>>,
+    pub(crate) dialog: watch::Sender<Option<String>>,
     /// Counts the times that the page has changed after a capture.
-    pub(super) changes: watch::Sender<u64>,
+    pub(crate) changes: watch::Sender<u64>,
     /// Held for a screenshot, ours or the client's.
-    pub(super) shutter: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) shutter: Arc<tokio::sync::Mutex<()>>,
     /// Why it can no longer be captured.
-    pub(super) end: OnceLock<String>,
-    pub(super) has_crashed: watch::Sender<bool>,
+    pub(crate) end: OnceLock<String>,
+    pub(crate) has_crashed: watch::Sender<bool>,
 }
 
 #[derive(Clone)]
-pub(super) struct Frame {
-    pub(super) parent: Option<String>,
-    pub(super) url: String,
-    pub(super) session: Session,
+pub(crate) struct Frame {
+    pub(crate) parent: Option<String>,
+    pub(crate) url: String,
+    pub(crate) session: Session,
 }
 
 /// A place where script runs.
 #[derive(Clone)]
-pub(super) struct Realm {
-    pub(super) session: Session,
-    pub(super) context: i64,
+pub(crate) struct Realm {
+    pub(crate) session: Session,
+    pub(crate) context: i64,
     /// Empty for a worker.
-    pub(super) frame: String,
+    pub(crate) frame: String,
     /// Our isolated world, and not the page's own.
-    pub(super) is_observer: bool,
+    pub(crate) is_observer: bool,
 }
 
 impl Page {
-    pub(super) fn new(info: &Value, ordinal: u32, session: Session, recording: Arc<Recording>) -> Self {
+    pub(crate) fn new(info: &Value, ordinal: u32, session: Session, recording: Arc<Recording>) -> Self {
         let id = text(&info["targetId"]).to_owned();
         let main = Frame { parent: None, url: text(&info["url"]).into(), session: session.clone() };
         Self {
@@ -81,29 +81,29 @@ impl Page {
         }
     }
 
-    pub(super) fn address(&self) -> String {
+    pub(crate) fn address(&self) -> String {
         self.address_of(&self.id).unwrap_or_default()
     }
 
-    pub(super) fn address_of(&self, frame: &str) -> Option<String> {
+    pub(crate) fn address_of(&self, frame: &str) -> Option<String> {
         self.frames.locked().get(frame).map(|frame| frame.url.clone())
     }
 
-    pub(super) fn focused_address(&self) -> String {
+    pub(crate) fn focused_address(&self) -> String {
         let frame = self.focused_frame.locked().clone();
         self.address_of(&frame).unwrap_or_else(|| self.address())
     }
 
-    pub(super) fn changed(&self) {
+    pub(crate) fn changed(&self) {
         self.changes.send_modify(|count| *count += 1);
     }
 
-    pub(super) fn realms(&self, wanted: impl Fn(&Realm) -> bool) -> Vec<Realm> {
+    pub(crate) fn realms(&self, wanted: impl Fn(&Realm) -> bool) -> Vec<Realm> {
         self.realms.locked().iter().filter(|realm| wanted(realm)).cloned().collect()
     }
 
     /// Evaluates in a realm. A subframe or a worker gets less time than the page.
-    pub(super) fn evaluate(
+    pub(crate) fn evaluate(
         &self,
         realm: &Realm,
         expression: &str,
@@ -123,7 +123,7 @@ impl Page {
     }
 
     /// The `iframe` element that holds `frame`: its parent's session, and its node there.
-    pub(super) async fn owner_of(&self, frame: &str) -> Option<(Session, i64)> {
+    pub(crate) async fn owner_of(&self, frame: &str) -> Option<(Session, i64)> {
         let parent = self.frames.locked().get(frame)?.parent.clone()?;
         let session = self.frames.locked().get(&parent)?.session.within(FRAME_DEADLINE);
         let owner: Value = session.call("DOM.getFrameOwner", json!({ "frameId": frame })).await.ok()?;
@@ -131,7 +131,7 @@ impl Page {
     }
 
     /// Where a subframe is in the tab's viewport, if it is drawn.
-    pub(super) async fn box_of(&self, frame: &str) -> Option<Rect> {
+    pub(crate) async fn box_of(&self, frame: &str) -> Option<Rect> {
         let (session, node) = self.owner_of(frame).await?;
         let model: Value = session.call("DOM.getBoxModel", json!({ "backendNodeId": node })).await.ok()?;
         let corners: [f64; 8] = serde_json::from_value(model["model"]["content"].clone()).ok()?;
@@ -150,13 +150,13 @@ impl Page {
     }
 
     /// Moves a box of `frame` into the tab's viewport.
-    pub(super) async fn in_viewport(&self, frame: &str, rect: Rect) -> Option<Rect> {
+    pub(crate) async fn in_viewport(&self, frame: &str, rect: Rect) -> Option<Rect> {
         let corner = if frame == self.id { Rect::default() } else { self.box_of(frame).await? };
         Some(Rect { x: rect.x + corner.x, y: rect.y + corner.y, ..rect })
     }
 
     /// The frames that live in another process than their parent, with their sessions.
-    pub(super) fn remote_frames(&self) -> Vec<(String, Session)> {
+    pub(crate) fn remote_frames(&self) -> Vec<(String, Session)> {
         let frames = self.frames.locked();
         let is_remote = |frame: &Frame| {
             let parent = frame.parent.as_ref().and_then(|parent| frames.get(parent));
@@ -171,6 +171,6 @@ impl Page {
 }
 
 /// Whether all that is entered at this address is secret.
-pub(super) fn is_sensitive(address: &str) -> bool {
+pub(crate) fn is_sensitive(address: &str) -> bool {
     Url::parse(address).is_ok_and(|url| is_sign_in_or_payment(&url))
 }

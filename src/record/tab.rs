@@ -12,12 +12,12 @@ use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Note;
-use super::clock::Clock;
-use super::effect::Gesture;
-use super::intent::{Intent, Sighting};
+use super::capture::pending::Shot;
+use super::command::Gesture;
+use super::frozen_clock::Clock;
 use super::page::Page;
-use super::shot::Shot;
-use super::timeline::Timeline;
+use super::step_writer::Timeline;
+use super::steps::intent::{Intent, Sighting};
 use crate::locked::Locked;
 use crate::run::Step;
 
@@ -44,9 +44,9 @@ const MIDWAY_DELAY: Duration = Duration::from_millis(500);
 /// An event this soon after a client's script began is that script's doing.
 const SCRIPT_WINDOW: Duration = Duration::from_millis(150);
 
-pub(super) struct Tab {
-    pub(super) page: Arc<Page>,
-    pub(super) clock: Option<Arc<Clock>>,
+pub(crate) struct Tab {
+    pub(crate) page: Arc<Page>,
+    pub(crate) clock: Option<Arc<Clock>>,
     state: Mutex<State>,
     /// One hold at a time, whichever session it comes by.
     turnstile: tokio::sync::Mutex<()>,
@@ -77,27 +77,27 @@ pub(crate) struct Ticket {
 }
 
 impl Tab {
-    pub(super) fn new(page: Arc<Page>, clock: Option<Arc<Clock>>) -> Arc<Self> {
+    pub(crate) fn new(page: Arc<Page>, clock: Option<Arc<Clock>>) -> Arc<Self> {
         let timeline = Timeline::new(page.clone());
         let state =
             State { timeline, prepared: None, is_clock_moved: false, unanswered: 0, script_began: None, size: None };
         Arc::new(Self { page, clock, state: Mutex::new(state), turnstile: tokio::sync::Mutex::default() })
     }
 
-    pub(super) fn number(&self) -> Option<u32> {
+    pub(crate) fn number(&self) -> Option<u32> {
         self.state.locked().timeline.number
     }
 
-    pub(super) fn cause(&self) -> Option<u32> {
+    pub(crate) fn cause(&self) -> Option<u32> {
         self.state.locked().timeline.cause
     }
 
-    pub(super) async fn last_step(&self) -> Option<Step> {
+    pub(crate) async fn last_step(&self) -> Option<Step> {
         let filed = self.state.locked().timeline.filed.clone();
         filed?.await
     }
 
-    pub(super) fn must_hold(&self, gesture: &Gesture) -> bool {
+    pub(crate) fn must_hold(&self, gesture: &Gesture) -> bool {
         let state = self.state.locked();
         let goes_on = state.timeline.open.as_ref().is_some_and(|open| open.intent.continued_by(gesture).is_some());
         match gesture {
@@ -113,7 +113,7 @@ impl Tab {
         }
     }
 
-    pub(super) fn pass(self: &Arc<Self>, gesture: &Gesture) -> Option<Ticket> {
+    pub(crate) fn pass(self: &Arc<Self>, gesture: &Gesture) -> Option<Ticket> {
         let mut state = self.state.locked();
         match gesture {
             Gesture::Prepare { .. } => state.script_began = Some(Instant::now()),
@@ -126,12 +126,12 @@ impl Tab {
         Some(self.ticket(&mut state))
     }
 
-    pub(super) fn script_began(&self) -> Option<Ticket> {
+    pub(crate) fn script_began(&self) -> Option<Ticket> {
         self.state.locked().script_began = Some(Instant::now());
         None
     }
 
-    pub(super) async fn hold(self: &Arc<Self>, gesture: &Gesture) -> Option<Ticket> {
+    pub(crate) async fn hold(self: &Arc<Self>, gesture: &Gesture) -> Option<Ticket> {
         let _turn = self.turnstile.lock().await;
         if !self.must_hold(gesture) {
             return self.pass(gesture);
@@ -160,7 +160,7 @@ impl Tab {
     }
 
     /// Lets our capture finish before the client's screenshot, and keeps the next one until after it.
-    pub(super) async fn yield_shutter(&self) -> Option<Ticket> {
+    pub(crate) async fn yield_shutter(&self) -> Option<Ticket> {
         let deadline = Instant::now() + BEFORE_INPUT.in_all;
         let after = self.state.locked().timeline.open.as_ref().and_then(|open| open.after.clone());
         if let Some(after) = after {
@@ -172,7 +172,7 @@ impl Tab {
     }
 
     /// Ends the open step, and records what has changed since the last one.
-    pub(super) async fn finish(self: &Arc<Self>) {
+    pub(crate) async fn finish(self: &Arc<Self>) {
         let _turn = self.turnstile.lock().await;
         let is_unused = self.number().is_none();
         if is_unused && !["http", "file"].iter().any(|scheme| self.page.address().starts_with(scheme)) {
@@ -188,7 +188,7 @@ impl Tab {
     }
 
     /// For a client that closes this tab alone.
-    pub(super) async fn close(self: &Arc<Self>) {
+    pub(crate) async fn close(self: &Arc<Self>) {
         self.finish().await;
         let timeline = &mut self.state.locked().timeline;
         if let Some(last) = timeline.last.clone() {
@@ -197,7 +197,7 @@ impl Tab {
         }
     }
 
-    pub(super) async fn note(self: &Arc<Self>, note: Note) -> Option<Step> {
+    pub(crate) async fn note(self: &Arc<Self>, note: Note) -> Option<Step> {
         let turn = self.turnstile.lock().await;
         self.end_open_step(FOR_A_NOTE, Instant::now() + FOR_A_NOTE.in_all).await;
         self.end_scroll(true).await;
@@ -217,25 +217,25 @@ impl Tab {
     }
 
     /// A page has opened this tab.
-    pub(super) fn popped_up(self: &Arc<Self>, opener: &Self) {
+    pub(crate) fn popped_up(self: &Arc<Self>, opener: &Self) {
         let before = opener.latest().unwrap_or_else(|| Shot::at_once(&opener.page));
         self.page.traffic.locked().expect_navigation();
         self.happened(Intent::plain("popup", "popup opens"), before);
     }
 
     /// Nothing can be captured while a dialog is open, so its step and the one that opened it share a capture.
-    pub(super) fn dialog_closed(self: &Arc<Self>, label: String) {
+    pub(crate) fn dialog_closed(self: &Arc<Self>, label: String) {
         self.happened(Intent::plain("dialog", label), Shot::settled(&self.page, Duration::ZERO));
     }
 
-    pub(super) fn dialog_opened(&self) {
+    pub(crate) fn dialog_opened(&self) {
         if let Some(open) = &mut self.state.locked().timeline.open {
             (open.after, open.ending) = (None, None);
         }
     }
 
     /// The tab is gone. What a popup that closed itself leaves in view is its opener.
-    pub(super) fn ended(&self, why: &str, opener: Option<&Self>) {
+    pub(crate) fn ended(&self, why: &str, opener: Option<&Self>) {
         self.page.end.get_or_init(|| why.into());
         let timeline = &mut self.state.locked().timeline;
         let Some(open) = &timeline.open else { return };
@@ -246,7 +246,7 @@ impl Tab {
         }));
     }
 
-    pub(super) fn see(self: &Arc<Self>, sighting: &Sighting, frame: &str) {
+    pub(crate) fn see(self: &Arc<Self>, sighting: &Sighting, frame: &str) {
         let mut state = self.state.locked();
         if sighting.is_trusted || state.unanswered > 0 {
             return state.timeline.see(sighting, frame);

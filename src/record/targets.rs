@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::clock::Clock;
+use super::frozen_clock::Clock;
 use super::page::{Frame, Page};
 use super::tab::Tab;
 use super::{Watcher, text, udp};
@@ -13,11 +13,11 @@ use crate::browser::cdp::Session;
 use crate::locked::Locked;
 
 /// The name of our isolated world, and of the function by which it reports.
-pub(super) const WORLD: &str = "webwitness";
+pub(crate) const WORLD: &str = "webwitness";
 const OBSERVER: &str = include_str!("observer.js");
 
 #[derive(Default)]
-pub(super) struct Targets {
+pub(crate) struct Targets {
     by_session: HashMap<String, Target>,
     /// By browser context.
     clocks: HashMap<String, Arc<Clock>>,
@@ -25,34 +25,34 @@ pub(super) struct Targets {
 }
 
 #[derive(Clone)]
-pub(super) struct Target {
-    pub(super) id: String,
-    pub(super) kind: Kind,
-    pub(super) session: Session,
+pub(crate) struct Target {
+    pub(crate) id: String,
+    pub(crate) kind: Kind,
+    pub(crate) session: Session,
     /// Shared workers and service workers have none.
-    pub(super) tab: Option<Arc<Tab>>,
-    pub(super) clock: Option<Arc<Clock>>,
+    pub(crate) tab: Option<Arc<Tab>>,
+    pub(crate) clock: Option<Arc<Clock>>,
     opener: Option<String>,
     url: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Page,
     Frame,
     Worker,
 }
 
 impl Targets {
-    pub(super) fn get(&self, session: &str) -> Option<Target> {
+    pub(crate) fn get(&self, session: &str) -> Option<Target> {
         self.by_session.get(session).cloned()
     }
 
-    pub(super) fn tab_of(&self, target: &str) -> Option<Arc<Tab>> {
+    pub(crate) fn tab_of(&self, target: &str) -> Option<Arc<Tab>> {
         self.by_session.values().find(|known| known.id == target)?.tab.clone()
     }
 
-    pub(super) fn tabs(&self) -> Vec<Arc<Tab>> {
+    pub(crate) fn tabs(&self) -> Vec<Arc<Tab>> {
         self.by_session
             .values()
             .filter(|target| target.kind == Kind::Page)
@@ -61,13 +61,13 @@ impl Targets {
     }
 
     /// Whether a client has heard of this target before us.
-    pub(super) fn is_awaited(&self, target: &str) -> bool {
+    pub(crate) fn is_awaited(&self, target: &str) -> bool {
         !target.is_empty() && !self.by_session.values().any(|known| known.id == target)
     }
 }
 
 impl Watcher {
-    pub(super) fn attached(&self, parent: Option<&Target>, event: &Value) {
+    pub(crate) fn attached(&self, parent: Option<&Target>, event: &Value) {
         let (info, session) = (&event["targetInfo"], self.root.sibling(text(&event["sessionId"])));
         let kind = match text(&info["type"]) {
             "page" => Some(Kind::Page),
@@ -118,7 +118,7 @@ impl Watcher {
         }
     }
 
-    pub(super) fn detached(&self, session: &str) {
+    pub(crate) fn detached(&self, session: &str) {
         let Some(target) = self.targets.locked().by_session.remove(session) else { return };
         if let Some(clock) = &target.clock {
             clock.forget(session);
@@ -134,7 +134,7 @@ impl Watcher {
     }
 
     /// All is sent at once: a target that waits for its debugger may answer nothing until it runs.
-    pub(super) fn set_up(&self, target: &Target, twins: usize) {
+    pub(crate) fn set_up(&self, target: &Target, twins: usize) {
         let session = &target.session;
         session.notify("Runtime.enable", json!({}));
         if let Some(tab) = &target.tab {

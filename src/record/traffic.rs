@@ -25,12 +25,12 @@ const MAX_TURN_WAIT: Duration = Duration::from_millis(1500);
 const MAX_TRACKED: usize = 10_000;
 
 #[derive(Default)]
-pub(super) struct Traffic {
+pub(crate) struct Traffic {
     open: HashMap<String, Request>,
     long_polls: HashSet<String>,
     navigates_by: Option<Instant>,
     /// Counts every start and end, to show that nothing happened between two looks.
-    pub(super) events: u64,
+    pub(crate) events: u64,
 }
 
 struct Request {
@@ -45,7 +45,7 @@ struct Request {
 
 impl Traffic {
     /// Takes a `Network` event. Returns an exchange that has ended without coming to the proxy.
-    pub(super) fn on_event(&mut self, method: &str, event: &Value, step: Option<u32>) -> Option<Exchange> {
+    pub(crate) fn on_event(&mut self, method: &str, event: &Value, step: Option<u32>) -> Option<Exchange> {
         let id = text(&event["requestId"]);
         if method == "Network.requestWillBeSent" {
             let hop = self.open.remove(id).and_then(|mut hop| {
@@ -73,26 +73,26 @@ impl Traffic {
         None
     }
 
-    pub(super) fn expect_navigation(&mut self) {
+    pub(crate) fn expect_navigation(&mut self) {
         self.navigates_by = Some(Instant::now() + NAVIGATION_LAG);
     }
 
     /// The old document's requests end without a word.
-    pub(super) fn document_replaced(&mut self, loader: &str) {
+    pub(crate) fn document_replaced(&mut self, loader: &str) {
         self.open.retain(|_, request| request.loader == loader);
         self.navigates_by = None;
         self.events += 1;
     }
 
     /// What the page is waiting for that is likely to come.
-    pub(super) fn awaited(&self) -> Option<String> {
+    pub(crate) fn awaited(&self) -> Option<String> {
         let request = self.open.values().filter(|request| self.is_awaited(request)).min_by_key(|request| request.order);
         let is_leaving = self.navigates_by.is_some_and(|deadline| Instant::now() < deadline);
         request.map(Request::phrase).or(is_leaving.then(|| "a navigation".into()))
     }
 
     /// A request that has only just been given up on. Later ones like it are not waited for.
-    pub(super) fn give_up(&mut self) -> Option<String> {
+    pub(crate) fn give_up(&mut self) -> Option<String> {
         let is_new =
             |request: &&Request| request.is_overdue() && !self.long_polls.contains(endpoint(&request.line.url));
         let (url, phrase) =
@@ -102,7 +102,7 @@ impl Traffic {
     }
 
     /// When the latest unanswered request for `url` began.
-    pub(super) fn began(&self, url: &str) -> Option<Instant> {
+    pub(crate) fn began(&self, url: &str) -> Option<Instant> {
         self.open
             .values()
             .filter(|request| request.line.url == url && request.last_heard.is_none())
@@ -203,7 +203,7 @@ impl Request {
 }
 
 /// Waits, within a bound, until the scripts' requests that began before this one have ended.
-pub(super) async fn turn(traffic: &Mutex<Traffic>, url: &str) {
+pub(crate) async fn turn(traffic: &Mutex<Traffic>, url: &str) {
     let order = {
         let mut traffic = traffic.locked();
         let alike = traffic.open.values_mut().filter(|request| request.line.url == url && !request.has_had_turn);

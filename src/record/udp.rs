@@ -9,17 +9,17 @@ use crate::browser::cdp::Session;
 use crate::gate::Action;
 
 /// The function by which a page reports where a peer connection would go.
-pub(super) const BINDING: &str = "webwitnessPeer";
+pub(crate) const BINDING: &str = "webwitnessPeer";
 
 /// The protocol has no event for WebRTC, so a script in the page's own world watches for it.
-pub(super) fn watch_peers(session: &Session) {
+pub(crate) fn watch_peers(session: &Session) {
     session.notify("Runtime.addBinding", json!({ "name": BINDING }));
     let source = format!("(() => {{{}\nwatchPeers('{BINDING}');}})()", include_str!("udp.js"));
     session.notify("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
 }
 
 impl Watcher {
-    pub(super) fn udp_attempted(&self, protocol: &'static str, address: &str, target: &Target) {
+    pub(crate) fn udp_attempted(&self, protocol: &'static str, address: &str, target: &Target) {
         let Ok(url) = Url::parse(address) else { return };
         let step = target.tab.as_ref().and_then(|tab| tab.cause());
         let _ = self.recording.guarded.gate.admit_action(Action::Udp { protocol, url: &url }, step);

@@ -18,12 +18,12 @@ use crate::diff;
 use crate::run::{LeadsOutside, Run, sha256};
 
 /// How much of one body the page shows.
-pub(super) const BODY_LIMIT: u64 = 256_000;
+pub(crate) const BODY_LIMIT: u64 = 256_000;
 /// How much of a file may be bodies. The least telling are left out first.
 const BODY_BUDGET: usize = 24 << 20;
 
 #[derive(Default)]
-pub(super) struct Assets(HashMap<String, Entry>);
+pub(crate) struct Assets(HashMap<String, Entry>);
 
 struct Entry {
     asset: Asset,
@@ -32,7 +32,7 @@ struct Entry {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rank {
+pub(crate) enum Rank {
     Always,
     /// The body of a write, of a failure or of a data request.
     TellingBody,
@@ -41,7 +41,7 @@ pub(super) enum Rank {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Content {
+pub(crate) enum Content {
     Base64(String),
     /// The key of an earlier asset.
     Same(String),
@@ -57,32 +57,32 @@ enum Asset {
 }
 
 impl Assets {
-    pub(super) fn screenshot(&mut self, run: &Arc<Run>, path: &str) -> String {
+    pub(crate) fn screenshot(&mut self, run: &Arc<Run>, path: &str) -> String {
         let asset = Asset::Screenshot { run: run.clone(), path: path.into() };
         self.add(key("shot", run, path), Rank::Always, asset)
     }
 
     /// What differs between two DOM files.
-    pub(super) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str) -> String {
+    pub(crate) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str) -> String {
         let asset = Asset::Changes { run: run.clone(), before: before.into(), after: after.into() };
         self.add(key("changes", run, &format!("{before}\n{after}")), Rank::Always, asset)
     }
 
     /// The page works this key out for itself.
-    pub(super) fn body(&mut self, run: &Arc<Run>, hash: &str, rank: Rank) {
+    pub(crate) fn body(&mut self, run: &Arc<Run>, hash: &str, rank: Rank) {
         self.add(format!("body-{hash}"), rank, Asset::Body { run: run.clone(), hash: hash.into() });
     }
 
-    pub(super) fn json(&mut self, json: Vec<u8>) -> String {
+    pub(crate) fn json(&mut self, json: Vec<u8>) -> String {
         self.add(format!("json-{}", sha256(&json)), Rank::Always, Asset::Json(json))
     }
 
-    pub(super) fn get(&self, key: &str) -> Result<Content> {
+    pub(crate) fn get(&self, key: &str) -> Result<Content> {
         self.0.get(key).map_or(Ok(Content::Absent("it is not in the run".into())), |entry| entry.asset.content())
     }
 
     /// Every asset that fits, by key. Equal ones are given once.
-    pub(super) fn all(&self) -> impl Iterator<Item = Result<(&str, Content)>> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = Result<(&str, Content)>> {
         let mut entries: Vec<_> = self.0.iter().collect();
         entries.sort_by_key(|(_, entry)| entry.place);
         let (mut first_keys, mut spent) = (HashMap::new(), 0);
@@ -104,7 +104,7 @@ impl Assets {
     }
 
     /// Writes each as an inert element.
-    pub(super) fn write(&self, out: &mut dyn Write) -> Result<()> {
+    pub(crate) fn write(&self, out: &mut dyn Write) -> Result<()> {
         for asset in self.all() {
             let (key, content) = asset?;
             write!(out, r#"<script type="text/plain" id="{}""#, escaped(key))?;

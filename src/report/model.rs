@@ -14,9 +14,9 @@ use crate::run::{Capture, Decision, Exchange, Kind, Manifest, Message, Ruling, R
 const BATCH: usize = 250;
 
 #[derive(Serialize)]
-pub(super) struct Model {
-    pub(super) manifest: Manifest,
-    pub(super) overview: Overview,
+pub(crate) struct Model {
+    pub(crate) manifest: Manifest,
+    pub(crate) overview: Overview,
     steps: Vec<StepView>,
     requests: Vec<Row>,
     rulings: Vec<Ruling>,
@@ -27,7 +27,7 @@ pub(super) struct Model {
 }
 
 #[derive(Serialize)]
-pub(super) struct DiffModel<'a> {
+pub(crate) struct DiffModel<'a> {
     #[serde(flatten)]
     comparison: &'a Comparison,
     summary: String,
@@ -66,7 +66,7 @@ struct Row {
 }
 
 impl Model {
-    pub(super) fn of(run: &Arc<Run>, assets: &mut Assets) -> Result<Self> {
+    pub(crate) fn of(run: &Arc<Run>, assets: &mut Assets) -> Result<Self> {
         let steps = run.steps()?.into_iter().map(|step| StepView::of(step, run, assets)).collect();
         Ok(Self { steps, ..Self::without_steps(run, assets)? })
     }
@@ -94,7 +94,7 @@ impl Model {
 }
 
 impl<'a> DiffModel<'a> {
-    pub(super) fn of(a: &Arc<Run>, b: &Arc<Run>, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
+    pub(crate) fn of(a: &Arc<Run>, b: &Arc<Run>, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
         let mut shot =
             |run, side: &Option<StepSide>| Some(assets.screenshot(run, &side.as_ref()?.capture.as_ref()?.screenshot));
         let shots = comparison.steps.iter().map(|pair| [shot(a, &pair.a), shot(b, &pair.b)]).collect();

@@ -25,14 +25,14 @@ const MODULES: [&str; 11] = [
 ];
 
 #[derive(Clone, Copy)]
-pub(super) enum View {
+pub(crate) enum View {
     Run,
     Diff,
     Live,
 }
 
 /// Everything up to the assets.
-pub(super) fn render(view: View, title: &str, model: &impl Serialize) -> Result<String> {
+pub(crate) fn render(view: View, title: &str, model: &impl Serialize) -> Result<String> {
     let (main, may_ask) = match view {
         View::Run => (include_str!("page/run.js"), "'none'"),
         View::Diff => (include_str!("page/diff.js"), "'none'"),
@@ -59,7 +59,7 @@ pub(super) fn render(view: View, title: &str, model: &impl Serialize) -> Result<
     ))
 }
 
-pub(super) fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let Ok(safe) = askama::filters::escape(text, askama::filters::Html);
     safe.to_string()
 }

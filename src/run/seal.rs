@@ -7,7 +7,7 @@ use std::path::Path;
 use super::CHECKSUMS;
 
 /// Lists every file's hash, and returns the run's digest.
-pub(super) fn write_checksums(dir: &Path) -> io::Result<String> {
+pub(crate) fn write_checksums(dir: &Path) -> io::Result<String> {
     let mut listing = String::new();
     for relative in files_in(dir)? {
         if relative != CHECKSUMS {

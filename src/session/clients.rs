@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::guarded::Guarded;
+use super::live_run::Guarded;
 use super::{playwright, stand_in};
 
 /// Variables to set, or to remove.

@@ -8,14 +8,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::FutureExt;
 
-use super::child::{Janitor, Signals};
-use super::{Ending, Recorder, child, clients, inside};
-use crate::browser::endpoint::{Access, Endpoint};
+use super::child::{self, Janitor, Signals};
+pub(crate) use super::child::{NotStarted, check};
+use super::{Ending, Recorder, clients, stand_in_socket};
 use crate::config::Settings;
 use crate::proxy::{Role, Unobserved};
+use crate::relay::endpoint::{Access, Endpoint};
 use crate::run::Run;
-
-pub(crate) use super::child::{NotStarted, check};
 
 /// Returns the sealed run with our exit status.
 pub(crate) async fn record(settings: Settings, runs_dir: &Path, command: &[OsString]) -> Result<(Run, u8)> {
@@ -54,7 +53,7 @@ async fn supervise(
         tokio::spawn(async move { recorder.own_browser().await }).map(|launched| launched?).boxed()
     };
     let endpoint = Endpoint::open(0, Access::Token, &guarded.gate, Box::new(own_browser)).await?;
-    let _inside = inside::open(recorder)?;
+    let _inside = stand_in_socket::open(recorder)?;
     let environment = clients::environment(guarded, &endpoint.url(), proxy.address())?;
     child::run(command, environment, signals, janitor).await
 }

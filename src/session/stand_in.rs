@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::inside::{Reply, Request, ask};
+use super::stand_in_socket::{Reply, Request, ask};
 use crate::browser::Launch;
 
 /// What clients pass only to Firefox or to WebKit.

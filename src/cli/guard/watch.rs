@@ -11,9 +11,9 @@ use super::{live_run, none_is_live};
 use crate::cli::Global;
 use crate::clock::now_ms;
 use crate::config::FILE_NAME;
-use crate::gate::desk::{Answer, Client, HAND_OVER, Held};
 use crate::report;
 use crate::run::Run;
+use crate::session::control::{Answer, Client, HAND_OVER, Held};
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, printable, say, shortened};
 
 const LOOK_FOR_RUN_EVERY: Duration = Duration::from_millis(200);

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use bytes::Bytes;
 
-use super::likeness::{Id, ids_in};
+use super::fingerprint::{Id, ids_in};
 use crate::locked::Locked;
 use crate::redact::{MARKER, is_binary};
 

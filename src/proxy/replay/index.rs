@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::fingerprint::Likeness;
 use super::ids::Ids;
-use super::likeness::Likeness;
 use crate::run::Exchange;
 
 #[derive(Default)]

@@ -15,8 +15,8 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
 use super::index::Found;
 use super::{Asked, Past, Reply, Script};
-use crate::proxy::recorder::{BROKE_OFF, STILL_OPEN, is_event_stream};
 use crate::proxy::{BoxError, Response, answers};
+use crate::record::network::{BROKE_OFF, STILL_OPEN, is_event_stream};
 use crate::run::{Exchange, Run, header};
 
 pub(super) fn reply(past: &Arc<Past>, found: &Found, asked: &Asked) -> Result<Reply> {

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::Past;
-use super::likeness::Likeness;
+use super::fingerprint::Likeness;
 use super::timeline::{Cause, duration};
 use crate::locked::Locked;
 use crate::run::{Exchange, SocketMessage};

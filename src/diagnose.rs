@@ -1,0 +1,4 @@
+//! Why a page looks wrong.
+
+pub(crate) mod cascade;
+pub(crate) mod checks;

@@ -1,0 +1,123 @@
+//! Keys by name, as real key events on a US layout.
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use super::keys::{self, Key};
+use super::page::Page;
+
+const ALT: u8 = 1;
+const CONTROL: u8 = 2;
+const META: u8 = 4;
+const SHIFT: u8 = 8;
+const SHORTCUT: u8 = if cfg!(target_os = "macos") { META } else { CONTROL };
+
+/// Keys held together, such as `Control+Shift+a`.
+pub(crate) struct Chord(Vec<&'static Key>);
+
+impl Chord {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let (held, last) = match text.strip_suffix('+') {
+            Some(held) if held.is_empty() || held.ends_with('+') => (held, "+"),
+            _ => text.rsplit_once('+').unwrap_or(("", text)),
+        };
+        let names = held.split('+').filter(|name| !name.is_empty()).chain([last]);
+        let keys = names.map(|name| {
+            key_named(if name == " " { name } else { name.trim() }).with_context(|| {
+                format!("There is no key {name:?}. Write such as Enter, Tab, ArrowDown, a or Control+a.")
+            })
+        });
+        let mut keys: Vec<_> = keys.collect::<Result<_>>()?;
+        let Some((last, held)) = keys.split_last_mut() else { bail!("Name a key.") };
+        if held.iter().any(|key| modifier_of(key) == 0) {
+            bail!("Only Control, Shift, Alt and Meta can be held. browser_type types several keys in turn.");
+        }
+        if last.key.len() == 1 && !held.is_empty() {
+            let is_shifted = held.iter().any(|key| modifier_of(key) == SHIFT);
+            *last =
+                key_named(&if is_shifted { last.key.to_uppercase() } else { last.key.to_lowercase() }).unwrap_or(last);
+        }
+        Ok(Self(keys))
+    }
+
+    pub(crate) async fn press(&self, page: &Page) -> Result<()> {
+        let mut modifiers = 0;
+        for key in &self.0 {
+            modifiers |= modifier_of(key);
+            send(page, key, modifiers, true).await?;
+        }
+        for key in self.0.iter().rev() {
+            modifiers &= !modifier_of(key);
+            send(page, key, modifiers, false).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A key for each character that has one. The rest arrive as from an input method.
+pub(crate) async fn type_text(page: &Page, text: &str) -> Result<()> {
+    for character in text.replace("\r\n", "\n").chars() {
+        let name = if character == '\n' { "Enter".into() } else { character.to_string() };
+        match key_named(&name) {
+            Some(key) => Chord(vec![key]).press(page).await?,
+            None => insert(page, &name).await?,
+        }
+    }
+    Ok(())
+}
+
+pub(crate) async fn insert(page: &Page, text: &str) -> Result<()> {
+    page.send("Input.insertText", json!({ "text": text })).await.map(drop)
+}
+
+fn key_named(name: &str) -> Option<&'static Key> {
+    let name = match name.to_ascii_lowercase().as_str() {
+        "ctrl" => "Control",
+        "cmd" | "command" => "Meta",
+        "controlormeta" if SHORTCUT == META => "Meta",
+        "controlormeta" => "Control",
+        "option" => "Alt",
+        "esc" => "Escape",
+        "return" => "Enter",
+        "del" => "Delete",
+        "space" => " ",
+        "up" => "ArrowUp",
+        "down" => "ArrowDown",
+        "left" => "ArrowLeft",
+        "right" => "ArrowRight",
+        _ => name,
+    };
+    keys::find(name)
+}
+
+fn modifier_of(key: &Key) -> u8 {
+    match key.key.as_str() {
+        "Alt" => ALT,
+        "Control" => CONTROL,
+        "Meta" => META,
+        "Shift" => SHIFT,
+        _ => 0,
+    }
+}
+
+async fn send(page: &Page, key: &Key, modifiers: u8, is_down: bool) -> Result<()> {
+    let text = key.text().filter(|_| is_down && modifiers & !SHIFT == 0);
+    let kind = match (is_down, text) {
+        (false, _) => "keyUp",
+        (true, Some(_)) => "keyDown",
+        (true, None) => "rawKeyDown",
+    };
+    // On macOS these come from the menu bar, which an injected key never reaches.
+    let commands = [("a", "selectAll"), ("c", "copy"), ("v", "paste"), ("x", "cut"), ("z", "undo")];
+    let command = commands.iter().find(|(letter, _)| is_down && modifiers == SHORTCUT && key.key == *letter);
+    let params = json!({
+        "type": kind,
+        "modifiers": modifiers,
+        "key": key.key,
+        "code": key.code,
+        "windowsVirtualKeyCode": key.virtual_key,
+        "text": text.unwrap_or_default(),
+        "commands": Vec::from_iter(command.map(|(_, command)| command)),
+    });
+    page.send("Input.dispatchKeyEvent", params).await.map(drop)
+}

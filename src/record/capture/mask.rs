@@ -1,0 +1,38 @@
+//! Paints regions out of a screenshot.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result};
+use png::{Compression, Decoder, Encoder, Transformations};
+
+use crate::run::{Rect, Viewport};
+
+const PAINT: [u8; 4] = [0x44, 0x44, 0x4c, 0xff];
+
+/// `regions` are in the CSS pixels of `viewport`.
+pub(crate) fn paint(picture: &[u8], regions: &[Rect], viewport: Option<Viewport>) -> Result<Vec<u8>> {
+    let mut decoder = Decoder::new(Cursor::new(picture));
+    decoder.set_transformations(Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info()?;
+    let mut pixels = vec![0; reader.output_buffer_size().context("it is too large")?];
+    let frame = reader.next_frame(&mut pixels)?;
+    let scale = viewport.map_or(1.0, |viewport| f64::from(frame.width) / f64::from(viewport.width.max(1)));
+    // Casts saturate, which clips a region at the top and the left.
+    let span = |start: f64, length: f64| (start * scale).floor() as usize..((start + length) * scale).ceil() as usize;
+    for region in regions {
+        let (columns, rows) = (span(region.x, region.width), span(region.y, region.height));
+        for row in pixels.chunks_exact_mut(frame.line_size).take(rows.end).skip(rows.start) {
+            for pixel in row.chunks_exact_mut(frame.color_type.samples()).take(columns.end).skip(columns.start) {
+                pixel.copy_from_slice(&PAINT[..pixel.len()]);
+            }
+        }
+    }
+    let mut painted = Vec::new();
+    let mut encoder = Encoder::new(&mut painted, frame.width, frame.height);
+    encoder.set_color(frame.color_type);
+    encoder.set_compression(Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    writer.finish()?;
+    Ok(painted)
+}

@@ -1,0 +1,204 @@
+//! Takes a page's screenshot and DOM. The browser's part is kept short, since a client may be
+//! waiting; decoding, masking and serialising come after.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{dom, mask};
+use crate::browser::cdp::{self, CallError, Session};
+use crate::browser::freeze;
+use crate::locked::Locked;
+use crate::record::page::{FRAME_DEADLINE, Page, Realm, is_sensitive};
+use crate::redact::Redactor;
+use crate::run::{Rect, Viewport, sha256};
+
+const DEADLINE: Duration = Duration::from_secs(8);
+
+/// A page at one moment. Its DOM is redacted when it is stored, when more secrets may be known.
+pub(crate) struct State {
+    pub(crate) picture: Vec<u8>,
+    pub(crate) picture_hash: String,
+    pub(crate) dom: String,
+    pub(crate) dom_hash: String,
+    pub(crate) url: String,
+    pub(crate) viewport: Option<Viewport>,
+    /// A part that is missing from `dom`.
+    pub(crate) gap: Option<String>,
+}
+
+/// The browser's answers.
+pub(crate) struct Raw {
+    screenshot: String,
+    snapshot: String,
+    remote: Vec<Remote>,
+    survey: Survey,
+    url: String,
+}
+
+pub(crate) struct Failure {
+    pub(crate) why: String,
+    /// Whether another attempt could do better.
+    pub(crate) may_pass: bool,
+}
+
+/// The snapshot of a frame in another process.
+struct Remote {
+    url: String,
+    session: String,
+    /// The session and the node of its `iframe`.
+    owner: Option<(String, i64)>,
+    snapshot: Result<String, CallError>,
+}
+
+#[derive(Default, Deserialize)]
+struct Survey {
+    viewport: Option<Viewport>,
+    masks: Vec<Rect>,
+    secrets: Vec<String>,
+}
+
+/// Lets the animations go on, however the capture ends.
+struct Posed<'a>(&'a Page, Vec<Realm>);
+
+pub(crate) async fn take(page: &Page) -> Result<Raw, Failure> {
+    let _shutter = tokio::time::timeout(DEADLINE, page.shutter.lock()).await;
+    let document = page.realms(|realm| realm.frame == page.id).first().map(|realm| realm.context);
+    let posed = Posed::new(page);
+    // A screenshot does not queue behind scripts, so it would overtake the pose.
+    if tokio::time::timeout(DEADLINE, posed.tell("pose")).await.is_err() {
+        return Err(Failure { why: CallError::Late(DEADLINE).to_string(), may_pass: false });
+    }
+    let surveys: Vec<_> = page
+        .realms(|realm| realm.is_observer)
+        .into_iter()
+        .map(|realm| (page.evaluate(&realm, "webwitnessObserver.survey()"), realm.frame))
+        .collect();
+    let session = page.session.within(DEADLINE);
+    // With `clip` or `captureBeyondViewport` this would reset the client's emulation.
+    let screenshot = session.call_raw("Page.captureScreenshot", json!({ "optimizeForSpeed": true }));
+    let snapshot = snapshot(&session);
+    let remote = join_all(page.remote_frames().into_iter().map(|(frame, session)| remote(page, frame, session)));
+    let (screenshot, snapshot, remote, survey) = tokio::join!(screenshot, snapshot, remote, survey(page, surveys));
+
+    let is_replaced = page.realms(|realm| realm.frame == page.id).first().map(|realm| realm.context) != document;
+    let failure = |error: CallError| Failure {
+        may_pass: is_replaced || matches!(error, CallError::Refused(_)),
+        why: error.to_string(),
+    };
+    if is_replaced && document.is_some() {
+        return Err(failure(CallError::Refused("the page kept navigating".into())));
+    }
+    let (screenshot, snapshot) = (screenshot.map_err(failure)?, snapshot.map_err(failure)?);
+    Ok(Raw { screenshot, snapshot, remote, survey: survey.map_err(failure)?, url: page.address() })
+}
+
+impl Raw {
+    /// Blocks.
+    pub(crate) fn develop(self, redactor: &Redactor) -> Result<State, String> {
+        #[derive(Deserialize)]
+        struct Screenshot {
+            data: String,
+        }
+        let parse = |json: &str| cdp::parse::<dom::Snapshot>(json).map_err(|error| error.to_string());
+        let (mut frames, mut gap) = (HashMap::new(), None);
+        for Remote { url, session, owner, snapshot } in self.remote {
+            match snapshot.map_err(|error| (matches!(error, CallError::Late(_)), error.to_string())) {
+                Ok(json) => frames.extend(owner.zip(parse(&json).ok().map(|snapshot| (session, snapshot)))),
+                Err((true, why)) => gap = Some(format!("the frame {url} is missing from the DOM: {why}")),
+                // It was removed, or is between two documents.
+                Err((false, _)) => {}
+            }
+        }
+        let written = dom::write(&parse(&self.snapshot)?, &frames, &self.survey.secrets);
+        written.passwords.iter().for_each(|password| redactor.learn_password(password));
+
+        let screenshot: Screenshot = serde_json::from_str(&self.screenshot).map_err(|error| error.to_string())?;
+        let mut picture = BASE64_STANDARD.decode(screenshot.data).map_err(|error| error.to_string())?;
+        if !self.survey.masks.is_empty() {
+            let painted = mask::paint(&picture, &self.survey.masks, self.survey.viewport);
+            picture = painted.map_err(|error| format!("the screenshot could not be masked: {error}"))?;
+        }
+        Ok(State {
+            picture_hash: sha256(&picture),
+            dom_hash: sha256(written.html.as_bytes()),
+            picture,
+            dom: written.html,
+            url: self.url,
+            viewport: self.survey.viewport,
+            gap,
+        })
+    }
+}
+
+impl State {
+    pub(crate) fn differs_from(&self, other: &Self) -> bool {
+        (&self.dom_hash, &self.picture_hash, &self.url) != (&other.dom_hash, &other.picture_hash, &other.url)
+    }
+}
+
+impl<'a> Posed<'a> {
+    fn new(page: &'a Page) -> Self {
+        let is_frozen = page.recording.freeze.is_some();
+        Self(page, page.realms(|realm| is_frozen && !realm.is_observer && !realm.frame.is_empty()))
+    }
+
+    /// Sends at once, whether or not the answers are awaited.
+    fn tell(&self, method: &str) -> impl Future + use<> {
+        join_all(self.1.iter().map(|realm| self.0.evaluate(realm, &format!("{}?.{method}()", freeze::HANDLE))))
+    }
+}
+
+impl Drop for Posed<'_> {
+    fn drop(&mut self) {
+        drop(self.tell("resume"));
+    }
+}
+
+fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>> + use<> {
+    session.call_raw("DOMSnapshot.captureSnapshot", json!({ "computedStyles": [] }))
+}
+
+async fn remote(page: &Page, frame: String, session: Session) -> Remote {
+    let (snapshot, owner) = tokio::join!(snapshot(&session.within(FRAME_DEADLINE)), page.owner_of(&frame));
+    let name = |session: &Session| if session.id == page.session.id { String::new() } else { session.id.to_string() };
+    let owner = owner.map(|(session, node)| (name(&session), node));
+    Remote { url: page.address_of(&frame).unwrap_or_default(), session: name(&session), owner, snapshot }
+}
+
+/// Gathers what to hide. A frame that cannot say is hidden whole, and a page that cannot is not captured.
+async fn survey(
+    page: &Page,
+    asked: Vec<(impl Future<Output = Result<Value, CallError>>, String)>,
+) -> Result<Survey, CallError> {
+    let has_masks = !page.recording.guarded.settings.mask.is_empty();
+    let mut answers = HashMap::new();
+    for (answer, frame) in asked {
+        let survey = answer.await.map(|value| serde_json::from_value::<Survey>(value).unwrap_or_default());
+        answers.insert(frame, survey);
+    }
+    let mut whole = match answers.remove(&page.id) {
+        Some(Ok(survey)) => survey,
+        Some(Err(error)) if has_masks => return Err(CallError::Refused(format!("`mask` cannot be applied: {error}"))),
+        None if has_masks => return Err(CallError::Refused("`mask` cannot be applied where no script runs".into())),
+        _ => Survey::default(),
+    };
+    let subframes: Vec<_> = page.frames.locked().iter().map(|(id, frame)| (id.clone(), frame.url.clone())).collect();
+    for (frame, url) in subframes.into_iter().filter(|(frame, _)| *frame != page.id) {
+        let survey = answers.remove(&frame).and_then(Result::ok);
+        if is_sensitive(&url) || (has_masks && survey.is_none()) {
+            whole.masks.extend(page.box_of(&frame).await);
+        } else if let Some(survey) = survey {
+            whole.secrets.extend(survey.secrets);
+            for mask in survey.masks {
+                whole.masks.extend(page.in_viewport(&frame, mask).await);
+            }
+        }
+    }
+    Ok(whole)
+}

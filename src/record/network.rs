@@ -1,0 +1,297 @@
+//! Turns exchanges into lines of `network.jsonl`, on a thread of its own.
+//!
+//! An exchange is queued when its last [`Entry`] is dropped, however it ended, so no line is lost.
+//! New requests wait while the queue is full, so a slow disk slows traffic.
+
+mod capture;
+mod decode;
+mod store;
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use tokio::sync::Notify;
+
+use crate::clock::now_ms;
+use crate::config::Settings;
+use crate::locked::Locked;
+use crate::redact::writer::Log;
+use crate::run::{Decision, Exchange, Headers, Ruling, Source, Timings, header};
+pub(crate) use capture::Speaker;
+use capture::{Capture, Transcript, ms_since};
+pub(crate) use decode::decoded;
+
+/// How `error` begins for each way in which an exchange is cut short. Replay reads these.
+pub(crate) const BROKE_OFF: &str = "the origin broke off its response";
+pub(crate) const CANCELLED: &str = "the client cancelled it";
+pub(crate) const STILL_OPEN: &str = "still open when the run ended";
+
+const MAX_QUEUED_BYTES: usize = 8 << 20;
+const MAX_BATCH: usize = 256;
+/// Lines gather for this long, so that a busy proxy does not wake the thread for each.
+const GATHERING: Duration = Duration::from_millis(2);
+
+pub(crate) struct Recorder(Arc<Queue>);
+
+/// An exchange in progress.
+#[derive(Clone)]
+pub(crate) struct Entry(Arc<Open>);
+
+#[derive(Default)]
+pub(crate) struct Draft {
+    pub(crate) line: Exchange,
+    /// Whether the exchange came to its proper end.
+    pub(crate) is_finished: bool,
+    pub(crate) is_unrecorded: bool,
+    pub(crate) transcript: Option<Transcript>,
+    answered: Option<Instant>,
+    request: Capture,
+    response: Capture,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Request,
+    Response,
+}
+
+struct Open {
+    draft: Mutex<Option<Box<Draft>>>,
+    began: Instant,
+    queue: Arc<Queue>,
+}
+
+struct Queue {
+    sender: mpsc::Sender<Box<Draft>>,
+    backlog: Arc<Backlog>,
+    started: Instant,
+    run_has_ended: AtomicBool,
+    max_request_body: u64,
+    max_response_body: u64,
+}
+
+#[derive(Default)]
+struct Backlog {
+    bytes: AtomicUsize,
+    shrank: Notify,
+}
+
+impl Recorder {
+    pub(crate) fn start(log: Arc<Log>, settings: &Settings) -> io::Result<Self> {
+        let (recorder, writing) = Self::unstarted(log, settings);
+        std::thread::Builder::new().name("network log".into()).spawn(writing)?;
+        Ok(recorder)
+    }
+
+    fn unstarted(log: Arc<Log>, settings: &Settings) -> (Self, impl FnOnce() + use<>) {
+        let (sender, drafts) = mpsc::channel();
+        let backlog = Arc::<Backlog>::default();
+        let Settings { max_request_body, max_response_body, .. } = *settings;
+        let (started, run_has_ended) = (Instant::now(), AtomicBool::new(false));
+        let queue =
+            Queue { sender, backlog: backlog.clone(), started, run_has_ended, max_request_body, max_response_body };
+        (Self(Arc::new(queue)), move || write_lines(&log, &drafts, &backlog))
+    }
+
+    pub(crate) fn begin(&self, method: &str, url: &str, host: &str, request_headers: Headers) -> Entry {
+        let line = Exchange {
+            t: now_ms(),
+            method: method.to_owned(),
+            url: url.to_owned(),
+            host: host.to_owned(),
+            request_headers,
+            decision: Decision::Dropped,
+            timings: Timings { start_ms: Some(ms_since(self.0.started)), ..Timings::default() },
+            ..Exchange::default()
+        };
+        let draft = Mutex::new(Some(self.0.draft(line)));
+        Entry(Arc::new(Open { draft, began: Instant::now(), queue: self.0.clone() }))
+    }
+
+    /// Logs what went nowhere and never became an exchange.
+    pub(crate) fn unsent(&self, ruling: &Ruling, host: &str, source: Source, status: Option<u16>) {
+        let entry = self.begin(&ruling.method, &ruling.url, host, Vec::new());
+        entry.ruled(ruling);
+        entry.edit(|draft| (draft.line.source, draft.line.status, draft.is_finished) = (source, status, true));
+    }
+
+    pub(crate) async fn add(&self, line: Exchange, decoded_response: Option<Vec<u8>>) {
+        let mut draft = self.0.draft(line);
+        if let Some(body) = decoded_response {
+            draft.response.is_decoded = true;
+            draft.add_to_body(Side::Response, &body, true);
+        }
+        self.0.push(draft);
+        self.room().await;
+    }
+
+    /// Waits while the queue is full.
+    pub(crate) async fn room(&self) {
+        self.0.backlog.at_most(MAX_QUEUED_BYTES).await;
+    }
+
+    /// From here on, an exchange that is cut short was not cancelled by its client.
+    pub(crate) fn end_of_run(&self) {
+        self.0.run_has_ended.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) async fn flush(&self) {
+        self.0.backlog.at_most(0).await;
+    }
+}
+
+impl Entry {
+    pub(crate) fn edit<T: Default>(&self, change: impl FnOnce(&mut Draft) -> T) -> T {
+        self.0.draft.locked().as_deref_mut().map(change).unwrap_or_default()
+    }
+
+    pub(crate) fn ruled(&self, ruling: &Ruling) {
+        self.edit(|Draft { line, .. }| {
+            (line.kind, line.decision, line.step) = (ruling.kind, ruling.decision, ruling.step.or(line.step));
+            line.reason.clone_from(&ruling.reason);
+            line.rule.clone_from(&ruling.rule);
+            line.operation.clone_from(&ruling.operation);
+        });
+    }
+
+    pub(crate) fn answered(&self, status: u16, headers: Headers, source: Source) {
+        self.edit(|Draft { line, answered, .. }| {
+            (line.status, line.response_headers, line.source) = (Some(status), headers, source);
+            (line.timings.wait_ms, *answered) = (ms_since(self.0.began), Some(Instant::now()));
+        });
+    }
+}
+
+impl Draft {
+    pub(crate) fn begin_body(&mut self, side: Side, length: Option<u64>) {
+        self.capture(side).expect_length(length);
+        if side == Side::Response && is_event_stream(&self.line.response_headers) {
+            self.response.time_arrivals(self.answered);
+        }
+        self.add_to_body(side, &[], false);
+    }
+
+    pub(crate) fn add_to_body(&mut self, side: Side, data: &[u8], is_last: bool) {
+        let is_whole = self.capture(side).add(data, is_last);
+        self.is_finished |= is_whole && side == Side::Response;
+    }
+
+    pub(crate) fn uploaded(&self) -> u64 {
+        self.request.size
+    }
+
+    pub(crate) fn begin_transcript(&mut self) {
+        self.transcript = Some(Transcript::new(self.response.cap, self.answered.unwrap_or_else(Instant::now)));
+        self.is_finished = true;
+    }
+
+    fn capture(&mut self, side: Side) -> &mut Capture {
+        match side {
+            Side::Request => &mut self.request,
+            Side::Response => &mut self.response,
+        }
+    }
+
+    /// Roughly the memory that it holds.
+    fn weight(&self) -> usize {
+        let headers = self.line.request_headers.iter().chain(&self.line.response_headers);
+        let head: usize = headers.map(|(name, value)| name.len() + value.len() + 96).sum();
+        let messages = self.transcript.as_ref().map_or(0, Transcript::weight);
+        size_of::<Self>() + self.line.url.len() + head + self.request.weight() + self.response.weight() + messages
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        let Some(mut draft) = self.draft.locked().take().filter(|draft| !draft.is_unrecorded) else { return };
+        draft.line.timings.total_ms = ms_since(self.began);
+        if !draft.is_finished {
+            let why = if self.queue.run_has_ended.load(Ordering::Relaxed) { STILL_OPEN } else { CANCELLED };
+            draft.line.error.get_or_insert_with(|| why.to_owned());
+        }
+        self.queue.push(draft);
+    }
+}
+
+impl Queue {
+    fn draft(&self, line: Exchange) -> Box<Draft> {
+        let (request, response) = (Capture::new(self.max_request_body), Capture::new(self.max_response_body));
+        Box::new(Draft { line, request, response, ..Draft::default() })
+    }
+
+    fn push(&self, draft: Box<Draft>) {
+        let weight = draft.weight();
+        self.backlog.bytes.fetch_add(weight, Ordering::SeqCst);
+        if self.sender.send(draft).is_err() {
+            self.backlog.shrink(weight);
+        }
+    }
+}
+
+impl Backlog {
+    async fn at_most(&self, limit: usize) {
+        while self.bytes.load(Ordering::SeqCst) > limit {
+            let shrank = self.shrank.notified();
+            if self.bytes.load(Ordering::SeqCst) > limit {
+                shrank.await;
+            }
+        }
+    }
+
+    fn shrink(&self, bytes: usize) {
+        self.bytes.fetch_sub(bytes, Ordering::SeqCst);
+        self.shrank.notify_waiters();
+    }
+}
+
+pub(crate) fn is_event_stream(headers: &Headers) -> bool {
+    header(headers, "content-type").is_some_and(|media_type| media_type.starts_with("text/event-stream"))
+}
+
+/// A failed write shows in the writer's `failure`.
+fn write_lines(log: &Log, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
+    while let Ok(first) = drafts.recv() {
+        let (mut lines, mut weight) = (Vec::new(), 0);
+        for draft in [first].into_iter().chain(drafts.try_iter()).take(MAX_BATCH) {
+            weight += draft.weight();
+            lines.push(store::finish(log, *draft));
+        }
+        let _ = log.writer.exchanges(&lines);
+        backlog.shrink(weight);
+        if lines.len() < MAX_BATCH {
+            std::thread::sleep(GATHERING);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+    use crate::config::Options;
+    use crate::redact::Redactor;
+    use crate::redact::writer::Naming;
+    use crate::run::Manifest;
+
+    #[tokio::test]
+    async fn a_stalled_disk_holds_new_requests_back_and_loses_no_line() {
+        let runs = tempfile::tempdir().unwrap();
+        let log = Log::create(runs.path(), Naming::Exact("run"), Redactor::default(), Manifest::default()).unwrap();
+        let lines = log.writer.dir().join("network.jsonl");
+        let (recorder, writing) = Recorder::unstarted(log.into(), &Settings::from_flags(&Options::default()).unwrap());
+        let body = vec![0xff; MAX_QUEUED_BYTES / 8];
+        for _ in 0..8 {
+            assert!(recorder.room().now_or_never().is_some());
+            let entry = recorder.begin("GET", "http://app.test/", "app.test", Vec::new());
+            entry.edit(|draft| draft.add_to_body(Side::Response, &body, true));
+        }
+        assert!(recorder.room().now_or_never().is_none());
+        std::thread::spawn(writing);
+        recorder.room().await;
+        recorder.flush().await;
+        assert_eq!(std::fs::read_to_string(lines).unwrap().lines().count(), 8);
+    }
+}

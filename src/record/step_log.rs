@@ -1,0 +1,115 @@
+//! Numbers the steps of all tabs, and writes them and their captures in that order.
+//!
+//! A step is in `steps.jsonl` from its start, so that a killed run still shows it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+
+use tokio_util::task::TaskTracker;
+
+use super::bands;
+use super::capture::read::State;
+use crate::clock::now_ms;
+use crate::locked::Locked;
+use crate::redact::writer::Log;
+use crate::run::{Capture, Step, UNFINISHED};
+
+/// How many files are remembered, so that a state which comes again points at its file.
+const MAX_REMEMBERED: usize = 512;
+
+pub(crate) struct Ledger {
+    log: Arc<Log>,
+    lines: Mutex<Lines>,
+    /// By the hash of the content.
+    files: Mutex<HashMap<String, String>>,
+    pub(crate) filing: TaskTracker,
+}
+
+#[derive(Default)]
+struct Lines {
+    last_number: u32,
+    /// From the first unfinished step on, each with whether it is finished.
+    tail: BTreeMap<u32, (Step, bool)>,
+}
+
+impl Ledger {
+    pub(crate) fn new(log: Arc<Log>) -> Self {
+        let filing = TaskTracker::new();
+        filing.close();
+        Self { log, lines: Mutex::default(), files: Mutex::default(), filing }
+    }
+
+    /// Returns the new step's number.
+    pub(crate) fn begin(&self, step: Step) -> u32 {
+        let mut lines = self.lines.locked();
+        lines.last_number += 1;
+        let number = lines.last_number;
+        lines.tail.insert(number, (Step { t: now_ms(), step: number, gap: Some(UNFINISHED.into()), ..step }, false));
+        self.write(&mut lines);
+        number
+    }
+
+    pub(crate) fn amend(&self, number: u32, change: impl FnOnce(&mut Step)) {
+        let mut lines = self.lines.locked();
+        if let Some((step, false)) = lines.tail.get_mut(&number) {
+            change(step);
+            self.write(&mut lines);
+        }
+    }
+
+    pub(crate) fn finish(&self, number: u32, change: impl FnOnce(&mut Step)) -> Option<Step> {
+        let mut lines = self.lines.locked();
+        let (step, is_finished) = lines.tail.get_mut(&number)?;
+        change(step);
+        *is_finished = true;
+        let finished = self.log.redactor.clean(step.clone()).clone();
+        self.write(&mut lines);
+        Some(finished)
+    }
+
+    pub(crate) async fn filed(&self) {
+        self.filing.wait().await;
+    }
+
+    /// Where this very state is stored already.
+    pub(crate) fn known(&self, state: &State) -> Option<Capture> {
+        let files = self.files.locked();
+        Some(Capture { screenshot: files.get(&state.picture_hash)?.clone(), dom: files.get(&state.dom_hash)?.clone() })
+    }
+
+    /// Stores what is new of `state` under `stem`. Blocks.
+    pub(crate) fn store(&self, state: &State, stem: &str) -> Result<Capture, String> {
+        let (redactor, writer) = (&self.log.redactor, &self.log.writer);
+        let once = |hash: &String, path: String, write: &dyn Fn(&str) -> std::io::Result<()>| {
+            if let Some(earlier) = self.files.locked().get(hash) {
+                return Ok(earlier.clone());
+            }
+            write(&path).map_err(|error| format!("{path} could not be written: {error}"))?;
+            let mut files = self.files.locked();
+            if files.len() == MAX_REMEMBERED {
+                files.clear();
+            }
+            files.insert(hash.clone(), path.clone());
+            Ok::<_, String>(path)
+        };
+        Ok(Capture {
+            screenshot: once(&state.picture_hash, format!("steps/{stem}.png"), &|path| {
+                let banded = bands::banded(&state.picture);
+                writer.capture(path, &redactor.masked_picture(banded.as_ref().unwrap_or(&state.picture)))
+            })?,
+            dom: once(&state.dom_hash, format!("steps/{stem}.html"), &|path| {
+                writer.capture(path, &redactor.body(state.dom.as_bytes(), Some("text/html")))
+            })?,
+        })
+    }
+
+    /// A failed write shows in `Writer::failure`.
+    fn write(&self, lines: &mut Lines) {
+        let mut finished = Vec::new();
+        while let Some(first) = lines.tail.first_entry().filter(|first| first.get().1) {
+            finished.push(self.log.redactor.clean(first.remove().0));
+        }
+        let open: Vec<_> = lines.tail.values().map(|(step, _)| self.log.redactor.clean(step.clone())).collect();
+        let _ = self.log.writer.steps(&finished, &open);
+    }
+}

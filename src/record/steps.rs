@@ -1,0 +1,3 @@
+//! What a step is.
+
+pub(crate) mod intent;

@@ -1,0 +1,5 @@
+//! A client's way to a browser.
+
+pub(crate) mod endpoint;
+pub(crate) mod filter;
+pub(crate) mod router;

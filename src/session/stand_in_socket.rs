@@ -1,0 +1,148 @@
+//! The socket by which the wrapped command reaches its run: for `mark`, and for the stand-in.
+//!
+//! A connection carries one JSON line each way. After a launch over a pipe it carries the protocol
+//! itself, and after any launch its end is the browser's.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use futures_util::FutureExt;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{UnixListener, UnixStream};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Recorder;
+use crate::browser::process::{Frames, write_frames};
+use crate::browser::{Browser, Client, Launch};
+use crate::relay::endpoint::{Access, Endpoint};
+use crate::run::Step;
+
+const SOCKET: &str = "inside";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    Mark(String),
+    Launch(Launch),
+    /// Asks where the real browser is.
+    Program,
+    /// Notes something for the summary.
+    Warn(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Reply {
+    Marked(Box<Step>),
+    /// With the address and the `DevToolsActivePort` file, if a port was asked for.
+    Launched(Option<(String, String)>),
+    Program(PathBuf),
+    Noted,
+}
+
+/// Serves until the handle is dropped.
+pub(super) fn open(recorder: &Arc<Recorder>) -> Result<AbortOnDropHandle<()>> {
+    let path = recorder.recording.guarded.scratch.path().join(SOCKET);
+    let listener = UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
+    let recorder = recorder.clone();
+    Ok(AbortOnDropHandle::new(tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            tokio::spawn(serve(recorder.clone(), stream));
+        }
+    })))
+}
+
+/// Asks the run whose stand-in is at `stand_in`. The connection is for what follows a launch.
+pub(crate) fn ask(stand_in: &Path, request: &Request) -> Result<(Reply, std::os::unix::net::UnixStream)> {
+    let connected = std::os::unix::net::UnixStream::connect(stand_in.with_file_name(SOCKET));
+    let mut stream =
+        connected.context("the run that this belongs to has ended; start another with `webwitness run`")?;
+    stream.write_all(format!("{}\n", serde_json::to_string(request)?).as_bytes())?;
+    // Unbuffered, so as not to read past the line.
+    let (mut line, mut byte) = (Vec::new(), [0]);
+    while byte != *b"\n" {
+        stream.read_exact(&mut byte).context("the run ended before it answered")?;
+        line.extend(byte);
+    }
+    let reply: Result<Reply, String> =
+        serde_json::from_slice(&line).context("the run is of another release of webwitness")?;
+    Ok((reply.map_err(|why| anyhow!(why))?, stream))
+}
+
+async fn serve(recorder: Arc<Recorder>, stream: UnixStream) -> Result<()> {
+    let (reader, mut writer) = stream.into_split();
+    let (mut reader, mut line) = (BufReader::new(reader), String::new());
+    reader.read_line(&mut line).await?;
+    let reply = match serde_json::from_str(&line)? {
+        Request::Mark(label) => recorder.mark(label).await.map(|step| Reply::Marked(step.into())),
+        Request::Program => Ok(Reply::Program(recorder.recording.program.clone())),
+        Request::Warn(warning) => {
+            recorder.recording.guarded.log.warn(warning);
+            Ok(Reply::Noted)
+        }
+        Request::Launch(launch) => {
+            let port = launch.flag("remote-debugging-port").map(|port| port.parse().unwrap_or(0));
+            let is_piped = launch.flag("remote-debugging-pipe").is_some();
+            match recorder.launch(launch).await {
+                Ok(browser) => {
+                    let lent = lend(&browser, port, is_piped, Frames::new(reader), &mut writer).await;
+                    browser.close().await;
+                    match lent {
+                        Ok(()) => return Ok(()),
+                        Err(error) => Err(error),
+                    }
+                }
+                Err(error) => Err(error),
+            }
+        }
+    };
+    answer(&mut writer, reply).await
+}
+
+/// Returns when the stand-in or the browser has ended.
+async fn lend(
+    browser: &Arc<Browser>,
+    port: Option<u16>,
+    is_piped: bool,
+    mut frames: Frames<BufReader<OwnedReadHalf>>,
+    writer: &mut OwnedWriteHalf,
+) -> Result<()> {
+    let gate = &browser.watcher.recording.guarded.gate;
+    let source = browser.clone();
+    let source = Box::new(move || std::future::ready(Ok(source.clone())).boxed());
+    let endpoint = match port {
+        Some(port) => Some(Endpoint::open(port, Access::Discoverable, gate, source).await?),
+        None => None,
+    };
+    let connection = if is_piped { Some(Client::connect(browser, None).await?) } else { None };
+    answer(writer, Ok(Reply::Launched(endpoint.as_ref().map(|port| (port.url(), port.active_port()))))).await?;
+
+    let (client, messages) = connection.unzip();
+    let from_client = async {
+        while let Some(frame) = frames.next().await {
+            client.iter().for_each(|client| client.send(&frame));
+        }
+    };
+    let to_client = async {
+        match messages {
+            Some(messages) => write_frames(writer, messages).await,
+            None => std::future::pending().await,
+        }
+    };
+    let stopped = gate.stopped();
+    tokio::select! {
+        biased;
+        () = to_client => {}
+        () = from_client => {}
+        () = browser.ended() => {}
+        () = stopped.cancelled() => {}
+    }
+    Ok(())
+}
+
+async fn answer(writer: &mut OwnedWriteHalf, reply: Result<Reply>) -> Result<()> {
+    let line = serde_json::to_string(&reply.map_err(|error| format!("{error:#}")))?;
+    Ok(writer.write_all(format!("{line}\n").as_bytes()).await?)
+}
