@@ -1,4 +1,4 @@
-//! The time of one decision among 1,000 rules, from a parsed request to its verdict.
+//! The time of one decision among 1,000 rules, from a parsed request.
 //! Run it with `cargo bench --bench policy`; it fails if a median is over the budget.
 
 // The crate has no library, and the benchmark uses only part of the module.
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, ensure};
 use hyper::HeaderMap;
 use url::Url;
-use webwitness::policy::{Facts, Outcome, Policy, Request, Rule};
+use webwitness::policy::{Effect, Facts, Policy, Request, Rule};
 
 const RULES: usize = 1000;
 const SAMPLES: usize = 20_000;
@@ -56,9 +56,9 @@ fn median(request: &Request<'_>, policy: &Policy) -> Result<Duration> {
         let started = Instant::now();
         let mut facts = Facts::of(black_box(request), policy);
         facts.set_addresses(&[address]);
-        let verdict = policy.decide(&facts, &[]);
+        let decision = policy.decide(&facts, &[]);
         times.push(started.elapsed());
-        ensure!(verdict.outcome == Outcome::Hold && verdict.rule.is_none(), "a rule matched: {}", verdict.reason);
+        ensure!(decision.effect == Effect::Hold && decision.rule.is_none(), "a rule matched: {}", decision.reason);
     }
     times.sort();
     Ok(times[SAMPLES / 2])

@@ -20,7 +20,7 @@ pub(crate) use progress::progress;
 pub(crate) use prune::{Limits, prune};
 #[cfg(feature = "store")]
 pub(crate) use store::Store;
-pub(crate) use unpack::{Arrival, unpack};
+pub(crate) use unpack::{Unpacked, unpack};
 pub(crate) use verify::{Verification, verify};
 
 use crate::run::{self, Run};

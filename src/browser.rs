@@ -20,7 +20,7 @@ use tokio::time::timeout;
 
 use crate::locked::Locked;
 use crate::proxy::{Listener, Role};
-use crate::record::{Recording, Watcher};
+use crate::record::{Recorder, Recording};
 pub(crate) use crate::relay::router::Client;
 use crate::run::{Message, MessageKind};
 use cdp::{Cdp, Event, OwnedEvent, Session};
@@ -33,10 +33,10 @@ const PROBE_DEADLINE: Duration = Duration::from_secs(20);
 const CLOSE_DEADLINE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Browser {
-    pub(crate) watcher: Arc<Watcher>,
+    pub(crate) recorder: Arc<Recorder>,
     pub(crate) cdp: Arc<Cdp>,
     process: Process,
-    /// The sessions that belong to clients. All others are the watcher's.
+    /// The sessions that belong to clients. All others are the recorder's.
     pub(crate) routes: Mutex<HashMap<String, crate::relay::router::Route>>,
     pub(crate) is_exit_expected: AtomicBool,
     listener: Listener,
@@ -69,13 +69,13 @@ impl Browser {
     pub(crate) async fn launch(recording: &Arc<Recording>, launch: Launch) -> Result<Arc<Self>> {
         let guarded = &recording.guarded;
         let (cdp, outgoing) = Cdp::new();
-        let watcher = Watcher::new(recording.clone(), cdp.root());
+        let recorder = Recorder::new(recording.clone(), cdp.root());
         let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        let listener = guarded.proxy.listen(loopback, Role::Browser, watcher.clone()).await?;
+        let listener = guarded.proxy.listen(loopback, Role::Browser, recorder.clone()).await?;
         let plan = flags::plan(launch, recording, listener.address())?;
         let (process, mut incoming) = Process::spawn(&plan, outgoing)?;
         let is_exit_expected = AtomicBool::new(true);
-        let browser = Arc::new(Self { watcher, cdp, process, routes: Mutex::default(), is_exit_expected, listener });
+        let browser = Arc::new(Self { recorder, cdp, process, routes: Mutex::default(), is_exit_expected, listener });
 
         let reader = browser.clone();
         tokio::spawn(async move {
@@ -103,14 +103,14 @@ impl Browser {
 
     /// Captures what is outstanding, and ends the process.
     pub(crate) async fn close(&self) {
-        self.watcher.finish(None).await;
+        self.recorder.finish(None).await;
         self.is_exit_expected.store(true, Ordering::Relaxed);
         if self.process.keeps_profile && self.is_running() {
             self.cdp.root().tell(CloseParams::default());
             self.process.wait(CLOSE_DEADLINE).await;
         }
         self.process.kill().await;
-        self.watcher.browser_ended("the browser was closed");
+        self.recorder.browser_ended("the browser was closed");
     }
 
     pub(crate) fn root(&self) -> Session {
@@ -122,10 +122,10 @@ impl Browser {
         let Ok(version) = self.root().within(START_DEADLINE).run(GetVersionParams::default()).await else {
             bail!(
                 "the browser {program} did not start; name a working Chrome or Chromium with --browser{}",
-                self.process.last_words().await
+                self.process.last_stderr_lines().await
             );
         };
-        let log = &self.watcher.recording.guarded.log;
+        let log = &self.recorder.recording.guarded.log;
         log.amend(|manifest| manifest.versions.browser = version["product"].as_str().map(Into::into));
         self.probe().await.map_err(|cause| {
             anyhow!(
@@ -133,9 +133,9 @@ impl Browser {
                  give --browser a program that passes all its flags on, and lift any proxy policy"
             )
         })?;
-        self.watcher.start(plan.downloads.as_deref()).await?;
+        self.recorder.start(plan.downloads.as_deref()).await?;
         for url in &plan.first_pages {
-            self.watcher.open_first_page(url).await;
+            self.recorder.open_first_page(url).await;
         }
         Ok(())
     }
@@ -169,7 +169,7 @@ impl Browser {
                 {
                     route.client.cut_off();
                 }
-                self.watcher.on_event(event);
+                self.recorder.on_event(event);
             }
         }
     }
@@ -179,8 +179,8 @@ impl Browser {
         self.routes.locked().clear();
         if !self.is_exit_expected.load(Ordering::Relaxed) {
             let text = "the browser crashed or was killed";
-            self.watcher.recording.guarded.log.message(Message::ours(MessageKind::Gap, text));
-            self.watcher.browser_ended(text);
+            self.recorder.recording.guarded.log.message(Message::ours(MessageKind::Gap, text));
+            self.recorder.browser_ended(text);
         }
     }
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::browser::{Browser, Launch, process};
 use crate::config::{Options, Settings};
 use crate::record::Recording;
-use crate::session::live_run::Guarded;
+use crate::session::live_run::LiveRun;
 use crate::session::playwright;
 use crate::terminal::{BOLD, GREEN, RED, YELLOW, printable};
 
@@ -18,7 +18,7 @@ use crate::terminal::{BOLD, GREEN, RED, YELLOW, printable};
 const CLIENTS: &str = include_str!("doctor/clients.txt");
 
 #[derive(Serialize)]
-pub(crate) struct Examination {
+pub(crate) struct Report {
     browser: Option<PathBuf>,
     checks: Vec<Check>,
     clients: Vec<Recipe>,
@@ -27,13 +27,13 @@ pub(crate) struct Examination {
 #[derive(Serialize)]
 struct Check {
     name: &'static str,
-    result: Verdict,
+    result: CheckResult,
     detail: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Verdict {
+enum CheckResult {
     Ok,
     Warning,
     Failed,
@@ -45,7 +45,7 @@ struct Recipe {
     paste: &'static str,
 }
 
-pub(crate) async fn examine(options: &Options, runs_dir: &Path) -> Examination {
+pub(crate) async fn examine(options: &Options, runs_dir: &Path) -> Report {
     let settings = Settings::load(options);
     let named = settings.as_ref().map_or(&options.browser, |settings| &settings.browser);
     let browser = process::find(named.as_deref());
@@ -60,26 +60,22 @@ pub(crate) async fn examine(options: &Options, runs_dir: &Path) -> Examination {
     checks.extend(playwright::unguarded_browsers().into_iter().map(|warning| Check::warning("playwright", warning)));
 
     let recipes = CLIENTS.split("\n\n").filter_map(|paragraph| paragraph.trim_end().split_once('\n'));
-    Examination {
-        browser: browser.ok(),
-        checks,
-        clients: recipes.map(|(name, paste)| Recipe { name, paste }).collect(),
-    }
+    Report { browser: browser.ok(), checks, clients: recipes.map(|(name, paste)| Recipe { name, paste }).collect() }
 }
 
-impl Examination {
+impl Report {
     pub(crate) fn has_failure(&self) -> bool {
-        self.checks.iter().any(|check| check.result == Verdict::Failed)
+        self.checks.iter().any(|check| check.result == CheckResult::Failed)
     }
 }
 
-impl Display for Examination {
+impl Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for Check { name, result, detail } in &self.checks {
             let (colour, word) = match result {
-                Verdict::Ok => (GREEN, "ok"),
-                Verdict::Warning => (YELLOW, "warning"),
-                Verdict::Failed => (RED, "failed"),
+                CheckResult::Ok => (GREEN, "ok"),
+                CheckResult::Warning => (YELLOW, "warning"),
+                CheckResult::Failed => (RED, "failed"),
             };
             let lines: Vec<_> = detail.lines().map(printable).collect();
             writeln!(out, "{colour}{word:9}{colour:#}{name:13}{}", lines.join(&format!("\n{:22}", "")))?;
@@ -94,13 +90,13 @@ impl Display for Examination {
 impl Check {
     fn of(name: &'static str, found: Result<String, impl Display>) -> Self {
         match found {
-            Ok(detail) => Self { name, result: Verdict::Ok, detail },
-            Err(error) => Self { name, result: Verdict::Failed, detail: format!("{error:#}") },
+            Ok(detail) => Self { name, result: CheckResult::Ok, detail },
+            Err(error) => Self { name, result: CheckResult::Failed, detail: format!("{error:#}") },
         }
     }
 
     fn warning(name: &'static str, detail: String) -> Self {
-        Self { name, result: Verdict::Warning, detail }
+        Self { name, result: CheckResult::Warning, detail }
     }
 }
 
@@ -122,7 +118,7 @@ fn writable(runs_dir: &Path) -> Result<String> {
 async fn probe(program: &Path) -> Result<String> {
     let runs_dir = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
     let settings = Settings::from_flags(&Options { loopback_only: true, ..Options::default() })?;
-    let guarded = Guarded::start(settings, runs_dir.path(), Vec::new(), None).await?;
+    let guarded = LiveRun::start(settings, runs_dir.path(), Vec::new(), None).await?;
     let recording = Arc::new(Recording::new(guarded, None, program.to_owned()));
     let launched = Browser::launch(&recording, Launch::own()).await;
     if let Ok(browser) = &launched {

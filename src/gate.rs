@@ -20,18 +20,18 @@ use crate::clock::now_ms;
 use crate::config::Settings;
 use crate::locked::Locked;
 pub(crate) use crate::policy::{BodyFacts, Request};
-use crate::policy::{Facts, MESSAGE, Outcome, Preset, Verdict};
-use crate::redact::writer::Log;
-use crate::run::{Decision, Kind, Ruling};
+use crate::policy::{Decision, Effect, Facts, MESSAGE, Preset};
+use crate::redact::writer::Writer;
+use crate::run::{self, JournalEntry, Kind};
 pub(crate) use action::Action;
 use holds::Holds;
 use names::Addresses;
 pub(crate) use names::Names;
-pub(crate) use upload::Content;
+pub(crate) use upload::InlineFile;
 
 pub(crate) struct Gate {
     pub(crate) settings: Arc<Settings>,
-    pub(crate) log: Arc<Log>,
+    pub(crate) log: Arc<Writer>,
     names: Names,
     pub(crate) holds: Holds,
     own_ports: Mutex<Vec<u16>>,
@@ -41,22 +41,22 @@ pub(crate) struct Gate {
 
 /// Leave to send one request, to these addresses alone.
 pub(crate) struct Permit {
-    ruling: Ruling,
+    entry: JournalEntry,
     addresses: Addresses,
 }
 
 #[derive(Debug)]
-pub(crate) struct Refusal {
-    pub(crate) ruling: Box<Ruling>,
+pub(crate) struct Blocked {
+    pub(crate) entry: Box<JournalEntry>,
 }
 
 /// Journals a message whose socket closes while it is held.
-struct Unanswered<'a>(&'a Gate, Option<Ruling>);
+struct Unanswered<'a>(&'a Gate, Option<JournalEntry>);
 
 const CLIENT_LEFT: &str = "its client left before it was approved";
 
 impl Gate {
-    pub(crate) fn new(settings: Arc<Settings>, log: Arc<Log>) -> Arc<Self> {
+    pub(crate) fn new(settings: Arc<Settings>, log: Arc<Writer>) -> Arc<Self> {
         Arc::new(Self {
             names: Names::default(),
             holds: Holds::new(settings.wait_approval),
@@ -88,38 +88,38 @@ impl Gate {
         self.settings.live.iter().any(|rule| rule.matches(request.method, request.url))
     }
 
-    /// Whether [`Gate::admit`] should be shown the body: it could change the verdict, or a person will look at it.
+    /// Whether [`Gate::admit`] should be shown the body: it could change the decision, or a person will look at it.
     pub(crate) fn needs_body(&self, request: &Request<'_>) -> bool {
         let (facts, policy) = (self.facts(request), &self.settings.policy);
         facts.could_be_graphql(policy)
-            || match self.decide(&facts).outcome {
-                Outcome::Allow => policy.minds_overrides_in_body(request),
-                Outcome::Hold => self.holds.could_approve(),
-                Outcome::Drop | Outcome::Block => false,
+            || match self.decide(&facts).effect {
+                Effect::Allow => policy.minds_overrides_in_body(request),
+                Effect::Hold => self.holds.could_approve(),
+                Effect::Drop | Effect::Block => false,
             }
     }
 
     /// May wait for a person. A caller that gives up on it calls [`Gate::abandoned`].
-    pub(crate) async fn admit(&self, request: Request<'_>) -> Result<Permit, Refusal> {
+    pub(crate) async fn admit(&self, request: Request<'_>) -> Result<Permit, Blocked> {
         self.pass(&request, self.facts(&request)).await
     }
 
-    /// The ruling on a request whose client left before [`Gate::admit`] had answered. It was not sent.
-    pub(crate) fn abandoned(&self, request: &Request<'_>) -> Ruling {
+    /// The decision on a request whose client left before [`Gate::admit`] had answered. It was not sent.
+    pub(crate) fn abandoned(&self, request: &Request<'_>) -> JournalEntry {
         let facts = self.facts(request);
-        let verdict = self.decide(&facts).lapsed(CLIENT_LEFT);
-        let ruling = ruling_on(request, &facts, &verdict);
-        self.journal(ruling, !verdict.is_plain()).unwrap_or_else(|refusal| *refusal.ruling)
+        let decision = self.decide(&facts).lapsed(CLIENT_LEFT);
+        let entry = entry_on(request, &facts, &decision);
+        self.journal(entry, !decision.is_plain()).unwrap_or_else(|blocked| *blocked.entry)
     }
 
     /// For a client's message on the WebSocket that `opening` opened.
-    pub(crate) async fn admit_message(&self, opening: &Request<'_>, payload: &[u8]) -> Result<Option<Permit>, Refusal> {
+    pub(crate) async fn admit_message(&self, opening: &Request<'_>, payload: &[u8]) -> Result<Option<Permit>, Blocked> {
         let Some(mut facts) = Facts::of_message(opening, payload, &self.settings.policy) else { return Ok(None) };
         let message = Request { method: MESSAGE, body: BodyFacts::Whole(payload), ..*opening };
         self.inform(&mut facts, &message);
-        let verdict = self.decide(&facts);
+        let decision = self.decide(&facts);
         let if_left =
-            (verdict.outcome == Outcome::Hold).then(|| ruling_on(&message, &facts, &verdict.lapsed(CLIENT_LEFT)));
+            (decision.effect == Effect::Hold).then(|| entry_on(&message, &facts, &decision.lapsed(CLIENT_LEFT)));
         let mut unanswered = Unanswered(self, if_left);
         let passed = self.pass(&message, facts).await;
         unanswered.1 = None;
@@ -127,7 +127,7 @@ impl Gate {
     }
 
     /// For a connection that would pass unread. `None` unless `authority` is a `passthrough` host.
-    pub(crate) async fn admit_tunnel(&self, authority: &str) -> Option<Result<Permit, Refusal>> {
+    pub(crate) async fn admit_tunnel(&self, authority: &str) -> Option<Result<Permit, Blocked>> {
         let url = Url::parse(&format!("https://{authority}/")).ok()?;
         self.settings.passthrough.iter().find(|hosts| hosts.matches(&url))?;
         let headers = HeaderMap::new();
@@ -136,11 +136,11 @@ impl Gate {
     }
 
     /// Journals a block that was decided elsewhere.
-    pub(crate) fn refuse(&self, method: &str, url: &str, reason: &str, step: Option<u32>) -> Refusal {
-        let ruling = ruling(method, url, Kind::Write, step, &Verdict::new(Outcome::Block, reason));
+    pub(crate) fn refuse(&self, method: &str, url: &str, reason: &str, step: Option<u32>) -> Blocked {
+        let entry = journal_entry(method, url, Kind::Write, step, &Decision::new(Effect::Block, reason));
         // It is refused whether or not that can be written down.
-        let _ = self.log.ruling(ruling.clone());
-        Refusal { ruling: Box::new(ruling) }
+        let _ = self.log.journal(entry.clone());
+        Blocked { entry: Box::new(entry) }
     }
 
     /// Waits until a person who is watching says that `task` is done, or says why none did.
@@ -165,54 +165,55 @@ impl Gate {
         facts.from_public_page &= self.settings.replay.is_none() || self.goes_live(request);
     }
 
-    fn decide(&self, facts: &Facts) -> Verdict {
+    fn decide(&self, facts: &Facts) -> Decision {
         let own_ports = self.own_ports.locked().clone();
         self.unless_stopped(self.settings.policy.decide(facts, &own_ports))
     }
 
-    fn unless_stopped(&self, verdict: Verdict) -> Verdict {
-        match self.stopped.is_cancelled() && verdict.outcome != Outcome::Drop {
-            true => Verdict::new(Outcome::Block, "a person stopped the run"),
-            false => verdict,
+    fn unless_stopped(&self, decision: Decision) -> Decision {
+        match self.stopped.is_cancelled() && decision.effect != Effect::Drop {
+            true => Decision::new(Effect::Block, "a person stopped the run"),
+            false => decision,
         }
     }
 
-    async fn pass(&self, request: &Request<'_>, mut facts: Facts) -> Result<Permit, Refusal> {
+    async fn pass(&self, request: &Request<'_>, mut facts: Facts) -> Result<Permit, Blocked> {
         let by_name = self.decide(&facts);
-        let mut verdict = self.holds.settle(request, &facts, by_name.clone(), &self.log.redactor).await;
+        let mut decision = self.holds.settle(request, &facts, by_name.clone(), &self.log.redactor).await;
         let mut addresses = Err("it was not looked up".into());
-        if verdict.outcome == Outcome::Allow && request.dial {
+        if decision.effect == Effect::Allow && request.dial {
             addresses = self.names.look_up(&facts, &self.settings.policy).await;
             self.inform(&mut facts, request);
             facts.set_addresses(addresses.as_deref().unwrap_or_default());
             let by_address = self.decide(&facts);
             if by_address != by_name {
-                verdict = self.holds.settle(request, &facts, by_address, &self.log.redactor).await;
+                decision = self.holds.settle(request, &facts, by_address, &self.log.redactor).await;
             }
         }
-        let ruling = self.journal(ruling_on(request, &facts, &verdict), !verdict.is_plain() || facts.is_write())?;
+        let entry = self.journal(entry_on(request, &facts, &decision), !decision.is_plain() || facts.is_write())?;
         self.names.note_sent(&facts, request, &self.settings.policy);
-        Ok(Permit { ruling, addresses })
+        Ok(Permit { entry, addresses })
     }
 
-    /// `Ok` if the ruling lets something through, and is written down where it has to be.
-    fn journal(&self, mut ruling: Ruling, is_notable: bool) -> Result<Ruling, Refusal> {
-        let written = if is_notable { self.log.ruling(ruling.clone()) } else { Ok(()) };
+    /// `Ok` if the decision lets something through, and is written down where it has to be.
+    fn journal(&self, mut entry: JournalEntry, is_notable: bool) -> Result<JournalEntry, Blocked> {
+        let written = if is_notable { self.log.journal(entry.clone()) } else { Ok(()) };
         match written {
-            Ok(()) if ruling.decision.went_through() => return Ok(ruling),
-            Err(error) if ruling.decision.went_through() => {
+            Ok(()) if entry.decision.went_through() => return Ok(entry),
+            Err(error) if entry.decision.went_through() => {
                 let reason = format!("the decision could not be written to the run's journal ({error})");
-                ruling = Ruling { decision: Decision::Blocked, reason, rule: None, permission: None, ..ruling };
+                entry =
+                    JournalEntry { decision: run::Decision::Blocked, reason, rule: None, permission: None, ..entry };
             }
             _ => {}
         }
-        Err(Refusal { ruling: Box::new(ruling) })
+        Err(Blocked { entry: Box::new(entry) })
     }
 }
 
 impl Permit {
-    pub(crate) fn ruling(&self) -> &Ruling {
-        &self.ruling
+    pub(crate) fn entry(&self) -> &JournalEntry {
+        &self.entry
     }
 
     /// The addresses that were judged, or why there are none.
@@ -221,10 +222,10 @@ impl Permit {
     }
 }
 
-impl Refusal {
+impl Blocked {
     /// What the agent is told.
     pub(crate) fn explanation(&self) -> String {
-        let Ruling { method, url, decision, reason, rule, remedy, .. } = &*self.ruling;
+        let JournalEntry { method, url, decision, reason, rule, remedy, .. } = &*self.entry;
         let address = url.split('?').next().unwrap_or_default();
         let mut text = format!("webwitness {decision} {method} {address}: {reason}.\n");
         text.extend(rule.iter().map(|rule| format!("Rule: {rule}\n")));
@@ -238,37 +239,46 @@ impl Refusal {
 
 impl Drop for Unanswered<'_> {
     fn drop(&mut self) {
-        if let Some(ruling) = self.1.take() {
-            let _ = self.0.journal(ruling, true);
+        if let Some(entry) = self.1.take() {
+            let _ = self.0.journal(entry, true);
         }
     }
 }
 
-/// The journal's line for `verdict` on `request`. What is still held counts as blocked.
-pub(crate) fn ruling_on(request: &Request<'_>, facts: &Facts, verdict: &Verdict) -> Ruling {
+/// The journal's line for `decision` on `request`. What is still held counts as blocked.
+pub(crate) fn entry_on(request: &Request<'_>, facts: &Facts, decision: &Decision) -> JournalEntry {
     let kind = if facts.is_write() { Kind::Write } else { Kind::Read };
-    Ruling { operation: facts.operation(), ..ruling(request.method, &request.address(), kind, request.step, verdict) }
+    JournalEntry {
+        operation: facts.operation(),
+        ..journal_entry(request.method, &request.address(), kind, request.step, decision)
+    }
 }
 
-pub(crate) fn ruling(method: &str, url: &str, kind: Kind, step: Option<u32>, verdict: &Verdict) -> Ruling {
-    let decision = match verdict.outcome {
-        Outcome::Allow if verdict.is_approved => Decision::Approved,
-        Outcome::Allow => Decision::Allowed,
-        Outcome::Drop => Decision::Dropped,
-        Outcome::Hold | Outcome::Block => Decision::Blocked,
+pub(crate) fn journal_entry(
+    method: &str,
+    url: &str,
+    kind: Kind,
+    step: Option<u32>,
+    decision: &Decision,
+) -> JournalEntry {
+    let stored = match decision.effect {
+        Effect::Allow if decision.is_approved => run::Decision::Approved,
+        Effect::Allow => run::Decision::Allowed,
+        Effect::Drop => run::Decision::Dropped,
+        Effect::Hold | Effect::Block => run::Decision::Blocked,
     };
-    Ruling {
+    JournalEntry {
         t: now_ms(),
         step,
         method: method.into(),
         url: url.into(),
         kind,
-        decision,
-        reason: verdict.reason.clone(),
-        rule: verdict.rule.clone(),
+        decision: stored,
+        reason: decision.reason.clone(),
+        rule: decision.rule.clone(),
         operation: None,
-        permission: verdict.permission.clone().filter(|_| decision.went_through()),
-        remedy: verdict.remedy().filter(|_| decision == Decision::Blocked),
-        flagged: verdict.flagged,
+        permission: decision.permission.clone().filter(|_| stored.went_through()),
+        remedy: decision.remedy().filter(|_| stored == run::Decision::Blocked),
+        flagged: decision.flagged,
     }
 }

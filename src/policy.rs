@@ -1,7 +1,7 @@
 //! Facts about a request in, a decision with its reason out. No I/O.
 //!
 //! A request can have several readings (hosts, paths, methods, operations). Each is judged on its
-//! own and the narrowest verdict wins, so no spelling earns more than the plain one.
+//! own and the narrowest decision wins, so no spelling earns more than the plain one.
 //! Nothing here reaches into the rest of the crate, so that the benchmark can include it.
 
 mod action;
@@ -23,17 +23,17 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
-pub(crate) use decision::{Outcome, Verdict, Wanted};
+pub(crate) use decision::{Decision, Effect, Suggestion};
 use facts::{Act, HIDING_BODY, MAX_CLAIMS, is_read_method};
 pub(crate) use facts::{Facts, MESSAGE};
 pub(crate) use host::{HostPattern, Name};
-use host::{Place, Sense};
+use host::{HostPort, RuleKind};
 pub(crate) use known::is_sign_in_or_payment;
 use path::RequestPath;
 pub(crate) use request::{BodyFacts, Request, Sender};
 use rule::Verb;
 pub(crate) use rule::{Rule, Target, closest};
-pub(crate) use runnable::Arrival;
+pub(crate) use runnable::DownloadedFile;
 
 /// The most of a body or a message that is read in order to class it.
 pub(crate) const MAX_CLASSED_BODY: usize = 1 << 20;
@@ -89,40 +89,40 @@ pub(crate) struct Production {
 /// One way to understand a request.
 struct Reading<'a> {
     facts: &'a Facts,
-    place: &'a Place,
+    place: &'a HostPort,
     /// The addresses behind `place`.
-    behind: &'a [Place],
+    behind: &'a [HostPort],
     path: &'a RequestPath,
     act: &'a Act,
 }
 
 impl Policy {
     /// `own_ports` are webwitness's control ports on loopback.
-    pub(crate) fn decide(&self, facts: &Facts, own_ports: &[u16]) -> Verdict {
+    pub(crate) fn decide(&self, facts: &Facts, own_ports: &[u16]) -> Decision {
         if facts.is_overloaded {
-            return Verdict::new(
-                Outcome::Block,
+            return Decision::new(
+                Effect::Block,
                 format!("it names over {MAX_CLAIMS} hosts, paths, methods or actions"),
             );
         }
-        let mut verdicts = Vec::new();
+        let mut decisions = Vec::new();
         for (index, place) in facts.places.iter().enumerate() {
             let behind = if index == 0 { facts.behind.as_slice() } else { &[] };
             for path in &facts.paths {
                 let readings = facts.acts.iter().map(|act| Reading { facts, place, behind, path, act });
-                verdicts.extend(readings.map(|reading| self.judge(&reading, own_ports)));
+                decisions.extend(readings.map(|reading| self.judge(&reading, own_ports)));
             }
         }
-        let verdict = verdicts.into_iter().reduce(Verdict::narrowest);
-        let verdict = verdict.unwrap_or_else(|| Verdict::new(Outcome::Block, "it could not be read"));
-        if self.loopback_only && verdict.outcome != Outcome::Drop && !self.stays_on_loopback(facts) {
-            let fenced = Verdict::new(Outcome::Block, "it is not on loopback, and --loopback-only is set");
-            let others = verdict.remedy().map(|remedy| format!("; then {remedy}")).unwrap_or_default();
+        let decision = decisions.into_iter().reduce(Decision::narrowest);
+        let decision = decision.unwrap_or_else(|| Decision::new(Effect::Block, "it could not be read"));
+        if self.loopback_only && decision.effect != Effect::Drop && !self.stays_on_loopback(facts) {
+            let fenced = Decision::new(Effect::Block, "it is not on loopback, and --loopback-only is set");
+            let others = decision.remedy().map(|remedy| format!("; then {remedy}")).unwrap_or_default();
             let advice = format!("leave out --loopback-only, or --resolve the name to loopback{others}");
-            let is_beyond_remedy = verdict.outcome == Outcome::Block && others.is_empty();
-            return if is_beyond_remedy { verdict } else { verdict.narrowest(fenced).advising(advice) };
+            let is_beyond_remedy = decision.effect == Effect::Block && others.is_empty();
+            return if is_beyond_remedy { decision } else { decision.narrowest(fenced).advising(advice) };
         }
-        verdict
+        decision
     }
 
     /// The addresses of `name`, if they are known without a look-up.
@@ -132,9 +132,9 @@ impl Policy {
         match name {
             Name::Address(address) if !address.is_unspecified() => Some(vec![*address]),
             _ if !pinned.is_empty() => Some(pinned),
-            _ => {
-                name.is_loopback(Sense::Blocking).then(|| vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()])
-            }
+            _ => name
+                .is_loopback(RuleKind::Blocking)
+                .then(|| vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]),
         }
     }
 
@@ -156,96 +156,96 @@ impl Policy {
     }
 
     /// The table in `docs/policy.md`, line by line.
-    fn judge(&self, reading: &Reading<'_>, own_ports: &[u16]) -> Verdict {
+    fn judge(&self, reading: &Reading<'_>, own_ports: &[u16]) -> Decision {
         if known::is_background(&reading.place.name, reading.path) {
-            return Verdict::new(Outcome::Drop, "the browser's own background traffic");
+            return Decision::new(Effect::Drop, "the browser's own background traffic");
         }
         if let Some(rule) = reading.blocking(&self.drop) {
-            return Verdict::by_rule(Outcome::Drop, "drop", rule);
+            return Decision::by_rule(Effect::Drop, "drop", rule);
         }
         if let Some(rule) = reading.blocking(&self.deny) {
-            let mut verdict = Verdict::by_rule(Outcome::Block, "deny", rule);
-            if !rule.covers_act(&Act { may_hide_method: false, ..reading.act.clone() }, Sense::Blocking) {
-                verdict.reason += &format!(", as {HIDING_BODY}");
+            let mut decision = Decision::by_rule(Effect::Block, "deny", rule);
+            if !rule.covers_act(&Act { may_hide_method: false, ..reading.act.clone() }, RuleKind::Blocking) {
+                decision.reason += &format!(", as {HIDING_BODY}");
             }
-            return verdict;
+            return decision;
         }
         if reading.hosts().any(|place| place.name.is_link_local()) {
-            return Verdict::new(Outcome::Block, "it goes to a link-local address, which nothing can allow");
+            return Decision::new(Effect::Block, "it goes to a link-local address, which nothing can allow");
         }
-        if reading.hosts().any(|place| own_ports.contains(&place.port) && place.name.is_loopback(Sense::Blocking)) {
-            return Verdict::new(Outcome::Block, "it goes to one of webwitness's own ports, which nothing can allow");
+        if reading.hosts().any(|place| own_ports.contains(&place.port) && place.name.is_loopback(RuleKind::Blocking)) {
+            return Decision::new(Effect::Block, "it goes to one of webwitness's own ports, which nothing can allow");
         }
         if let Some(entry) = self.production_entry(reading) {
-            return Verdict { is_production: true, ..self.judge_production(reading, entry) };
+            return Decision { is_production: true, ..self.judge_production(reading, entry) };
         }
         if let Some(rule) = reading.blocking(&self.ask) {
-            return Verdict::by_rule(Outcome::Hold, "ask", rule);
+            return Decision::by_rule(Effect::Hold, "ask", rule);
         }
         match reading.allowing(&self.allow) {
             // A read that needed no rule is not worth a line in the journal.
             Some(rule) if self.judge_unruled(reading).is_plain() => {
-                Verdict { permission: None, ..Verdict::by_rule(Outcome::Allow, "allow", rule) }
+                Decision { permission: None, ..Decision::by_rule(Effect::Allow, "allow", rule) }
             }
-            Some(rule) => Verdict::by_rule(Outcome::Allow, "allow", rule),
+            Some(rule) => Decision::by_rule(Effect::Allow, "allow", rule),
             None => self.judge_unruled(reading),
         }
     }
 
     fn production_entry(&self, reading: &Reading<'_>) -> Option<&Production> {
         let entries = |is_exception| self.production.iter().filter(move |entry| entry.is_exception == is_exception);
-        let is_excepted = |place| entries(true).any(|entry| entry.hosts.covers(place, Sense::Allowing));
+        let is_excepted = |place| entries(true).any(|entry| entry.hosts.covers(place, RuleKind::Allowing));
         let mut hosts = reading.hosts().filter(|place| !is_excepted(place) && !is_excepted(reading.place));
-        hosts.find_map(|place| entries(false).find(|entry| entry.hosts.covers(place, Sense::Blocking)))
+        hosts.find_map(|place| entries(false).find(|entry| entry.hosts.covers(place, RuleKind::Blocking)))
     }
 
-    fn judge_production(&self, reading: &Reading<'_>, entry: &Production) -> Verdict {
+    fn judge_production(&self, reading: &Reading<'_>, entry: &Production) -> Decision {
         if let Some(rule) = reading.allowing(&self.allow_production) {
-            return Verdict::by_rule(Outcome::Allow, "allow-production", rule);
+            return Decision::by_rule(Effect::Allow, "allow-production", rule);
         }
-        let outcome = if self.ask_production { Outcome::Hold } else { Outcome::Block };
-        let verdict = Verdict::new(outcome, format!("{} is a production host", reading.place));
-        Verdict { rule: Some(format!("production({entry})")), ..verdict }
+        let effect = if self.ask_production { Effect::Hold } else { Effect::Block };
+        let decision = Decision::new(effect, format!("{} is a production host", reading.place));
+        Decision { rule: Some(format!("production({entry})")), ..decision }
             .wanting("allow_production", reading.exact_rule())
     }
 
-    fn judge_unruled(&self, reading: &Reading<'_>) -> Verdict {
+    fn judge_unruled(&self, reading: &Reading<'_>) -> Decision {
         let what = reading.description();
-        let refused = |outcome, reason: String| Verdict::new(outcome, reason).wanting("allow", reading.exact_rule());
+        let refused = |effect, reason: String| Decision::new(effect, reason).wanting("allow", reading.exact_rule());
         let is_dialled = reading.facts.places.first() == Some(reading.place);
         if reading.facts.from_public_page && is_dialled && reading.hosts().any(|place| place.name.is_local()) {
-            return refused(Outcome::Block, "a page from a public host sent it to a local or private address".into());
+            return refused(Effect::Block, "a page from a public host sent it to a local or private address".into());
         }
         if reading.facts.is_passed_through {
-            return Verdict::new(Outcome::Allow, "a tunnel that is not read").permitted_by("the passthrough setting");
+            return Decision::new(Effect::Allow, "a tunnel that is not read").permitted_by("the passthrough setting");
         }
         match (reading.act.is_write, &self.allow_mutations, self.preset) {
             (true, Some(source), _) => {
-                Verdict::new(Outcome::Allow, format!("{what}, and mutations are allowed")).permitted_by(source)
+                Decision::new(Effect::Allow, format!("{what}, and mutations are allowed")).permitted_by(source)
             }
             (true, None, Preset::Observe) => {
-                let verdict = Verdict::new(Outcome::Allow, format!("{what}, which the observe preset lets through"));
-                Verdict { flagged: true, ..verdict.permitted_by("the observe preset") }
+                let decision = Decision::new(Effect::Allow, format!("{what}, which the observe preset lets through"));
+                Decision { flagged: true, ..decision.permitted_by("the observe preset") }
             }
-            (true, None, _) => refused(Outcome::Hold, format!("{what}, and no rule allows it")),
+            (true, None, _) => refused(Effect::Hold, format!("{what}, and no rule allows it")),
             (false, _, Preset::Strict) => {
-                refused(Outcome::Hold, format!("{what}, and the strict preset wants a rule for it"))
+                refused(Effect::Hold, format!("{what}, and the strict preset wants a rule for it"))
             }
-            (false, ..) => Verdict::new(Outcome::Allow, what),
+            (false, ..) => Decision::new(Effect::Allow, what),
         }
     }
 }
 
 impl Reading<'_> {
-    fn hosts(&self) -> impl Iterator<Item = &Place> {
+    fn hosts(&self) -> impl Iterator<Item = &HostPort> {
         std::iter::once(self.place).chain(self.behind)
     }
 
     fn blocking<'r>(&self, rules: &'r [Rule]) -> Option<&'r Rule> {
         rules.iter().find(|rule| {
-            rule.covers_act(self.act, Sense::Blocking)
-                && rule.target.covers_path(self.path, Sense::Blocking)
-                && self.hosts().any(|place| rule.target.host.covers(place, Sense::Blocking))
+            rule.covers_act(self.act, RuleKind::Blocking)
+                && rule.target.covers_path(self.path, RuleKind::Blocking)
+                && self.hosts().any(|place| rule.target.host.covers(place, RuleKind::Blocking))
         })
     }
 
@@ -254,11 +254,11 @@ impl Reading<'_> {
         let covers_announced = |rule: &Rule| {
             let operation = rule.target.operation.as_deref().map_or(facts::Operation::None, facts::Operation::named);
             let announced = self.facts.announced.as_ref().filter(|_| !self.act.is_write);
-            announced.is_some_and(|act| rule.covers_act(&Act { operation, ..act.clone() }, Sense::Allowing))
+            announced.is_some_and(|act| rule.covers_act(&Act { operation, ..act.clone() }, RuleKind::Allowing))
         };
         rules.iter().find(|rule| {
-            rule.target.covers(self.place, self.path, Sense::Allowing)
-                && (rule.covers_act(self.act, Sense::Allowing) || covers_announced(rule))
+            rule.target.covers(self.place, self.path, RuleKind::Allowing)
+                && (rule.covers_act(self.act, RuleKind::Allowing) || covers_announced(rule))
         })
     }
 

@@ -27,8 +27,8 @@ use http_body_util::combinators::UnsyncBoxBody;
 
 use crate::config::Settings;
 use crate::gate::Gate;
-use crate::record::network::Recorder;
-use crate::redact::writer::Log;
+use crate::record::network::NetworkLog;
+use crate::redact::writer::Writer;
 use crate::run::Exchange;
 use authority::Authority;
 pub(crate) use listener::Listener;
@@ -52,11 +52,11 @@ type Response = hyper::Response<UnsyncBoxBody<Bytes, BoxError>>;
 
 pub(crate) struct Proxy {
     gate: Arc<Gate>,
-    log: Arc<Log>,
+    log: Arc<Writer>,
     authority: Authority,
     upstream: Upstream,
     replay: Option<Replay>,
-    recorder: Recorder,
+    network: NetworkLog,
     tasks: Tasks,
     requests_seen: AtomicU64,
 }
@@ -88,14 +88,14 @@ impl Proxy {
     pub(crate) fn new(
         settings: Arc<Settings>,
         gate: Arc<Gate>,
-        log: Arc<Log>,
+        log: Arc<Writer>,
         replay: Option<Replay>,
         trust: Trust,
     ) -> Result<Arc<Self>> {
         let tasks = Tasks::start()?;
         Ok(Arc::new(Self {
             authority: Authority::new()?,
-            recorder: Recorder::start(log.clone(), &settings)?,
+            network: NetworkLog::start(log.clone(), &settings)?,
             upstream: Upstream::new(settings, trust, log.clone(), tasks.clone()),
             replay,
             requests_seen: AtomicU64::new(0),
@@ -120,15 +120,15 @@ impl Proxy {
 
     /// Logs an exchange that never came here, such as a cache hit. Its body is already decoded.
     pub(crate) async fn record(&self, exchange: Exchange, response_body: Option<Vec<u8>>) {
-        self.recorder.add(exchange, response_body).await;
+        self.network.add(exchange, response_body).await;
     }
 
     /// Ends every open exchange at once, and returns when all their lines are written.
     pub(crate) async fn drain(&self) {
-        self.recorder.end_of_run();
+        self.network.end_of_run();
         self.gate.end_holds();
         self.tasks.end().await;
-        self.recorder.flush().await;
+        self.network.flush().await;
     }
 }
 

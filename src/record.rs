@@ -1,6 +1,6 @@
 //! Turns what a client does in a browser into steps, each with the page before and after it.
 //!
-//! A [`Watcher`] has a session of its own on every target. The relay tells it of each command, and
+//! A [`Recorder`] has a session of its own on every target. The relay tells it of each command, and
 //! lets it hold an action until the state before that action is captured.
 
 pub(crate) mod bands;
@@ -35,32 +35,32 @@ use crate::browser::cdp::Session;
 use crate::locked::Locked;
 use crate::proxy::Observer;
 use crate::run::{Freeze, Rect, Step};
-use crate::session::live_run::Guarded;
+use crate::session::live_run::LiveRun;
 use command::Gesture;
-pub(crate) use command::{Closing, Effect};
+pub(crate) use command::{Closing, CommandKind};
 use downloads::Downloads;
-use step_log::Ledger;
+use step_log::StepLog;
 use tab::Tab;
 pub(crate) use tab::Ticket;
 use targets::Targets;
 
-/// How long a client's command may wait for the news of its target to reach us.
+/// How long a client's command may wait for word of its target to reach us.
 const ATTACH_WAIT: Duration = Duration::from_millis(500);
 /// The browser tells of a request about when the proxy gets it.
 const REQUEST_NEWS_WAIT: Duration = Duration::from_millis(20);
 
 /// What all the browsers of a run share.
 pub(crate) struct Recording {
-    pub(crate) guarded: Guarded,
+    pub(crate) guarded: LiveRun,
     pub(crate) freeze: Option<Freeze>,
     pub(crate) program: PathBuf,
-    ledger: Ledger,
+    steps: StepLog,
     tabs_numbered: AtomicU32,
     /// While above 0, a person has the browser.
     pauses: AtomicU32,
 }
 
-pub(crate) struct Watcher {
+pub(crate) struct Recorder {
     pub(crate) recording: Arc<Recording>,
     downloads: Downloads,
     root: Session,
@@ -78,14 +78,14 @@ pub(crate) struct Note {
 pub(crate) struct Pause(Arc<Recording>);
 
 impl Recording {
-    pub(crate) fn new(guarded: Guarded, freeze: Option<Freeze>, program: PathBuf) -> Self {
-        let ledger = Ledger::new(guarded.log.clone());
-        Self { guarded, freeze, program, ledger, tabs_numbered: AtomicU32::new(0), pauses: AtomicU32::new(0) }
+    pub(crate) fn new(guarded: LiveRun, freeze: Option<Freeze>, program: PathBuf) -> Self {
+        let steps = StepLog::new(guarded.log.clone());
+        Self { guarded, freeze, program, steps, tabs_numbered: AtomicU32::new(0), pauses: AtomicU32::new(0) }
     }
 
     /// Resolves when every step that has ended is on disk.
     pub(crate) async fn filed(&self) {
-        self.ledger.filed().await;
+        self.steps.filed().await;
     }
 
     fn is_paused(&self) -> bool {
@@ -93,7 +93,7 @@ impl Recording {
     }
 }
 
-impl Watcher {
+impl Recorder {
     pub(crate) fn new(recording: Arc<Recording>, root: Session) -> Arc<Self> {
         Arc::new(Self { recording, root, downloads: Downloads::default(), targets: Mutex::default() })
     }
@@ -125,7 +125,7 @@ impl Watcher {
 
     /// Navigates a new tab, as a step, and returns once the navigation is under way.
     pub(crate) async fn navigate(&self, target: &str, url: &str) {
-        let ticket = self.hold(target, &Effect::Act(Gesture::navigate(url))).await;
+        let ticket = self.hold(target, &CommandKind::Act(Gesture::navigate(url))).await;
         if let Some(tab) = self.tab(target) {
             let committed = tab.page.session.call_raw("Page.navigate", json!({ "url": url }));
             // Clients read a new tab's address as soon as they are answered.
@@ -134,63 +134,66 @@ impl Watcher {
         drop(ticket);
     }
 
-    pub(crate) fn must_hold(&self, target: &str, effect: &Effect) -> bool {
-        match effect {
-            Effect::None | Effect::Script => false,
-            Effect::Resume => self.targets.locked().is_awaited(target),
-            Effect::Act(gesture) => self.tab(target).is_some_and(|tab| tab.must_hold(gesture)),
-            Effect::Screenshot | Effect::OpenTab { .. } | Effect::ShowTab { .. } | Effect::Close(_) => true,
+    pub(crate) fn must_hold(&self, target: &str, kind: &CommandKind) -> bool {
+        match kind {
+            CommandKind::None | CommandKind::Script => false,
+            CommandKind::Resume => self.targets.locked().is_awaited(target),
+            CommandKind::Act(gesture) => self.tab(target).is_some_and(|tab| tab.must_hold(gesture)),
+            CommandKind::Screenshot
+            | CommandKind::OpenTab { .. }
+            | CommandKind::ShowTab { .. }
+            | CommandKind::Close(_) => true,
         }
     }
 
     /// For a command that need not wait. The ticket is dropped when the browser has answered it.
-    pub(crate) fn pass(&self, target: &str, effect: &Effect) -> Option<Ticket> {
-        match effect {
-            Effect::Script => self.tab(target).and_then(|tab| tab.script_began()),
-            Effect::Act(gesture) => self.tab(target)?.pass(gesture),
+    pub(crate) fn pass(&self, target: &str, kind: &CommandKind) -> Option<Ticket> {
+        match kind {
+            CommandKind::Script => self.tab(target).and_then(|tab| tab.script_began()),
+            CommandKind::Act(gesture) => self.tab(target)?.pass(gesture),
             _ => None,
         }
     }
 
     /// Captures what the command would destroy, within a bound.
-    pub(crate) async fn hold(&self, target: &str, effect: &Effect) -> Option<Ticket> {
+    pub(crate) async fn hold(&self, target: &str, kind: &CommandKind) -> Option<Ticket> {
         let _ = timeout(ATTACH_WAIT, async {
             while self.targets.locked().is_awaited(target) {
                 sleep(Duration::from_millis(2)).await;
             }
         })
         .await;
-        match effect {
-            Effect::Act(gesture) => self.tab(target)?.hold(gesture).await,
-            Effect::Screenshot => self.tab(target)?.yield_shutter().await,
-            Effect::ShowTab { target: named } => {
+        match kind {
+            CommandKind::Act(gesture) => self.tab(target)?.hold(gesture).await,
+            CommandKind::Screenshot => self.tab(target)?.yield_shutter().await,
+            CommandKind::ShowTab { target: named } => {
                 let tab = self.tab(named.as_deref().unwrap_or(target))?;
                 let is_switch =
                     tab.number().is_some() && self.acted_last().is_some_and(|last| !Arc::ptr_eq(&last, &tab));
                 is_switch.then_some(())?;
                 tab.hold(&Gesture::ShowTab).await
             }
-            Effect::Close(Closing::Tab(named)) => {
+            CommandKind::Close(Closing::Tab(named)) => {
                 self.tab(named.as_deref().unwrap_or(target))?.close().await;
                 None
             }
-            Effect::Close(closing) => {
+            CommandKind::Close(closing) => {
                 let is_doomed = |tab: &&Arc<Tab>| !matches!(closing, Closing::Context(id) if *id != tab.page.context);
                 join_all(self.tabs().iter().filter(is_doomed).map(Tab::finish)).await;
                 None
             }
-            _ => self.pass(target, effect),
+            _ => self.pass(target, kind),
         }
     }
 
     /// Opens a step for an action that its commands do not show. The action lasts as long as the ticket.
     pub(crate) async fn begin(&self, target: &str, action: &'static str, label: String) -> Option<Ticket> {
-        self.hold(target, &Effect::Act(Gesture::Named { action, label })).await
+        self.hold(target, &CommandKind::Act(Gesture::Named { action, label })).await
     }
 
     /// Captures a tab before a script focuses or scrolls it for an action.
     pub(crate) async fn prepare(&self, target: &str) {
-        self.hold(target, &Effect::Act(Gesture::Prepare { is_scroll: false })).await;
+        self.hold(target, &CommandKind::Act(Gesture::Prepare { is_scroll: false })).await;
     }
 
     /// Ends the open step of one tab or of all, and captures what has changed since.
@@ -224,10 +227,10 @@ impl Watcher {
     pub(crate) async fn conceal_typed(&self, period: Duration) {
         let script = format!("webwitnessObserver.concealTyped({})", period.as_millis());
         let tabs = self.tabs();
-        let observers = tabs
-            .iter()
-            .flat_map(|tab| tab.page.realms(|realm| realm.is_observer).into_iter().map(move |realm| (tab, realm)));
-        join_all(observers.map(|(tab, realm)| tab.page.evaluate(&realm, &script))).await;
+        let observers = tabs.iter().flat_map(|tab| {
+            tab.page.contexts(|context| context.is_observer).into_iter().map(move |context| (tab, context))
+        });
+        join_all(observers.map(|(tab, context)| tab.page.evaluate(&context, &script))).await;
     }
 
     pub(crate) fn browser_ended(&self, why: &str) {
@@ -290,7 +293,7 @@ impl Watcher {
     }
 }
 
-impl Observer for Watcher {
+impl Observer for Recorder {
     fn step_of<'a>(&'a self, _: &'a str, url: &'a str) -> BoxFuture<'a, Option<u32>> {
         Box::pin(async move {
             let causes: Vec<_> = self.tabs().iter().filter_map(|tab| tab.cause()).collect();

@@ -23,11 +23,11 @@ use crate::browser::{Browser, Launch, process};
 use crate::config::{FailOn, Settings};
 use crate::locked::Locked;
 use crate::record::{Note, Recording};
-use crate::redact::writer::Outcome;
+use crate::redact::writer::FinalStatus;
 use crate::run::{Run, Status, Step};
 use crate::terminal::{BOLD, printable, say};
 pub(crate) use child::{Janitor, Signals};
-use live_run::Guarded;
+use live_run::LiveRun;
 use reproduction::Baseline;
 
 /// We could not guard or record.
@@ -37,7 +37,7 @@ const CONDITION_HOLDS: u8 = 3;
 const FILING_DEADLINE: Duration = Duration::from_secs(30);
 
 /// A run with browsers in it.
-pub(crate) struct Recorder {
+pub(crate) struct Supervisor {
     pub(crate) recording: Arc<Recording>,
     browsers: Mutex<Vec<Arc<Browser>>>,
     /// The browser that no client launched.
@@ -64,12 +64,12 @@ pub(crate) enum Ending {
     },
 }
 
-impl Recorder {
+impl Supervisor {
     pub(crate) async fn start(settings: Settings, runs_dir: &Path, command: Vec<String>) -> Result<Arc<Self>> {
         let program = process::find(settings.browser.as_deref())?;
         let baseline = Baseline::open(&settings, runs_dir)?;
         let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref());
-        let guarded = Guarded::start(settings, runs_dir, command, freeze.clone()).await?;
+        let guarded = LiveRun::start(settings, runs_dir, command, freeze.clone()).await?;
         let (id, frozen) = (printable(guarded.log.writer.id()), reproduction::announcement(freeze.as_ref()));
         say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
         Ok(Arc::new(Self {
@@ -94,10 +94,10 @@ impl Recorder {
 
     /// Settles and captures the tab that was acted on last.
     pub(crate) async fn mark(&self, label: String) -> Result<Step> {
-        let current = |browser: Arc<Browser>| Some((browser.watcher.current_tab()?, browser));
+        let current = |browser: Arc<Browser>| Some((browser.recorder.current_tab()?, browser));
         let latest = self.running().into_iter().filter_map(current).max_by_key(|((step, _), _)| *step);
         let ((_, target), browser) = latest.context("there is no tab to mark; open a page first")?;
-        browser.watcher.note(&target, Note { action: "mark", label, answer: None }).await
+        browser.recorder.note(&target, Note { action: "mark", label, answer: None }).await
     }
 
     /// Ends the browsers, seals the run and sums it up. Returns the run with our exit status.
@@ -147,7 +147,7 @@ impl Recorder {
         self.browsers.locked().iter().filter(|browser| browser.is_running()).cloned().collect()
     }
 
-    fn outcome(&self, ending: &Ending) -> Outcome {
+    fn outcome(&self, ending: &Ending) -> FinalStatus {
         let guarded = &self.recording.guarded;
         if let Some(failure) = self.failure.get().map(String::as_str).or(guarded.log.writer.failure()) {
             return failed(OUR_FAILURE, failure.replace('\n', ";"));
@@ -166,21 +166,21 @@ impl Recorder {
             ),
             _ => match guarded.failed_condition() {
                 Some(condition) => failed(CONDITION_HOLDS, condition),
-                None => Outcome { status: Status::Passed, exit_code: 0, failure: None },
+                None => FinalStatus { status: Status::Passed, exit_code: 0, failure: None },
             },
         };
         match ending {
             Ending::Interrupted { signal, .. } => {
-                Outcome { status: Status::Interrupted, failure: Some(format!("by {signal}")), ..outcome }
+                FinalStatus { status: Status::Interrupted, failure: Some(format!("by {signal}")), ..outcome }
             }
             _ if guarded.gate.stopped().is_cancelled() => {
-                Outcome { status: Status::Interrupted, failure: Some("a person stopped it".into()), ..outcome }
+                FinalStatus { status: Status::Interrupted, failure: Some("a person stopped it".into()), ..outcome }
             }
             _ => outcome,
         }
     }
 }
 
-fn failed(exit_code: u8, why: String) -> Outcome {
-    Outcome { status: Status::Failed, exit_code, failure: Some(why) }
+fn failed(exit_code: u8, why: String) -> FinalStatus {
+    FinalStatus { status: Status::Failed, exit_code, failure: Some(why) }
 }

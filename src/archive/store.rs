@@ -16,7 +16,7 @@ use url::Url;
 
 use super::unpack::extract;
 use super::verify::is_same;
-use super::{Arrival, EXTENSION, Found, pack, progress, unpack, within_limits};
+use super::{EXTENSION, Found, Unpacked, pack, progress, unpack, within_limits};
 use crate::config::{Options, Settings};
 use crate::run::{Run, places_from_last};
 
@@ -66,7 +66,7 @@ impl Store {
         Ok(false)
     }
 
-    pub(crate) fn pull(&self, id: &str, runs_dir: &Path) -> Result<Arrival> {
+    pub(crate) fn pull(&self, id: &str, runs_dir: &Path) -> Result<Unpacked> {
         unpack(self.download(id)?.path(), &self.name_of(id), runs_dir)
     }
 

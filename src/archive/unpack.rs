@@ -21,7 +21,7 @@ const DAMAGED: &str = "it is truncated, damaged or not a .tar.zst";
 
 /// A run that has come into the runs folder.
 #[derive(Serialize)]
-pub(crate) struct Arrival {
+pub(crate) struct Unpacked {
     pub(crate) id: String,
     pub(crate) path: PathBuf,
     /// False if the same run was there already.
@@ -29,7 +29,7 @@ pub(crate) struct Arrival {
     pub(crate) verification: Verification,
 }
 
-impl Arrival {
+impl Unpacked {
     /// A run whose recorder died has no seal to break.
     pub(crate) fn is_sound(&self) -> bool {
         self.verification.verified || self.verification.digest.is_none()
@@ -37,7 +37,7 @@ impl Arrival {
 }
 
 /// Unpacks `archive`, which messages call `name`, into `runs_dir`. An existing run is never overwritten.
-pub(crate) fn unpack(archive: &Path, name: &str, runs_dir: &Path) -> Result<Arrival> {
+pub(crate) fn unpack(archive: &Path, name: &str, runs_dir: &Path) -> Result<Unpacked> {
     let run = extract(archive, name, runs_dir)?.open().with_context(|| format!("{name} is refused"))?;
     let id = run.file_name()?.to_owned();
     let path = runs_dir.join(&id);
@@ -52,7 +52,7 @@ pub(crate) fn unpack(archive: &Path, name: &str, runs_dir: &Path) -> Result<Arri
             path.display()
         );
     }
-    Ok(Arrival { id, path, copied, verification })
+    Ok(Unpacked { id, path, copied, verification })
 }
 
 /// Unpacks `archive` into a temporary folder under `parent`.

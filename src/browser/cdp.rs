@@ -162,11 +162,11 @@ impl Session {
     ) -> impl Future<Output = Result<String, CallError>> + use<> {
         let (sender, receiver) = oneshot::channel();
         let on_answer = move |answer: Answer<'_>| {
-            let refusal = |error: &RawValue| {
+            let blocked = |error: &RawValue| {
                 let error: Value = parse(error.get()).unwrap_or_default();
                 CallError::Refused(error["message"].as_str().unwrap_or("the browser refused").to_owned())
             };
-            let _ = sender.send(answer.map(|result| result.get().to_owned()).map_err(refusal));
+            let _ = sender.send(answer.map(|result| result.get().to_owned()).map_err(blocked));
         };
         let id = self.cdp.send(&self.id, method, raw(&params).as_deref(), Some(Box::new(on_answer)));
         let (call, allowed) = (Outstanding { cdp: self.cdp.clone(), id }, self.deadline);

@@ -118,7 +118,7 @@ impl Process {
     }
 
     /// The end of what it printed, to follow an error.
-    pub(crate) async fn last_words(&self) -> String {
+    pub(crate) async fn last_stderr_lines(&self) -> String {
         self.wait(Duration::from_millis(500)).await;
         self.stderr.locked().iter().map(|line| format!("\n  it said: {line}")).collect()
     }

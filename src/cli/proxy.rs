@@ -12,9 +12,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::{Global, block_on};
 use crate::config::{Options, Settings};
 use crate::proxy::{Role, Unobserved};
-use crate::redact::writer::Outcome;
+use crate::redact::writer::FinalStatus;
 use crate::run::Status;
-use crate::session::live_run::Guarded;
+use crate::session::live_run::LiveRun;
 use crate::terminal::{BOLD, printable, say};
 
 #[derive(clap::Subcommand)]
@@ -49,7 +49,7 @@ async fn serve(address: SocketAddr, settings: Settings, global: &Global) -> Resu
     let bound = TcpListener::bind(address).await;
     let socket = bound.with_context(|| format!("cannot listen on {address}; choose another port, or 0 for any"))?;
     let command = ["webwitness", "proxy"].map(String::from).into();
-    let guarded = Guarded::start(settings, &global.runs_dir, command, None).await?;
+    let guarded = LiveRun::start(settings, &global.runs_dir, command, None).await?;
     let listener = guarded.proxy.serve(socket, Role::Command, Arc::new(Unobserved))?;
 
     let (url, writer) = (format!("http://{}", listener.address()), &guarded.log.writer);
@@ -74,7 +74,7 @@ async fn serve(address: SocketAddr, settings: Settings, global: &Global) -> Resu
         (None, Some(condition)) => (Status::Failed, 1, Some(condition)),
         (None, None) => (Status::Passed, 0, None),
     };
-    guarded.seal(Outcome { status, exit_code, failure })?;
+    guarded.seal(FinalStatus { status, exit_code, failure })?;
     Ok(exit_code.into())
 }
 

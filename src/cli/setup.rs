@@ -27,12 +27,12 @@ impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         match self {
             Self::Doctor { options } => {
-                let examination = block_on(async { Ok(doctor::examine(&options, &global.runs_dir).await) })?;
+                let report = block_on(async { Ok(doctor::examine(&options, &global.runs_dir).await) })?;
                 match global.json {
-                    true => print_json(&examination)?,
-                    false => write!(anstream::stdout(), "{examination}")?,
+                    true => print_json(&report)?,
+                    false => write!(anstream::stdout(), "{report}")?,
                 }
-                Ok(u8::from(examination.has_failure()).into())
+                Ok(u8::from(report.has_failure()).into())
             }
             Self::Completions { shell } => {
                 // The generator panics if it cannot write.

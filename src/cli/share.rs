@@ -12,7 +12,7 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use super::Global;
-use crate::archive::{self, Arrival, Limits, Verification};
+use crate::archive::{self, Limits, Unpacked, Verification};
 use crate::report;
 use crate::run::Status;
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, print_json, printable};
@@ -161,7 +161,7 @@ fn unpack(global: &Global, file: &Path) -> Result<bool> {
     Ok(arrival.is_sound())
 }
 
-fn print_arrival(arrival: &Arrival) -> Result<()> {
+fn print_arrival(arrival: &Unpacked) -> Result<()> {
     let verb = if arrival.copied { "unpacked into" } else { "already in" };
     writeln!(anstream::stdout(), "{verb} {BOLD}{}{BOLD:#}", shown(&arrival.path))?;
     if arrival.verification.verified { Ok(()) } else { print_verification(&arrival.verification) }

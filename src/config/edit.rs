@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use toml_edit::{Array, DocumentMut, Item, Value};
 
 use super::file::Source;
-use crate::policy::Wanted;
+use crate::policy::Suggestion;
 
 pub(crate) fn create(path: &Path) -> Result<()> {
     match File::create_new(path).and_then(|mut file| file.write_all(include_bytes!("template.toml"))) {
@@ -20,12 +20,12 @@ pub(crate) fn create(path: &Path) -> Result<()> {
 }
 
 /// Adds rules to the file, making it if need be. Its comments, layout and line ends are kept.
-pub(crate) fn add_rules(path: &Path, rules: &[Wanted]) -> Result<()> {
+pub(crate) fn add_rules(path: &Path, rules: &[Suggestion]) -> Result<()> {
     let before = if path.exists() { Source::read(path)?.text } else { String::new() };
     let mut document: DocumentMut = before.parse().with_context(|| format!("{} is no longer valid", path.display()))?;
     // Comments after the last key would otherwise end up below a new one.
     let mut closing_comments = document.trailing().as_str().unwrap_or_default().to_owned();
-    for Wanted { list, rule } in rules {
+    for Suggestion { list, rule } in rules {
         let key =
             Some(list.replace('_', "-")).filter(|key| document.contains_key(key)).unwrap_or_else(|| (*list).into());
         if !document.contains_key(&key) {

@@ -203,7 +203,7 @@ async fn accessibility(page: &Page, element: &Element) -> Result<Diagnosis> {
         let seen = json!({ "role": node.role(), "name": node.name(), "png": png, "area": area.unwrap_or_default() });
         element.call("checkAccessibility", json!([rules, seen])).await
     };
-    page.watcher().finish(Some(&page.tab.target)).await;
+    page.recorder().finish(Some(&page.tab.target)).await;
     let diagnosis = measured.await;
     element.call::<()>("showText", json!([])).await?;
     diagnosis
@@ -226,7 +226,7 @@ async fn responsive(page: &Page, target: &Target, widths: Vec<u32>) -> Result<Di
         element.call::<Diagnosis>("measureAtWidth", json!([rules_for(page, &element).await?])).await
     };
     let mut whole = measure().await?;
-    page.watcher().finish(Some(&page.tab.target)).await;
+    page.recorder().finish(Some(&page.tab.target)).await;
     let resizer = emulation::Resizer(page);
     for width in if widths.is_empty() { WIDTHS.into() } else { widths } {
         if f64::from(width) == view.width {

@@ -15,21 +15,21 @@ const MAX_OFFERS: usize = 64;
 /// Places in the old and the new list; an item without a partner has `None` opposite.
 pub(super) type Pair = (Option<usize>, Option<usize>);
 
-/// Pairs in order: equal keys first, and between them by `likeness`, where 0 forbids a pair.
+/// Pairs in order: equal keys first, and between them by `fingerprint`, where 0 forbids a pair.
 pub(super) fn in_order(
     old: &[u64],
     new: &[u64],
     deadline: Instant,
-    likeness: impl Fn(usize, usize) -> u32,
+    fingerprint: impl Fn(usize, usize) -> u32,
 ) -> Vec<Pair> {
     let mut pairs = Vec::with_capacity(old.len().max(new.len()));
     let mut done = (0, 0);
     for (a, b) in equal_items(old, new, deadline) {
-        pair_unequal(done.0..a, done.1..b, deadline, &likeness, &mut pairs);
+        pair_unequal(done.0..a, done.1..b, deadline, &fingerprint, &mut pairs);
         pairs.push((Some(a), Some(b)));
         done = (a + 1, b + 1);
     }
-    pair_unequal(done.0..old.len(), done.1..new.len(), deadline, &likeness, &mut pairs);
+    pair_unequal(done.0..old.len(), done.1..new.len(), deadline, &fingerprint, &mut pairs);
     pairs
 }
 
@@ -88,12 +88,12 @@ fn equal_items(old: &[u64], new: &[u64], deadline: Instant) -> Vec<(usize, usize
     if is_same_length && old.len() - in_place.len() <= edits { in_place } else { shifted }
 }
 
-/// Finds the pairing with the most likeness, in a window that slides so that the work stays linear.
+/// Finds the pairing with the most fingerprint, in a window that slides so that the work stays linear.
 fn pair_unequal(
     mut old: Range<usize>,
     mut new: Range<usize>,
     deadline: Instant,
-    likeness: &impl Fn(usize, usize) -> u32,
+    fingerprint: &impl Fn(usize, usize) -> u32,
     pairs: &mut Vec<Pair>,
 ) {
     while !old.is_empty() && !new.is_empty() {
@@ -104,14 +104,14 @@ fn pair_unequal(
         let mut best = vec![0; cell(rows, columns) + 1];
         for row in (0..rows).rev() {
             for column in (0..columns).rev() {
-                let paired = likeness(old.start + row, new.start + column) + best[cell(row + 1, column + 1)];
+                let paired = fingerprint(old.start + row, new.start + column) + best[cell(row + 1, column + 1)];
                 best[cell(row, column)] = paired.max(best[cell(row + 1, column)]).max(best[cell(row, column + 1)]);
             }
         }
         let reach = if (rows, columns) == (old.len(), new.len()) { window } else { window / 2 };
         let (mut row, mut column) = (0, 0);
         while row < rows.min(reach) && column < columns.min(reach) {
-            let (here, alike) = (best[cell(row, column)], likeness(old.start, new.start));
+            let (here, alike) = (best[cell(row, column)], fingerprint(old.start, new.start));
             let is_pair = alike > 0 && here == alike + best[cell(row + 1, column + 1)];
             let is_removed = !is_pair && here == best[cell(row + 1, column)];
             let pair =

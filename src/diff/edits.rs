@@ -224,7 +224,7 @@ fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> Vec<Pair> {
         let (olds, news): (Vec<_>, Vec<_>) = (old.children(a).collect(), new.children(b).collect());
         let shapes =
             |tree: &Tree, nodes: &[usize]| nodes.iter().map(|&node| tree.nodes[node].shape).collect::<Vec<_>>();
-        let alike = |a: usize, b: usize| likeness(&old.nodes[olds[a]], &new.nodes[news[b]]);
+        let alike = |a: usize, b: usize| fingerprint(&old.nodes[olds[a]], &new.nodes[news[b]]);
         let children = align::in_order(&shapes(old, &olds), &shapes(new, &news), deadline, alike);
         pending.extend(children.into_iter().rev().map(|(a, b)| (a.map(|a| olds[a]), b.map(|b| news[b]))));
     }
@@ -232,7 +232,7 @@ fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> Vec<Pair> {
 }
 
 /// 0 for different tags; otherwise more, the more that start tags and contents have in common.
-fn likeness(old: &Node, new: &Node) -> u32 {
+fn fingerprint(old: &Node, new: &Node) -> u32 {
     if old.line.tag != new.line.tag {
         return 0;
     }

@@ -74,7 +74,7 @@ fn tabs<'a>(record: &'a Record, noise: &Noise) -> Vec<Tab<'a>> {
 
 fn compare_tab(work: &mut Work, old: &[Action], new: &[Action]) -> Result<Vec<StepPair>> {
     let keys = |tab: &[Action]| tab.iter().map(|action| action.key).collect::<Vec<_>>();
-    let aligned = align::in_order(&keys(old), &keys(new), work.differ.deadline(), |a, b| likeness(&old[a], &new[b]));
+    let aligned = align::in_order(&keys(old), &keys(new), work.differ.deadline(), |a, b| fingerprint(&old[a], &new[b]));
     let (mut pairs, mut carried, mut last_urls) = (Vec::new(), Carried::default(), None);
     for (place, &(a, b)) in aligned.iter().enumerate() {
         let (a, b) = match (a.map(|a| &old[a]), b.map(|b| &new[b])) {
@@ -203,7 +203,7 @@ impl Action<'_> {
 }
 
 /// 0 for different kinds of action.
-fn likeness(old: &Action, new: &Action) -> u32 {
+fn fingerprint(old: &Action, new: &Action) -> u32 {
     if old.step.action != new.step.action {
         return 0;
     }

@@ -92,7 +92,7 @@ pub(crate) async fn settle(page: &Page) {
     for _ in 0..2 {
         connection.catch_up().await;
         let has_loaded = connection.until(LOAD_DEADLINE, |state| (!is_busy(state)).then_some(())).await.is_some();
-        page.watcher().finish(Some(&tab.target)).await;
+        page.recorder().finish(Some(&tab.target)).await;
         connection.catch_up().await;
         if !has_loaded || !is_busy(&connection.state.borrow()) {
             return;

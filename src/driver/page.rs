@@ -15,7 +15,7 @@ use super::connection::{Connection, Tab};
 use super::element::{Element, Frame};
 use crate::gate::Action;
 use crate::locked::Locked;
-use crate::record::{Note, Recording, Ticket, Watcher};
+use crate::record::{Note, Recorder, Recording, Ticket};
 use crate::run::Rect;
 use crate::terminal::shortened;
 
@@ -96,12 +96,12 @@ impl Page {
         Self { connection, tab, refs, ticket: Mutex::default() }
     }
 
-    pub(crate) fn watcher(&self) -> &Arc<Watcher> {
-        &self.connection.browser.watcher
+    pub(crate) fn recorder(&self) -> &Arc<Recorder> {
+        &self.connection.browser.recorder
     }
 
     pub(crate) fn recording(&self) -> &Recording {
-        &self.watcher().recording
+        &self.recorder().recording
     }
 
     /// Sends a command to the tab.
@@ -111,7 +111,7 @@ impl Page {
 
     /// Opens a step for an action that the recorder cannot tell from the commands that carry it out.
     pub(crate) async fn begin(&self, action: &'static str, label: String) {
-        let ticket = self.watcher().begin(&self.tab.target, action, label).await;
+        let ticket = self.recorder().begin(&self.tab.target, action, label).await;
         *self.ticket.locked() = ticket;
     }
 
@@ -119,7 +119,7 @@ impl Page {
     pub(crate) async fn keep_answer(&self, tool: &str, target: &Target, answer: &str) -> Result<()> {
         let label = format!("{tool} {}", self.phrase_for(target).await.unwrap_or_default()).trim_end().into();
         let note = Note { action: "inspect", label, answer: Some(answer.into()) };
-        self.watcher().note(&self.tab.target, note).await.map(drop)
+        self.recorder().note(&self.tab.target, note).await.map(drop)
     }
 
     /// Names an element in a step's label. A ref would differ from run to run.
@@ -134,14 +134,14 @@ impl Page {
 
     /// Asks the gate about what our own scripts do on the agent's behalf, which the relay cannot judge.
     pub(crate) fn admit(&self, frame: &Frame, action: fn(&Url) -> Action<'_>) -> Result<()> {
-        let step = self.watcher().step_in(&self.tab.target);
+        let step = self.recorder().step_in(&self.tab.target);
         // A blank frame is its parent's, and a script in any frame may reach those round it.
         for url in frame.lineage().filter_map(|frame| Url::parse(&frame.url).ok()) {
             self.recording()
                 .guarded
                 .gate
                 .admit_action(action(&url), step)
-                .map_err(|refusal| anyhow!(refusal.explanation()))?;
+                .map_err(|blocked| anyhow!(blocked.explanation()))?;
         }
         Ok(())
     }

@@ -54,7 +54,7 @@ pub(crate) async fn when_ready<T, Prepared: Future<Output = Result<T>>>(
     loop {
         let attempt = async {
             let (element, count) = page.find(target, true).await?;
-            page.watcher().prepare(&page.tab.target).await;
+            page.recorder().prepare(&page.tab.target).await;
             anyhow::Ok((prepare(element.clone()).await?, element, count))
         };
         let error = match attempt.await {

@@ -18,10 +18,10 @@ use crate::browser::cdp::CallError;
 use crate::config::Settings;
 use crate::mcp::reply::{PageError, Reply};
 use crate::mcp::tools::Call;
-use crate::mcp::updates::News;
+use crate::mcp::updates::Updates;
 use crate::redact::Redactor;
 use crate::run::Run;
-use crate::session::{Ending, Janitor, Recorder};
+use crate::session::{Ending, Janitor, Supervisor};
 
 const CRASHED: &str = "The browser crashed or was closed. Call browser_open to start a new one.";
 const NEEDS_A_DISPLAY: &str =
@@ -39,9 +39,9 @@ pub(crate) struct Driver {
 }
 
 pub(crate) struct Live {
-    pub(crate) recorder: Arc<Recorder>,
+    pub(crate) supervisor: Arc<Supervisor>,
     connection: Option<Arc<Connection>>,
-    news: News,
+    updates: Updates,
     janitor: Janitor,
 }
 
@@ -54,12 +54,12 @@ impl Driver {
     /// Seals the run, if one is being recorded.
     pub(crate) async fn end_run(&mut self, ending: Ending) -> Result<Option<Run>> {
         self.keep_sign_in().await;
-        let Some(Live { recorder, janitor, .. }) = self.live.take() else { return Ok(None) };
-        self.sealed.push(recorder.recording.guarded.log.writer.dir().to_owned());
+        let Some(Live { supervisor, janitor, .. }) = self.live.take() else { return Ok(None) };
+        self.sealed.push(supervisor.recording.guarded.log.writer.dir().to_owned());
         // A cancelled call must not leave the run half sealed.
         let sealing = tokio::spawn(async move {
-            let finished = recorder.finish(ending).await;
-            janitor.sweep();
+            let finished = supervisor.finish(ending).await;
+            janitor.clean_up();
             finished
         });
         Ok(Some(sealing.await??.0))
@@ -89,7 +89,7 @@ impl Driver {
             () = dialog, if acts => (Ok(Reply::default()), true),
         };
         let mut reply = outcome.unwrap_or_else(|error| Reply::failure(self.explained(error)));
-        self.add_news(&mut reply, has_acted).await;
+        self.add_updates(&mut reply, has_acted).await;
         remark.into_iter().for_each(|remark| reply.say(remark));
         self.result(reply)
     }
@@ -104,12 +104,12 @@ impl Driver {
             Some(live) => live,
             None => {
                 let live = self.start_run().await?;
-                reply.say(format!("Recording run {}.", live.recorder.recording.guarded.log.writer.id()));
+                reply.say(format!("Recording run {}.", live.supervisor.recording.guarded.log.writer.id()));
                 live
             }
         };
         let live = self.live.insert(live);
-        let browser = live.recorder.own_browser().await.map_err(|error| match self.settings.headed {
+        let browser = live.supervisor.own_browser().await.map_err(|error| match self.settings.headed {
             true => error.context(NEEDS_A_DISPLAY),
             false => error,
         })?;
@@ -160,13 +160,13 @@ impl Driver {
     }
 
     pub(crate) fn live_dir(&self) -> Option<&Path> {
-        self.live.as_ref().map(|live| live.recorder.recording.guarded.log.writer.dir())
+        self.live.as_ref().map(|live| live.supervisor.recording.guarded.log.writer.dir())
     }
 
     /// Only a restart by a person undoes that, not a new run.
     pub(crate) fn check_not_stopped(&self) -> Result<()> {
         let is_stopped =
-            self.live.as_ref().is_some_and(|live| live.recorder.recording.guarded.gate.stopped().is_cancelled());
+            self.live.as_ref().is_some_and(|live| live.supervisor.recording.guarded.gate.stopped().is_cancelled());
         ensure!(
             !is_stopped,
             "A person has stopped this run. Do nothing more in the browser, and ask them how to go on."
@@ -179,7 +179,7 @@ impl Driver {
         if let Err(error) = storage::keep_session_cookies(&connection).await {
             connection
                 .browser
-                .watcher
+                .recorder
                 .recording
                 .guarded
                 .log
@@ -189,7 +189,7 @@ impl Driver {
 
     fn result(&self, reply: Reply) -> CallToolResult {
         match &self.live {
-            Some(live) => reply.into_result(&live.recorder.recording.guarded.log.redactor),
+            Some(live) => reply.into_result(&live.supervisor.recording.guarded.log.redactor),
             None => reply.into_result(&Redactor::default()),
         }
     }
@@ -199,14 +199,14 @@ impl Driver {
         if let Some(id) = settings.run_id.as_mut().filter(|_| !self.sealed.is_empty()) {
             *id += &format!("-{}", self.sealed.len() + 1);
         }
-        let recorder = Recorder::start(settings, &self.runs_dir, self.command.clone()).await;
-        let recorder = recorder.context("Cannot start a run; the person who set this server up must see to it")?;
-        let guarded = &recorder.recording.guarded;
+        let supervisor = Supervisor::start(settings, &self.runs_dir, self.command.clone()).await;
+        let supervisor = supervisor.context("Cannot start a run; the person who set this server up must see to it")?;
+        let guarded = &supervisor.recording.guarded;
         guarded.gate.protect_sign_in_hosts();
         Ok(Live {
-            news: News::of(guarded)?,
-            janitor: Janitor::hire(guarded.scratch.path())?,
-            recorder,
+            updates: Updates::of(guarded)?,
+            janitor: Janitor::spawn(guarded.scratch.path())?,
+            supervisor,
             connection: None,
         })
     }
@@ -225,9 +225,9 @@ impl Driver {
         }
     }
 
-    async fn add_news(&mut self, reply: &mut Reply, has_acted: bool) {
+    async fn add_updates(&mut self, reply: &mut Reply, has_acted: bool) {
         let page = self.page_in_any_state().ok();
-        let Some(Live { news, connection, .. }) = &mut self.live else { return };
+        let Some(Live { updates, connection, .. }) = &mut self.live else { return };
         if let Some(connection) = connection.as_ref().filter(|connection| connection.browser.is_running()) {
             connection.catch_up().await;
             connection.state.send_modify(|state| {
@@ -242,10 +242,10 @@ impl Driver {
                 reply.quote(tab.dialog.map(|(dialog, _)| dialog).unwrap_or_default());
                 reply.say(ANSWER_THE_DIALOG);
             }
-            Some(page) => news.tell_of_steps(&page, reply).await,
+            Some(page) => updates.tell_of_steps(&page, reply).await,
             None => {}
         }
-        news.tell_of_trouble(reply);
+        updates.tell_of_trouble(reply);
     }
 }
 

@@ -156,7 +156,7 @@ async fn masked_areas(page: &Page) -> Result<Vec<Rect>> {
 /// Scrolls to the element if need be, and measures it.
 async fn reveal(page: &Page, target: &Target) -> Result<(Element, Rect)> {
     let (element, _) = page.find(target, true).await?;
-    page.watcher().prepare(&page.tab.target).await;
+    page.recorder().prepare(&page.tab.target).await;
     element.call::<()>("reveal", json!([])).await?;
     let area =
         element.frame.area_of(element.node().await?, "border").await.ok().filter(|area| area.width * area.height > 0.0);

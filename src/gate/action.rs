@@ -5,17 +5,17 @@ use std::sync::atomic::Ordering;
 
 use url::Url;
 
-use super::upload::{Content, Folders, Objection};
-use super::{Gate, Refusal, ruling};
-use crate::policy::{Arrival, Outcome, Verdict};
+use super::upload::{Folders, InlineFile, Objection};
+use super::{Blocked, Gate, journal_entry};
+use crate::policy::{Decision, DownloadedFile, Effect};
 use crate::run::Kind;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Action<'a> {
     Navigate { url: &'a Url },
     Upload { page: &'a Url, files: &'a [PathBuf] },
-    UploadContent { page: &'a Url, files: &'a [Content] },
-    Download { url: &'a Url, file: Arrival<'a> },
+    UploadContent { page: &'a Url, files: &'a [InlineFile] },
+    Download { url: &'a Url, file: DownloadedFile<'a> },
     Evaluate { page: &'a Url },
     Input { page: &'a Url },
     Udp { protocol: &'static str, url: &'a Url },
@@ -31,9 +31,9 @@ impl Gate {
         self.protects_sign_in.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn admit_action(&self, action: Action<'_>, step: Option<u32>) -> Result<(), Refusal> {
+    pub(crate) fn admit_action(&self, action: Action<'_>, step: Option<u32>) -> Result<(), Blocked> {
         let policy = &self.settings.policy;
-        let (method, url, kind, verdict) = match action {
+        let (method, url, kind, decision) = match action {
             Action::Navigate { url } => ("NAVIGATE", url, Kind::Read, policy.decide_navigation(url)),
             Action::Upload { page, files } => {
                 ("UPLOAD", page, Kind::Write, self.decide_upload(page, |folders| folders.check_paths(files)))
@@ -48,18 +48,18 @@ impl Gate {
             }
             Action::Udp { protocol, url } => (protocol, url, Kind::Write, policy.decide_udp(protocol, url)),
         };
-        let verdict = self.unless_stopped(verdict);
-        let is_notable = matches!(method, "UPLOAD" | "DOWNLOAD") || verdict.outcome != Outcome::Allow;
-        self.journal(ruling(&method.to_uppercase(), url.as_str(), kind, step, &verdict), is_notable).map(drop)
+        let decision = self.unless_stopped(decision);
+        let is_notable = matches!(method, "UPLOAD" | "DOWNLOAD") || decision.effect != Effect::Allow;
+        self.journal(journal_entry(&method.to_uppercase(), url.as_str(), kind, step, &decision), is_notable).map(drop)
     }
 
-    fn decide_upload(&self, page: &Url, check: impl FnOnce(Folders) -> Result<Vec<String>, Objection>) -> Verdict {
-        let verdict = self.settings.policy.decide_upload(page);
-        if verdict.outcome != Outcome::Allow {
-            return verdict;
+    fn decide_upload(&self, page: &Url, check: impl FnOnce(Folders) -> Result<Vec<String>, Objection>) -> Decision {
+        let decision = self.settings.policy.decide_upload(page);
+        if decision.effect != Effect::Allow {
+            return decision;
         }
         match check(Folders::new(&self.settings.upload_dirs)) {
-            Ok(names) => Verdict { reason: format!("an upload of {}", names.join(", ")), ..verdict },
+            Ok(names) => Decision { reason: format!("an upload of {}", names.join(", ")), ..decision },
             Err(objection) => objection.into(),
         }
     }

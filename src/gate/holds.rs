@@ -10,7 +10,7 @@ use tokio::sync::{oneshot, watch};
 
 use crate::clock::now_ms;
 use crate::locked::Locked;
-use crate::policy::{BodyFacts, Facts, Outcome, Request, Verdict, Wanted};
+use crate::policy::{BodyFacts, Decision, Effect, Facts, Request, Suggestion};
 use crate::redact::Redactor;
 use crate::run::sha256;
 use crate::session::control::{Answer, HAND_OVER, Held};
@@ -45,7 +45,7 @@ struct Hold {
     shown: Held,
     /// What a grant for it would cover. A hand-over has none.
     scope: Option<String>,
-    wanted: Vec<Wanted>,
+    wanted: Vec<Suggestion>,
     reply: oneshot::Sender<Reply>,
 }
 
@@ -65,21 +65,21 @@ impl Holds {
         self.is_attended(&state) || !state.grants.is_empty()
     }
 
-    /// Turns a verdict that holds into one that allows or blocks.
+    /// Turns a decision that holds into one that allows or blocks.
     pub(crate) async fn settle(
         &self,
         request: &Request<'_>,
         facts: &Facts,
-        verdict: Verdict,
+        decision: Decision,
         redactor: &Redactor,
-    ) -> Verdict {
-        if verdict.outcome != Outcome::Hold {
-            return verdict;
+    ) -> Decision {
+        if decision.effect != Effect::Hold {
+            return decision;
         }
         if !self.could_approve() {
-            return Verdict { outcome: Outcome::Block, ..verdict };
+            return Decision { effect: Effect::Block, ..decision };
         }
-        let wanted = verdict.wanted.clone().unwrap_or_default();
+        let wanted = decision.wanted.clone().unwrap_or_default();
         // Credentials in the headers are learnt first, in case the body repeats them.
         let text = |value: &hyper::header::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
         redactor.headers(&mut request.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect());
@@ -89,15 +89,15 @@ impl Holds {
             body: shown_body(request, redactor),
             url: redactor.text(&request.address()),
             operation: facts.operation().map(|names| redactor.text(&names)),
-            reason: redactor.text(&verdict.reason),
-            production: verdict.is_production,
+            reason: redactor.text(&decision.reason),
+            production: decision.is_production,
             rules: wanted.iter().map(|wanted| redactor.text(&wanted.rule)).collect(),
             ..Held::default()
         };
         let wait = self.wait_approval.unwrap_or(WATCHED_WAIT);
-        match self.hold(shown, Some(scope(request, facts, &verdict)), wanted, wait).await {
-            Ok(permission) => verdict.approved(permission),
-            Err(why) => verdict.lapsed(&why),
+        match self.hold(shown, Some(scope(request, facts, &decision)), wanted, wait).await {
+            Ok(permission) => decision.approved(permission),
+            Err(why) => decision.lapsed(&why),
         }
     }
 
@@ -125,7 +125,7 @@ impl Holds {
         id: &str,
         answer: Answer,
         (user, pid): (&str, i32),
-        keep: impl FnOnce(&[Wanted]) -> Result<(), String>,
+        keep: impl FnOnce(&[Suggestion]) -> Result<(), String>,
     ) -> Result<Held, String> {
         let mut state = self.state.locked();
         let who = match state.watchers.contains(&pid) {
@@ -162,7 +162,7 @@ impl Holds {
         !state.has_ended && (self.wait_approval.is_some() || !state.watchers.is_empty())
     }
 
-    async fn hold(&self, mut shown: Held, scope: Option<String>, wanted: Vec<Wanted>, wait: Duration) -> Reply {
+    async fn hold(&self, mut shown: Held, scope: Option<String>, wanted: Vec<Suggestion>, wait: Duration) -> Reply {
         let (reply, mut replied) = oneshot::channel();
         let listed = {
             let mut state = self.state.locked();
@@ -221,9 +221,9 @@ impl Drop for Watcher<'_> {
 }
 
 /// Method, origin, path and operations. Where the operation cannot be named, only the very same request is like it.
-fn scope(request: &Request<'_>, facts: &Facts, verdict: &Verdict) -> String {
+fn scope(request: &Request<'_>, facts: &Facts, decision: &Decision) -> String {
     let content = facts.hides_operation().then(|| (request.raw_target, sha256(request.body.bytes())));
-    format!("{} {} {} {content:?}", request.url.scheme(), facts.identity(), verdict.is_production)
+    format!("{} {} {} {content:?}", request.url.scheme(), facts.identity(), decision.is_production)
 }
 
 fn shown_body(request: &Request<'_>, redactor: &Redactor) -> Option<String> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use crate::config::FILE_NAME;
-use crate::policy::{Outcome, Verdict};
+use crate::policy::{Decision, Effect};
 
 const MAX_FILES: usize = 20;
 const MAX_FILE_BYTES: u64 = 50 << 20;
@@ -16,7 +16,7 @@ const MAX_UPLOADED_ENTRIES: usize = 1000;
 const MAX_SEARCHED_ENTRIES: usize = 300_000;
 
 /// A file that a client sends whole, and not by its path.
-pub(crate) struct Content {
+pub(crate) struct InlineFile {
     pub(crate) name: String,
     pub(crate) size: u64,
     /// Only a file that was read from disk has one.
@@ -61,7 +61,7 @@ impl Folders {
     }
 
     /// What was read from disk must be found in the folders, by its name, size and time.
-    pub(crate) fn check_contents(&self, files: &[Content]) -> Result<Vec<String>, Objection> {
+    pub(crate) fn check_contents(&self, files: &[InlineFile]) -> Result<Vec<String>, Objection> {
         let names = within_limits(files.iter().map(|file| (file.name.clone(), file.size)).collect())?;
         let mut sought: Vec<_> = files.iter().filter(|file| file.modified_ms.is_some()).collect();
         let mut paths = self.walk().take(MAX_SEARCHED_ENTRIES);
@@ -93,7 +93,7 @@ impl Folders {
     }
 }
 
-impl Content {
+impl InlineFile {
     fn is_at(&self, path: &Path) -> bool {
         let modified_ms = || {
             let metadata = path.metadata().ok().filter(|metadata| metadata.len() == self.size)?;
@@ -103,14 +103,14 @@ impl Content {
     }
 }
 
-impl From<Objection> for Verdict {
+impl From<Objection> for Decision {
     fn from(objection: Objection) -> Self {
         match objection {
             Objection::Outside(file) => {
-                Self::new(Outcome::Block, format!("{file} is outside the folders that uploads may come from"))
+                Self::new(Effect::Block, format!("{file} is outside the folders that uploads may come from"))
                     .advising(format!("add its folder to upload_dirs in {FILE_NAME}"))
             }
-            Objection::Other(why) => Self::new(Outcome::Block, why),
+            Objection::Other(why) => Self::new(Effect::Block, why),
         }
     }
 }

@@ -82,7 +82,7 @@ pub(crate) async fn status(driver: &Driver) -> Result<Reply> {
         Err(why) => Reply::saying(format!("The server is ready. {why}")),
     };
     if let Some(live) = &driver.live {
-        let writer = &live.recorder.recording.guarded.log.writer;
+        let writer = &live.supervisor.recording.guarded.log.writer;
         let counts = writer.counts();
         let (steps, requests) = (counted(counts.steps, "step"), counted(counts.requests, "request"));
         reply.say(format!("Recording in {}: {steps}, {requests}, {} blocked.", writer.dir().display(), counts.blocked));
@@ -93,7 +93,7 @@ pub(crate) async fn status(driver: &Driver) -> Result<Reply> {
 
 pub(crate) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
     ensure!(!label.trim().is_empty(), "Give the step a label.");
-    let step = page.watcher().note(&page.tab.target, Note { action: "mark", label, answer: None }).await?;
+    let step = page.recorder().note(&page.tab.target, Note { action: "mark", label, answer: None }).await?;
     Ok(Reply::saying(format!("Marked as step {}.", step.step)))
 }
 
@@ -163,13 +163,13 @@ pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
     );
     let page = driver.page()?;
     let task = shortened(message.as_deref().unwrap_or("do what the page asks of a person"), MAX_LINE);
-    let (guarded, watcher) = (&page.recording().guarded, page.watcher());
-    watcher.finish(None).await;
+    let (guarded, recorder) = (&page.recording().guarded, page.recorder());
+    recorder.finish(None).await;
     page.tab.session.notify("Page.bringToFront", json!({}));
 
-    let step = watcher.step_in(&page.tab.target);
+    let step = recorder.step_in(&page.tab.target);
     let note = |text: String| guarded.log.message(Message { step, ..Message::ours(MessageKind::Note, text) });
-    let (pause, began) = (watcher.pause(), Instant::now());
+    let (pause, began) = (recorder.pause(), Instant::now());
     note(format!("recording is paused for a person: {task}"));
     let answer = guarded.gate.ask_person(&task, step).await;
     note(
@@ -178,7 +178,7 @@ pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
             |()| "the pause is over".into(),
         ),
     );
-    watcher.conceal_typed(began.elapsed()).await;
+    recorder.conceal_typed(began.elapsed()).await;
     drop(pause);
     answer.map_err(|why| {
         anyhow!("No one took over: {why}. Ask the person to run `webwitness watch`, and call this again.")
@@ -189,7 +189,7 @@ pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
         return Ok(Reply::saying("The person is done. browser_run \"tab\" lists the tabs."));
     };
     let label = format!("paused for a person: {task}");
-    page.watcher().note(&page.tab.target, Note { action: "hand-over", label, answer: None }).await?;
+    page.recorder().note(&page.tab.target, Note { action: "hand-over", label, answer: None }).await?;
     let mut reply = Reply::quoting(page.state().await?.heading());
     reply.say("The person is done. Call browser_snapshot to see the page.");
     Ok(reply)

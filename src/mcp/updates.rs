@@ -14,20 +14,20 @@ use super::reply::Reply;
 use crate::diff::{self, Change, ChangeKind};
 use crate::driver::page::Page;
 use crate::gate::Gate;
-use crate::run::{self, Decision, Exchange, Message, MessageKind, Ruling, Step};
-use crate::session::live_run::Guarded;
+use crate::run::{self, Decision, Exchange, JournalEntry, Message, MessageKind, Step};
+use crate::session::live_run::LiveRun;
 use crate::terminal::{counted, shortened};
 
 /// Of each kind, in one reply.
 const MAX_TOLD: usize = 5;
 const MAX_LINE: usize = 200;
 
-pub(crate) struct News {
+pub(crate) struct Updates {
     dir: PathBuf,
     gate: Arc<Gate>,
     diff_options: Arc<diff::Options>,
     steps: Tail<Step>,
-    rulings: Tail<Ruling>,
+    journal: Tail<JournalEntry>,
     exchanges: Tail<Exchange>,
     messages: Tail<Message>,
     /// The tab and address that the agent last heard of.
@@ -42,12 +42,12 @@ struct Tail<T> {
     lines: PhantomData<T>,
 }
 
-impl News {
-    pub(crate) fn of(guarded: &Guarded) -> Result<Self> {
+impl Updates {
+    pub(crate) fn of(guarded: &LiveRun) -> Result<Self> {
         let dir = guarded.log.writer.dir().to_owned();
         Ok(Self {
             steps: Tail::open(dir.join(run::STEPS))?,
-            rulings: Tail::open(dir.join(run::GUARD))?,
+            journal: Tail::open(dir.join(run::GUARD))?,
             exchanges: Tail::open(dir.join(run::NETWORK))?,
             messages: Tail::open(dir.join(run::CONSOLE))?,
             diff_options: diff::Options::from_settings(&guarded.settings)?.into(),
@@ -59,7 +59,7 @@ impl News {
 
     /// The steps that an action made, and what they changed.
     pub(crate) async fn tell_of_steps(&mut self, page: &Page, reply: &mut Reply) {
-        let last = page.watcher().last_step(&page.tab.target).await;
+        let last = page.recorder().last_step(&page.tab.target).await;
         let mut steps = self.steps.read();
         steps.retain(|step| !["mark", "inspect"].contains(&step.action.as_str()));
         let place = last.map(|step| (step.tab, step.url));
@@ -90,15 +90,15 @@ impl News {
 
     /// What was blocked or is held, what failed, and what the console complained of.
     pub(crate) fn tell_of_trouble(&mut self, reply: &mut Reply) {
-        let mut blocked = self.rulings.read();
-        blocked.retain(|ruling| ruling.decision == Decision::Blocked);
+        let mut blocked = self.journal.read();
+        blocked.retain(|entry| entry.decision == Decision::Blocked);
         // An action that was refused has had its explanation as the call's error.
-        blocked.retain(|ruling| {
-            !(reply.is_error && ["NAVIGATE", "EVALUATE", "INPUT", "UPLOAD"].contains(&ruling.method.as_str()))
+        blocked.retain(|entry| {
+            !(reply.is_error && ["NAVIGATE", "EVALUATE", "INPUT", "UPLOAD"].contains(&entry.method.as_str()))
         });
-        let blocking = |ruling: &Ruling| {
-            let rule = ruling.rule.as_ref().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
-            format!("blocked {} {}: {}{rule}", ruling.method, shortened(&ruling.url, MAX_LINE), ruling.reason)
+        let blocking = |entry: &JournalEntry| {
+            let rule = entry.rule.as_ref().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
+            format!("blocked {} {}: {}{rule}", entry.method, shortened(&entry.url, MAX_LINE), entry.reason)
         };
         tell(reply, blocked.iter().map(blocking), "list_requests");
         if let Some(first) = blocked.first() {

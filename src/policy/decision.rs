@@ -4,7 +4,7 @@ use super::rule::Rule;
 
 /// From the widest to the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Outcome {
+pub(crate) enum Effect {
     Allow,
     Hold,
     Drop,
@@ -12,8 +12,8 @@ pub(crate) enum Outcome {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Verdict {
-    pub(crate) outcome: Outcome,
+pub(crate) struct Decision {
+    pub(crate) effect: Effect,
     pub(crate) reason: String,
     pub(crate) rule: Option<String>,
     /// Where the leave came from, if any was needed.
@@ -25,24 +25,24 @@ pub(crate) struct Verdict {
     /// Some reading of the request goes to production.
     pub(crate) is_production: bool,
     /// The rules that together would allow it. `None` if none can.
-    pub(crate) wanted: Option<Vec<Wanted>>,
+    pub(crate) wanted: Option<Vec<Suggestion>>,
     /// What would allow it, where no rule can.
     pub(crate) advice: Option<String>,
 }
 
 /// A rule to add to one of the settings' lists.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Wanted {
+pub(crate) struct Suggestion {
     /// `allow` or `allow_production`.
     pub(crate) list: &'static str,
     pub(crate) rule: String,
 }
 
-impl Verdict {
-    pub(crate) fn new(outcome: Outcome, reason: impl Into<String>) -> Self {
-        let wanted = (outcome == Outcome::Allow).then(Vec::new);
+impl Decision {
+    pub(crate) fn new(effect: Effect, reason: impl Into<String>) -> Self {
+        let wanted = (effect == Effect::Allow).then(Vec::new);
         Self {
-            outcome,
+            effect,
             reason: reason.into(),
             rule: None,
             permission: None,
@@ -50,13 +50,13 @@ impl Verdict {
             is_approved: false,
             is_production: false,
             wanted,
-            advice: (outcome == Outcome::Hold).then(|| "approve it in `webwitness watch`".into()),
+            advice: (effect == Effect::Hold).then(|| "approve it in `webwitness watch`".into()),
         }
     }
 
     /// What would let it through: flags quoted for a shell, or else advice.
     pub(crate) fn remedy(&self) -> Option<String> {
-        let flag = |wanted: &Wanted| {
+        let flag = |wanted: &Suggestion| {
             Some(format!("--{} {}", wanted.list.replace('_', "-"), shlex::try_quote(&wanted.rule).ok()?))
         };
         let flags = self.wanted.iter().flatten().map(flag).collect::<Option<Vec<_>>>();
@@ -69,30 +69,30 @@ impl Verdict {
 
     /// Whether it passes with nobody's leave.
     pub(crate) fn is_plain(&self) -> bool {
-        self.outcome == Outcome::Allow && self.permission.is_none()
+        self.effect == Effect::Allow && self.permission.is_none()
     }
 
     pub(crate) fn approved(self, permission: String) -> Self {
         let reason = format!("{}; {permission}", self.reason);
-        Self { outcome: Outcome::Allow, is_approved: true, permission: Some(permission), reason, ..self }
+        Self { effect: Effect::Allow, is_approved: true, permission: Some(permission), reason, ..self }
     }
 
     /// Blocks it if it is held.
     pub(crate) fn lapsed(self, why: &str) -> Self {
-        match self.outcome {
-            Outcome::Hold => Self { outcome: Outcome::Block, reason: format!("{}; {why}", self.reason), ..self },
+        match self.effect {
+            Effect::Hold => Self { effect: Effect::Block, reason: format!("{}; {why}", self.reason), ..self },
             _ => self,
         }
     }
 
-    /// The verdict of `rule`, from the list whose flag is `--{list}`.
-    pub(super) fn by_rule(outcome: Outcome, list: &str, rule: &Rule) -> Self {
-        let permission = (outcome == Outcome::Allow).then(|| format!("{rule} from {}", rule.source));
+    /// The decision of `rule`, from the list whose flag is `--{list}`.
+    pub(super) fn by_rule(effect: Effect, list: &str, rule: &Rule) -> Self {
+        let permission = (effect == Effect::Allow).then(|| format!("{rule} from {}", rule.source));
         let reason = format!("it matches the {list} rule {rule} from {}", rule.source);
-        let verdict = Self { rule: Some(rule.to_string()), permission, ..Self::new(outcome, reason) };
-        match outcome {
-            Outcome::Block => verdict.advising(format!("remove or narrow that {list} rule")),
-            _ => verdict,
+        let decision = Self { rule: Some(rule.to_string()), permission, ..Self::new(effect, reason) };
+        match effect {
+            Effect::Block => decision.advising(format!("remove or narrow that {list} rule")),
+            _ => decision,
         }
     }
 
@@ -101,13 +101,14 @@ impl Verdict {
     }
 
     pub(super) fn wanting(self, list: &'static str, rule: Option<String>) -> Self {
-        Self { wanted: rule.map(|rule| vec![Wanted { list, rule }]), ..self }
+        Self { wanted: rule.map(|rule| vec![Suggestion { list, rule }]), ..self }
     }
 
-    /// The verdict on a request of which `self` and `other` judge two readings.
+    /// The decision on a request of which `self` and `other` judge two readings.
     pub(super) fn narrowest(self, other: Self) -> Self {
-        let rank =
-            |verdict: &Self| (verdict.outcome, verdict.is_production, verdict.flagged, verdict.permission.is_some());
+        let rank = |decision: &Self| {
+            (decision.effect, decision.is_production, decision.flagged, decision.permission.is_some())
+        };
         let (mut winner, loser) = if rank(&other) > rank(&self) { (other, self) } else { (self, other) };
         winner.is_production |= loser.is_production;
         winner.wanted = winner.wanted.zip(loser.wanted).map(|(mut all, more)| {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::Policy;
 use super::graphql::{self, Call};
-use super::host::{Name, Place, Sense};
+use super::host::{HostPort, Name, RuleKind};
 use super::message::{self, Meaning};
 use super::parameters::{self, Encoding};
 use super::path::RequestPath;
@@ -34,9 +34,9 @@ pub(crate) const MESSAGE: &str = "MESSAGE";
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Facts {
     /// The first is the one dialled.
-    pub(super) places: Vec<Place>,
+    pub(super) places: Vec<HostPort>,
     /// The addresses behind the first place, once known. Only blocking rules see them.
-    pub(super) behind: Vec<Place>,
+    pub(super) behind: Vec<HostPort>,
     pub(super) paths: Vec<RequestPath>,
     pub(super) acts: Vec<Act>,
     /// The method that a CORS preflight asks about.
@@ -153,7 +153,7 @@ impl Facts {
     pub(crate) fn set_addresses(&mut self, addresses: &[IpAddr]) {
         let port = self.places.first().map_or(0, |place| place.port);
         self.behind =
-            addresses.iter().map(|address| Place { name: Name::Address(address.to_canonical()), port }).collect();
+            addresses.iter().map(|address| HostPort { name: Name::Address(address.to_canonical()), port }).collect();
     }
 
     pub(crate) fn is_write(&self) -> bool {
@@ -185,7 +185,7 @@ impl Facts {
     /// With no place, and so never allowed, if the URL has no host.
     fn located(request: &Request<'_>) -> Self {
         let mut facts = Self::default();
-        let Some(dialled) = Place::of(request.url) else { return facts };
+        let Some(dialled) = HostPort::of(request.url) else { return facts };
         let usual_port = if matches!(request.url.scheme(), "https" | "wss") { 443 } else { 80 };
         let forwarded = request.listed(&["forwarded"]).flat_map(|element| {
             let pairs = element.to_ascii_lowercase();
@@ -193,13 +193,13 @@ impl Facts {
         });
         let claims = request.other_hosts.iter().cloned().chain(request.listed(&HOST_HEADERS)).chain(forwarded);
         let mut places = vec![dialled.clone()];
-        for (name, port) in claims.filter_map(|claim| Place::claimed(&claim)) {
-            let is_dialled =
-                name == dialled.name || name.is_loopback(Sense::Allowing) && dialled.name.is_loopback(Sense::Allowing);
+        for (name, port) in claims.filter_map(|claim| HostPort::claimed(&claim)) {
+            let is_dialled = name == dialled.name
+                || name.is_loopback(RuleKind::Allowing) && dialled.name.is_loopback(RuleKind::Allowing);
             if port.is_none() && !is_dialled {
-                places.push(Place { name: name.clone(), port: usual_port });
+                places.push(HostPort { name: name.clone(), port: usual_port });
             }
-            places.push(Place { name, port: port.unwrap_or(dialled.port) });
+            places.push(HostPort { name, port: port.unwrap_or(dialled.port) });
         }
         let rewritten = request.values(&PATH_HEADERS);
         let sent = request.raw_target.split('?').next().unwrap_or_default();
@@ -218,15 +218,15 @@ impl Facts {
 
     fn endpoint(&self, policy: &Policy) -> Endpoint {
         let spots = || self.places.iter().flat_map(|place| self.paths.iter().map(move |path| (place, path)));
-        let is_declared = |(place, path), sense| policy.graphql.iter().any(|target| target.covers(place, path, sense));
+        let is_declared = |(place, path), kind| policy.graphql.iter().any(|target| target.covers(place, path, kind));
         let is_named = |(place, path)| {
             policy
                 .rules()
-                .any(|rule| rule.target.operation.is_some() && rule.target.covers(place, path, Sense::Blocking))
+                .any(|rule| rule.target.operation.is_some() && rule.target.covers(place, path, RuleKind::Blocking))
         };
-        if spots().all(|spot| is_declared(spot, Sense::Allowing)) {
+        if spots().all(|page_address| is_declared(page_address, RuleKind::Allowing)) {
             Endpoint::Declared
-        } else if spots().any(|spot| is_declared(spot, Sense::Blocking)) {
+        } else if spots().any(|page_address| is_declared(page_address, RuleKind::Blocking)) {
             Endpoint::Lookalike
         } else if spots().any(is_named) {
             Endpoint::Named

@@ -9,7 +9,7 @@ use url::{Host, Url};
 
 /// What a match would do. Doubt counts for a rule that blocks, and against one that allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sense {
+pub(super) enum RuleKind {
     Blocking,
     Allowing,
 }
@@ -23,7 +23,7 @@ pub(crate) enum Name {
 
 /// Where a request may be going.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct HostPort {
     pub(super) name: Name,
     pub(super) port: u16,
 }
@@ -58,10 +58,12 @@ impl Name {
         })
     }
 
-    pub(super) fn is_loopback(&self, sense: Sense) -> bool {
+    pub(super) fn is_loopback(&self, kind: RuleKind) -> bool {
         match self {
             Self::Address(address) => address.is_loopback() || address.is_unspecified(),
-            Self::Domain(domain) => domain == "localhost" || sense == Sense::Blocking && domain.ends_with(".localhost"),
+            Self::Domain(domain) => {
+                domain == "localhost" || kind == RuleKind::Blocking && domain.ends_with(".localhost")
+            }
         }
     }
 
@@ -82,13 +84,13 @@ impl Name {
             Some(IpAddr::V6(address)) => address.is_unique_local(),
             None => false,
         };
-        is_private || self.is_loopback(Sense::Blocking) || self.is_link_local()
+        is_private || self.is_loopback(RuleKind::Blocking) || self.is_link_local()
     }
 
     /// The address, seen through the NAT64 and IPv4-compatible forms.
     fn routed_address(&self) -> Option<IpAddr> {
         match *self {
-            Self::Address(IpAddr::V6(address)) if !self.is_loopback(Sense::Allowing) => match address.segments() {
+            Self::Address(IpAddr::V6(address)) if !self.is_loopback(RuleKind::Allowing) => match address.segments() {
                 [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0, 0, 0, 0, 0, 0, high, low] => {
                     Some(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into())
                 }
@@ -103,12 +105,12 @@ impl Name {
         let loopback = [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()];
         matches!(self, Self::Address(address) if range.contains(address))
             || self.routed_address().is_some_and(|address| range.contains(&address))
-            || self.is_loopback(Sense::Allowing)
+            || self.is_loopback(RuleKind::Allowing)
                 && (range.addr().is_loopback() || loopback.iter().any(|address| range.contains(address)))
     }
 }
 
-impl Place {
+impl HostPort {
     pub(super) fn of(url: &Url) -> Option<Self> {
         Some(Self { name: Name::of(url)?, port: url.port_or_known_default().unwrap_or_default() })
     }
@@ -124,19 +126,19 @@ impl Place {
 impl HostPattern {
     /// Whether it takes in `url`'s host and port, judged as for a rule that allows.
     pub(crate) fn matches(&self, url: &Url) -> bool {
-        Place::of(url).is_some_and(|place| self.covers(&place, Sense::Allowing))
+        HostPort::of(url).is_some_and(|place| self.covers(&place, RuleKind::Allowing))
     }
 
-    pub(super) fn covers(&self, place: &Place, sense: Sense) -> bool {
+    pub(super) fn covers(&self, place: &HostPort, kind: RuleKind) -> bool {
         if self.port.is_some_and(|port| port != place.port) {
             return false;
         }
         match &self.hosts {
             Hosts::All => true,
-            Hosts::One(name) => *name == place.name || name.is_loopback(sense) && place.name.is_loopback(sense),
+            Hosts::One(name) => *name == place.name || name.is_loopback(kind) && place.name.is_loopback(kind),
             Hosts::Subdomains(suffix) => {
                 matches!(&place.name, Name::Domain(domain) if domain.ends_with(suffix))
-                    || sense == Sense::Blocking && suffix == ".localhost" && place.name.is_loopback(sense)
+                    || kind == RuleKind::Blocking && suffix == ".localhost" && place.name.is_loopback(kind)
             }
             Hosts::Range(range) => place.name.is_within(range),
         }
@@ -195,7 +197,7 @@ impl fmt::Display for Name {
 }
 
 /// As a rule would name it. Only a public name on a usual port goes without its port.
-impl fmt::Display for Place {
+impl fmt::Display for HostPort {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.name, self.port) {
             (name @ Name::Domain(_), 80 | 443) if !name.is_local() => write!(formatter, "{name}"),

@@ -3,7 +3,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
-use super::host::Sense;
+use super::host::RuleKind;
 
 /// What stays escaped inside a segment, so that the result can stand in a rule.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'/').add(b'%').add(b'*').add(b'#').add(b'?').add(b'\\');
@@ -64,7 +64,7 @@ impl RequestPath {
 
     /// The text for a rule that allows this path alone, if there can be one.
     pub(super) fn nameable(&self) -> Option<&str> {
-        (self.exact.starts_with('/') && PathPattern::new(&self.exact).matches(self, Sense::Allowing))
+        (self.exact.starts_with('/') && PathPattern::new(&self.exact).matches(self, RuleKind::Allowing))
             .then_some(&self.exact)
     }
 }
@@ -80,12 +80,14 @@ impl PathPattern {
         Self { pairs: pairs(&exact) & pairs(&loose), exact, loose }
     }
 
-    pub(super) fn matches(&self, path: &RequestPath, sense: Sense) -> bool {
+    pub(super) fn matches(&self, path: &RequestPath, kind: RuleKind) -> bool {
         let matches_loosely = |reading: &String| glob(&self.loose, reading);
-        match sense {
+        match kind {
             _ if self.pairs & !path.pairs != 0 => false,
-            Sense::Blocking => path.loose.iter().any(matches_loosely) || glob(&self.exact, &path.exact),
-            Sense::Allowing => !path.climbs && glob(&self.exact, &path.exact) && path.loose.iter().all(matches_loosely),
+            RuleKind::Blocking => path.loose.iter().any(matches_loosely) || glob(&self.exact, &path.exact),
+            RuleKind::Allowing => {
+                !path.climbs && glob(&self.exact, &path.exact) && path.loose.iter().all(matches_loosely)
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::facts::{Act, Operation, is_read_method};
-use super::host::{HostPattern, Place, Sense, after_scheme};
+use super::host::{HostPattern, HostPort, RuleKind, after_scheme};
 use super::path::{PathPattern, RequestPath};
 
 const WORDS: [(&str, Verb); 7] = [
@@ -76,13 +76,13 @@ pub(crate) struct Target {
 impl Rule {
     /// Whether it takes in a request known only by method and URL, judged as a rule that allows.
     pub(crate) fn matches(&self, method: &str, url: &Url) -> bool {
-        self.covers_act(&Act::plain(method), Sense::Allowing)
-            && Place::of(url)
-                .is_some_and(|place| self.target.covers(&place, &RequestPath::new(url.path()), Sense::Allowing))
+        self.covers_act(&Act::plain(method), RuleKind::Allowing)
+            && HostPort::of(url)
+                .is_some_and(|place| self.target.covers(&place, &RequestPath::new(url.path()), RuleKind::Allowing))
     }
 
-    pub(super) fn covers_act(&self, act: &Act, sense: Sense) -> bool {
-        let blocking = sense == Sense::Blocking;
+    pub(super) fn covers_act(&self, act: &Act, kind: RuleKind) -> bool {
+        let blocking = kind == RuleKind::Blocking;
         let by_verb = match self.verb {
             Verb::Any => true,
             Verb::Read => !act.is_write || blocking && is_read_method(&act.method),
@@ -112,12 +112,12 @@ impl Verb {
 }
 
 impl Target {
-    pub(super) fn covers(&self, place: &Place, path: &RequestPath, sense: Sense) -> bool {
-        self.covers_path(path, sense) && self.host.covers(place, sense)
+    pub(super) fn covers(&self, place: &HostPort, path: &RequestPath, kind: RuleKind) -> bool {
+        self.covers_path(path, kind) && self.host.covers(place, kind)
     }
 
-    pub(super) fn covers_path(&self, path: &RequestPath, sense: Sense) -> bool {
-        self.path.as_ref().is_none_or(|pattern| pattern.matches(path, sense))
+    pub(super) fn covers_path(&self, path: &RequestPath, kind: RuleKind) -> bool {
+        self.path.as_ref().is_none_or(|pattern| pattern.matches(path, kind))
     }
 }
 

@@ -14,7 +14,7 @@ const SIGNATURES: [&[u8]; 6] =
 
 /// As much as is known of a file that is being downloaded.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Arrival<'a> {
+pub(crate) struct DownloadedFile<'a> {
     pub(crate) name: &'a str,
     /// In lower case, without parameters.
     pub(crate) media_type: &'a str,
@@ -22,7 +22,7 @@ pub(crate) struct Arrival<'a> {
     pub(crate) start: &'a [u8],
 }
 
-impl Arrival<'_> {
+impl DownloadedFile<'_> {
     pub(crate) fn is_runnable(self) -> bool {
         let extension = self.name.trim_end_matches(['.', ' ']).rsplit_once('.').map_or("", |(_, extension)| extension);
         let subtype = self.media_type.split_once('/').map_or("", |(_, subtype)| subtype.trim_start_matches("x-"));

@@ -6,7 +6,7 @@ mod properties;
 use hyper::HeaderMap;
 use url::Url;
 
-use super::{BodyFacts, Facts, Outcome, Policy, Request, Verdict};
+use super::{BodyFacts, Decision, Effect, Facts, Policy, Request};
 
 /// From lines such as `deny DELETE(*)`, separated by semicolons.
 fn policy(settings: &str) -> Policy {
@@ -47,14 +47,14 @@ fn facts(policy: &Policy, request: &str) -> Facts {
     with_request(request, |request| Facts::of(request, policy))
 }
 
-fn verdict(policy: &Policy, request: &str) -> Verdict {
+fn decision(policy: &Policy, request: &str) -> Decision {
     policy.decide(&facts(policy, request), &[])
 }
 
 #[track_caller]
-fn expect(settings: &str, outcome: Outcome, requests: &[impl AsRef<str>]) {
+fn expect(settings: &str, effect: Effect, requests: &[impl AsRef<str>]) {
     for request in requests {
-        let verdict = verdict(&policy(settings), request.as_ref());
-        assert_eq!(verdict.outcome, outcome, "{:.300} under {settings:?}: {}", request.as_ref(), verdict.reason);
+        let decision = decision(&policy(settings), request.as_ref());
+        assert_eq!(decision.effect, effect, "{:.300} under {settings:?}: {}", request.as_ref(), decision.reason);
     }
 }

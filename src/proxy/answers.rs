@@ -10,7 +10,7 @@ use percent_encoding::{CONTROLS, utf8_percent_encode};
 
 use super::Response;
 use super::upstream::Failure;
-use crate::gate::Refusal;
+use crate::gate::Blocked;
 use crate::run::Decision;
 use crate::terminal::shortened;
 
@@ -22,14 +22,14 @@ pub(super) type Answer = hyper::Response<Bytes>;
 
 /// What about a request shapes our answer to it.
 #[derive(Default)]
-pub(super) struct Asker {
+pub(super) struct Requester {
     origin: Option<HeaderValue>,
     /// The method, and the headers, that a CORS preflight asks leave for.
     preflight: Option<(HeaderValue, Option<HeaderValue>)>,
     wants_page: bool,
 }
 
-impl Asker {
+impl Requester {
     pub(super) fn of(method: &Method, headers: &HeaderMap) -> Self {
         let get = |name| headers.get(name).cloned();
         let origin = get(header::ORIGIN);
@@ -46,11 +46,11 @@ impl Asker {
         self.preflight.is_some()
     }
 
-    pub(super) fn refused(&self, refusal: &Refusal) -> Answer {
+    pub(super) fn refused(&self, blocked: &Blocked) -> Answer {
         // An error for a dropped beacon would show in the page's console, and could fail the run.
-        let is_quiet = refusal.ruling.decision == Decision::Dropped && !self.wants_page;
+        let is_quiet = blocked.entry.decision == Decision::Dropped && !self.wants_page;
         let status = if is_quiet { StatusCode::NO_CONTENT } else { StatusCode::FORBIDDEN };
-        self.or_consent(status, (BLOCKED, &refusal.ruling.reason), "Blocked by webwitness", &refusal.explanation())
+        self.or_consent(status, (BLOCKED, &blocked.entry.reason), "Blocked by webwitness", &blocked.explanation())
     }
 
     pub(super) fn failed(&self, failure: &Failure) -> Answer {

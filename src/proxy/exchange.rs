@@ -12,17 +12,17 @@ use hyper::{Method, Request, StatusCode, Version};
 use hyper_util::rt::TokioIo;
 use tokio::sync::mpsc;
 
-use super::answers::{self, Answer, Asker};
+use super::answers::{self, Answer, Requester};
 use super::listener::Client;
-use super::replay::{Asked, Replay, Reply};
+use super::replay::{Replay, ReplayRequest, Reply};
 use super::socket::Socket;
 use super::tap::Tap;
 use super::target::Target;
 use super::upstream::{Failure, Leased, Outgoing};
 use super::{BoxError, Proxy, Response, Role, headers};
-use crate::gate::{self, BodyFacts, Gate, Permit, Refusal};
+use crate::gate::{self, Blocked, BodyFacts, Gate, Permit};
 use crate::policy::MAX_CLASSED_BODY;
-use crate::record::network::{Entry, Side};
+use crate::record::network::{LogEntry, Side};
 use crate::run::Source;
 
 /// How long the rest of an upload that goes nowhere is read. Chromium sends it all before it looks
@@ -30,26 +30,26 @@ use crate::run::Source;
 const MAX_DISCARDING: Duration = Duration::from_secs(60);
 const MAX_WAITING_INTERIMS: usize = 16;
 
-struct Flight<'a> {
+struct OpenExchange<'a> {
     client: &'a Client,
     proxy: &'a Proxy,
     /// With its headers as they are judged and sent on.
     head: Parts,
     target: Target,
-    entry: Entry,
+    entry: LogEntry,
     upgrade: Option<OnUpgrade>,
 }
 
 /// Gives a request's line a decision even if its client leaves before the gate has made one.
 struct Undecided<'a> {
     gate: &'a Gate,
-    entry: &'a Entry,
+    entry: &'a LogEntry,
     request: Option<gate::Request<'a>>,
 }
 
 pub(super) async fn handle(client: &Client, request: Request<Incoming>) -> Response {
     let proxy = &*client.port.proxy;
-    proxy.recorder.room().await;
+    proxy.network.room().await;
     let (mut head, body) = request.into_parts();
     let target = match Target::of(&head, client.tunnel.as_ref(), headers::opens_socket(&head)) {
         Ok(target) => target,
@@ -57,19 +57,19 @@ pub(super) async fn handle(client: &Client, request: Request<Incoming>) -> Respo
     };
     head.headers = headers::of_request(&head, &target);
     let entry =
-        proxy.recorder.begin(head.method.as_str(), &target.address, target.host(), headers::listed(&head.headers));
+        proxy.network.begin(head.method.as_str(), &target.address, target.host(), headers::listed(&head.headers));
     let body = (!body.is_end_stream()).then(|| Tap::new(body, entry.clone(), Side::Request));
     let upgrade = head.extensions.remove::<OnUpgrade>().filter(|_| target.is_socket());
-    Flight { client, proxy, head, target, entry, upgrade }.run(body).await
+    OpenExchange { client, proxy, head, target, entry, upgrade }.run(body).await
 }
 
-impl Flight<'_> {
+impl OpenExchange<'_> {
     async fn run(mut self, mut body: Option<Tap<Incoming>>) -> Response {
-        if let Some(verdict) = self.admit_untouched().await {
-            self.entry.edit(|draft| draft.is_unrecorded = verdict.is_ok());
-            return match verdict {
+        if let Some(decision) = self.admit_untouched().await {
+            self.entry.edit(|draft| draft.is_unrecorded = decision.is_ok());
+            return match decision {
                 Ok(permit) => self.forward(&permit, body).await,
-                Err(refusal) => self.refuse(&refusal, body),
+                Err(blocked) => self.refuse(&blocked, body),
             };
         }
         let start;
@@ -87,11 +87,11 @@ impl Flight<'_> {
             start = read;
             request.body = if is_whole { BodyFacts::Whole(&start) } else { BodyFacts::Partial(&start) };
         }
-        let verdict = gate.admit(request).await;
+        let decision = gate.admit(request).await;
         undecided.request = None;
         drop(undecided);
-        match (verdict, replay) {
-            (Err(refusal), _) => self.refuse(&refusal, body),
+        match (decision, replay) {
+            (Err(blocked), _) => self.refuse(&blocked, body),
             (Ok(permit), None) => self.forward(&permit, body).await,
             (Ok(permit), Some(replay)) => Box::pin(self.replay(replay, &permit, body)).await,
         }
@@ -102,7 +102,7 @@ impl Flight<'_> {
     }
 
     /// A `passthrough` host may be spoken to in plain HTTP, as a local model server is.
-    async fn admit_untouched(&self) -> Option<Result<Permit, Refusal>> {
+    async fn admit_untouched(&self) -> Option<Result<Permit, Blocked>> {
         let target = &self.target;
         if self.client.port.role != Role::Command || target.url.scheme() != "http" || !target.other_hosts.is_empty() {
             return None;
@@ -110,15 +110,15 @@ impl Flight<'_> {
         self.proxy.gate.admit_tunnel(&format!("{}:{}", target.host(), target.port())).await
     }
 
-    fn refuse(&self, refusal: &Refusal, body: Option<Tap<Incoming>>) -> Response {
-        self.entry.ruled(&refusal.ruling);
+    fn refuse(&self, blocked: &Blocked, body: Option<Tap<Incoming>>) -> Response {
+        self.entry.decided(&blocked.entry);
         // Reading it would tell a client that waits for `100 Continue` to go ahead.
         self.discard(body.filter(|_| !self.head.headers.contains_key(EXPECT)));
-        self.own(self.asker().refused(refusal), Source::Guard)
+        self.own(self.requester().refused(blocked), Source::Guard)
     }
 
     async fn forward(&mut self, permit: &Permit, body: Option<Tap<Incoming>>) -> Response {
-        self.entry.ruled(permit.ruling());
+        self.entry.decided(permit.entry());
         let mut response = match self.ask_origin(permit, body).await {
             Ok(response) => response,
             Err(failure) => return self.fail(&failure).await,
@@ -154,27 +154,27 @@ impl Flight<'_> {
             tokio::select! {
                 biased;
                 answer = &mut answer => break answer,
-                Some((status, headers)) = interims.recv() => drop(self.client.aside.interim(status, &headers).await),
+                Some((status, headers)) = interims.recv() => drop(self.client.side_channel.interim(status, &headers).await),
             }
         };
         while let Ok((status, headers)) = interims.try_recv() {
-            let _ = self.client.aside.interim(status, &headers).await;
+            let _ = self.client.side_channel.interim(status, &headers).await;
         }
         answer
     }
 
     async fn replay(&mut self, replay: &Replay, permit: &Permit, mut body: Option<Tap<Incoming>>) -> Response {
-        self.entry.ruled(permit.ruling());
+        self.entry.decided(permit.entry());
         self.entry.edit(|draft| draft.line.source = Source::Replay);
         let content = match &mut body {
             Some(body) => body.read_ahead(MAX_CLASSED_BODY).await.ok().filter(|(_, is_whole)| *is_whole),
             None => Some((Bytes::new(), true)),
         };
         self.discard(body);
-        let asked = Asked {
+        let asked = ReplayRequest {
             method: self.head.method.to_string(),
             url: self.target.url.clone(),
-            operation: permit.ruling().operation.clone(),
+            operation: permit.entry().operation.clone(),
             headers: headers::listed(&self.head.headers),
             body: content.map(|(content, _)| content),
         };
@@ -190,11 +190,11 @@ impl Flight<'_> {
                 self.deliver(response, Source::Replay)
             }
             Err(why) => {
-                let asker = self.asker();
+                let requester = self.requester();
                 let request = format!("{} {}", self.head.method, self.target.address);
                 // The browser caches preflights, so it does not always send the same ones.
-                let source = if asker.is_preflight() { Source::Replay } else { Source::ReplayMiss };
-                self.own(asker.missed(&request, &why), source)
+                let source = if requester.is_preflight() { Source::Replay } else { Source::ReplayMiss };
+                self.own(requester.missed(&request, &why), source)
             }
         }
     }
@@ -202,7 +202,7 @@ impl Flight<'_> {
     async fn fail(&self, failure: &Failure) -> Response {
         self.entry.edit(|draft| draft.line.error = Some(failure.cause.clone()));
         self.turn().await;
-        self.own(self.asker().failed(failure), Source::Network)
+        self.own(self.requester().failed(failure), Source::Network)
     }
 
     fn own(&self, answer: Answer, source: Source) -> Response {
@@ -225,8 +225,10 @@ impl Flight<'_> {
         let is_chunked = self.head.version == Version::HTTP_11
             && !response.headers().contains_key(CONTENT_LENGTH)
             && response.body().size_hint().exact().is_none();
-        let aside = is_chunked.then(|| self.client.aside.clone());
-        response.map(|body| Tap::new(body, self.entry.clone(), Side::Response).with_trailers_to(aside).boxed_unsync())
+        let side_channel = is_chunked.then(|| self.client.side_channel.clone());
+        response.map(|body| {
+            Tap::new(body, self.entry.clone(), Side::Response).with_trailers_to(side_channel).boxed_unsync()
+        })
     }
 
     fn socket(&self) -> Socket {
@@ -244,15 +246,15 @@ impl Flight<'_> {
         self.client.port.observer.turn(self.head.method.as_str(), &self.target.address).await;
     }
 
-    fn asker(&self) -> Asker {
-        Asker::of(&self.head.method, &self.head.headers)
+    fn requester(&self) -> Requester {
+        Requester::of(&self.head.method, &self.head.headers)
     }
 }
 
 impl Drop for Undecided<'_> {
     fn drop(&mut self) {
         if let Some(request) = &self.request {
-            self.entry.ruled(&self.gate.abandoned(request));
+            self.entry.decided(&self.gate.abandoned(request));
         }
     }
 }
@@ -267,10 +269,10 @@ fn malformed(client: &Client, head: &Parts, why: &str) -> Response {
         }
         _ => head.uri.to_string(),
     };
-    let refusal = proxy.gate.refuse(head.method.as_str(), &url, why, None);
+    let blocked = proxy.gate.refuse(head.method.as_str(), &url, why, None);
     let host = named.map(|named| named.host()).unwrap_or_default();
-    proxy.recorder.unsent(&refusal.ruling, host, Source::Guard, Some(StatusCode::FORBIDDEN.as_u16()));
-    answers::whole(Asker::of(&head.method, &head.headers).refused(&refusal))
+    proxy.network.unsent(&blocked.entry, host, Source::Guard, Some(StatusCode::FORBIDDEN.as_u16()));
+    answers::whole(Requester::of(&head.method, &head.headers).refused(&blocked))
 }
 
 fn protocol_name(version: Version) -> &'static str {

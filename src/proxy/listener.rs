@@ -22,7 +22,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::target::Tunnel;
-use super::wire::{Aside, Stream, Wire};
+use super::wire::{SideChannel, Stream, Wire};
 use super::{
     BoxError, CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, Observer, Proxy, Response, Role, STREAM_WINDOW, answers,
     exchange, tunnel,
@@ -53,7 +53,7 @@ pub(super) struct Port {
 pub(super) struct Client {
     pub(super) port: Arc<Port>,
     pub(super) tunnel: Option<Tunnel>,
-    pub(super) aside: Aside,
+    pub(super) side_channel: SideChannel,
     pub(super) spoke_http: AtomicBool,
 }
 
@@ -107,7 +107,7 @@ impl Listener {
 
 impl Client {
     pub(super) fn new(port: Arc<Port>, tunnel: Option<Tunnel>) -> Arc<Self> {
-        Arc::new(Self { port, tunnel, aside: Aside::default(), spoke_http: AtomicBool::new(false) })
+        Arc::new(Self { port, tunnel, side_channel: SideChannel::default(), spoke_http: AtomicBool::new(false) })
     }
 
     /// Boxed because a tunnel, opened by a request, serves requests in its turn.
@@ -124,7 +124,7 @@ impl Client {
         server.http2().initial_stream_window_size(STREAM_WINDOW).initial_connection_window_size(CONNECTION_WINDOW);
         // A page that is left cancels all its requests at once.
         server.http2().max_pending_accept_reset_streams(4 * MAX_STREAMS as usize);
-        let wire = TokioIo::new(Wire::new(stream, self.aside.clone(), slot));
+        let wire = TokioIo::new(Wire::new(stream, self.side_channel.clone(), slot));
         let log = self.port.proxy.log.clone();
         let service = service_fn(move |request| self.clone().route(request));
         // hyper answers such a request itself, so this is its only trace.

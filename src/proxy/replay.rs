@@ -21,7 +21,7 @@ use crate::policy::{MAX_CLASSED_BODY, MESSAGE, Rule};
 use crate::record::network::{CANCELLED, STILL_OPEN, decoded, is_event_stream};
 use crate::redact::Redactor;
 use crate::run::{Exchange, Headers, Run, Source, header};
-use fingerprint::Likeness;
+use fingerprint::Fingerprint;
 use ids::Ids;
 use index::{Found, Index};
 pub(super) use script::Script;
@@ -31,19 +31,19 @@ use timeline::{Timeline, microsecond};
 const LONG_WAIT_MS: u64 = 1000;
 
 pub(crate) struct Replay {
-    past: Arc<Past>,
+    past: Arc<Recorded>,
     index: Mutex<Index>,
 }
 
 /// The recorded run, and how far this one has followed it.
-struct Past {
+struct Recorded {
     run: Run,
     ids: Ids,
     timeline: Timeline,
 }
 
 /// A request that the gate has let through.
-pub(super) struct Asked {
+pub(super) struct ReplayRequest {
     pub(super) method: String,
     pub(super) url: Url,
     pub(super) operation: Option<String>,
@@ -79,19 +79,20 @@ impl Replay {
                 None => Some(Vec::new()),
             };
             let Exchange { method, operation, request_headers, .. } = &exchange;
-            let likeness = Likeness::of_request(method, &url, operation.as_deref(), request_headers, body.as_deref());
-            if !is_last_resort(&exchange) || !index.has(&likeness, &url) {
+            let fingerprint =
+                Fingerprint::of_request(method, &url, operation.as_deref(), request_headers, body.as_deref());
+            if !is_last_resort(&exchange) || !index.has(&fingerprint, &url) {
                 if !live.iter().any(|rule| rule.matches(method, &url)) {
                     timeline.add(&exchange);
                 }
-                index.add(likeness, &url, exchange);
+                index.add(fingerprint, &url, exchange);
             }
         }
-        Ok(Self { past: Arc::new(Past { run, ids: Ids::default(), timeline }), index: Mutex::new(index) })
+        Ok(Self { past: Arc::new(Recorded { run, ids: Ids::default(), timeline }), index: Mutex::new(index) })
     }
 
     /// The error says why it is a miss.
-    pub(super) async fn answer(&self, asked: Asked, redactor: &Redactor) -> Result<Reply, String> {
+    pub(super) async fn answer(&self, asked: ReplayRequest, redactor: &Redactor) -> Result<Reply, String> {
         let found = self.find(&asked, redactor).ok_or_else(|| match self.index.locked().has_path(&asked.url) {
             true => "the replayed run has this path only with another method, query or body",
             false => "the replayed run has no such request",
@@ -102,21 +103,21 @@ impl Replay {
         reading.await.map_err(|error| error.to_string())?.map_err(|error| format!("{error:#}"))
     }
 
-    fn find(&self, asked: &Asked, redactor: &Redactor) -> Option<Found> {
+    fn find(&self, asked: &ReplayRequest, redactor: &Redactor) -> Option<Found> {
         let mut headers = asked.headers.clone();
         redactor.headers(&mut headers);
         let url = Url::parse(&redactor.text(asked.url.as_str())).ok()?;
         let content = asked.body.as_ref().map(|body| decoded(body, &headers, MAX_CLASSED_BODY).0);
         let content = content.as_ref().map(|content| redactor.body(content, header(&headers, "content-type")));
         let take = |body| {
-            let likeness = Likeness::of_request(&asked.method, &url, asked.operation.as_deref(), &headers, body);
-            self.index.locked().take(&likeness, &url, &self.past.ids)
+            let fingerprint = Fingerprint::of_request(&asked.method, &url, asked.operation.as_deref(), &headers, body);
+            self.index.locked().take(&fingerprint, &url, &self.past.ids)
         };
         content.as_ref().and_then(|content| take(Some(&***content))).or_else(|| take(None))
     }
 }
 
-impl Asked {
+impl ReplayRequest {
     fn header(&self, name: &str) -> Option<&str> {
         header(&self.headers, name)
     }

@@ -26,8 +26,8 @@ use super::target::Target;
 use super::wire::Stream;
 use crate::gate::{BodyFacts, Permit};
 use crate::policy::MESSAGE;
-use crate::record::network::{Entry, Speaker};
-use crate::run::{Decision, Ruling, Source};
+use crate::record::network::{LogEntry, Speaker};
+use crate::run::{Decision, JournalEntry, Source};
 use frames::{Ending, MAX_MESSAGE_BYTES, Message, Messages};
 
 /// A decision that takes longer than this is waiting for a person.
@@ -45,7 +45,7 @@ pub(super) struct Socket {
     pub(super) port: Arc<Port>,
     pub(super) target: Target,
     pub(super) headers: HeaderMap,
-    pub(super) entry: Entry,
+    pub(super) entry: LogEntry,
 }
 
 /// What the client sends, with what was read ahead while a message was held.
@@ -147,22 +147,22 @@ impl Socket {
             let mut opening = self.target.facts("GET", &self.headers, BodyFacts::Empty);
             opening.dial = false;
             opening.step = self.port.observer.step_of(MESSAGE, &self.target.address).await;
-            let verdict = tokio::select! {
+            let decision = tokio::select! {
                 biased;
-                verdict = self.port.proxy.gate.admit_message(&opening, &message.payload) => verdict,
+                decision = self.port.proxy.gate.admit_message(&opening, &message.payload) => decision,
                 ending = inbox.until_it_ends(to_origin.as_deref_mut()) => {
                     self.note(Speaker::BlockedClient, message.is_text(), &message.payload);
                     return Err(ending);
                 }
             };
-            let speaker = if verdict.is_ok() { Speaker::Client } else { Speaker::BlockedClient };
+            let speaker = if decision.is_ok() { Speaker::Client } else { Speaker::BlockedClient };
             self.note(speaker, message.is_text(), &message.payload);
-            match verdict {
+            match decision {
                 Ok(permit) => return Ok((message, permit)),
-                Err(refusal) if refusal.ruling.decision == Decision::Dropped => {}
-                Err(refusal) => {
-                    self.log_apart(&refusal.ruling, Source::Guard);
-                    return Err(Ending::Refused(CloseCode::Policy, format!("blocked: {}", refusal.ruling.reason)));
+                Err(blocked) if blocked.entry.decision == Decision::Dropped => {}
+                Err(blocked) => {
+                    self.log_apart(&blocked.entry, Source::Guard);
+                    return Err(Ending::Refused(CloseCode::Policy, format!("blocked: {}", blocked.entry.reason)));
                 }
             }
         }
@@ -172,13 +172,13 @@ impl Socket {
     fn cue(&self, script: &Script, message: &Message, permit: Option<Permit>) {
         let is_known = script.hear(&self.port.proxy.log.redactor.body(&message.payload, None));
         if let Some(permit) = permit.filter(|_| !is_known) {
-            self.log_apart(permit.ruling(), Source::ReplayMiss);
+            self.log_apart(permit.entry(), Source::ReplayMiss);
         }
     }
 
     /// Gives a message a line of its own, so that it shows among the requests.
-    fn log_apart(&self, ruling: &Ruling, source: Source) {
-        self.port.proxy.recorder.unsent(ruling, self.target.host(), source, None);
+    fn log_apart(&self, entry: &JournalEntry, source: Source) {
+        self.port.proxy.network.unsent(entry, self.target.host(), source, None);
     }
 
     fn note(&self, speaker: Speaker, is_text: bool, payload: &Bytes) {
@@ -186,16 +186,16 @@ impl Socket {
     }
 
     async fn close(self, ending: Result<(), Ending>, inbox: Inbox, to_client: Writer, to_origin: Option<Writer>) {
-        let refusal = match ending {
+        let blocked = match ending {
             Err(Ending::Refused(code, why)) => Some((code, why)),
             _ => None,
         };
         self.entry
-            .edit(|draft| draft.line.error = refusal.as_ref().map(|(code, why)| format!("closed with {code}: {why}")));
+            .edit(|draft| draft.line.error = blocked.as_ref().map(|(code, why)| format!("closed with {code}: {why}")));
         drop(self);
         let farewell = async |writer: Option<Writer>, mask| {
             let Some(mut writer) = writer else { return };
-            if let Some((code, why)) = &refusal {
+            if let Some((code, why)) = &blocked {
                 let _ = writer.feed(frames::close(*code, why, mask)).await;
             }
             let _ = SinkExt::<Bytes>::close(&mut writer).await;

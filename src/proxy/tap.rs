@@ -10,25 +10,25 @@ use hyper::body::{Body, Frame, SizeHint};
 
 use super::BoxError;
 use super::upstream::root_cause;
-use super::wire::{Aside, Written};
-use crate::record::network::{BROKE_OFF, Entry, Side};
+use super::wire::{SideChannel, Written};
+use crate::record::network::{BROKE_OFF, LogEntry, Side};
 
 type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
 pub(super) struct Tap<B> {
     body: B,
-    entry: Entry,
+    entry: LogEntry,
     side: Side,
     /// Read for the gate, and not yet passed on.
     ahead: VecDeque<Frame<Bytes>>,
     has_ended: bool,
     error: Option<BoxError>,
-    trailers_to: Option<Aside>,
+    trailers_to: Option<SideChannel>,
     trailers_written: Option<Written>,
 }
 
 impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Unpin> Tap<B> {
-    pub(super) fn new(body: B, entry: Entry, side: Side) -> Self {
+    pub(super) fn new(body: B, entry: LogEntry, side: Side) -> Self {
         let has_ended = body.is_end_stream();
         entry.edit(|draft| draft.begin_body(side, if has_ended { Some(0) } else { body.size_hint().exact() }));
         let ahead = VecDeque::new();
@@ -36,7 +36,7 @@ impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Unpin> Tap<B> {
     }
 
     /// For a response that goes out in HTTP/1.1 chunks.
-    pub(super) fn with_trailers_to(self, trailers_to: Option<Aside>) -> Self {
+    pub(super) fn with_trailers_to(self, trailers_to: Option<SideChannel>) -> Self {
         Self { trailers_to, ..self }
     }
 
@@ -98,7 +98,7 @@ impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Unpin> Body for Tap<B> {
             // Held back for a turn, in which hyper flushes what came before it.
             Some(Err(error)) => self.error = Some(error),
             Some(Ok(frame)) => match self.trailers_to.as_ref().zip(frame.trailers_ref()) {
-                Some((aside, trailers)) => self.trailers_written = Some(aside.trailers(trailers)),
+                Some((side_channel, trailers)) => self.trailers_written = Some(side_channel.trailers(trailers)),
                 None => return Poll::Ready(Some(Ok(frame))),
             },
             None => return Poll::Ready(None),

@@ -17,12 +17,12 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::time::timeout;
 use tokio_rustls::LazyConfigAcceptor;
 
-use super::answers::{self, Asker};
+use super::answers::{self, Requester};
 use super::listener::{Client, Port};
 use super::target::{Target, Tunnel, bare_host};
 use super::wire::Stream;
 use super::{BoxError, READ_BYTES, Response, Role};
-use crate::gate::{Permit, Refusal};
+use crate::gate::{Blocked, Permit};
 use crate::run::Source;
 
 /// A client that says nothing for this long waits for a server that speaks first, so not for HTTP.
@@ -31,7 +31,7 @@ const TLS_HANDSHAKE: u8 = 0x16;
 
 pub(super) async fn open(client: &Client, mut request: Request<Incoming>) -> Response {
     let port = client.port.clone();
-    port.proxy.recorder.room().await;
+    port.proxy.network.room().await;
     let upgrade = hyper::upgrade::on(&mut request);
     let named = request.uri().authority().cloned().ok_or_else(|| "it names no host".to_owned());
     let root = PathAndQuery::from_static("/");
@@ -40,17 +40,17 @@ pub(super) async fn open(client: &Client, mut request: Request<Incoming>) -> Res
         Err(why) => return answers::malformed(&why),
     };
     if client.tunnel.is_some() || request.version() == Version::HTTP_2 {
-        let refusal = refuse(&port, &target, "it is a tunnel to another proxy", Some(403));
-        return answers::whole(Asker::default().refused(&refusal));
+        let blocked = refuse(&port, &target, "it is a tunnel to another proxy", Some(403));
+        return answers::whole(Requester::default().refused(&blocked));
     }
     if port.role == Role::Command
-        && let Some(verdict) = port.proxy.gate.admit_tunnel(authority.as_str()).await
+        && let Some(decision) = port.proxy.gate.admit_tunnel(authority.as_str()).await
     {
-        return match verdict {
+        return match decision {
             Ok(permit) => pass_through(&port, &target, &permit, upgrade).await,
-            Err(refusal) => {
-                port.proxy.recorder.unsent(&refusal.ruling, target.host(), Source::Guard, Some(403));
-                answers::whole(Asker::default().refused(&refusal))
+            Err(blocked) => {
+                port.proxy.network.unsent(&blocked.entry, target.host(), Source::Guard, Some(403));
+                answers::whole(Requester::default().refused(&blocked))
             }
         };
     }
@@ -112,13 +112,13 @@ async fn pass_through(port: &Port, target: &Target, permit: &Permit, upgrade: On
             });
             Response::default()
         }
-        Err(failure) => answers::whole(Asker::default().failed(&failure)),
+        Err(failure) => answers::whole(Requester::default().failed(&failure)),
     }
 }
 
-fn refuse(port: &Port, target: &Target, reason: &str, status: Option<u16>) -> Refusal {
-    let refusal =
+fn refuse(port: &Port, target: &Target, reason: &str, status: Option<u16>) -> Blocked {
+    let blocked =
         port.proxy.gate.refuse("CONNECT", &format!("tcp://{}:{}", target.host(), target.port()), reason, None);
-    port.proxy.recorder.unsent(&refusal.ruling, target.host(), Source::Guard, status);
-    refusal
+    port.proxy.network.unsent(&blocked.entry, target.host(), Source::Guard, status);
+    blocked
 }

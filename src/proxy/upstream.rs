@@ -31,13 +31,13 @@ use super::wire::Stream;
 use super::{CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, READ_BYTES, STREAM_WINDOW, headers};
 use crate::config::Settings;
 use crate::gate::Permit;
-use crate::record::network::Entry;
-use crate::redact::writer::Log;
+use crate::record::network::LogEntry;
+use crate::redact::writer::Writer;
 use crate::run::Kind;
 use abrupt::MayEndAbruptly;
 use chain::Chain;
 pub(super) use pool::Leased;
-use pool::{Connection, Pool, Sender, Turns};
+use pool::{ConnectLimits, Connection, Pool, Sender};
 pub(crate) use trust::Trust;
 
 /// For TCP, an upstream proxy's tunnel and TLS together.
@@ -51,8 +51,8 @@ pub(super) struct Upstream {
     trust: Trust,
     chain: Option<Chain>,
     pool: Pool,
-    turns: Turns,
-    log: Arc<Log>,
+    limits: ConnectLimits,
+    log: Arc<Writer>,
     tasks: Tasks,
 }
 
@@ -60,7 +60,7 @@ pub(super) struct Outgoing<'a> {
     pub(super) head: &'a Parts,
     pub(super) target: &'a Target,
     pub(super) permit: &'a Permit,
-    pub(super) entry: &'a Entry,
+    pub(super) entry: &'a LogEntry,
     pub(super) body: Option<Tap<Incoming>>,
     pub(super) interims_to: Option<mpsc::Sender<(StatusCode, HeaderMap)>>,
 }
@@ -72,9 +72,9 @@ pub(super) struct Failure {
 }
 
 impl Upstream {
-    pub(super) fn new(settings: Arc<Settings>, trust: Trust, log: Arc<Log>, tasks: Tasks) -> Self {
+    pub(super) fn new(settings: Arc<Settings>, trust: Trust, log: Arc<Writer>, tasks: Tasks) -> Self {
         let chain = settings.upstream_proxy.as_ref().map(|url| Chain::new(url, &log.redactor));
-        Self { settings, trust, chain, pool: Pool::default(), turns: Turns::default(), log, tasks }
+        Self { settings, trust, chain, pool: Pool::default(), limits: ConnectLimits::default(), log, tasks }
     }
 
     /// Whether the upstream proxy, not we, will look up and dial `target`.
@@ -115,14 +115,14 @@ impl Upstream {
 
     async fn attempts(&self, mut outgoing: Outgoing<'_>) -> Result<Response<Leased>, Failure> {
         let Outgoing { head, target, permit, .. } = outgoing;
-        let is_repeatable = permit.ruling().kind == Kind::Read && head.method.is_safe() && outgoing.body.is_none();
+        let is_repeatable = permit.entry().kind == Kind::Read && head.method.is_safe() && outgoing.body.is_none();
         let mut attempt = 0;
         loop {
             attempt += 1;
             let may_reuse = attempt < MAX_ATTEMPTS && !target.is_socket();
             let pooled = || may_reuse.then(|| Some((self.pool.take(target, permit, is_repeatable)?, true))).flatten();
             let opening = async || {
-                let _turn = self.turns.wait(target).await;
+                let _turn = self.limits.wait(target).await;
                 match pooled() {
                     Some(freed_meanwhile) => Ok(freed_meanwhile),
                     None => Ok((self.connect(target, permit).await?, false)),

@@ -24,7 +24,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for T {}
 
 pub(super) struct Wire {
     stream: Box<dyn Stream>,
-    aside: Aside,
+    side_channel: SideChannel,
     writing: Option<Insertion>,
     /// How many of hyper's next bytes an insertion has already written.
     to_skip: usize,
@@ -34,7 +34,7 @@ pub(super) struct Wire {
 
 /// Writes to a [`Wire`]. Use it only from the connection's own task, which then flushes.
 #[derive(Clone, Default)]
-pub(super) struct Aside(Arc<Mutex<Option<Insertion>>>);
+pub(super) struct SideChannel(Arc<Mutex<Option<Insertion>>>);
 
 /// Resolves when the bytes are on the wire.
 pub(super) type Written = oneshot::Receiver<()>;
@@ -46,8 +46,8 @@ struct Insertion {
 }
 
 impl Wire {
-    pub(super) fn new(stream: impl Stream, aside: Aside, slot: Option<OwnedSemaphorePermit>) -> Self {
-        Self { stream: Box::new(stream), aside, writing: None, to_skip: 0, _slot: slot }
+    pub(super) fn new(stream: impl Stream, side_channel: SideChannel, slot: Option<OwnedSemaphorePermit>) -> Self {
+        Self { stream: Box::new(stream), side_channel, writing: None, to_skip: 0, _slot: slot }
     }
 
     fn poll_insertion(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
@@ -65,7 +65,7 @@ impl Wire {
     }
 }
 
-impl Aside {
+impl SideChannel {
     pub(super) fn interim(&self, status: StatusCode, headers: &HeaderMap) -> Written {
         self.insert([format!("HTTP/1.1 {status}\r\n").as_bytes(), &encoded(headers), b"\r\n"].concat(), 0)
     }
@@ -113,7 +113,7 @@ impl AsyncWrite for Wire {
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         if self.writing.is_none() {
-            let waiting = self.aside.0.locked().take();
+            let waiting = self.side_channel.0.locked().take();
             self.writing = waiting;
         }
         ready!(self.poll_insertion(cx))?;

@@ -12,7 +12,7 @@ use crate::browser::cdp;
 /// Clients put the code that acts first, and may follow it with megabytes of arguments.
 const SCRIPT_BYTES_READ: usize = 4096;
 
-pub(crate) enum Effect {
+pub(crate) enum CommandKind {
     None,
     /// Lets a new target run.
     Resume,
@@ -77,7 +77,7 @@ pub(crate) enum Gesture {
 
 pub(crate) type Point = (f64, f64);
 
-impl Effect {
+impl CommandKind {
     pub(crate) fn of(method: &str, raw_params: &str) -> Self {
         let params = || cdp::parse::<Value>(raw_params).unwrap_or_default();
         let field = |name: &str| params()[name].as_str().map(String::from);
@@ -129,7 +129,7 @@ impl Gesture {
 }
 
 /// A guess, which only decides whether the page is captured first. The page's events decide the step.
-fn of_script(params: &str) -> Effect {
+fn of_script(params: &str) -> CommandKind {
     static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
         let screenshot = "__pwCleanupScreenshot";
         let scrolling = r"\bscroll(To|By)?\(|\.scroll(Top|Left)\s*[-+]?=[^=]";
@@ -142,9 +142,9 @@ fn of_script(params: &str) -> Effect {
         LazyLock::new(|| Regex::new(r"__commonJS|__defProp|module\.exports").expect("the pattern is valid"));
     let start = &params[..params.floor_char_boundary(SCRIPT_BYTES_READ)];
     match SIGNS.matches(start).iter().next().filter(|_| !BUNDLE.is_match(start)) {
-        None => Effect::Script,
-        Some(0) => Effect::Screenshot,
-        Some(sign) => Effect::Act(Gesture::Prepare { is_scroll: sign == 1 }),
+        None => CommandKind::Script,
+        Some(0) => CommandKind::Screenshot,
+        Some(sign) => CommandKind::Act(Gesture::Prepare { is_scroll: sign == 1 }),
     }
 }
 

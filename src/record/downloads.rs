@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::tab::Tab;
-use super::{Watcher, text};
+use super::{Recorder, text};
 use crate::gate::Action;
 use crate::locked::Locked;
-use crate::policy::Arrival;
+use crate::policy::DownloadedFile;
 use crate::run::{Download, Message, MessageKind, sha256_of};
 
 /// A download begins right after its response, so few need be remembered.
@@ -53,10 +53,10 @@ impl Downloads {
     }
 }
 
-impl Watcher {
+impl Recorder {
     /// A refused download may have finished. It is deleted, and clients must not hear that it is there.
     pub(crate) fn download_as_told_to_clients(&self, mut progress: Value) -> Option<Value> {
-        // A client's session may get the news before ours.
+        // A client's session may hear of it before ours.
         if progress["filePath"].is_string() {
             self.download_progressed(&progress);
         }
@@ -127,7 +127,7 @@ impl Watcher {
         let words = format!("{verb} {} from {}", download.name, download.origin);
         let (step, tab) = (tab.as_ref().and_then(|tab| tab.cause()), tab.and_then(|tab| tab.number()));
         let log = self.recording.guarded.log.clone();
-        self.recording.ledger.filing.spawn_blocking(move || {
+        self.recording.steps.filing.spawn_blocking(move || {
             download.sha256 = file.and_then(|file| sha256_of(file).ok());
             log.message(Message { step, tab, download: Some(download), ..Message::ours(MessageKind::Download, words) });
         });
@@ -135,7 +135,7 @@ impl Watcher {
 }
 
 impl Transfer {
-    fn arrival<'a>(&'a self, start: &'a [u8]) -> Arrival<'a> {
-        Arrival { name: &self.download.name, media_type: &self.download.media_type, start }
+    fn arrival<'a>(&'a self, start: &'a [u8]) -> DownloadedFile<'a> {
+        DownloadedFile { name: &self.download.name, media_type: &self.download.media_type, start }
     }
 }

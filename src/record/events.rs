@@ -6,16 +6,16 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use super::page::{Frame, Realm, is_sensitive};
-use super::steps::intent::Sighting;
+use super::page::{ExecutionContext, Frame, is_sensitive};
+use super::steps::intent::DomEvent;
 use super::tab::Tab;
 use super::targets::{Kind, Target, WORLD};
-use super::{Watcher, console, text, udp};
+use super::{Recorder, console, text, udp};
 use crate::browser::cdp::{self, Event};
 use crate::locked::Locked;
 use crate::run::{Exchange, Message, MessageKind, Source};
 
-impl Watcher {
+impl Recorder {
     pub(crate) fn on_event(&self, event: &Event<'_>) {
         if event.method.ends_with("ExtraInfo") {
             return;
@@ -67,46 +67,46 @@ impl Watcher {
 
     fn log_unproxied(&self, exchange: Exchange, body: impl Future<Output = Option<Vec<u8>>> + Send + 'static) {
         let proxy = self.recording.guarded.proxy.clone();
-        self.recording.ledger.filing.spawn(async move { proxy.record(exchange, body.await).await });
+        self.recording.steps.filing.spawn(async move { proxy.record(exchange, body.await).await });
     }
 
     fn on_runtime(&self, name: &str, event: &Value, target: &Target, tab: &Arc<Tab>) {
-        let is_ours = |realm: &Realm| realm.session.id == target.session.id;
-        let is_named = |realm: &Realm| is_ours(realm) && event["executionContextId"] == realm.context;
+        let is_ours = |context: &ExecutionContext| context.session.id == target.session.id;
+        let is_named = |context: &ExecutionContext| is_ours(context) && event["executionContextId"] == context.context;
         match name {
             "executionContextCreated" => {
                 let (context, is_observer) = (&event["context"], event["context"]["name"] == WORLD);
                 if is_observer || target.kind == Kind::Worker || context["auxData"]["isDefault"] == true {
                     let (session, frame) = (target.session.clone(), text(&context["auxData"]["frameId"]).into());
                     let context = context["id"].as_i64().unwrap_or_default();
-                    tab.page.realms.locked().push(Realm { session, context, frame, is_observer });
+                    tab.page.contexts.locked().push(ExecutionContext { session, context, frame, is_observer });
                 }
             }
-            "executionContextDestroyed" => tab.page.realms.locked().retain(|realm| !is_named(realm)),
-            "executionContextsCleared" => tab.page.realms.locked().retain(|realm| !is_ours(realm)),
+            "executionContextDestroyed" => tab.page.contexts.locked().retain(|context| !is_named(context)),
+            "executionContextsCleared" => tab.page.contexts.locked().retain(|context| !is_ours(context)),
             "bindingCalled" if event["name"] == WORLD => {
-                let frame = tab.page.realms(is_named).pop().map_or(target.id.clone(), |realm| realm.frame);
-                if let Ok(sighting) = cdp::parse(text(&event["payload"])) {
-                    self.on_sighting(sighting, frame, tab);
+                let frame = tab.page.contexts(is_named).pop().map_or(target.id.clone(), |context| context.frame);
+                if let Ok(seen) = cdp::parse(text(&event["payload"])) {
+                    self.on_dom_event(seen, frame, tab);
                 }
             }
             _ => {}
         }
     }
 
-    fn on_sighting(&self, mut sighting: Sighting, frame: String, tab: &Arc<Tab>) {
-        let element = &mut sighting.element;
+    fn on_dom_event(&self, mut seen: DomEvent, frame: String, tab: &Arc<Tab>) {
+        let element = &mut seen.element;
         element.is_masked |= tab.page.address_of(&frame).is_some_and(|address| is_sensitive(&address));
-        if let ("input", [value]) = (sighting.event.as_str(), &sighting.values[..])
+        if let ("input", [value]) = (seen.event.as_str(), &seen.values[..])
             && (element.holds_secret() || self.recording.is_paused())
         {
             self.recording.guarded.log.redactor.learn_password(value);
         }
-        match sighting.event.as_str() {
+        match seen.event.as_str() {
             "changed" => tab.page.changed(),
             "focusin" => *tab.page.focused_frame.locked() = frame,
             _ if self.recording.is_paused() => {}
-            _ => tab.see(&sighting, &frame),
+            _ => tab.see(&seen, &frame),
         }
     }
 

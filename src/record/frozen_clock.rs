@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::page::{Page, Realm};
+use super::page::{ExecutionContext, Page};
 use crate::browser::cdp::Session;
 use crate::browser::freeze::{self, Start};
 use crate::locked::Locked;
@@ -18,7 +18,7 @@ use crate::run::Freeze;
 const STEP_MS: i64 = 1000;
 const ANSWER_WAIT: Duration = Duration::from_millis(250);
 
-pub(crate) struct Clock {
+pub(crate) struct FrozenClock {
     freeze: Freeze,
     shared: Mutex<Shared>,
 }
@@ -39,7 +39,7 @@ struct Reader {
     page: Option<(Arc<Page>, Option<String>)>,
 }
 
-impl Clock {
+impl FrozenClock {
     pub(crate) fn new(freeze: Freeze) -> Arc<Self> {
         // Under `--clock real` it still counts the steps, which the seeds depend on.
         let shared = Shared { now: freeze.clock.unwrap_or_default(), readers: HashMap::new() };
@@ -97,8 +97,8 @@ impl Clock {
     pub(crate) async fn step(self: &Arc<Self>, page: &Page) {
         let wanted = self.shared.locked().now + STEP_MS;
         let step = |at: i64| format!("{}?.step({at})", freeze::HANDLE);
-        let is_main = |realm: &Realm| !realm.is_observer && realm.frame == page.id;
-        let asked = join_all(page.realms(is_main).iter().map(|realm| page.evaluate(realm, &step(wanted))));
+        let is_main = |context: &ExecutionContext| !context.is_observer && context.frame == page.id;
+        let asked = join_all(page.contexts(is_main).iter().map(|context| page.evaluate(context, &step(wanted))));
         let answers = tokio::time::timeout(ANSWER_WAIT, asked).await.unwrap_or_default();
         let reached = answers.into_iter().flatten().filter_map(|time| time.as_i64()).max();
 
@@ -110,10 +110,11 @@ impl Clock {
                 reader.session.notify("Runtime.evaluate", json!({ "expression": step(now) }));
                 continue;
             };
-            let is_unmoved =
-                |realm: &Realm| realm.session.id == reader.session.id && !realm.is_observer && !is_main(realm);
-            for realm in readers_page.realms(is_unmoved) {
-                drop(readers_page.evaluate(&realm, &step(now)));
+            let is_unmoved = |context: &ExecutionContext| {
+                context.session.id == reader.session.id && !context.is_observer && !is_main(context)
+            };
+            for context in readers_page.contexts(is_unmoved) {
+                drop(readers_page.evaluate(&context, &step(now)));
             }
             self.restart(reader, now);
         }

@@ -1,6 +1,6 @@
 //! Turns exchanges into lines of `network.jsonl`, on a thread of its own.
 //!
-//! An exchange is queued when its last [`Entry`] is dropped, however it ended, so no line is lost.
+//! An exchange is queued when its last [`LogEntry`] is dropped, however it ended, so no line is lost.
 //! New requests wait while the queue is full, so a slow disk slows traffic.
 
 mod capture;
@@ -17,8 +17,8 @@ use tokio::sync::Notify;
 use crate::clock::now_ms;
 use crate::config::Settings;
 use crate::locked::Locked;
-use crate::redact::writer::Log;
-use crate::run::{Decision, Exchange, Headers, Ruling, Source, Timings, header};
+use crate::redact::writer::Writer;
+use crate::run::{Decision, Exchange, Headers, JournalEntry, Source, Timings, header};
 pub(crate) use capture::Speaker;
 use capture::{Capture, Transcript, ms_since};
 pub(crate) use decode::decoded;
@@ -33,11 +33,11 @@ const MAX_BATCH: usize = 256;
 /// Lines gather for this long, so that a busy proxy does not wake the thread for each.
 const GATHERING: Duration = Duration::from_millis(2);
 
-pub(crate) struct Recorder(Arc<Queue>);
+pub(crate) struct NetworkLog(Arc<Queue>);
 
 /// An exchange in progress.
 #[derive(Clone)]
-pub(crate) struct Entry(Arc<Open>);
+pub(crate) struct LogEntry(Arc<Open>);
 
 #[derive(Default)]
 pub(crate) struct Draft {
@@ -78,14 +78,14 @@ struct Backlog {
     shrank: Notify,
 }
 
-impl Recorder {
-    pub(crate) fn start(log: Arc<Log>, settings: &Settings) -> io::Result<Self> {
-        let (recorder, writing) = Self::unstarted(log, settings);
+impl NetworkLog {
+    pub(crate) fn start(log: Arc<Writer>, settings: &Settings) -> io::Result<Self> {
+        let (network, writing) = Self::unstarted(log, settings);
         std::thread::Builder::new().name("network log".into()).spawn(writing)?;
-        Ok(recorder)
+        Ok(network)
     }
 
-    fn unstarted(log: Arc<Log>, settings: &Settings) -> (Self, impl FnOnce() + use<>) {
+    fn unstarted(log: Arc<Writer>, settings: &Settings) -> (Self, impl FnOnce() + use<>) {
         let (sender, drafts) = mpsc::channel();
         let backlog = Arc::<Backlog>::default();
         let Settings { max_request_body, max_response_body, .. } = *settings;
@@ -95,7 +95,7 @@ impl Recorder {
         (Self(Arc::new(queue)), move || write_lines(&log, &drafts, &backlog))
     }
 
-    pub(crate) fn begin(&self, method: &str, url: &str, host: &str, request_headers: Headers) -> Entry {
+    pub(crate) fn begin(&self, method: &str, url: &str, host: &str, request_headers: Headers) -> LogEntry {
         let line = Exchange {
             t: now_ms(),
             method: method.to_owned(),
@@ -107,14 +107,14 @@ impl Recorder {
             ..Exchange::default()
         };
         let draft = Mutex::new(Some(self.0.draft(line)));
-        Entry(Arc::new(Open { draft, began: Instant::now(), queue: self.0.clone() }))
+        LogEntry(Arc::new(Open { draft, began: Instant::now(), queue: self.0.clone() }))
     }
 
     /// Logs what went nowhere and never became an exchange.
-    pub(crate) fn unsent(&self, ruling: &Ruling, host: &str, source: Source, status: Option<u16>) {
-        let entry = self.begin(&ruling.method, &ruling.url, host, Vec::new());
-        entry.ruled(ruling);
-        entry.edit(|draft| (draft.line.source, draft.line.status, draft.is_finished) = (source, status, true));
+    pub(crate) fn unsent(&self, entry: &JournalEntry, host: &str, source: Source, status: Option<u16>) {
+        let line = self.begin(&entry.method, &entry.url, host, Vec::new());
+        line.decided(entry);
+        line.edit(|draft| (draft.line.source, draft.line.status, draft.is_finished) = (source, status, true));
     }
 
     pub(crate) async fn add(&self, line: Exchange, decoded_response: Option<Vec<u8>>) {
@@ -142,17 +142,17 @@ impl Recorder {
     }
 }
 
-impl Entry {
+impl LogEntry {
     pub(crate) fn edit<T: Default>(&self, change: impl FnOnce(&mut Draft) -> T) -> T {
         self.0.draft.locked().as_deref_mut().map(change).unwrap_or_default()
     }
 
-    pub(crate) fn ruled(&self, ruling: &Ruling) {
+    pub(crate) fn decided(&self, entry: &JournalEntry) {
         self.edit(|Draft { line, .. }| {
-            (line.kind, line.decision, line.step) = (ruling.kind, ruling.decision, ruling.step.or(line.step));
-            line.reason.clone_from(&ruling.reason);
-            line.rule.clone_from(&ruling.rule);
-            line.operation.clone_from(&ruling.operation);
+            (line.kind, line.decision, line.step) = (entry.kind, entry.decision, entry.step.or(line.step));
+            line.reason.clone_from(&entry.reason);
+            line.rule.clone_from(&entry.rule);
+            line.operation.clone_from(&entry.operation);
         });
     }
 
@@ -251,7 +251,7 @@ pub(crate) fn is_event_stream(headers: &Headers) -> bool {
 }
 
 /// A failed write shows in the writer's `failure`.
-fn write_lines(log: &Log, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
+fn write_lines(log: &Writer, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
     while let Ok(first) = drafts.recv() {
         let (mut lines, mut weight) = (Vec::new(), 0);
         for draft in [first].into_iter().chain(drafts.try_iter()).take(MAX_BATCH) {
@@ -279,19 +279,19 @@ mod tests {
     #[tokio::test]
     async fn a_stalled_disk_holds_new_requests_back_and_loses_no_line() {
         let runs = tempfile::tempdir().unwrap();
-        let log = Log::create(runs.path(), Naming::Exact("run"), Redactor::default(), Manifest::default()).unwrap();
+        let log = Writer::create(runs.path(), Naming::Exact("run"), Redactor::default(), Manifest::default()).unwrap();
         let lines = log.writer.dir().join("network.jsonl");
-        let (recorder, writing) = Recorder::unstarted(log.into(), &Settings::from_flags(&Options::default()).unwrap());
+        let (network, writing) = NetworkLog::unstarted(log.into(), &Settings::from_flags(&Options::default()).unwrap());
         let body = vec![0xff; MAX_QUEUED_BYTES / 8];
         for _ in 0..8 {
-            assert!(recorder.room().now_or_never().is_some());
-            let entry = recorder.begin("GET", "http://app.test/", "app.test", Vec::new());
+            assert!(network.room().now_or_never().is_some());
+            let entry = network.begin("GET", "http://app.test/", "app.test", Vec::new());
             entry.edit(|draft| draft.add_to_body(Side::Response, &body, true));
         }
-        assert!(recorder.room().now_or_never().is_none());
+        assert!(network.room().now_or_never().is_none());
         std::thread::spawn(writing);
-        recorder.room().await;
-        recorder.flush().await;
+        network.room().await;
+        network.flush().await;
         assert_eq!(std::fs::read_to_string(lines).unwrap().lines().count(), 8);
     }
 }

@@ -18,7 +18,7 @@ function observe(binding, masks) {
   };
   const world = /** @type {any} */ (globalThis);
   if (Object.hasOwn(world, 'webwitnessObserver')) return;
-  const report = (/** @type {object} */ sighting) => world[binding]?.(JSON.stringify(sighting));
+  const report = (/** @type {object} */ seenEvent) => world[binding]?.(JSON.stringify(seenEvent));
 
   /**
    * Fields that have held a password, even if a toggle now shows it.
@@ -130,16 +130,16 @@ function observe(binding, masks) {
     if (type === 'focusin') report({ event: type });
     const path = event.composedPath().filter((target) => target instanceof Element);
     if (!path.length || ['scroll', 'focusin'].includes(type) || (type === 'click' && isTrusted)) return;
-    const sighting = { event: type, isTrusted, element: describe(path) };
-    if (type !== 'input' && type !== 'change') return report(sighting);
+    const seenEvent = { event: type, isTrusted, element: describe(path) };
+    if (type !== 'input' && type !== 'change') return report(seenEvent);
     if (path[0] instanceof HTMLSelectElement) {
-      return report({ ...sighting, event: 'select', values: [...path[0].selectedOptions].map((option) => tidy(option.label)) });
+      return report({ ...seenEvent, event: 'select', values: [...path[0].selectedOptions].map((option) => tidy(option.label)) });
     }
     const field = /** @type {HTMLInputElement} */ (path[0]);
-    if (field.files) return report({ ...sighting, event: 'upload', values: [...field.files].map((file) => file.name) });
+    if (field.files) return report({ ...seenEvent, event: 'upload', values: [...field.files].map((file) => file.name) });
     if (type === 'input' && field.type !== 'checkbox' && field.type !== 'radio') {
       lastTyped.set(field, performance.now());
-      report({ ...sighting, values: [String(field.value ?? '').slice(0, 4096)] });
+      report({ ...seenEvent, values: [String(field.value ?? '').slice(0, 4096)] });
     }
   }
 

@@ -27,7 +27,7 @@ pub(crate) struct Page {
     pub(crate) session: Session,
     pub(crate) recording: Arc<Recording>,
     pub(crate) frames: Mutex<HashMap<String, Frame>>,
-    pub(crate) realms: Mutex<Vec<Realm>>,
+    pub(crate) contexts: Mutex<Vec<ExecutionContext>>,
     pub(crate) focused_frame: Mutex<String>,
     pub(crate) traffic: Mutex<Traffic>,
     /// The open dialog in words, such as `confirm "Delete?"`.
@@ -35,7 +35,7 @@ pub(crate) struct Page {
     /// Counts the times that the page has changed after a capture.
     pub(crate) changes: watch::Sender<u64>,
     /// Held for a screenshot, ours or the client's.
-    pub(crate) shutter: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) screenshot_lock: Arc<tokio::sync::Mutex<()>>,
     /// Why it can no longer be captured.
     pub(crate) end: OnceLock<String>,
     pub(crate) has_crashed: watch::Sender<bool>,
@@ -50,7 +50,7 @@ pub(crate) struct Frame {
 
 /// A place where script runs.
 #[derive(Clone)]
-pub(crate) struct Realm {
+pub(crate) struct ExecutionContext {
     pub(crate) session: Session,
     pub(crate) context: i64,
     /// Empty for a worker.
@@ -66,12 +66,12 @@ impl Page {
         Self {
             frames: Mutex::new([(id.clone(), main)].into()),
             context: text(&info["browserContextId"]).into(),
-            realms: Mutex::default(),
+            contexts: Mutex::default(),
             focused_frame: Mutex::default(),
             traffic: Mutex::default(),
             dialog: watch::Sender::new(None),
             changes: watch::Sender::new(0),
-            shutter: Arc::default(),
+            screenshot_lock: Arc::default(),
             end: OnceLock::new(),
             has_crashed: watch::Sender::new(false),
             id,
@@ -98,19 +98,20 @@ impl Page {
         self.changes.send_modify(|count| *count += 1);
     }
 
-    pub(crate) fn realms(&self, wanted: impl Fn(&Realm) -> bool) -> Vec<Realm> {
-        self.realms.locked().iter().filter(|realm| wanted(realm)).cloned().collect()
+    pub(crate) fn contexts(&self, wanted: impl Fn(&ExecutionContext) -> bool) -> Vec<ExecutionContext> {
+        self.contexts.locked().iter().filter(|context| wanted(context)).cloned().collect()
     }
 
-    /// Evaluates in a realm. A subframe or a worker gets less time than the page.
+    /// Evaluates in a context. A subframe or a worker gets less time than the page.
     pub(crate) fn evaluate(
         &self,
-        realm: &Realm,
+        context: &ExecutionContext,
         expression: &str,
     ) -> impl Future<Output = Result<Value, CallError>> + use<> {
-        let session = if realm.frame == self.id { realm.session.clone() } else { realm.session.within(FRAME_DEADLINE) };
+        let session =
+            if context.frame == self.id { context.session.clone() } else { context.session.within(FRAME_DEADLINE) };
         let call = json!({
-            "expression": expression, "contextId": realm.context, "returnByValue": true, "awaitPromise": true, "silent": true,
+            "expression": expression, "contextId": context.context, "returnByValue": true, "awaitPromise": true, "silent": true,
         });
         let answer = session.call::<Value>("Runtime.evaluate", call);
         async move {

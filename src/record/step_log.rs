@@ -8,17 +8,17 @@ use std::sync::{Arc, Mutex};
 use tokio_util::task::TaskTracker;
 
 use super::bands;
-use super::capture::read::State;
+use super::capture::read::Captured;
 use crate::clock::now_ms;
 use crate::locked::Locked;
-use crate::redact::writer::Log;
+use crate::redact::writer::Writer;
 use crate::run::{Capture, Step, UNFINISHED};
 
 /// How many files are remembered, so that a state which comes again points at its file.
 const MAX_REMEMBERED: usize = 512;
 
-pub(crate) struct Ledger {
-    log: Arc<Log>,
+pub(crate) struct StepLog {
+    log: Arc<Writer>,
     lines: Mutex<Lines>,
     /// By the hash of the content.
     files: Mutex<HashMap<String, String>>,
@@ -32,8 +32,8 @@ struct Lines {
     tail: BTreeMap<u32, (Step, bool)>,
 }
 
-impl Ledger {
-    pub(crate) fn new(log: Arc<Log>) -> Self {
+impl StepLog {
+    pub(crate) fn new(log: Arc<Writer>) -> Self {
         let filing = TaskTracker::new();
         filing.close();
         Self { log, lines: Mutex::default(), files: Mutex::default(), filing }
@@ -72,13 +72,13 @@ impl Ledger {
     }
 
     /// Where this very state is stored already.
-    pub(crate) fn known(&self, state: &State) -> Option<Capture> {
+    pub(crate) fn known(&self, state: &Captured) -> Option<Capture> {
         let files = self.files.locked();
         Some(Capture { screenshot: files.get(&state.picture_hash)?.clone(), dom: files.get(&state.dom_hash)?.clone() })
     }
 
     /// Stores what is new of `state` under `stem`. Blocks.
-    pub(crate) fn store(&self, state: &State, stem: &str) -> Result<Capture, String> {
+    pub(crate) fn store(&self, state: &Captured, stem: &str) -> Result<Capture, String> {
         let (redactor, writer) = (&self.log.redactor, &self.log.writer);
         let once = |hash: &String, path: String, write: &dyn Fn(&str) -> std::io::Result<()>| {
             if let Some(earlier) = self.files.locked().get(hash) {

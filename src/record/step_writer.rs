@@ -11,9 +11,9 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Recording;
-use super::capture::pending::{Outcome, Shot};
+use super::capture::pending::{CaptureResult, PendingCapture};
 use super::page::Page;
-use super::steps::intent::{Intent, Sighting};
+use super::steps::intent::{DomEvent, Intent};
 use crate::redact::writer::slug;
 use crate::run::{Rect, Step};
 use crate::terminal::shortened;
@@ -31,7 +31,7 @@ pub(crate) struct Timeline {
     pub(crate) cause: Option<u32>,
     pub(crate) open: Option<Open>,
     /// The state in which the last step ended.
-    pub(crate) last: Option<Shot>,
+    pub(crate) last: Option<PendingCapture>,
     pub(crate) ends_in_change: bool,
     pub(crate) filed: Option<Filed>,
 }
@@ -39,8 +39,8 @@ pub(crate) struct Timeline {
 pub(crate) struct Open {
     pub(crate) number: u32,
     pub(crate) intent: Intent,
-    pub(crate) before: Shot,
-    pub(crate) after: Option<Shot>,
+    pub(crate) before: PendingCapture,
+    pub(crate) after: Option<PendingCapture>,
     /// What changes in the page until then belongs to this step.
     pub(crate) absorbs_until: Option<Instant>,
     /// Takes `after`, and ends the step if nothing follows.
@@ -55,16 +55,16 @@ impl Timeline {
     }
 
     /// Opens a step. One that is still open ends where this one begins.
-    pub(crate) fn begin(&mut self, intent: Intent, before: Shot) {
+    pub(crate) fn begin(&mut self, intent: Intent, before: PendingCapture) {
         self.end(before.clone());
         let recording = &self.page.recording;
         let tab = *self.number.get_or_insert_with(|| recording.tabs_numbered.fetch_add(1, Ordering::Relaxed) + 1);
-        let number = recording.ledger.begin(Step {
+        let number = recording.steps.begin(Step {
             action: intent.action().into(),
             label: label(recording, &intent),
             tab,
             url: self.page.address(),
-            before: before.state().and_then(|state| recording.ledger.known(&state)),
+            before: before.state().and_then(|state| recording.steps.known(&state)),
             ..Step::default()
         });
         self.ends_in_change = intent.action() == "change";
@@ -76,7 +76,7 @@ impl Timeline {
     }
 
     /// Records that the page is no longer as the last step left it, if that is so.
-    pub(crate) fn account_for(&mut self, seen: &Shot) {
+    pub(crate) fn account_for(&mut self, seen: &PendingCapture) {
         let Some((last, now)) = self.last.clone().zip(seen.state()) else { return };
         if !self.ends_in_change && self.open.is_none() && last.state().is_some_and(|then| then.differs_from(&now)) {
             self.begin(Intent::plain("change", "the page changed"), last);
@@ -85,17 +85,17 @@ impl Timeline {
     }
 
     /// Shows the open step an event of `frame`.
-    pub(crate) fn see(&mut self, sighting: &Sighting, frame: &str) {
+    pub(crate) fn see(&mut self, seen: &DomEvent, frame: &str) {
         let Some(open) = &mut self.open else { return };
-        if open.intent.see(sighting) {
-            self.outline(sighting, frame);
+        if open.intent.see(seen) {
+            self.outline(seen, frame);
         }
     }
 
-    /// Takes the sighting's element for the open step's.
-    pub(crate) fn outline(&mut self, sighting: &Sighting, frame: &str) {
+    /// Takes the event's element for the open step's.
+    pub(crate) fn outline(&mut self, seen: &DomEvent, frame: &str) {
         let Some(open) = &mut self.open else { return };
-        let (page, frame, rect) = (self.page.clone(), frame.to_owned(), sighting.element.rect);
+        let (page, frame, rect) = (self.page.clone(), frame.to_owned(), seen.element.rect);
         open.element_box = Some(tokio::spawn(async move { page.in_viewport(&frame, rect?).await }));
         self.relabel();
     }
@@ -103,19 +103,19 @@ impl Timeline {
     /// Brings the open step's provisional line up to date.
     pub(crate) fn relabel(&self) {
         let (Some(open), recording) = (&self.open, &self.page.recording) else { return };
-        recording.ledger.amend(open.number, |step| {
+        recording.steps.amend(open.number, |step| {
             (step.action, step.label) = (open.intent.action().into(), label(recording, &open.intent));
-            step.before = open.before.state().and_then(|state| recording.ledger.known(&state));
+            step.before = open.before.state().and_then(|state| recording.steps.known(&state));
         });
     }
 
     /// Ends the open step, if there is one, and files it behind the earlier ones.
-    pub(crate) fn end(&mut self, after: Shot) {
+    pub(crate) fn end(&mut self, after: PendingCapture) {
         let Some(open) = self.open.take() else { return };
         let Open { number, intent, before, answer, element_box, .. } = open;
         self.last = Some(after.clone());
         let (page, earlier) = (self.page.clone(), self.filed.take());
-        let filing = self.page.recording.ledger.filing.spawn(async move {
+        let filing = self.page.recording.steps.filing.spawn(async move {
             if let Some(earlier) = earlier {
                 earlier.await;
             }
@@ -135,14 +135,14 @@ impl Timeline {
 }
 
 /// Stores the captures and finishes the line, of which `known` has the fields that need neither. Blocks.
-fn file(page: &Page, number: u32, intent: &Intent, [before, after]: [Outcome; 2], known: Step) -> Option<Step> {
+fn file(page: &Page, number: u32, intent: &Intent, [before, after]: [CaptureResult; 2], known: Step) -> Option<Step> {
     let recording = &page.recording;
     let stem =
         format!("{number:03}-{}", slug(&recording.guarded.log.redactor.text(&intent.file_words())).to_lowercase());
     let mut gaps = Vec::new();
-    let mut store = |outcome: &Outcome, side: &str| {
+    let mut store = |outcome: &CaptureResult, side: &str| {
         gaps.extend(outcome.as_ref().ok().and_then(|state| state.gap.clone()));
-        let stored = outcome.clone().and_then(|state| recording.ledger.store(&state, &format!("{stem}.{side}")));
+        let stored = outcome.clone().and_then(|state| recording.steps.store(&state, &format!("{stem}.{side}")));
         stored.map_err(|why| gaps.push(format!("no capture {side} the step: {why}"))).ok()
     };
     let captures = (store(&before, "before"), store(&after, "after"));
@@ -151,7 +151,7 @@ fn file(page: &Page, number: u32, intent: &Intent, [before, after]: [Outcome; 2]
         ("popup", Ok(state)) => label(recording, &Intent::plain("popup", format!("popup opens {}", state.url))),
         _ => label(recording, intent),
     };
-    recording.ledger.finish(number, |step| {
+    recording.steps.finish(number, |step| {
         *step = Step {
             t: step.t,
             step: number,

@@ -12,12 +12,12 @@ use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Note;
-use super::capture::pending::Shot;
+use super::capture::pending::PendingCapture;
 use super::command::Gesture;
-use super::frozen_clock::Clock;
+use super::frozen_clock::FrozenClock;
 use super::page::Page;
 use super::step_writer::Timeline;
-use super::steps::intent::{Intent, Sighting};
+use super::steps::intent::{DomEvent, Intent};
 use crate::locked::Locked;
 use crate::run::Step;
 
@@ -46,7 +46,7 @@ const SCRIPT_WINDOW: Duration = Duration::from_millis(150);
 
 pub(crate) struct Tab {
     pub(crate) page: Arc<Page>,
-    pub(crate) clock: Option<Arc<Clock>>,
+    pub(crate) clock: Option<Arc<FrozenClock>>,
     state: Mutex<State>,
     /// One hold at a time, whichever session it comes by.
     turnstile: tokio::sync::Mutex<()>,
@@ -65,7 +65,7 @@ struct State {
 
 /// The page as it was before the client began to focus, scroll or run a script in it.
 struct Prepared {
-    shot: Shot,
+    shot: PendingCapture,
     at: Instant,
     is_scroll: bool,
 }
@@ -73,11 +73,11 @@ struct Prepared {
 /// Kept until the browser has answered a command.
 pub(crate) struct Ticket {
     acting_in: Option<Arc<Tab>>,
-    _shutter: Option<OwnedMutexGuard<()>>,
+    _screenshot_lock: Option<OwnedMutexGuard<()>>,
 }
 
 impl Tab {
-    pub(crate) fn new(page: Arc<Page>, clock: Option<Arc<Clock>>) -> Arc<Self> {
+    pub(crate) fn new(page: Arc<Page>, clock: Option<Arc<FrozenClock>>) -> Arc<Self> {
         let timeline = Timeline::new(page.clone());
         let state =
             State { timeline, prepared: None, is_clock_moved: false, unanswered: 0, script_began: None, size: None };
@@ -167,8 +167,8 @@ impl Tab {
             after.hurry(BEFORE_INPUT.settling);
             let _ = timeout_at(deadline, after.until_taken()).await;
         }
-        let shutter = timeout(BEFORE_LEAVING.in_all, self.page.shutter.clone().lock_owned()).await.ok();
-        Some(Ticket { acting_in: None, _shutter: shutter })
+        let screenshot_lock = timeout(BEFORE_LEAVING.in_all, self.page.screenshot_lock.clone().lock_owned()).await.ok();
+        Some(Ticket { acting_in: None, _screenshot_lock: screenshot_lock })
     }
 
     /// Ends the open step, and records what has changed since the last one.
@@ -201,7 +201,7 @@ impl Tab {
         let turn = self.turnstile.lock().await;
         self.end_open_step(FOR_A_NOTE, Instant::now() + FOR_A_NOTE.in_all).await;
         self.end_scroll(true).await;
-        let seen = Shot::settled(&self.page, Duration::ZERO);
+        let seen = PendingCapture::settled(&self.page, Duration::ZERO);
         drop(seen.outcome().await);
         self.developed().await;
         {
@@ -218,14 +218,14 @@ impl Tab {
 
     /// A page has opened this tab.
     pub(crate) fn popped_up(self: &Arc<Self>, opener: &Self) {
-        let before = opener.latest().unwrap_or_else(|| Shot::at_once(&opener.page));
+        let before = opener.latest().unwrap_or_else(|| PendingCapture::at_once(&opener.page));
         self.page.traffic.locked().expect_navigation();
         self.happened(Intent::plain("popup", "popup opens"), before);
     }
 
     /// Nothing can be captured while a dialog is open, so its step and the one that opened it share a capture.
     pub(crate) fn dialog_closed(self: &Arc<Self>, label: String) {
-        self.happened(Intent::plain("dialog", label), Shot::settled(&self.page, Duration::ZERO));
+        self.happened(Intent::plain("dialog", label), PendingCapture::settled(&self.page, Duration::ZERO));
     }
 
     pub(crate) fn dialog_opened(&self) {
@@ -241,21 +241,21 @@ impl Tab {
         let Some(open) = &timeline.open else { return };
         let taken = open.after.clone().filter(|after| after.taken().is_some());
         timeline.end(taken.unwrap_or_else(|| match opener {
-            Some(opener) => Shot::settled(&opener.page, Duration::ZERO),
-            None => Shot::at_once(&self.page),
+            Some(opener) => PendingCapture::settled(&opener.page, Duration::ZERO),
+            None => PendingCapture::at_once(&self.page),
         }));
     }
 
-    pub(crate) fn see(self: &Arc<Self>, sighting: &Sighting, frame: &str) {
+    pub(crate) fn see(self: &Arc<Self>, seen: &DomEvent, frame: &str) {
         let mut state = self.state.locked();
-        if sighting.is_trusted || state.unanswered > 0 {
-            return state.timeline.see(sighting, frame);
+        if seen.is_trusted || state.unanswered > 0 {
+            return state.timeline.see(seen, frame);
         }
         let prepared = state.prepared.as_ref().filter(|prepared| prepared.at.elapsed() < BURST_PAUSE);
         let intent = match prepared {
-            Some(prepared) if sighting.event == "scroll" => prepared.is_scroll.then(scrolling).flatten(),
-            Some(_) => Intent::scripted(sighting),
-            None => state.script_began.filter(|at| at.elapsed() < SCRIPT_WINDOW).and(Intent::scripted(sighting)),
+            Some(prepared) if seen.event == "scroll" => prepared.is_scroll.then(scrolling).flatten(),
+            Some(_) => Intent::scripted(seen),
+            None => state.script_began.filter(|at| at.elapsed() < SCRIPT_WINDOW).and(Intent::scripted(seen)),
         };
         let Some(intent) = intent else { return };
         // One scripted action fires several events, and the page's handlers may fire more.
@@ -263,15 +263,15 @@ impl Tab {
         let taken = state.timeline.open.as_ref().map(|open| open.after.clone().filter(|after| after.taken().is_some()));
         let before =
             state.prepared.take().map(|prepared| prepared.shot).or(taken.unwrap_or(state.timeline.last.clone()));
-        let before = before.unwrap_or_else(|| Shot::at_once(&self.page));
+        let before = before.unwrap_or_else(|| PendingCapture::at_once(&self.page));
         state.timeline.account_for(&before);
         state.timeline.begin(intent, before);
-        state.timeline.outline(sighting, frame);
+        state.timeline.outline(seen, frame);
         self.capture_soon(&mut state);
     }
 
     /// Opens a step that no command announced.
-    fn happened(self: &Arc<Self>, intent: Intent, before: Shot) {
+    fn happened(self: &Arc<Self>, intent: Intent, before: PendingCapture) {
         if !self.page.recording.is_paused() {
             let mut state = self.state.locked();
             state.prepared = None;
@@ -280,21 +280,21 @@ impl Tab {
         }
     }
 
-    fn latest(&self) -> Option<Shot> {
+    fn latest(&self) -> Option<PendingCapture> {
         let timeline = &self.state.locked().timeline;
         timeline.open.as_ref().map(|open| open.before.clone()).or(timeline.last.clone())
     }
 
     fn ticket(self: &Arc<Self>, state: &mut State) -> Ticket {
         state.unanswered += 1;
-        Ticket { acting_in: Some(self.clone()), _shutter: None }
+        Ticket { acting_in: Some(self.clone()), _screenshot_lock: None }
     }
 
     /// Ends what is under way, and gives the page as it now is.
-    async fn present_state(self: &Arc<Self>, patience: Patience, is_for_action: bool) -> Shot {
+    async fn present_state(self: &Arc<Self>, patience: Patience, is_for_action: bool) -> PendingCapture {
         let deadline = Instant::now() + patience.in_all;
         let look = async |wait_for_all: bool| {
-            let shot = Shot::at_once(&self.page);
+            let shot = PendingCapture::at_once(&self.page);
             let _ = timeout_at(deadline, shot.until_taken()).await;
             shot.overtaken();
             if wait_for_all {
@@ -323,10 +323,10 @@ impl Tab {
 
     /// Takes back what was prepared. If it scrolled the page for its own sake, that becomes a step.
     /// If it is still good for an action, gives it with whether the page has scrolled since.
-    async fn end_scroll(&self, is_over: bool) -> Option<(Shot, bool)> {
+    async fn end_scroll(&self, is_over: bool) -> Option<(PendingCapture, bool)> {
         let prepared = self.state.locked().prepared.take()?;
-        let observers = self.page.realms(|realm| realm.is_observer);
-        let asked = observers.iter().map(|realm| self.page.evaluate(realm, "webwitnessObserver.hasScrolled()"));
+        let observers = self.page.contexts(|context| context.is_observer);
+        let asked = observers.iter().map(|context| self.page.evaluate(context, "webwitnessObserver.hasScrolled()"));
         let answers = timeout(BEFORE_INPUT.settling, join_all(asked)).await.unwrap_or_default();
         let has_moved = answers.into_iter().flatten().any(|answer| answer == true);
         let is_good = !is_over && prepared.at.elapsed() < BURST_PAUSE;
@@ -346,9 +346,9 @@ impl Tab {
             let Some(open) = &mut state.timeline.open else { return };
             open.ending = None;
             let is_absorbing = open.absorbs_until.is_none_or(|until| Instant::now() < until);
-            let is_outdated = |after: &Shot| is_absorbing && after.taken().is_some() && !self.is_fresh(after);
+            let is_outdated = |after: &PendingCapture| is_absorbing && after.taken().is_some() && !self.is_fresh(after);
             let after = open.after.take().filter(|after| !is_outdated(after));
-            let after = open.after.insert(after.unwrap_or_else(|| Shot::settled(&self.page, Duration::ZERO)));
+            let after = open.after.insert(after.unwrap_or_else(|| PendingCapture::settled(&self.page, Duration::ZERO)));
             (open.number, open.before.clone(), after.clone())
         };
         // A step that no command announced may still be waiting for its `before`.
@@ -370,7 +370,7 @@ impl Tab {
         }
     }
 
-    fn is_fresh(&self, shot: &Shot) -> bool {
+    fn is_fresh(&self, shot: &PendingCapture) -> bool {
         shot.taken().is_some_and(|(at, changes)| at.elapsed() < FRESH && changes == *self.page.changes.borrow())
     }
 
@@ -382,11 +382,11 @@ impl Tab {
             true => (BURST_DELAY, BURST_PAUSE),
             false => (Duration::ZERO, FRESH),
         };
-        let after = open.after.insert(Shot::settled(&self.page, delay)).clone();
+        let after = open.after.insert(PendingCapture::settled(&self.page, delay)).clone();
         open.ending = Some(AbortOnDropHandle::new(tokio::spawn(self.clone().linger(open.number, after, pause))));
     }
 
-    async fn linger(self: Arc<Self>, number: u32, mut after: Shot, pause: Duration) {
+    async fn linger(self: Arc<Self>, number: u32, mut after: PendingCapture, pause: Duration) {
         let with_open = |change: &dyn Fn(&mut Timeline)| {
             let timeline = &mut self.state.locked().timeline;
             if timeline.open.as_ref().is_some_and(|open| open.number == number && open.ending.is_some()) {
@@ -403,7 +403,7 @@ impl Tab {
         while let Some((_, seen)) = after.taken().filter(|_| Instant::now() < absorbs_until)
             && timeout_at(absorbs_until, changes.wait_for(|count| *count != seen)).await.is_ok()
         {
-            after = Shot::settled(&self.page, BURST_DELAY);
+            after = PendingCapture::settled(&self.page, BURST_DELAY);
             with_open(&|timeline| timeline.open.iter_mut().for_each(|open| open.after = Some(after.clone())));
             after.until_taken().await;
         }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::frozen_clock::Clock;
+use super::frozen_clock::FrozenClock;
 use super::page::{Frame, Page};
 use super::tab::Tab;
-use super::{Watcher, text, udp};
+use super::{Recorder, text, udp};
 use crate::browser::cdp::Session;
 use crate::locked::Locked;
 
@@ -20,7 +20,7 @@ const OBSERVER: &str = include_str!("observer.js");
 pub(crate) struct Targets {
     by_session: HashMap<String, Target>,
     /// By browser context.
-    clocks: HashMap<String, Arc<Clock>>,
+    clocks: HashMap<String, Arc<FrozenClock>>,
     tabs_seen: u32,
 }
 
@@ -31,7 +31,7 @@ pub(crate) struct Target {
     pub(crate) session: Session,
     /// Shared workers and service workers have none.
     pub(crate) tab: Option<Arc<Tab>>,
-    pub(crate) clock: Option<Arc<Clock>>,
+    pub(crate) clock: Option<Arc<FrozenClock>>,
     opener: Option<String>,
     url: String,
 }
@@ -66,7 +66,7 @@ impl Targets {
     }
 }
 
-impl Watcher {
+impl Recorder {
     pub(crate) fn attached(&self, parent: Option<&Target>, event: &Value) {
         let (info, session) = (&event["targetInfo"], self.root.sibling(text(&event["sessionId"])));
         let kind = match text(&info["type"]) {
@@ -90,7 +90,7 @@ impl Watcher {
             .retain(|context, clock| context == text(&info["browserContextId"]) || Arc::strong_count(clock) > 1);
         let clock = self.recording.freeze.as_ref().map(|freeze| {
             let context = targets.clocks.entry(text(&info["browserContextId"]).into());
-            context.or_insert_with(|| Clock::new(freeze.clone())).clone()
+            context.or_insert_with(|| FrozenClock::new(freeze.clone())).clone()
         });
         let tab = if kind == Kind::Page {
             targets.tabs_seen += 1;
@@ -124,7 +124,7 @@ impl Watcher {
             clock.forget(session);
         }
         let Some(tab) = &target.tab else { return };
-        tab.page.realms.locked().retain(|realm| *realm.session.id != *session);
+        tab.page.contexts.locked().retain(|context| *context.session.id != *session);
         if target.kind == Kind::Page {
             let opener = target.opener.and_then(|opener| self.tab(&opener));
             tab.ended("the tab closed", opener.as_deref());
@@ -152,7 +152,7 @@ impl Watcher {
                 target.clock.iter().for_each(|clock| clock.freeze_documents(session, &tab.page));
             }
         } else {
-            // For the news of WebTransport alone.
+            // For word of WebTransport alone.
             session.notify("Network.enable", json!({ "maxTotalBufferSize": 1, "maxPostDataSize": 1 }));
         }
         if let (Kind::Worker, Some(clock)) = (target.kind, &target.clock) {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use url::Url;
 
-use super::Watcher;
+use super::Recorder;
 use super::targets::Target;
 use crate::browser::cdp::Session;
 use crate::gate::Action;
@@ -18,7 +18,7 @@ pub(crate) fn watch_peers(session: &Session) {
     session.notify("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
 }
 
-impl Watcher {
+impl Recorder {
     pub(crate) fn udp_attempted(&self, protocol: &'static str, address: &str, target: &Target) {
         let Ok(url) = Url::parse(address) else { return };
         let step = target.tab.as_ref().and_then(|tab| tab.cause());

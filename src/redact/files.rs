@@ -19,7 +19,7 @@ use crate::run::seal::{sha256, write_checksums};
 const RESERVE: &str = ".reserve";
 const RESERVE_BYTES: usize = 128 << 10;
 
-pub(crate) struct Writer {
+pub(crate) struct Files {
     dir: PathBuf,
     id: String,
     /// Tells readers that the run is live.
@@ -32,7 +32,7 @@ pub(crate) struct Writer {
     failure: OnceLock<String>,
 }
 
-impl Writer {
+impl Files {
     /// Makes the run's directory. Returns `None` if the id is taken.
     pub(crate) fn create(runs_dir: &Path, id: &str) -> Result<Option<Self>> {
         if id.is_empty() || id.starts_with('.') || id.contains(['/', '\\']) || id.contains(char::is_control) {
@@ -113,12 +113,12 @@ impl Writer {
         self.append(NETWORK, &self.network, exchanges)
     }
 
-    pub(crate) fn ruling(&self, ruling: Clean<Ruling>) -> io::Result<()> {
+    pub(crate) fn journal(&self, entry: Clean<JournalEntry>) -> io::Result<()> {
         let mut counts = self.counts.locked();
-        counts.blocked += u64::from(ruling.decision == Decision::Blocked);
-        counts.dropped += u64::from(ruling.decision == Decision::Dropped);
+        counts.blocked += u64::from(entry.decision == Decision::Blocked);
+        counts.dropped += u64::from(entry.decision == Decision::Dropped);
         drop(counts);
-        self.append(GUARD, &self.guard, &[ruling])
+        self.append(GUARD, &self.guard, &[entry])
     }
 
     pub(crate) fn message(&self, message: Clean<Message>) -> io::Result<()> {

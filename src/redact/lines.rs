@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{MARKER, Redactor, is_secret_name};
-use crate::run::{Exchange, Manifest, Message, Ruling, Step};
+use crate::run::{Exchange, JournalEntry, Manifest, Message, Step};
 
 pub(crate) trait Scrub {
     fn scrub(&mut self, redactor: &Redactor);
@@ -74,7 +74,7 @@ impl Scrub for Exchange {
     }
 }
 
-impl Scrub for Ruling {
+impl Scrub for JournalEntry {
     fn scrub(&mut self, redactor: &Redactor) {
         self.url.scrub(redactor);
         self.reason.scrub(redactor);

@@ -8,14 +8,14 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail};
 
 use super::Redactor;
-use super::files::Writer;
+use super::files::Files;
 use crate::clock::{now_ms, rfc3339};
 use crate::locked::Locked;
-use crate::run::{FORMAT, Manifest, Message, Ruling, Status, Versions};
+use crate::run::{FORMAT, JournalEntry, Manifest, Message, Status, Versions};
 
-pub(crate) struct Log {
+pub(crate) struct Writer {
     pub(crate) redactor: Redactor,
-    pub(crate) writer: Writer,
+    pub(crate) writer: Files,
     manifest: Mutex<Manifest>,
 }
 
@@ -27,13 +27,13 @@ pub(crate) enum Naming<'a> {
 }
 
 /// How a run ended.
-pub(crate) struct Outcome {
+pub(crate) struct FinalStatus {
     pub(crate) status: Status,
     pub(crate) exit_code: u8,
     pub(crate) failure: Option<String>,
 }
 
-impl Log {
+impl Writer {
     /// Starts a run. The caller gives `manifest` its command, settings and freeze.
     pub(crate) fn create(runs_dir: &Path, naming: Naming<'_>, redactor: Redactor, manifest: Manifest) -> Result<Self> {
         let mut started = now_ms();
@@ -44,7 +44,7 @@ impl Log {
                 Naming::Timestamp { suffix: None } => stamp,
                 Naming::Timestamp { suffix: Some(name) } => format!("{stamp}-{}", slug(name)),
             };
-            match (Writer::create(runs_dir, &id)?, naming) {
+            match (Files::create(runs_dir, &id)?, naming) {
                 (Some(writer), _) => break writer,
                 (None, Naming::Exact(_)) => bail!(
                     "the run {id:?} exists in {} and is never overwritten; choose another --run-id",
@@ -65,7 +65,7 @@ impl Log {
         Ok(Self { redactor, writer, manifest: Mutex::new(manifest) })
     }
 
-    /// Changes `run.json`. A failed write shows in [`Writer::failure`].
+    /// Changes `run.json`. A failed write shows in [`Files::failure`].
     pub(crate) fn amend(&self, change: impl FnOnce(&mut Manifest)) {
         let mut manifest = self.manifest.locked();
         if manifest.status == Status::Running {
@@ -81,17 +81,17 @@ impl Log {
         }
     }
 
-    pub(crate) fn ruling(&self, ruling: Ruling) -> io::Result<()> {
-        self.writer.ruling(self.redactor.clean(ruling))
+    pub(crate) fn journal(&self, entry: JournalEntry) -> io::Result<()> {
+        self.writer.journal(self.redactor.clean(entry))
     }
 
-    /// Adds to `console.jsonl`. A failed write shows in [`Writer::failure`].
+    /// Adds to `console.jsonl`. A failed write shows in [`Files::failure`].
     pub(crate) fn message(&self, message: Message) {
         let _ = self.writer.message(self.redactor.clean(message));
     }
 
     /// Ends the run, and returns its digest.
-    pub(crate) fn seal(&self, outcome: &Outcome) -> Result<String> {
+    pub(crate) fn seal(&self, outcome: &FinalStatus) -> Result<String> {
         let mut manifest = self.manifest.locked();
         manifest.ended = Some(rfc3339(now_ms()));
         manifest.status = outcome.status;

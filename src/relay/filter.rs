@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::browser::cdp;
-use crate::gate::{Action, Refusal};
-use crate::record::Watcher;
+use crate::gate::{Action, Blocked};
+use crate::record::Recorder;
 use playwright::Retries;
 use worlds::Worlds;
 
@@ -44,7 +44,7 @@ const JUDGED_BY_PARAMETERS: [&str; 6] = [
 
 /// What is remembered of one client.
 #[derive(Default)]
-pub(crate) struct Vetter {
+pub(crate) struct Filter {
     worlds: Worlds,
     retries: Retries,
 }
@@ -65,7 +65,7 @@ pub(crate) enum Rebuff {
     Thrown(Value),
 }
 
-/// Parameters that decide a verdict are sent on as we read them, since parsers differ on repeated
+/// Parameters that decide a decision are sent on as we read them, since parsers differ on repeated
 /// keys and on what is too deep.
 pub(crate) fn as_judged(method: &str, params: &RawValue) -> Option<Box<RawValue>> {
     match JUDGED_BY_PARAMETERS.contains(&method) {
@@ -74,30 +74,31 @@ pub(crate) fn as_judged(method: &str, params: &RawValue) -> Option<Box<RawValue>
     }
 }
 
-impl Vetter {
+impl Filter {
     pub(crate) fn on_event(&self, event: &cdp::Event<'_>) {
         self.worlds.on_event(event);
     }
 
-    pub(crate) fn vet(&self, watcher: &Watcher, call: &Call<'_>) -> Result<(), Rebuff> {
-        let refusal = self.retries.take(call).or_else(|| Some(judge(watcher, &self.worlds, call).err()?.explanation()));
+    pub(crate) fn check(&self, recorder: &Recorder, call: &Call<'_>) -> Result<(), Rebuff> {
+        let blocked =
+            self.retries.take(call).or_else(|| Some(judge(recorder, &self.worlds, call).err()?.explanation()));
         if call.method == "DOM.setFileInputFiles" {
-            self.retries.note_upload(refusal.clone());
+            self.retries.note_upload(blocked.clone());
         }
-        refusal.map_or(Ok(()), |why| Err(playwright::thrown(call, &why).map_or(Rebuff::Error(why), Rebuff::Thrown)))
+        blocked.map_or(Ok(()), |why| Err(playwright::thrown(call, &why).map_or(Rebuff::Error(why), Rebuff::Thrown)))
     }
 }
 
-/// Whether [`vet_pointer`] has to ask the page where the command would land.
-pub(crate) fn may_point_at_sign_in(watcher: &Watcher, call: &Call<'_>) -> bool {
+/// Whether [`check_pointer`] has to ask the page where the command would land.
+pub(crate) fn may_point_at_sign_in(recorder: &Recorder, call: &Call<'_>) -> bool {
     is_input(call.method)
-        && watcher.recording.guarded.gate.protects_sign_in_hosts()
-        && !watcher.sensitive_frames(call.target).is_empty()
+        && recorder.recording.guarded.gate.protects_sign_in_hosts()
+        && !recorder.sensitive_frames(call.target).is_empty()
 }
 
 /// A pointer's commands go to the tab, whichever frame lies under it.
-pub(crate) async fn vet_pointer(watcher: &Watcher, call: &Call<'_>) -> Result<(), Rebuff> {
-    if !may_point_at_sign_in(watcher, call) {
+pub(crate) async fn check_pointer(recorder: &Recorder, call: &Call<'_>) -> Result<(), Rebuff> {
+    if !may_point_at_sign_in(recorder, call) {
         return Ok(());
     }
     let params = cdp::parse::<Value>(call.params).unwrap_or_default();
@@ -107,27 +108,27 @@ pub(crate) async fn vet_pointer(watcher: &Watcher, call: &Call<'_>) -> Result<()
     if points.is_empty() || params["type"] == "mouseMoved" || params["type"] == "mouseWheel" {
         return Ok(());
     }
-    for frame in watcher.sensitive_frames(call.target) {
-        let Some(rect) = watcher.box_of(call.target, &frame).await else { continue };
+    for frame in recorder.sensitive_frames(call.target) {
+        let Some(rect) = recorder.box_of(call.target, &frame).await else { continue };
         let is_inside = |(x, y): &(f64, f64)| {
             (rect.x..rect.x + rect.width).contains(x) && (rect.y..rect.y + rect.height).contains(y)
         };
         if points.iter().any(is_inside) {
-            let input = Action::Input { page: &watcher.address_of(call.target, &frame) };
-            let admitted = watcher.recording.guarded.gate.admit_action(input, watcher.step_in(call.target));
-            admitted.map_err(|refusal| Rebuff::Error(refusal.explanation()))?;
+            let input = Action::Input { page: &recorder.address_of(call.target, &frame) };
+            let admitted = recorder.recording.guarded.gate.admit_action(input, recorder.step_in(call.target));
+            admitted.map_err(|blocked| Rebuff::Error(blocked.explanation()))?;
         }
     }
     Ok(())
 }
 
-fn judge(watcher: &Watcher, worlds: &Worlds, call: &Call<'_>) -> Result<(), Refusal> {
-    let (guarded, Call { target, method, .. }) = (&watcher.recording.guarded, *call);
+fn judge(recorder: &Recorder, worlds: &Worlds, call: &Call<'_>) -> Result<(), Blocked> {
+    let (guarded, Call { target, method, .. }) = (&recorder.recording.guarded, *call);
     let params = || cdp::parse::<Value>(call.params).unwrap_or_default();
-    let page = || watcher.address_of(target, target);
-    let refuse = |url: &str, reason: &str| Err(guarded.gate.refuse("CDP", url, reason, watcher.step_in(target)));
-    let admit = |action: Action<'_>| guarded.gate.admit_action(action, watcher.step_in(target));
-    let frame = || watcher.address_of(target, worlds.of(call).as_ref().map_or(target, |world| &world.frame));
+    let page = || recorder.address_of(target, target);
+    let refuse = |url: &str, reason: &str| Err(guarded.gate.refuse("CDP", url, reason, recorder.step_in(target)));
+    let admit = |action: Action<'_>| guarded.gate.admit_action(action, recorder.step_in(target));
+    let frame = || recorder.address_of(target, worlds.of(call).as_ref().map_or(target, |world| &world.frame));
     let upload = |files: &Value, page: &Url| {
         let files: Vec<PathBuf> =
             files.as_array().into_iter().flatten().filter_map(|file| file.as_str().map(Into::into)).collect();
@@ -169,7 +170,7 @@ fn judge(watcher: &Watcher, worlds: &Worlds, call: &Call<'_>) -> Result<(), Refu
         }
         "Input.dispatchKeyEvent" | "Input.insertText" | "Input.imeSetComposition" => {
             admit(Action::Input { page: &page() })?;
-            admit(Action::Input { page: &watcher.focused_address(target) })
+            admit(Action::Input { page: &recorder.focused_address(target) })
         }
         _ if is_input(method) => admit(Action::Input { page: &page() }),
         _ => Ok(()),

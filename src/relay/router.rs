@@ -11,11 +11,11 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::filter::{self, Call, Rebuff, Vetter};
+use super::filter::{self, Call, Filter, Rebuff};
 use crate::browser::Browser;
 use crate::browser::cdp::{self, Answer, CallError, Envelope, Event};
 use crate::locked::Locked;
-use crate::record::{Closing, Effect};
+use crate::record::{Closing, CommandKind};
 
 /// A page may be waiting for these, so they never queue behind a capture of it.
 const URGENT: [&str; 9] = [
@@ -41,7 +41,7 @@ pub(crate) struct Client {
     cut: CancellationToken,
     /// Our own server, whose scripts are not an agent's.
     is_own: bool,
-    vetter: Vetter,
+    filter: Filter,
 }
 
 /// Whose a session is, and what it is attached to.
@@ -56,7 +56,7 @@ struct Command {
     target: String,
     method: String,
     params: Option<Box<RawValue>>,
-    effect: Effect,
+    kind: CommandKind,
 }
 
 impl Client {
@@ -82,8 +82,8 @@ impl Client {
         let root = attached["sessionId"].as_str().ok_or(CallError::Gone)?.to_owned();
         let (outgoing, receiver) = mpsc::unbounded_channel();
         let (holds, cut) = (TaskTracker::new(), browser.cdp.closed.child_token());
-        let (lanes, vetter) = Default::default();
-        let client = Arc::new(Self { browser: browser.clone(), root, outgoing, lanes, holds, cut, is_own, vetter });
+        let (lanes, filter) = Default::default();
+        let client = Arc::new(Self { browser: browser.clone(), root, outgoing, lanes, holds, cut, is_own, filter });
         let route = Route { client: client.clone(), target: target.unwrap_or_default().to_owned() };
         browser.routes.locked().insert(client.root.clone(), route);
         Ok((client, receiver))
@@ -104,12 +104,12 @@ impl Client {
         let Some(target) = target else { return self.refuse(id, &session, -32001, "Session with given id not found.") };
         // Our own client tells the recorder which of these are actions, so nothing need be guessed.
         let is_announced = filter::SCRIPTS.contains(&&*method) || method == "Emulation.setDeviceMetricsOverride";
-        let effect = match self.is_own && is_announced {
-            true => Effect::None,
-            false => Effect::of(&method, params.map_or("{}", RawValue::get)),
+        let kind = match self.is_own && is_announced {
+            true => CommandKind::None,
+            false => CommandKind::of(&method, params.map_or("{}", RawValue::get)),
         };
         let params = params.and_then(|params| filter::as_judged(&method, params));
-        let command = Command { id, session, target, method: method.into(), params, effect };
+        let command = Command { id, session, target, method: method.into(), params, kind };
 
         if URGENT.iter().any(|urgent| command.method.starts_with(urgent)) {
             if self.admit(&command) {
@@ -120,22 +120,22 @@ impl Client {
         let mut lanes = self.lanes.locked();
         if let Some(lane) = lanes.get_mut(&command.session) {
             lane.push_back(command);
-        } else if self.browser.watcher.must_hold(&command.target, &command.effect)
-            || filter::may_point_at_sign_in(&self.browser.watcher, &command.call())
+        } else if self.browser.recorder.must_hold(&command.target, &command.kind)
+            || filter::may_point_at_sign_in(&self.browser.recorder, &command.call())
         {
             lanes.insert(command.session.clone(), VecDeque::new());
             self.holds.spawn(self.clone().work_lane(command));
         } else {
             drop(lanes);
             if self.admit(&command) {
-                self.forward(&command, self.browser.watcher.pass(&command.target, &command.effect));
+                self.forward(&command, self.browser.recorder.pass(&command.target, &command.kind));
             }
         }
     }
 
     /// Resolves when the browser is gone, or a person has stopped the agent.
     pub(crate) async fn ended(&self) {
-        let stopped = self.browser.watcher.recording.guarded.gate.stopped();
+        let stopped = self.browser.recorder.recording.guarded.gate.stopped();
         stopped.run_until_cancelled(self.cut.cancelled()).await;
     }
 
@@ -143,7 +143,7 @@ impl Client {
     pub(crate) async fn disconnect(&self) {
         self.holds.close();
         self.holds.wait().await;
-        self.browser.watcher.finish(None).await;
+        self.browser.recorder.finish(None).await;
         self.browser.routes.locked().retain(|_, route| !std::ptr::eq(&*route.client, self));
         self.browser.root().notify("Target.detachFromTarget", json!({ "sessionId": self.root }));
     }
@@ -153,7 +153,7 @@ impl Client {
     }
 
     pub(crate) fn deliver(self: &Arc<Self>, event: &Event<'_>) {
-        self.vetter.on_event(event);
+        self.filter.on_event(event);
         let mut amended = None;
         match event.method {
             "Target.attachedToTarget" => {
@@ -166,7 +166,7 @@ impl Client {
                 self.browser.routes.locked().remove(event.value()["sessionId"].as_str().unwrap_or_default());
             }
             "Browser.downloadProgress" | "Page.downloadProgress" => {
-                amended = self.browser.watcher.download_as_told_to_clients(event.value()).as_ref().and_then(cdp::raw);
+                amended = self.browser.recorder.download_as_told_to_clients(event.value()).as_ref().and_then(cdp::raw);
             }
             _ => {}
         }
@@ -179,7 +179,7 @@ impl Client {
         let mut next = Some(first);
         while let Some(command) = next {
             if self.admit(&command)
-                && self.obey(&command, filter::vet_pointer(&self.browser.watcher, &command.call()).await)
+                && self.obey(&command, filter::check_pointer(&self.browser.recorder, &command.call()).await)
             {
                 self.hold_and_forward(command).await;
             }
@@ -192,12 +192,12 @@ impl Client {
     }
 
     async fn hold_and_forward(self: &Arc<Self>, command: Command) {
-        let watcher = &self.browser.watcher;
-        if let Effect::OpenTab { url } = &command.effect {
+        let recorder = &self.browser.recorder;
+        if let CommandKind::OpenTab { url } = &command.kind {
             return self.open_tab(&command, url).await;
         }
-        let ticket = watcher.hold(&command.target, &command.effect).await;
-        if matches!(command.effect, Effect::Close(Closing::Browser)) {
+        let ticket = recorder.hold(&command.target, &command.kind).await;
+        if matches!(command.kind, CommandKind::Close(Closing::Browser)) {
             self.browser.is_exit_expected.store(true, Ordering::Relaxed);
         }
         self.forward(&command, ticket);
@@ -209,7 +209,7 @@ impl Client {
         params["url"] = "about:blank".into();
         match self.browser.root().sibling(&command.session).call::<Value>(&command.method, params).await {
             Ok(created) => {
-                self.browser.watcher.navigate(created["targetId"].as_str().unwrap_or_default(), url).await;
+                self.browser.recorder.navigate(created["targetId"].as_str().unwrap_or_default(), url).await;
                 self.answer(command.id, &command.session, Ok(cdp::raw(&created).as_deref().unwrap_or(RawValue::NULL)));
             }
             Err(error) => self.refuse(command.id, &command.session, -32000, &error.to_string()),
@@ -220,12 +220,12 @@ impl Client {
         if self.is_own && filter::SCRIPTS.contains(&command.method.as_str()) {
             return true;
         }
-        self.obey(command, self.vetter.vet(&self.browser.watcher, &command.call()))
+        self.obey(command, self.filter.check(&self.browser.recorder, &command.call()))
     }
 
     /// Tells the client of a refusal. Returns whether the command may go on.
-    fn obey(&self, Command { id, session, .. }: &Command, verdict: Result<(), Rebuff>) -> bool {
-        match verdict {
+    fn obey(&self, Command { id, session, .. }: &Command, decision: Result<(), Rebuff>) -> bool {
+        match decision {
             Ok(()) => return true,
             Err(Rebuff::Error(why)) => self.refuse(*id, session, -32000, &why),
             Err(Rebuff::Thrown(result)) => {
@@ -237,8 +237,8 @@ impl Client {
 
     /// `ticket` is dropped when the answer comes, before the client hears it.
     fn forward(self: &Arc<Self>, command: &Command, ticket: impl Send + 'static) {
-        if matches!(command.effect, Effect::Resume) {
-            self.browser.watcher.resuming(&command.target, &self.browser.root().sibling(&command.session));
+        if matches!(command.kind, CommandKind::Resume) {
+            self.browser.recorder.resuming(&command.target, &self.browser.root().sibling(&command.session));
         }
         let (client, id, session) = (self.clone(), command.id, command.session.clone());
         let on_answer = move |answer: Answer<'_>| {

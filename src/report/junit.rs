@@ -51,19 +51,15 @@ struct Event {
 fn events_by_step(run: &Run) -> Result<HashMap<Option<u32>, Vec<Event>>> {
     let mut events: HashMap<_, Vec<_>> = HashMap::new();
     let mut add = |step, kind, text| events.entry(step).or_default().push(Event { kind, text });
-    for ruling in run.rulings()? {
-        let ruling = ruling?;
-        let kind = match ruling.decision {
+    for entry in run.journal()? {
+        let entry = entry?;
+        let kind = match entry.decision {
             Decision::Dropped => continue,
             Decision::Blocked => "blocked",
             Decision::Allowed => "allowed",
             Decision::Approved => "approved",
         };
-        add(
-            ruling.step,
-            kind,
-            format!("{} {}: {}", ruling.method, ruling.url, ruling.permission.unwrap_or(ruling.reason)),
-        );
+        add(entry.step, kind, format!("{} {}: {}", entry.method, entry.url, entry.permission.unwrap_or(entry.reason)));
     }
     for exchange in run.exchanges()? {
         let exchange = exchange?;

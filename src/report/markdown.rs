@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::overview::{Overview, Tone, total};
 use crate::diff::Comparison;
-use crate::run::{Remark, Repeated, Ruling, Run};
+use crate::run::{JournalEntry, Remark, Repeated, Run};
 use crate::terminal::{counted, printable, shortened};
 
 /// These keep the whole under the 65,536 characters of a GitHub comment.
@@ -31,9 +31,9 @@ pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
 
     let findings = &overview.findings;
     section(out, "Writes that went through", &findings.permitted, |write| {
-        ruling(write, "permission:", write.permission.as_ref().unwrap_or(&write.reason))
+        journal_entry(write, "permission:", write.permission.as_ref().unwrap_or(&write.reason))
     })?;
-    section(out, "Blocked", &findings.blocked, |blocked| ruling(blocked, "reason:", &blocked.reason))?;
+    section(out, "Blocked", &findings.blocked, |blocked| journal_entry(blocked, "reason:", &blocked.reason))?;
     section(out, "Console errors", &findings.console_errors, remark)?;
     section(out, "Failed requests", &overview.failed_requests, |failed| {
         format!(
@@ -91,10 +91,10 @@ fn more(out: &mut dyn Write, count: usize, shown: usize) -> Result<()> {
     Ok(writeln!(out)?)
 }
 
-fn ruling(ruling: &Ruling, link: &str, why: &str) -> String {
-    let operation = ruling.operation.as_ref().map(|name| format!(" {}", code(name))).unwrap_or_default();
-    let request = code(&format!("{} {}", ruling.method, ruling.url));
-    format!("{request}{operation}{}, {link} {}", in_step(ruling.step), code(why))
+fn journal_entry(entry: &JournalEntry, link: &str, why: &str) -> String {
+    let operation = entry.operation.as_ref().map(|name| format!(" {}", code(name))).unwrap_or_default();
+    let request = code(&format!("{} {}", entry.method, entry.url));
+    format!("{request}{operation}{}, {link} {}", in_step(entry.step), code(why))
 }
 
 fn remark(remark: &Remark) -> String {

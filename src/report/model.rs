@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::assets::{Assets, BODY_LIMIT, Rank};
 use super::overview::{Overview, failure_of};
 use crate::diff::{Comparison, StepSide};
-use crate::run::{Capture, Decision, Exchange, Kind, Manifest, Message, Ruling, Run, Step, header};
+use crate::run::{Capture, Decision, Exchange, JournalEntry, Kind, Manifest, Message, Run, Step, header};
 
 /// How many whole exchanges are unpacked to show one.
 const BATCH: usize = 250;
@@ -19,7 +19,7 @@ pub(crate) struct Model {
     pub(crate) overview: Overview,
     steps: Vec<StepView>,
     requests: Vec<Row>,
-    rulings: Vec<Ruling>,
+    journal: Vec<JournalEntry>,
     messages: Vec<Message>,
     exchanges: Vec<String>,
     batch: usize,
@@ -77,7 +77,7 @@ impl Model {
             overview: Overview::of(run)?,
             steps: Vec::new(),
             requests: Vec::new(),
-            rulings: run.rulings()?.collect::<Result<_>>()?,
+            journal: run.journal()?.collect::<Result<_>>()?,
             messages: run.messages()?.collect::<Result<_>>()?,
             exchanges: Vec::new(),
             batch: BATCH,

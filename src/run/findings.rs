@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Decision, Kind, MessageKind, Ruling, Run, Status, UNFINISHED};
+use super::{Decision, JournalEntry, Kind, MessageKind, Run, Status, UNFINISHED};
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Findings {
-    pub(crate) blocked: Vec<Repeated<Ruling>>,
+    pub(crate) blocked: Vec<Repeated<JournalEntry>>,
     /// Writes, and anything else that needed a permission, that went through.
-    pub(crate) permitted: Vec<Repeated<Ruling>>,
+    pub(crate) permitted: Vec<Repeated<JournalEntry>>,
     pub(crate) console_errors: Vec<Repeated<Remark>>,
     pub(crate) gaps: Vec<Repeated<Remark>>,
 }
@@ -33,15 +33,15 @@ pub(crate) struct Remark {
 impl Findings {
     pub(crate) fn of(run: &Run) -> Result<Self> {
         let (mut blocked, mut permitted) = (Folded::new(), Folded::new());
-        for ruling in run.rulings()? {
-            let ruling = ruling?;
-            let address = ruling.url.split('?').next().unwrap_or_default();
-            let Ruling { method, operation, permission, reason, .. } = &ruling;
+        for entry in run.journal()? {
+            let entry = entry?;
+            let address = entry.url.split('?').next().unwrap_or_default();
+            let JournalEntry { method, operation, permission, reason, .. } = &entry;
             let key = format!("{method} {address} {operation:?} {permission:?} {reason}");
-            match ruling.decision {
-                Decision::Blocked => blocked.add(key, ruling),
+            match entry.decision {
+                Decision::Blocked => blocked.add(key, entry),
                 Decision::Dropped => {}
-                _ if ruling.kind == Kind::Write || permission.is_some() => permitted.add(key, ruling),
+                _ if entry.kind == Kind::Write || permission.is_some() => permitted.add(key, entry),
                 _ => {}
             }
         }

@@ -262,7 +262,7 @@ pub(crate) struct SocketMessage {
 /// A line of `guard.jsonl`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Ruling {
+pub(crate) struct JournalEntry {
     pub(crate) t: u64,
     pub(crate) step: Option<u32>,
     /// An HTTP method, or in capitals what else was attempted, such as `MESSAGE` or `UPLOAD`.

@@ -71,7 +71,7 @@ impl Run {
         self.lines(NETWORK)
     }
 
-    pub(crate) fn rulings(&self) -> Result<impl Iterator<Item = Result<Ruling>> + use<>> {
+    pub(crate) fn journal(&self) -> Result<impl Iterator<Item = Result<JournalEntry>> + use<>> {
         self.lines(GUARD)
     }
 

@@ -57,7 +57,7 @@ pub(super) async fn run(
     // What the command leaves behind stays ours, so that it cannot approve its own requests.
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    let mut canary = Canary::hatch()?;
+    let mut canary = Canary::spawn()?;
     let mut builder = Command::new(program);
     for (name, value) in environment {
         match value {
@@ -66,7 +66,7 @@ pub(super) async fn run(
         };
     }
     let pid = Pid::from_child(&builder.args(arguments).spawn().map_err(|error| NotStarted::new(program, &error))?);
-    janitor.mind(Some(pid));
+    janitor.track(Some(pid));
 
     let mut exit = tokio::task::spawn_blocking(move || wait_for(pid));
     let (mut interruption, mut kill_at) = (None, None);
@@ -78,7 +78,7 @@ pub(super) async fn run(
                 if canary.is_alive() {
                     let _ = kill_process(pid, signal);
                 } else {
-                    canary = Canary::hatch()?;
+                    canary = Canary::spawn()?;
                 }
                 kill_at = kill_at.or((signal != Signal::INT).then(|| Instant::now() + GRACE));
             }
@@ -89,7 +89,7 @@ pub(super) async fn run(
             }
         }
     };
-    janitor.mind(None);
+    janitor.track(None);
     let died_of = status.terminating_signal();
     let status = status.exit_status().or(died_of.map(|signal| 128 + signal)).and_then(|code| code.try_into().ok());
     let (status, killed) = (status.unwrap_or(u8::MAX), died_of.and_then(interruption_named));
@@ -131,7 +131,7 @@ impl Signals {
 }
 
 impl Janitor {
-    pub(crate) fn hire(scratch: &Path) -> Result<Self> {
+    pub(crate) fn spawn(scratch: &Path) -> Result<Self> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", include_str!("janitor.sh"), "webwitness-janitor"]).arg(scratch).process_group(0);
         let spawned = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
@@ -139,12 +139,12 @@ impl Janitor {
     }
 
     /// Returns when the scratch folder is gone.
-    pub(crate) fn sweep(mut self) {
+    pub(crate) fn clean_up(mut self) {
         self.tell("done");
         let _ = self.0.wait();
     }
 
-    fn mind(&mut self, command: Option<Pid>) {
+    fn track(&mut self, command: Option<Pid>) {
         self.tell(&command.map(|pid| pid.as_raw_nonzero().to_string()).unwrap_or_default());
     }
 
@@ -154,7 +154,7 @@ impl Janitor {
 }
 
 impl Canary {
-    fn hatch() -> Result<Self> {
+    fn spawn() -> Result<Self> {
         let spawned = Command::new("/bin/sh")
             .args(["-c", "while read -r _; do echo; done"])
             .stdin(Stdio::piped())

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::live_run::Guarded;
+use super::live_run::LiveRun;
 use super::{playwright, stand_in};
 
 /// Variables to set, or to remove.
@@ -34,7 +34,7 @@ const DIVERTING_VARIABLES: [&str; 4] =
 const TRUST_VARIABLES: [&str; 4] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"];
 const DAEMONS: &str = "agent-browser";
 
-pub(super) fn environment(guarded: &Guarded, cdp_url: &str, proxy: SocketAddr) -> Result<Environment> {
+pub(super) fn environment(guarded: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Result<Environment> {
     let scratch = guarded.scratch.path();
     let failed = || format!("cannot write to {}; free some space there", scratch.display());
     let stand_in = stand_in::install(scratch).with_context(failed)?;
@@ -122,13 +122,13 @@ fn node_options(scratch: &Path) -> Result<OsString> {
     Ok(options)
 }
 
-fn node_roots(guarded: &Guarded) -> Result<PathBuf> {
+fn node_roots(guarded: &LiveRun) -> Result<PathBuf> {
     let users = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| fs::read_to_string(path).ok());
     with_our_root(guarded, "node-roots.pem", &users.unwrap_or_default())
 }
 
 /// Hosts that pass untouched show their real certificates, so the usual roots stay trusted.
-fn all_roots(guarded: &Guarded) -> Result<PathBuf> {
+fn all_roots(guarded: &LiveRun) -> Result<PathBuf> {
     let as_pem = |certificate: rustls::pki_types::CertificateDer<'_>| {
         let encoded = BASE64_STANDARD.encode(certificate);
         let lines: Vec<_> = encoded.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
@@ -138,7 +138,7 @@ fn all_roots(guarded: &Guarded) -> Result<PathBuf> {
     with_our_root(guarded, "roots.pem", &usual)
 }
 
-fn with_our_root(guarded: &Guarded, name: &str, others: &str) -> Result<PathBuf> {
+fn with_our_root(guarded: &LiveRun, name: &str, others: &str) -> Result<PathBuf> {
     let path = guarded.scratch.path().join(name);
     fs::write(&path, [guarded.proxy.ca_pem(), others].concat())?;
     Ok(path)

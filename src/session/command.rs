@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 
 use super::child::{self, Janitor, Signals};
 pub(crate) use super::child::{NotStarted, check};
-use super::{Ending, Recorder, clients, stand_in_socket};
+use super::{Ending, Supervisor, clients, stand_in_socket};
 use crate::config::Settings;
 use crate::proxy::{Role, Unobserved};
 use crate::relay::endpoint::{Access, Endpoint};
@@ -24,36 +24,36 @@ pub(crate) async fn record(settings: Settings, runs_dir: &Path, command: &[OsStr
     let shown =
         |word: &OsString| if is_this_program(word) { "webwitness".into() } else { word.to_string_lossy().into() };
     let words = command.iter().map(shown).collect();
-    let recorder = Recorder::start(settings, runs_dir, words).await?;
-    let scratch = recorder.recording.guarded.scratch.path();
-    let mut janitor = Janitor::hire(scratch)?;
-    let ending = supervise(&recorder, command, signals, &mut janitor).await.unwrap_or_else(|error| {
+    let supervisor = Supervisor::start(settings, runs_dir, words).await?;
+    let scratch = supervisor.recording.guarded.scratch.path();
+    let mut janitor = Janitor::spawn(scratch)?;
+    let ending = supervise(&supervisor, command, signals, &mut janitor).await.unwrap_or_else(|error| {
         let status = error.downcast_ref::<NotStarted>().map_or(super::OUR_FAILURE, |failure| failure.status);
         Ending::NotStarted { status, why: format!("{error:#}") }
     });
-    let finished = recorder.finish(ending).await;
+    let finished = supervisor.finish(ending).await;
     clients::dismiss_daemons(scratch);
-    janitor.sweep();
+    janitor.clean_up();
     finished
 }
 
 async fn supervise(
-    recorder: &Arc<Recorder>,
+    supervisor: &Arc<Supervisor>,
     command: &[OsString],
     signals: Signals,
     janitor: &mut Janitor,
 ) -> Result<Ending> {
-    let guarded = &recorder.recording.guarded;
+    let guarded = &supervisor.recording.guarded;
     let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
     let proxy = guarded.proxy.listen(loopback, Role::Command, Arc::new(Unobserved)).await?;
-    let source = recorder.clone();
+    let source = supervisor.clone();
     let own_browser = move || {
         // A client that gives up must not abandon a browser in mid-launch.
-        let recorder = source.clone();
-        tokio::spawn(async move { recorder.own_browser().await }).map(|launched| launched?).boxed()
+        let supervisor = source.clone();
+        tokio::spawn(async move { supervisor.own_browser().await }).map(|launched| launched?).boxed()
     };
     let endpoint = Endpoint::open(0, Access::Token, &guarded.gate, Box::new(own_browser)).await?;
-    let _inside = stand_in_socket::open(recorder)?;
+    let _inside = stand_in_socket::open(supervisor)?;
     let environment = clients::environment(guarded, &endpoint.url(), proxy.address())?;
     child::run(command, environment, signals, janitor).await
 }

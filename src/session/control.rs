@@ -21,7 +21,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::config::{FILE_NAME, add_rules};
 use crate::gate::Gate;
-use crate::policy::Wanted;
+use crate::policy::Suggestion;
 use crate::run::{Message, MessageKind};
 pub(crate) use client::Client;
 
@@ -30,12 +30,12 @@ pub(crate) const HAND_OVER: &str = "HAND-OVER";
 
 const FROM_INSIDE: &str =
     "the wrapped command, and what it starts, cannot answer for its own run; a person must, from another terminal";
-const MAX_ORDER_BYTES: u64 = 4096;
+const MAX_REQUEST_BYTES: u64 = 4096;
 /// Leaves room for our own folder within the 104 bytes that macOS allows a socket's path.
 const MAX_PARENT_BYTES: usize = 70;
 
 /// Serves until it is dropped.
-pub(crate) struct Desk {
+pub(crate) struct ControlSocket {
     _serving: DropGuard,
     _folder: TempDir,
 }
@@ -68,7 +68,7 @@ pub(crate) enum Answer {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Order {
+enum Request {
     Pending,
     /// Is answered again at each change.
     Watch,
@@ -77,24 +77,24 @@ enum Order {
     ReservePort(u16),
 }
 
-/// What is held or was answered, or why the order was refused.
+/// What is held or was answered, or why the request was refused.
 type Response = Result<Vec<Held>, String>;
 
 /// Opens the socket, and names it in `run.json`.
-pub(crate) fn open(gate: &Arc<Gate>) -> Result<Desk> {
+pub(crate) fn open(gate: &Arc<Gate>) -> Result<ControlSocket> {
     let parent = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() <= MAX_PARENT_BYTES);
     let parent = std::path::absolute(parent.unwrap_or("/tmp".into()))?;
     let failed = || format!("cannot open the approval socket in {}; set TMPDIR to a writable folder", parent.display());
     let private = Permissions::from_mode(0o700);
     let folder =
         tempfile::Builder::new().prefix("webwitness-").permissions(private).tempdir_in(&parent).with_context(failed)?;
-    let path = folder.path().join("desk");
+    let path = folder.path().join("control");
     let listener = UnixListener::bind(&path).with_context(failed)?;
     std::fs::set_permissions(&path, Permissions::from_mode(0o600)).with_context(failed)?;
     gate.log.amend(|manifest| manifest.control = Some(path));
     let closed = CancellationToken::new();
     tokio::spawn(closed.clone().run_until_cancelled_owned(accept(listener, gate.clone(), closed.clone())));
-    Ok(Desk { _serving: closed.drop_guard(), _folder: folder })
+    Ok(ControlSocket { _serving: closed.drop_guard(), _folder: folder })
 }
 
 async fn accept(listener: UnixListener, gate: Arc<Gate>, closed: CancellationToken) {
@@ -112,23 +112,24 @@ async fn accept(listener: UnixListener, gate: Arc<Gate>, closed: CancellationTok
 async fn serve(mut stream: UnixStream, gate: Arc<Gate>) -> Result<()> {
     let peer = stream.peer_cred()?;
     let mut line = String::new();
-    BufReader::new((&mut stream).take(MAX_ORDER_BYTES)).read_line(&mut line).await?;
+    BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).read_line(&mut line).await?;
     let outsider = tokio::task::spawn_blocking(move || peer.pid().filter(|pid| ancestry::is_outside_run(*pid))).await?;
     let response = match (serde_json::from_str(&line)?, outsider) {
-        (Order::Pending, _) => Ok(gate.holds.list()),
+        (Request::Pending, _) => Ok(gate.holds.list()),
         (_, None) => Err(FROM_INSIDE.into()),
-        (Order::Watch, Some(pid)) => return follow(stream, &gate, pid).await,
-        (Order::Answer(id, answer), Some(pid)) => {
-            let keep = |rules: &[Wanted]| add_rules(&settings_file(&gate), rules).map_err(|error| format!("{error:#}"));
+        (Request::Watch, Some(pid)) => return follow(stream, &gate, pid).await,
+        (Request::Answer(id, answer), Some(pid)) => {
+            let keep =
+                |rules: &[Suggestion]| add_rules(&settings_file(&gate), rules).map_err(|error| format!("{error:#}"));
             gate.holds.answer(&id, answer, (&user(peer.uid()), pid), keep).map(|held| vec![held])
         }
-        (Order::Stop, Some(_)) => {
+        (Request::Stop, Some(_)) => {
             gate.log.message(Message::ours(MessageKind::Note, format!("{} stopped the run", user(peer.uid()))));
             gate.stopped.cancel();
             gate.end_holds();
             Ok(Vec::new())
         }
-        (Order::ReservePort(port), Some(_)) => {
+        (Request::ReservePort(port), Some(_)) => {
             gate.reserve_port(port);
             Ok(Vec::new())
         }

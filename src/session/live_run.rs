@@ -6,30 +6,30 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::control::{self, Desk};
+use super::control::{self, ControlSocket};
 use super::summary;
 use crate::archive;
 use crate::config::{FailOn, Settings};
 use crate::gate::Gate;
 use crate::proxy::{Proxy, Replay, Trust};
 use crate::redact::Redactor;
-use crate::redact::writer::{Log, Naming, Outcome};
+use crate::redact::writer::{FinalStatus, Naming, Writer};
 use crate::run::{Freeze, Manifest, Run};
 use crate::terminal::{YELLOW, counted, printable, say};
 
-pub(crate) struct Guarded {
+pub(crate) struct LiveRun {
     pub(crate) settings: Arc<Settings>,
-    pub(crate) log: Arc<Log>,
+    pub(crate) log: Arc<Writer>,
     pub(crate) gate: Arc<Gate>,
     pub(crate) proxy: Arc<Proxy>,
     /// The user's alone, and removed when the session is dropped.
     pub(crate) scratch: TempDir,
     /// The proxy's certificate authority, as PEM, in `scratch`.
     pub(crate) ca_file: PathBuf,
-    _desk: Desk,
+    _control: ControlSocket,
 }
 
-impl Guarded {
+impl LiveRun {
     /// What the user may have named wrongly is opened first, so that a mistake leaves no run behind.
     pub(crate) async fn start(
         settings: Settings,
@@ -50,7 +50,7 @@ impl Guarded {
         };
         let warnings = settings.warnings();
         let manifest = Manifest { command, settings: settings.in_force(), freeze, warnings, ..Manifest::default() };
-        let log = Arc::new(Log::create(runs_dir, naming, redactor, manifest)?);
+        let log = Arc::new(Writer::create(runs_dir, naming, redactor, manifest)?);
         settings.warnings().iter().for_each(|warning| warn(warning));
 
         let settings = Arc::new(settings);
@@ -58,7 +58,7 @@ impl Guarded {
         let proxy = Proxy::new(settings.clone(), gate.clone(), log.clone(), replay, trust)?;
         let ca_file = scratch.path().join("ca.pem");
         std::fs::write(&ca_file, proxy.ca_pem()).with_context(|| format!("cannot write {}", ca_file.display()))?;
-        Ok(Self { _desk: control::open(&gate)?, settings, log, gate, proxy, scratch, ca_file })
+        Ok(Self { _control: control::open(&gate)?, settings, log, gate, proxy, scratch, ca_file })
     }
 
     /// Ends all traffic without waiting for it, and returns when every exchange has its line.
@@ -81,7 +81,7 @@ impl Guarded {
     }
 
     /// Seals the run and sums it up. Once it is sealed, a summary that fails is only a warning.
-    pub(crate) fn seal(&self, outcome: Outcome) -> Result<Run> {
+    pub(crate) fn seal(&self, outcome: FinalStatus) -> Result<Run> {
         let digest = self.log.seal(&outcome)?;
         let run = Run::open(self.log.writer.dir())?;
         if let Err(error) = summary::print(&run, &digest).and_then(|()| crate::report::append_step_summary(&run)) {

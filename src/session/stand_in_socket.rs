@@ -15,7 +15,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Recorder;
+use super::Supervisor;
 use crate::browser::process::{Frames, write_frames};
 use crate::browser::{Browser, Client, Launch};
 use crate::relay::endpoint::{Access, Endpoint};
@@ -43,13 +43,13 @@ pub(crate) enum Reply {
 }
 
 /// Serves until the handle is dropped.
-pub(super) fn open(recorder: &Arc<Recorder>) -> Result<AbortOnDropHandle<()>> {
-    let path = recorder.recording.guarded.scratch.path().join(SOCKET);
+pub(super) fn open(supervisor: &Arc<Supervisor>) -> Result<AbortOnDropHandle<()>> {
+    let path = supervisor.recording.guarded.scratch.path().join(SOCKET);
     let listener = UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
-    let recorder = recorder.clone();
+    let supervisor = supervisor.clone();
     Ok(AbortOnDropHandle::new(tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
-            tokio::spawn(serve(recorder.clone(), stream));
+            tokio::spawn(serve(supervisor.clone(), stream));
         }
     })))
 }
@@ -71,21 +71,21 @@ pub(crate) fn ask(stand_in: &Path, request: &Request) -> Result<(Reply, std::os:
     Ok((reply.map_err(|why| anyhow!(why))?, stream))
 }
 
-async fn serve(recorder: Arc<Recorder>, stream: UnixStream) -> Result<()> {
+async fn serve(supervisor: Arc<Supervisor>, stream: UnixStream) -> Result<()> {
     let (reader, mut writer) = stream.into_split();
     let (mut reader, mut line) = (BufReader::new(reader), String::new());
     reader.read_line(&mut line).await?;
     let reply = match serde_json::from_str(&line)? {
-        Request::Mark(label) => recorder.mark(label).await.map(|step| Reply::Marked(step.into())),
-        Request::Program => Ok(Reply::Program(recorder.recording.program.clone())),
+        Request::Mark(label) => supervisor.mark(label).await.map(|step| Reply::Marked(step.into())),
+        Request::Program => Ok(Reply::Program(supervisor.recording.program.clone())),
         Request::Warn(warning) => {
-            recorder.recording.guarded.log.warn(warning);
+            supervisor.recording.guarded.log.warn(warning);
             Ok(Reply::Noted)
         }
         Request::Launch(launch) => {
             let port = launch.flag("remote-debugging-port").map(|port| port.parse().unwrap_or(0));
             let is_piped = launch.flag("remote-debugging-pipe").is_some();
-            match recorder.launch(launch).await {
+            match supervisor.launch(launch).await {
                 Ok(browser) => {
                     let lent = lend(&browser, port, is_piped, Frames::new(reader), &mut writer).await;
                     browser.close().await;
@@ -109,7 +109,7 @@ async fn lend(
     mut frames: Frames<BufReader<OwnedReadHalf>>,
     writer: &mut OwnedWriteHalf,
 ) -> Result<()> {
-    let gate = &browser.watcher.recording.guarded.gate;
+    let gate = &browser.recorder.recording.guarded.gate;
     let source = browser.clone();
     let source = Box::new(move || std::future::ready(Ok(source.clone())).boxed());
     let endpoint = match port {

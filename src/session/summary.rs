@@ -23,17 +23,17 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     totals.extend((counts.gaps > 0).then(|| counted(counts.gaps, "gap")));
     say(format_args!("{colour}{BOLD}{}{BOLD:#}{why}: {}", manifest.status, totals.join(", ")));
 
-    list(&findings.blocked, |ruling| {
+    list(&findings.blocked, |entry| {
         let mut line =
-            format!("{RED}blocked{RED:#} {} {}: {}", brief(&ruling.method), brief(&ruling.url), brief(&ruling.reason));
-        if let Some(remedy) = &ruling.remedy {
+            format!("{RED}blocked{RED:#} {} {}: {}", brief(&entry.method), brief(&entry.url), brief(&entry.reason));
+        if let Some(remedy) = &entry.remedy {
             line += &format!("\n{:14}to allow it: {BOLD}{}{BOLD:#}", "", printable(remedy));
         }
         line
     });
-    list(&findings.permitted, |ruling| {
-        let by = ruling.permission.as_deref().unwrap_or(&ruling.reason);
-        format!("{YELLOW}{}{YELLOW:#} {} {}: {}", ruling.decision, brief(&ruling.method), brief(&ruling.url), brief(by))
+    list(&findings.permitted, |entry| {
+        let by = entry.permission.as_deref().unwrap_or(&entry.reason);
+        format!("{YELLOW}{}{YELLOW:#} {} {}: {}", entry.decision, brief(&entry.method), brief(&entry.url), brief(by))
     });
     list(&findings.console_errors, |error| format!("{RED}console error{RED:#} {}", brief(&error.text)));
     list(&findings.gaps, |gap| format!("{YELLOW}gap{YELLOW:#} {}", brief(&gap.text)));

@@ -1,4 +1,4 @@
-//! `check`: the policy's verdict on one request, with nothing sent or looked up.
+//! `check`: the policy's decision on one request, with nothing sent or looked up.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -11,9 +11,9 @@ use url::Url;
 
 use crate::cli::Global;
 use crate::config::{Options, Settings};
-use crate::gate::{Names, ruling, ruling_on};
-use crate::policy::{Arrival, BodyFacts, Facts, MESSAGE, Outcome, Policy, Request, Verdict};
-use crate::run::{Decision, Kind, Ruling};
+use crate::gate::{Names, entry_on, journal_entry};
+use crate::policy::{BodyFacts, Decision, DownloadedFile, Effect, Facts, MESSAGE, Policy, Request};
+use crate::run::{self, JournalEntry, Kind};
 use crate::terminal::{BOLD, GREEN, RED, YELLOW, print_json, printable, say};
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ struct Finding<'a> {
     url: &'a str,
     kind: Kind,
     /// As it would be with no one watching.
-    decision: Decision,
+    decision: run::Decision,
     /// A person could approve it.
     held: bool,
     reason: &'a str,
@@ -52,30 +52,30 @@ struct Finding<'a> {
 impl Check {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         let settings = Settings::load(&self.options)?;
-        let (ruling, verdict) = self.judge(&settings.policy)?;
+        let (entry, decision) = self.judge(&settings.policy)?;
         for warning in settings.warnings() {
             say(format_args!("{YELLOW}warning:{YELLOW:#} {warning}"));
         }
         let finding = Finding {
-            method: &ruling.method,
-            url: &ruling.url,
-            kind: ruling.kind,
-            decision: ruling.decision,
-            held: verdict.outcome == Outcome::Hold,
-            reason: &ruling.reason,
-            rule: ruling.rule.as_deref(),
-            operation: ruling.operation.as_deref(),
-            remedy: ruling.remedy.as_deref(),
+            method: &entry.method,
+            url: &entry.url,
+            kind: entry.kind,
+            decision: entry.decision,
+            held: decision.effect == Effect::Hold,
+            reason: &entry.reason,
+            rule: entry.rule.as_deref(),
+            operation: entry.operation.as_deref(),
+            remedy: entry.remedy.as_deref(),
         };
         if global.json {
             print_json(&finding)?;
         } else {
             finding.print()?;
         }
-        Ok(if ruling.decision.went_through() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(if entry.decision.went_through() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn judge(&self, policy: &Policy) -> Result<(Ruling, Verdict)> {
+    fn judge(&self, policy: &Policy) -> Result<(JournalEntry, Decision)> {
         let method = self.method.trim().to_ascii_uppercase();
         ensure!(
             method.parse::<Method>().is_ok(),
@@ -84,7 +84,7 @@ impl Check {
         );
         let (url, mut headers) = (self.url()?, self.headers()?);
         let body = self.data.as_deref().unwrap_or_default().as_bytes();
-        let action = |kind, verdict| (ruling(&method, url.as_str(), kind, None, &verdict), verdict);
+        let action = |kind, decision| (journal_entry(&method, url.as_str(), kind, None, &decision), decision);
         let fetched = |headers: &HeaderMap, method| {
             let request = Request { body: BodyFacts::Whole(body), ..Request::bare(method, &url, headers) };
             decide(&request, Facts::of(&request, policy), policy)
@@ -93,10 +93,13 @@ impl Check {
             "UPLOAD" => action(Kind::Write, policy.decide_upload(&url)),
             "EVALUATE" => action(Kind::Write, policy.decide_evaluation(&url)),
             "DOWNLOAD" => match fetched(&headers, "GET") {
-                (_, verdict) if verdict.outcome != Outcome::Allow => action(Kind::Read, verdict),
+                (_, decision) if decision.effect != Effect::Allow => action(Kind::Read, decision),
                 _ => {
                     let name = url.path().rsplit('/').next().unwrap_or_default();
-                    action(Kind::Read, policy.decide_download(&url, Arrival { name, ..Arrival::default() }))
+                    action(
+                        Kind::Read,
+                        policy.decide_download(&url, DownloadedFile { name, ..DownloadedFile::default() }),
+                    )
                 }
             },
             "NAVIGATE" => {
@@ -107,9 +110,9 @@ impl Check {
             MESSAGE => {
                 let request = Request::bare(MESSAGE, &url, &headers);
                 match (fetched(&headers, "GET").1, Facts::of_message(&request, body, policy)) {
-                    (opening, _) if opening.outcome > Outcome::Hold => action(Kind::Write, opening),
+                    (opening, _) if opening.effect > Effect::Hold => action(Kind::Write, opening),
                     (_, Some(facts)) => decide(&request, facts, policy),
-                    (_, None) => action(Kind::Read, Verdict::new(Outcome::Allow, "a heartbeat or hot reload")),
+                    (_, None) => action(Kind::Read, Decision::new(Effect::Allow, "a heartbeat or hot reload")),
                 }
             }
             method => fetched(&headers, method),
@@ -159,10 +162,10 @@ impl Finding<'_> {
     }
 }
 
-fn decide(request: &Request<'_>, mut facts: Facts, policy: &Policy) -> (Ruling, Verdict) {
+fn decide(request: &Request<'_>, mut facts: Facts, policy: &Policy) -> (JournalEntry, Decision) {
     Names::default().inform(&mut facts, request, policy);
-    let verdict = policy.decide(&facts, &[]);
-    (ruling_on(request, &facts, &verdict), verdict)
+    let decision = policy.decide(&facts, &[]);
+    (entry_on(request, &facts, &decision), decision)
 }
 
 /// Every flag of `run` is accepted, so that its command line can be pasted; the help shows those that matter here.

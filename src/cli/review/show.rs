@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Global, print_text, style_of, typed};
-use crate::run::{Decision, Exchange, Findings, Manifest, Remark, Repeated, Ruling, Run, Source, Step};
+use crate::run::{Decision, Exchange, Findings, JournalEntry, Manifest, Remark, Repeated, Run, Source, Step};
 use crate::terminal::{BOLD, DIM, RED, YELLOW, counted, print_json, printable, shortened};
 
 /// The output of `show --json`.
@@ -92,8 +92,8 @@ impl Shown<'_> {
         let stepless = self.requests.iter().filter(|exchange| !is_known(exchange.step));
         [
             ("warnings", self.manifest.warnings.iter().map(|warning| finding(1, &brief(warning), None)).collect()),
-            ("blocked", blocked.iter().map(ruling).collect()),
-            ("let through", permitted.iter().map(ruling).collect()),
+            ("blocked", blocked.iter().map(journal_entry).collect()),
+            ("let through", permitted.iter().map(journal_entry).collect()),
             ("console errors", remarks(console_errors)),
             ("gaps", remarks(gaps)),
             ("steps", self.steps.iter().flat_map(|step| self.step(step)).collect()),
@@ -117,7 +117,7 @@ impl Shown<'_> {
     }
 }
 
-fn ruling(Repeated { count, first }: &Repeated<Ruling>) -> String {
+fn journal_entry(Repeated { count, first }: &Repeated<JournalEntry>) -> String {
     let operation = first.operation.as_ref().map(|name| format!("#{name}")).unwrap_or_default();
     let why = first.permission.as_ref().unwrap_or(&first.reason);
     let target = brief(&format!("{} {}{operation}", first.method, first.url));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Global, print_arrival};
-use crate::archive::{self, Arrival, Store};
+use crate::archive::{self, Store, Unpacked};
 use crate::run::all_runs;
 use crate::terminal::{BOLD, print_json, printable, say};
 
@@ -64,6 +64,6 @@ impl Transfer {
         if global.json {
             print_json(&arrivals)?;
         }
-        Ok(arrivals.iter().all(Arrival::is_sound))
+        Ok(arrivals.iter().all(Unpacked::is_sound))
     }
 }

@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::super::Outcome::{Allow, Block, Drop, Hold};
-use super::super::{Arrival, MAX_CLASSED_BODY, Name, Sender};
+use super::super::Effect::{Allow, Block, Drop, Hold};
+use super::super::{DownloadedFile, MAX_CLASSED_BODY, Name, Sender};
 use super::*;
 
 const GRAPHQL: &str = "graphql app.test/graphql";
@@ -34,7 +34,7 @@ fn the_first_line_of_the_table_that_matches_decides() {
     );
     expect("", Hold, &["POST http://app.test/", "ARCHIVE http://app.test/", "get http://app.test/"]);
     expect("preset strict", Hold, &["GET http://app.test/"]);
-    assert!(verdict(&policy("preset observe"), "POST http://app.test/").flagged);
+    assert!(decision(&policy("preset observe"), "POST http://app.test/").flagged);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn the_addresses_behind_a_name_can_block_it_but_not_allow_it() {
         let policy = policy(settings);
         let mut facts = facts(&policy, &format!("{method} http://app.test:81/"));
         facts.set_addresses(&["192.0.2.1".parse().unwrap(), address.parse().unwrap()]);
-        policy.decide(&facts, &[82]).outcome
+        policy.decide(&facts, &[82]).effect
     };
     assert_eq!(after_dns("", "GET", "169.254.7.7"), Block);
     assert_eq!(after_dns("deny any(10.0.0.0/8)", "GET", "10.1.2.3"), Block);
@@ -87,7 +87,7 @@ fn a_public_page_reaches_local_addresses_only_by_rule() {
         let policy = policy(settings);
         let mut facts = facts(&policy, request);
         facts.from_public_page = true;
-        policy.decide(&facts, &[]).outcome
+        policy.decide(&facts, &[]).effect
     };
     for request in gets("localhost 10.0.0.1 172.16.0.1 192.168.0.1 100.64.0.1 [fd00::1]") {
         assert_eq!(from_public("allow-mutations", &request), Block, "{request}");
@@ -221,17 +221,17 @@ fn background_traffic_is_told_by_host_and_path() {
 
 #[test]
 fn programs_and_sign_in_pages_need_a_rule_that_names_their_very_host() {
-    let named = |name| Arrival { name, ..Arrival::default() };
+    let named = |name| DownloadedFile { name, ..DownloadedFile::default() };
     let (file, page) = (Url::parse("https://a.cdn.test/x").unwrap(), Url::parse("https://acme.okta.com/").unwrap());
-    for (settings, outcome) in [
+    for (settings, effect) in [
         ("", Block),
         ("allow any(*); allow any(*.okta.com); allow any(*.cdn.test)", Block),
         ("allow read(acme.okta.com); allow read(a.cdn.test)", Block),
         ("allow any(acme.okta.com); allow download(a.cdn.test)", Allow),
     ] {
-        assert_eq!(policy(settings).decide_download(&file, named("Setup.EXE")).outcome, outcome, "{settings}");
-        assert_eq!(policy(settings).decide_input(&page, true).outcome, outcome, "{settings}");
+        assert_eq!(policy(settings).decide_download(&file, named("Setup.EXE")).effect, effect, "{settings}");
+        assert_eq!(policy(settings).decide_input(&page, true).effect, effect, "{settings}");
     }
-    assert_eq!(policy("").decide_download(&file, named("report.pdf")).outcome, Allow);
-    assert_eq!(policy("").decide_input(&page, false).outcome, Allow);
+    assert_eq!(policy("").decide_download(&file, named("report.pdf")).effect, Allow);
+    assert_eq!(policy("").decide_input(&page, false).effect, Allow);
 }

@@ -46,10 +46,10 @@ fn request(hosts: &'static [&str]) -> impl Strategy<Value = String> {
 
 /// How far a request can get: not at all, with a person's leave, or freely.
 fn reach(settings: &str, request: &str) -> u8 {
-    match verdict(&policy(settings), request).outcome {
-        Outcome::Block | Outcome::Drop => 0,
-        Outcome::Hold => 1,
-        Outcome::Allow => 2,
+    match decision(&policy(settings), request).effect {
+        Effect::Block | Effect::Drop => 0,
+        Effect::Hold => 1,
+        Effect::Allow => 2,
     }
 }
 
@@ -74,7 +74,7 @@ proptest! {
     }
 
     #[test]
-    fn a_further_claim_never_widens_a_verdict(
+    fn a_further_claim_never_widens_a_decision(
         settings in settings(),
         request in request(HOSTS),
         host in select(HOSTS),
@@ -88,7 +88,7 @@ proptest! {
     #[test]
     fn the_remedy_lets_the_request_through(settings in settings(), request in request(HOSTS)) {
         let settings = format!("{settings}; production prod.test");
-        if let Some(wanted) = verdict(&policy(&settings), &request).wanted {
+        if let Some(wanted) = decision(&policy(&settings), &request).wanted {
             let added = wanted.iter().map(|wanted| format!(";{} {}", wanted.list.replace('_', "-"), wanted.rule));
             let remedied = settings + &added.collect::<String>();
             prop_assert_eq!(reach(&remedied, &request), 2, "{}", remedied);

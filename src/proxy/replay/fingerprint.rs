@@ -29,7 +29,7 @@ pub(super) type Id = Box<[u8]>;
 
 /// A redacted request, split into what must be equal and what may differ.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Likeness {
+pub(super) struct Fingerprint {
     pub(super) shape: u64,
     /// The generated ids in it. They may name a thing, or be made up.
     pub(super) ids: Vec<Id>,
@@ -45,7 +45,7 @@ struct Hashers {
     moments: DefaultHasher,
 }
 
-impl Likeness {
+impl Fingerprint {
     /// The port is left out. `body` is `None` if it is not known whole.
     pub(super) fn of_request(
         method: &str,
@@ -103,8 +103,8 @@ impl Hashers {
         text[done..].hash(&mut self.shape);
     }
 
-    fn finish(self) -> Likeness {
-        Likeness { shape: self.shape.finish(), ids: self.ids, moments: self.moments.finish(), negotiation: 0 }
+    fn finish(self) -> Fingerprint {
+        Fingerprint { shape: self.shape.finish(), ids: self.ids, moments: self.moments.finish(), negotiation: 0 }
     }
 }
 
@@ -155,7 +155,7 @@ mod tests {
 
     fn shape(target: &str) -> u64 {
         let url = Url::parse(&format!("http://app.test{target}")).unwrap();
-        Likeness::of_request("GET", &url, None, &Vec::new(), Some(b"")).shape
+        Fingerprint::of_request("GET", &url, None, &Vec::new(), Some(b"")).shape
     }
 
     #[test]

@@ -14,12 +14,12 @@ use hyper::header::{self, HeaderName, HeaderValue};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
 use super::index::Found;
-use super::{Asked, Past, Reply, Script};
+use super::{Recorded, ReplayRequest, Reply, Script};
 use crate::proxy::{BoxError, Response, answers};
 use crate::record::network::{BROKE_OFF, STILL_OPEN, is_event_stream};
 use crate::run::{Exchange, Run, header};
 
-pub(super) fn reply(past: &Arc<Past>, found: &Found, asked: &Asked) -> Result<Reply> {
+pub(super) fn reply(past: &Arc<Recorded>, found: &Found, asked: &ReplayRequest) -> Result<Reply> {
     let (earlier, rest) = found.series.split_at(found.position);
     let mut recorded = found.exchange();
     let is_conditional = ["if-none-match", "if-modified-since"].iter().any(|name| asked.header(name).is_some());
@@ -40,7 +40,7 @@ pub(super) fn reply(past: &Arc<Past>, found: &Found, asked: &Asked) -> Result<Re
     }
 }
 
-fn whole(past: &Arc<Past>, recorded: &Exchange, asked: &Asked) -> Result<Response> {
+fn whole(past: &Arc<Recorded>, recorded: &Exchange, asked: &ReplayRequest) -> Result<Response> {
     let (mut response, mut content) = (head(past, recorded, asked)?, content(&past.run, recorded)?);
     if recorded.messages.is_none() && is_text(recorded) {
         content = past.ids.translated(content);
@@ -72,7 +72,7 @@ fn whole(past: &Arc<Past>, recorded: &Exchange, asked: &Asked) -> Result<Respons
 }
 
 /// Cuts the range that is asked for from whichever recorded piece holds most of it.
-fn range(past: &Arc<Past>, series: &[Exchange], recorded: &Exchange, asked: &Asked) -> Result<Response> {
+fn range(past: &Arc<Recorded>, series: &[Exchange], recorded: &Exchange, asked: &ReplayRequest) -> Result<Response> {
     let Some((_, total)) = content_range(recorded) else { return whole(past, recorded, asked) };
     let wanted = asked.header("range");
     let (first, last) = wanted.and_then(|range| byte_range(range, total)).unwrap_or((0, total.saturating_sub(1)));
@@ -99,7 +99,7 @@ fn range(past: &Arc<Past>, series: &[Exchange], recorded: &Exchange, asked: &Ask
     Ok(answers::whole(response))
 }
 
-fn head(past: &Past, recorded: &Exchange, asked: &Asked) -> Result<answers::Answer> {
+fn head(past: &Recorded, recorded: &Exchange, asked: &ReplayRequest) -> Result<answers::Answer> {
     let mut response = answers::Answer::default();
     *response.status_mut() = StatusCode::from_u16(recorded.status.unwrap_or_default())?;
     let origin_then = header(&recorded.request_headers, "origin");
@@ -145,7 +145,7 @@ fn is_text(recorded: &Exchange) -> bool {
     ["text/", "json", "xml", "javascript"].iter().any(|word| media_type.contains(word))
 }
 
-fn script(past: &Arc<Past>, recorded: &Exchange) -> Result<Script> {
+fn script(past: &Arc<Recorded>, recorded: &Exchange) -> Result<Script> {
     let lines = recorded.messages.as_ref().map(|messages| past.run.body(messages)).transpose()?.flatten();
     Script::parse(&lines.unwrap_or_default(), recorded, past.clone()).context("its recorded messages are damaged")
 }

@@ -13,8 +13,8 @@ use futures_util::future::OptionFuture;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::Past;
-use super::fingerprint::Likeness;
+use super::Recorded;
+use super::fingerprint::Fingerprint;
 use super::timeline::{Cause, duration};
 use crate::locked::Locked;
 use crate::run::{Exchange, SocketMessage};
@@ -24,9 +24,9 @@ const MIN_PAUSE: Duration = Duration::from_millis(1);
 
 pub(in crate::proxy) struct Script {
     pushes: Vec<Push>,
-    past: Arc<Past>,
+    past: Arc<Recorded>,
     /// The client's messages, each until it has come.
-    cues: Mutex<Vec<Option<Likeness>>>,
+    cues: Mutex<Vec<Option<Fingerprint>>>,
     /// How many of those have come, or been passed over for a later one.
     cues_past: watch::Sender<usize>,
 }
@@ -45,7 +45,7 @@ pub(in crate::proxy) struct Push {
 }
 
 impl Script {
-    pub(super) fn parse(lines: &[u8], opening: &Exchange, past: Arc<Past>) -> Result<Self> {
+    pub(super) fn parse(lines: &[u8], opening: &Exchange, past: Arc<Recorded>) -> Result<Self> {
         let (mut pushes, mut cues, mut previous_ms) = (Vec::new(), Vec::new(), 0.0);
         for message in serde_json::Deserializer::from_slice(lines).into_iter() {
             let SocketMessage { ms, from_client, text, base64, blocked, close } = message?;
@@ -54,7 +54,7 @@ impl Script {
                 text.map_or_else(|| BASE64_STANDARD.decode(base64.unwrap_or_default()), |text| Ok(text.into()))?;
             match (from_client, blocked) {
                 (_, true) => continue,
-                (true, _) => cues.push(Some(Likeness::of_message(&payload))),
+                (true, _) => cues.push(Some(Fingerprint::of_message(&payload))),
                 (false, _) => {
                     let (pause, cause) =
                         (duration(ms - previous_ms), past.timeline.cause_of_push(opening, previous_ms..ms));
@@ -81,8 +81,8 @@ impl Script {
 
     /// Takes a client's redacted message, and says whether the record holds one like it.
     pub(in crate::proxy) fn hear(&self, payload: &[u8]) -> bool {
-        let (heard, mut cues, ids) = (Likeness::of_message(payload), self.cues.locked(), &self.past.ids);
-        let is_alike = |cue: &mut Likeness| cue.shape == heard.shape && ids.fit(&cue.ids, &heard.ids).is_some();
+        let (heard, mut cues, ids) = (Fingerprint::of_message(payload), self.cues.locked(), &self.past.ids);
+        let is_alike = |cue: &mut Fingerprint| cue.shape == heard.shape && ids.fit(&cue.ids, &heard.ids).is_some();
         let found = cues.iter_mut().enumerate().find_map(|(position, cue)| Some((position, cue.take_if(is_alike)?)));
         let Some((position, cue)) = found else { return false };
         ids.pair(&cue.ids, &heard.ids);

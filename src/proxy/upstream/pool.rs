@@ -30,7 +30,7 @@ pub(super) struct Pool(Arc<Mutex<HashMap<Arc<str>, Vec<Connection>>>>);
 
 /// Leave to open a connection, for a few requests to each origin at a time.
 #[derive(Default)]
-pub(super) struct Turns(Mutex<HashMap<String, Weak<Semaphore>>>);
+pub(super) struct ConnectLimits(Mutex<HashMap<String, Weak<Semaphore>>>);
 
 pub(super) struct Connection {
     pub(super) sender: Sender,
@@ -100,18 +100,18 @@ impl Pool {
     }
 }
 
-impl Turns {
+impl ConnectLimits {
     pub(super) async fn wait(&self, target: &Target) -> Option<OwnedSemaphorePermit> {
-        let turns = {
+        let limits = {
             let mut origins = self.0.locked();
-            origins.retain(|_, turns| turns.strong_count() > 0);
+            origins.retain(|_, limits| limits.strong_count() > 0);
             origins.get(target.origin()).and_then(Weak::upgrade).unwrap_or_else(|| {
-                let turns = Arc::new(Semaphore::new(MAX_OPENING_PER_ORIGIN));
-                origins.insert(target.origin().to_owned(), Arc::downgrade(&turns));
-                turns
+                let limits = Arc::new(Semaphore::new(MAX_OPENING_PER_ORIGIN));
+                origins.insert(target.origin().to_owned(), Arc::downgrade(&limits));
+                limits
             })
         };
-        turns.acquire_owned().await.ok()
+        limits.acquire_owned().await.ok()
     }
 }
 

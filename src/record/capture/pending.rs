@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::read::{self, State};
+use super::read::{self, Captured};
 use super::settle::settle;
 use crate::record::page::Page;
 
@@ -17,10 +17,10 @@ const MAX_SETTLING: Duration = Duration::from_secs(5);
 const ATTEMPTS: usize = 3;
 
 /// A capture, or why there is none.
-pub(crate) type Outcome = Result<Arc<State>, String>;
+pub(crate) type CaptureResult = Result<Arc<Captured>, String>;
 
 #[derive(Clone)]
-pub(crate) struct Shot {
+pub(crate) struct PendingCapture {
     progress: watch::Sender<Progress>,
     settles_by: watch::Sender<Instant>,
     _task: Arc<AbortOnDropHandle<()>>,
@@ -30,11 +30,11 @@ pub(crate) struct Shot {
 struct Progress {
     /// When the browser had answered, and the page's count of changes from just before.
     taken: Option<(Instant, u64)>,
-    outcome: Option<Outcome>,
+    outcome: Option<CaptureResult>,
     unsettled: Option<String>,
 }
 
-impl Shot {
+impl PendingCapture {
     /// Captures the page once it has settled, and no sooner than `delay` unless hurried.
     pub(crate) fn settled(page: &Arc<Page>, delay: Duration) -> Self {
         Self::start(page, Some(delay))
@@ -54,14 +54,14 @@ impl Shot {
         let _ = self.progress.subscribe().wait_for(|progress| progress.taken.is_some()).await;
     }
 
-    pub(crate) async fn outcome(&self) -> Outcome {
+    pub(crate) async fn outcome(&self) -> CaptureResult {
         let mut progress = self.progress.subscribe();
         let finished = progress.wait_for(|progress| progress.outcome.is_some()).await;
         finished.ok().and_then(|progress| progress.outcome.clone()).unwrap_or(Err("the capture was abandoned".into()))
     }
 
     /// The capture, if it is finished.
-    pub(crate) fn state(&self) -> Option<Arc<State>> {
+    pub(crate) fn state(&self) -> Option<Arc<Captured>> {
         self.progress.borrow().outcome.clone()?.ok()
     }
 
@@ -108,7 +108,7 @@ async fn take(
     delay: Option<Duration>,
     mut settles_by: watch::Receiver<Instant>,
     report: &watch::Sender<Progress>,
-) -> Outcome {
+) -> CaptureResult {
     if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
         let mut hurried = settles_by.clone();
         tokio::select! { () = sleep(delay) => {}, _ = hurried.changed() => {} }
@@ -138,7 +138,7 @@ async fn take(
             progress.unsettled = progress.unsettled.take().or(awaited);
         });
         let recording = page.recording.clone();
-        let developed = tokio::task::spawn_blocking(move || raw.develop(&recording.guarded.log.redactor)).await;
+        let developed = tokio::task::spawn_blocking(move || raw.decode(&recording.guarded.log.redactor)).await;
         return developed.map_err(|error| error.to_string())?.map(Arc::new);
     }
 }

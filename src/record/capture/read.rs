@@ -14,14 +14,14 @@ use super::{dom, mask};
 use crate::browser::cdp::{self, CallError, Session};
 use crate::browser::freeze;
 use crate::locked::Locked;
-use crate::record::page::{FRAME_DEADLINE, Page, Realm, is_sensitive};
+use crate::record::page::{ExecutionContext, FRAME_DEADLINE, Page, is_sensitive};
 use crate::redact::Redactor;
 use crate::run::{Rect, Viewport, sha256};
 
 const DEADLINE: Duration = Duration::from_secs(8);
 
 /// A page at one moment. Its DOM is redacted when it is stored, when more secrets may be known.
-pub(crate) struct State {
+pub(crate) struct Captured {
     pub(crate) picture: Vec<u8>,
     pub(crate) picture_hash: String,
     pub(crate) dom: String,
@@ -64,20 +64,20 @@ struct Survey {
 }
 
 /// Lets the animations go on, however the capture ends.
-struct Posed<'a>(&'a Page, Vec<Realm>);
+struct Posed<'a>(&'a Page, Vec<ExecutionContext>);
 
 pub(crate) async fn take(page: &Page) -> Result<Raw, Failure> {
-    let _shutter = tokio::time::timeout(DEADLINE, page.shutter.lock()).await;
-    let document = page.realms(|realm| realm.frame == page.id).first().map(|realm| realm.context);
+    let _screenshot_lock = tokio::time::timeout(DEADLINE, page.screenshot_lock.lock()).await;
+    let document = page.contexts(|context| context.frame == page.id).first().map(|context| context.context);
     let posed = Posed::new(page);
     // A screenshot does not queue behind scripts, so it would overtake the pose.
     if tokio::time::timeout(DEADLINE, posed.tell("pose")).await.is_err() {
         return Err(Failure { why: CallError::Late(DEADLINE).to_string(), may_pass: false });
     }
     let surveys: Vec<_> = page
-        .realms(|realm| realm.is_observer)
+        .contexts(|context| context.is_observer)
         .into_iter()
-        .map(|realm| (page.evaluate(&realm, "webwitnessObserver.survey()"), realm.frame))
+        .map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame))
         .collect();
     let session = page.session.within(DEADLINE);
     // With `clip` or `captureBeyondViewport` this would reset the client's emulation.
@@ -86,7 +86,8 @@ pub(crate) async fn take(page: &Page) -> Result<Raw, Failure> {
     let remote = join_all(page.remote_frames().into_iter().map(|(frame, session)| remote(page, frame, session)));
     let (screenshot, snapshot, remote, survey) = tokio::join!(screenshot, snapshot, remote, survey(page, surveys));
 
-    let is_replaced = page.realms(|realm| realm.frame == page.id).first().map(|realm| realm.context) != document;
+    let is_replaced =
+        page.contexts(|context| context.frame == page.id).first().map(|context| context.context) != document;
     let failure = |error: CallError| Failure {
         may_pass: is_replaced || matches!(error, CallError::Refused(_)),
         why: error.to_string(),
@@ -100,7 +101,7 @@ pub(crate) async fn take(page: &Page) -> Result<Raw, Failure> {
 
 impl Raw {
     /// Blocks.
-    pub(crate) fn develop(self, redactor: &Redactor) -> Result<State, String> {
+    pub(crate) fn decode(self, redactor: &Redactor) -> Result<Captured, String> {
         #[derive(Deserialize)]
         struct Screenshot {
             data: String,
@@ -124,7 +125,7 @@ impl Raw {
             let painted = mask::paint(&picture, &self.survey.masks, self.survey.viewport);
             picture = painted.map_err(|error| format!("the screenshot could not be masked: {error}"))?;
         }
-        Ok(State {
+        Ok(Captured {
             picture_hash: sha256(&picture),
             dom_hash: sha256(written.html.as_bytes()),
             picture,
@@ -136,7 +137,7 @@ impl Raw {
     }
 }
 
-impl State {
+impl Captured {
     pub(crate) fn differs_from(&self, other: &Self) -> bool {
         (&self.dom_hash, &self.picture_hash, &self.url) != (&other.dom_hash, &other.picture_hash, &other.url)
     }
@@ -145,12 +146,12 @@ impl State {
 impl<'a> Posed<'a> {
     fn new(page: &'a Page) -> Self {
         let is_frozen = page.recording.freeze.is_some();
-        Self(page, page.realms(|realm| is_frozen && !realm.is_observer && !realm.frame.is_empty()))
+        Self(page, page.contexts(|context| is_frozen && !context.is_observer && !context.frame.is_empty()))
     }
 
     /// Sends at once, whether or not the answers are awaited.
     fn tell(&self, method: &str) -> impl Future + use<> {
-        join_all(self.1.iter().map(|realm| self.0.evaluate(realm, &format!("{}?.{method}()", freeze::HANDLE))))
+        join_all(self.1.iter().map(|context| self.0.evaluate(context, &format!("{}?.{method}()", freeze::HANDLE))))
     }
 }
 

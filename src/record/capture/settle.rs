@@ -42,15 +42,15 @@ pub(crate) async fn settle(page: &Page, awaited: &mut Option<String>) {
 }
 
 async fn pending_in_frames(page: &Page) -> Option<String> {
-    if let Some(main) = page.realms(|realm| realm.is_observer && realm.frame == page.id).first() {
+    if let Some(main) = page.contexts(|context| context.is_observer && context.frame == page.id).first() {
         let _ = timeout(FRAME_WAIT, page.evaluate(main, "webwitnessObserver.nextFrame()")).await;
     }
     let is_frozen = page.recording.freeze.is_some();
     let frozen = format!("{}?.pending()", freeze::HANDLE);
-    let realms = page.realms(|realm| realm.is_observer || is_frozen);
-    let asked = realms
-        .iter()
-        .map(|realm| page.evaluate(realm, if realm.is_observer { "webwitnessObserver.pending()" } else { &frozen }));
+    let contexts = page.contexts(|context| context.is_observer || is_frozen);
+    let asked = contexts.iter().map(|context| {
+        page.evaluate(context, if context.is_observer { "webwitnessObserver.pending()" } else { &frozen })
+    });
     let answers = join_all(asked).await;
     answers.iter().flatten().map(text).find(|pending| !pending.is_empty()).map(Into::into)
 }

@@ -23,7 +23,7 @@ pub(crate) struct Capture {
 }
 
 pub(crate) struct Transcript {
-    pub(crate) messages: Vec<Said>,
+    pub(crate) messages: Vec<TranscriptMessage>,
     pub(crate) size: u64,
     pub(crate) is_truncated: bool,
     opened: Instant,
@@ -31,7 +31,7 @@ pub(crate) struct Transcript {
     weight: usize,
 }
 
-pub(crate) struct Said {
+pub(crate) struct TranscriptMessage {
     pub(crate) ms: f64,
     pub(crate) speaker: Speaker,
     pub(crate) is_text: bool,
@@ -93,11 +93,16 @@ impl Transcript {
 
     pub(crate) fn add(&mut self, speaker: Speaker, is_text: bool, payload: &Bytes) {
         self.size += payload.len() as u64;
-        let weight = self.weight + size_of::<Said>() + payload.len();
+        let weight = self.weight + size_of::<TranscriptMessage>() + payload.len();
         self.is_truncated |= weight > self.cap;
         if !self.is_truncated {
             self.weight = weight;
-            self.messages.push(Said { ms: ms_since(self.opened), speaker, is_text, payload: payload.to_vec() });
+            self.messages.push(TranscriptMessage {
+                ms: ms_since(self.opened),
+                speaker,
+                is_text,
+                payload: payload.to_vec(),
+            });
         }
     }
 

@@ -6,17 +6,17 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::Draft;
-use super::capture::{Capture, SAMPLE_BYTES, Said, Speaker};
+use super::capture::{Capture, SAMPLE_BYTES, Speaker, TranscriptMessage};
 use super::decode::decoded;
 use crate::redact::Clean;
-use crate::redact::writer::Log;
+use crate::redact::writer::Writer;
 use crate::run::{Body, Exchange, Headers, SocketMessage, header};
 
 /// A media type that loses only known secrets, for lines whose messages were redacted one by one.
 const ALREADY_SEARCHED: &str = "text/javascript";
 
 /// The head goes first, so that a credential in it is known where a body repeats it.
-pub(crate) fn finish(log: &Log, draft: Draft) -> Clean<Exchange> {
+pub(crate) fn finish(log: &Writer, draft: Draft) -> Clean<Exchange> {
     let Draft { mut line, request, response, transcript, .. } = draft;
     log.redactor.headers(&mut line.request_headers);
     log.redactor.headers(&mut line.response_headers);
@@ -31,7 +31,7 @@ pub(crate) fn finish(log: &Log, draft: Draft) -> Clean<Exchange> {
     log.redactor.clean(line)
 }
 
-fn body(log: &Log, capture: &Capture, headers: &Headers) -> Option<Body> {
+fn body(log: &Writer, capture: &Capture, headers: &Headers) -> Option<Body> {
     if capture.size == 0 {
         return None;
     }
@@ -53,7 +53,7 @@ fn body(log: &Log, capture: &Capture, headers: &Headers) -> Option<Body> {
     })
 }
 
-fn messages(log: &Log, messages: &[Said], size: u64, truncated: bool) -> Body {
+fn messages(log: &Writer, messages: &[TranscriptMessage], size: u64, truncated: bool) -> Body {
     let mut lines = Vec::new();
     for said in messages {
         let payload = log.redactor.body(&said.payload, said.is_text.then_some("text/plain"));
@@ -72,21 +72,21 @@ fn messages(log: &Log, messages: &[Said], size: u64, truncated: bool) -> Body {
 }
 
 /// An event stream's whole events, each with the time at which its closing blank line came.
-fn events(stream: &Capture) -> Vec<Said> {
+fn events(stream: &Capture) -> Vec<TranscriptMessage> {
     let (mut events, mut start, mut end) = (Vec::new(), 0, 0);
     for line in stream.kept.split_inclusive(|byte| *byte == b'\n') {
         end += line.len();
         if matches!(line, b"\n" | b"\r\n") {
             let arrival = stream.arrivals.get(stream.arrivals.partition_point(|(size, _)| *size < end));
             let (ms, payload) = (arrival.map_or(0.0, |(_, ms)| *ms), stream.kept[start..end].to_vec());
-            events.push(Said { ms, speaker: Speaker::Origin, is_text: true, payload });
+            events.push(TranscriptMessage { ms, speaker: Speaker::Origin, is_text: true, payload });
             start = end;
         }
     }
     events
 }
 
-fn stored(log: &Log, content: &[u8], content_type: Option<&str>, body: Body) -> Body {
+fn stored(log: &Writer, content: &[u8], content_type: Option<&str>, body: Body) -> Body {
     match log.writer.body(&log.redactor.body(content, content_type)) {
         Ok(hash) => Body { sha256: Some(hash), ..body },
         Err(error) => Body { omitted: Some(format!("could not be written ({error})")), ..body },

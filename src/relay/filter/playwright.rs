@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Call;
 use crate::browser::cdp;
-use crate::gate::Content;
+use crate::gate::InlineFile;
 use crate::locked::Locked;
 
 /// The code comes first, and may be followed by megabytes of arguments.
@@ -39,10 +39,10 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) struct Retries(Mutex<Option<(String, bool)>>);
 
 impl Retries {
-    pub(crate) fn note_upload(&self, refusal: Option<String>) {
+    pub(crate) fn note_upload(&self, blocked: Option<String>) {
         let mut last = self.0.locked();
-        let is_repeat = last.as_ref().map(|(why, _)| why) == refusal.as_ref();
-        *last = refusal.map(|why| (why, is_repeat));
+        let is_repeat = last.as_ref().map(|(why, _)| why) == blocked.as_ref();
+        *last = blocked.map(|why| (why, is_repeat));
     }
 
     /// The reason to throw, if this call begins that third try.
@@ -57,7 +57,7 @@ pub(crate) fn enters_input(call: &Call<'_>) -> bool {
 }
 
 /// The files of an upload that sends their content: what is dropped, and all uploads after `connectOverCDP`.
-pub(crate) fn uploaded(call: &Call<'_>) -> Option<Vec<Content>> {
+pub(crate) fn uploaded(call: &Call<'_>) -> Option<Vec<InlineFile>> {
     if !runs(call, &UPLOADING) {
         return None;
     }
@@ -67,7 +67,7 @@ pub(crate) fn uploaded(call: &Call<'_>) -> Option<Vec<Content>> {
     let files = texts.iter().flat_map(|text| {
         FILE.captures_iter(text).filter_map(|found| {
             let (base64, rest) = text[found.get(0)?.end()..].split_once('"')?;
-            Some(Content {
+            Some(InlineFile {
                 name: cdp::parse(&found[1]).ok()?,
                 size: base64.trim_end_matches('=').len() as u64 * 3 / 4,
                 modified_ms: modified_ms(rest),

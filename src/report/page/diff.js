@@ -7,7 +7,7 @@ import { address, counted, fill, h, openDialog, quiet, someOf, switcher } from '
 import { filmSection, pane } from './film.js';
 import { logSections, mount, readModel } from './layout.js';
 import { findingView, groupsView, listing, runOverview, verdictView } from './overview.js';
-import { joinRulings } from './requests.js';
+import { joinJournal } from './requests.js';
 
 /** @type {Diff} */
 const diff = readModel();
@@ -27,11 +27,11 @@ mount(`${diff.a.id} → ${diff.b.id}`, [
   h('section', { id: 'runs' }, h('header', '', h('h2', '', 'Each run'), runChoice.element), chosenRun),
   ...logs.sections,
 ]);
-for (const { requests, rulings, messages, overview } of diff.runs.slice(0, -1)) {
+for (const { requests, journal, messages, overview } of diff.runs.slice(0, -1)) {
   const { blocked, permitted, failed_requests, console_errors, gaps } = overview;
-  for (const item of [requests, rulings, messages, blocked, permitted, failed_requests, console_errors, gaps].flat()) item.step &&= `A${item.step}`;
+  for (const item of [requests, journal, messages, blocked, permitted, failed_requests, console_errors, gaps].flat()) item.step &&= `A${item.step}`;
 }
-diff.runs.forEach(joinRulings);
+diff.runs.forEach(joinJournal);
 runChoice.choose(diff.runs.length - 1);
 film.update(diff.steps.map(pairFrame));
 

@@ -5,7 +5,7 @@ import { consoleTable } from './console.js';
 import { facts, fill, h, icon, iconButton, openDialog, shortcuts } from './dom.js';
 import { filmSection } from './film.js';
 import { runDetails, runOverview } from './overview.js';
-import { joinRulings, requestTable } from './requests.js';
+import { joinJournal, requestTable } from './requests.js';
 import { stepFrames } from './steps.js';
 
 export const readModel = () => JSON.parse(document.getElementById('model')?.textContent ?? '');
@@ -34,7 +34,7 @@ export function runSections() {
   const [summary, film, logs] = [h('section', { id: 'summary' }), filmSection(), logSections()];
   /** @param {Run} run */
   function update(run, following = false) {
-    joinRulings(run);
+    joinJournal(run);
     fill(summary, runOverview(run));
     logs.update(run);
     film.update(stepFrames(run), following);

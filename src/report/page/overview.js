@@ -1,6 +1,6 @@
 // The top of the page: the verdict, and what a reviewer must know before trusting it.
 /** @import { Child } from './dom.js' */
-/** @import { Remark, Repeated, Ruling, Run } from './types.js' */
+/** @import { Remark, Repeated, JournalEntry, Run } from './types.js' */
 import { openMessage } from './console.js';
 import { address, facts, grouped, h, icon, lasting, openDialog, someOf } from './dom.js';
 import { openRequest } from './requests.js';
@@ -61,9 +61,9 @@ export const listing = (items, render) => ({ count: items.reduce((sum, { count =
 /** @param {Run} run @returns {Group[]} */
 export function findingGroups(run) {
   const { overview } = run;
-  /** @param {Repeated & Pick<Ruling, 'method' | 'url'> & Partial<Ruling>} item @param {Child | Child[]} why */
+  /** @param {Repeated & Pick<JournalEntry, 'method' | 'url'> & Partial<JournalEntry>} item @param {Child | Child[]} why */
   const request = (item, why) => findingView([h('span', 'method', item.method), address(item.url), item.operation && h('span', 'operation', item.operation)], why, item, () => {
-    const row = run.requests.find((row) => row.method === item.method && row.url === item.url && (item.t ? row.ruling?.t === item.t : row.failed));
+    const row = run.requests.find((row) => row.method === item.method && row.url === item.url && (item.t ? row.entry?.t === item.t : row.failed));
     if (row) openRequest(run, row);
   });
   /** @param {Remark} item */

@@ -1,19 +1,19 @@
 // Requests: as rows, as a table, and one at a time with headers and bodies.
-/** @import { Body, Exchange, Row, Ruling, Run } from './types.js' */
+/** @import { Body, Exchange, Row, JournalEntry, Run } from './types.js' */
 import { loadBytes, loadJson } from './assets.js';
 import { address, facts, h, inBytes, lasting, later, openDialog, quiet, someOf } from './dom.js';
 import { searchableTable } from './table.js';
 
-/** Gives each exchange its ruling, and a row of its own to each ruling that has no exchange. @param {Run} run */
-export function joinRulings(run) {
-  /** @param {Row | Ruling} item */
+/** Gives each exchange its journal entry, and a row of its own to each entry that has no exchange. @param {Run} run */
+export function joinJournal(run) {
+  /** @param {Row | JournalEntry} item */
   const keyOf = ({ decision, method, url }) => `${decision} ${method} ${url}`;
   run.requests.forEach((row, line) => { row.line = line; });
   const waiting = Map.groupBy(run.requests.toSorted((a, b) => b.t - a.t), keyOf);
-  for (const ruling of run.rulings) {
-    const row = waiting.get(keyOf(ruling))?.pop();
-    if (row) row.ruling = ruling;
-    else run.requests.push({ ...ruling, ruling });
+  for (const entry of run.journal) {
+    const row = waiting.get(keyOf(entry))?.pop();
+    if (row) row.entry = entry;
+    else run.requests.push({ ...entry, entry });
   }
   run.requests.sort((a, b) => a.t - b.t);
 }
@@ -54,15 +54,15 @@ export function requestRow(run, row) {
 
 /** @param {Run} run @param {Row} row */
 export function openRequest(run, row) {
-  const { line, ruling } = row;
+  const { line, entry } = row;
   /** @type {Promise<Exchange | undefined>} */
   const loading = line === undefined ? Promise.resolve(undefined) : loadJson(run.exchanges[Math.floor(line / run.batch)]).then((batch) => batch[line % run.batch]);
   const dialog = openDialog('drawer', h('span', '', h('span', 'method', row.method), outcomeOf(row)), h('p', 'code url', row.url), later(loading.then((exchange) => [
     facts([
-      ['Decision', `${row.decision} ${row.kind}: ${(exchange ?? ruling)?.reason}`],
-      ['Rule', (exchange ?? ruling)?.rule || null],
-      ['Permission', ruling?.permission],
-      ['To allow it', ruling?.remedy && h('code', 'remedy', ruling.remedy)],
+      ['Decision', `${row.decision} ${row.kind}: ${(exchange ?? entry)?.reason}`],
+      ['Rule', (exchange ?? entry)?.rule || null],
+      ['Permission', entry?.permission],
+      ['To allow it', entry?.remedy && h('code', 'remedy', entry.remedy)],
       ['Operation', row.operation],
       ['Error', exchange?.error],
       ['Answered by', exchange && [exchange.source, exchange.protocol, lasting(row.ms ?? 0)].filter(Boolean).join(' · ')],

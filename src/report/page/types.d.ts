@@ -6,15 +6,15 @@ export type StepName = number | string | null;
 export interface Repeated { count: number; step: StepName }
 export interface Remark extends Repeated { text: string }
 
-export interface Ruling {
+export interface JournalEntry {
   t: number; step: StepName; method: string; url: string; kind: string; decision: string; reason: string;
   rule?: string | null; operation?: string; permission?: string | null; remedy?: string; flagged?: boolean;
 }
 
 export interface Overview {
   tone: string; headline: string; detail: string; steps: number; requests: number; digest: string | null;
-  blocked: (Ruling & Repeated)[];
-  permitted: (Ruling & Repeated)[];
+  blocked: (JournalEntry & Repeated)[];
+  permitted: (JournalEntry & Repeated)[];
   failed_requests: (Repeated & { method: string; url: string; reason: string })[];
   console_errors: Remark[];
   gaps: Remark[];
@@ -36,13 +36,13 @@ export interface Step {
   before_shot: string | null; after_shot: string | null; changes: string | null;
 }
 
-/** A line of the request table: an exchange, or a ruling that has none. */
+/** A line of the request table: an exchange, or a journal entry that has none. */
 export interface Row {
   t: number; step: StepName; method: string; url: string; kind: string; decision: string;
   status?: number | null; operation?: string | null; type?: string; size?: number; ms?: number; failed?: boolean;
   /** Its place in the network log. */
   line?: number;
-  ruling?: Ruling;
+  entry?: JournalEntry;
 }
 
 export interface Body { sha256: string | null; size: number; truncated?: boolean; omitted?: string }
@@ -59,7 +59,7 @@ export interface Message {
 }
 
 export interface Run {
-  manifest: Manifest; overview: Overview; steps: Step[]; requests: Row[]; rulings: Ruling[]; messages: Message[];
+  manifest: Manifest; overview: Overview; steps: Step[]; requests: Row[]; journal: JournalEntry[]; messages: Message[];
   /** Keys of the assets that hold the whole exchanges, `batch` in each. */
   exchanges: string[]; batch: number;
   /** How many bytes of a body are shown. */

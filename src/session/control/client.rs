@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::net::UnixStream;
 
-use super::{Answer, FROM_INSIDE, Held, Order, Response, send};
+use super::{Answer, FROM_INSIDE, Held, Request, Response, send};
 use crate::run::{Run, Status};
 
 #[derive(Clone)]
@@ -30,36 +30,36 @@ impl Client {
     }
 
     pub(crate) async fn pending(&self) -> Result<Vec<Held>> {
-        Ok(self.order(&Order::Pending).await?.0)
+        Ok(self.request(&Request::Pending).await?.0)
     }
 
     /// Returns what was answered.
     pub(crate) async fn answer(&self, id: &str, answer: Answer) -> Result<Held> {
-        Ok(self.order(&Order::Answer(id.into(), answer)).await?.0.pop().unwrap_or_default())
+        Ok(self.request(&Request::Answer(id.into(), answer)).await?.0.pop().unwrap_or_default())
     }
 
     /// Cuts the agent off from the browser and the network.
     pub(crate) async fn stop(&self) -> Result<()> {
-        self.order(&Order::Stop).await.map(drop)
+        self.request(&Request::Stop).await.map(drop)
     }
 
     /// Keeps the guarded browser away from a loopback port.
     pub(crate) async fn reserve_port(&self, port: u16) -> Result<()> {
-        self.order(&Order::ReservePort(port)).await.map(drop)
+        self.request(&Request::ReservePort(port)).await.map(drop)
     }
 
     pub(crate) async fn watch(&self) -> Result<Watch> {
-        let (held, lines) = self.order(&Order::Watch).await?;
+        let (held, lines) = self.request(&Request::Watch).await?;
         Ok(Watch { first: Some(held), lines })
     }
 
-    async fn order(&self, order: &Order) -> Result<(Vec<Held>, Lines<BufReader<UnixStream>>)> {
+    async fn request(&self, request: &Request) -> Result<(Vec<Held>, Lines<BufReader<UnixStream>>)> {
         // The run checks a caller's parents, but on macOS an orphan has none to show.
         let is_inside = std::env::var("WEBWITNESS_RUN_ID").is_ok_and(|id| id == self.run_id);
-        ensure!(!is_inside || matches!(order, Order::Pending), FROM_INSIDE);
+        ensure!(!is_inside || matches!(request, Request::Pending), FROM_INSIDE);
         let unreachable = || format!("cannot reach the run {}: it has ended, or is another user's", self.run_id);
         let mut stream = UnixStream::connect(&self.socket).await.with_context(unreachable)?;
-        send(&mut stream, order).await.map_err(|_| anyhow!(unreachable()))?;
+        send(&mut stream, request).await.map_err(|_| anyhow!(unreachable()))?;
         let mut lines = BufReader::new(stream).lines();
         let line = lines.next_line().await.ok().flatten().with_context(unreachable)?;
         let held = serde_json::from_str::<Response>(&line).with_context(unreachable)?.map_err(|why| anyhow!(why))?;

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::record::Effect;
+use crate::record::CommandKind;
 
 /// Plays commands, and events of the page under the method `seen`, and gives the labels of their steps.
 fn labels(transcript: &[(&str, Value)]) -> Vec<String> {
@@ -9,7 +9,7 @@ fn labels(transcript: &[(&str, Value)]) -> Vec<String> {
     for (method, params) in transcript {
         if *method == "seen" {
             steps.last_mut().unwrap().see(&serde_json::from_value(params.clone()).unwrap());
-        } else if let Effect::Act(gesture) = Effect::of(method, &params.to_string()) {
+        } else if let CommandKind::Act(gesture) = CommandKind::of(method, &params.to_string()) {
             match steps.last().and_then(|open| open.continued_by(&gesture)) {
                 Some(longer) => *steps.last_mut().unwrap() = longer,
                 None => steps.extend(Intent::begun_by(&gesture)),
