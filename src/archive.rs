@@ -1,6 +1,7 @@
 //! Runs that travel: packed, verified, pruned and stored.
 
 mod draft;
+mod limits;
 mod pack;
 mod progress;
 mod prune;
@@ -11,41 +12,24 @@ mod verify;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::run::{self, NewerFormat, Run};
 pub(crate) use draft::write_whole;
+pub(crate) use limits::EXTENSION;
 pub(crate) use pack::pack;
 pub(crate) use progress::progress;
 pub(crate) use prune::{Limits, prune};
 #[cfg(feature = "store")]
 pub(crate) use store::Store;
+use unpack::Found;
 pub(crate) use unpack::{Unpacked, unpack};
-pub(crate) use verify::{Verification, verify};
-
-use crate::run::{self, Run};
-
-pub(crate) const EXTENSION: &str = ".tar.zst";
-
-/// The most that an archive may hold. Packing keeps to the same limits, so what is packed can be opened.
-const MAX_FILES: usize = 100_000;
-const MAX_BYTES: u64 = 4 << 30;
+pub(crate) use verify::Verification;
 
 /// Opens whatever a user may give as RUN.
 pub(crate) fn open(runs_dir: &Path, name: &str) -> Result<Run> {
     find(runs_dir, name)?.open()
-}
-
-/// A run's folder, before anything in it has been read.
-struct Found {
-    dir: PathBuf,
-    unpacked: Option<TempDir>,
-}
-
-impl Found {
-    fn open(self) -> Result<Run> {
-        Ok(Run { unpacked: self.unpacked, ..Run::open(&self.dir)? })
-    }
 }
 
 fn find(runs_dir: &Path, name: &str) -> Result<Found> {
@@ -61,8 +45,11 @@ fn find(runs_dir: &Path, name: &str) -> Result<Found> {
     Ok(Found { dir: run::locate_dir(runs_dir, name)?, unpacked: None })
 }
 
-fn within_limits(files: usize, bytes: u64) -> Result<()> {
-    anyhow::ensure!(files <= MAX_FILES, "it holds more than the limit of {MAX_FILES} files");
-    anyhow::ensure!(bytes <= MAX_BYTES, "it holds more than the limit of {} GiB", MAX_BYTES >> 30);
-    Ok(())
+/// Verifies the run that `name` means. A damaged `run.json` is a finding here, not an error.
+pub(crate) fn verify(runs_dir: &Path, name: &str, expected_digest: Option<&str>) -> Result<Verification> {
+    let found = find(runs_dir, name)?;
+    match Run::open(&found.dir) {
+        Err(error) if error.is::<NewerFormat>() => Err(error),
+        _ => Verification::of(&found.dir, expected_digest),
+    }
 }

@@ -125,8 +125,8 @@ impl Browser {
                 self.process.last_stderr_lines().await
             );
         };
-        let log = &self.recorder.recording.guarded.log;
-        log.amend(|manifest| manifest.versions.browser = version["product"].as_str().map(Into::into));
+        let writer = &self.recorder.recording.guarded.writer;
+        writer.amend(|manifest| manifest.versions.browser = version["product"].as_str().map(Into::into));
         self.probe().await.map_err(|cause| {
             anyhow!(
                 "the browser {program} does not use the guard's proxy ({cause}), so it was stopped; \
@@ -179,7 +179,7 @@ impl Browser {
         self.routes.locked().clear();
         if !self.is_exit_expected.load(Ordering::Relaxed) {
             let text = "the browser crashed or was killed";
-            self.recorder.recording.guarded.log.message(Message::ours(MessageKind::Gap, text));
+            self.recorder.recording.guarded.writer.message(Message::ours(MessageKind::Gap, text));
             self.recorder.browser_ended(text);
         }
     }

@@ -1,5 +1,6 @@
 //! The command line. Each family of commands parses and prints in a module of its own.
 
+mod global;
 mod guard;
 mod mcp;
 mod proxy;
@@ -12,12 +13,10 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::terminal::{self, RED};
-
-/// For every command but those that record, which use 125.
-const ERROR: u8 = 2;
+use global::{ERROR, Global, fail};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -26,17 +25,6 @@ struct Cli {
     global: Global,
     #[command(subcommand)]
     command: Command,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Every command")]
-struct Global {
-    /// The folder that holds the runs
-    #[arg(long, global = true, value_name = "DIR", default_value = "runs")]
-    runs_dir: PathBuf,
-    /// Print facts as JSON
-    #[arg(long, global = true)]
-    json: bool,
 }
 
 #[derive(Subcommand)]
@@ -66,25 +54,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Guard(command) => command.execute(&global),
         Command::Review(command) => command.execute(&global),
         Command::Share(command) => command.execute(&global),
-        Command::Setup(command) => command.execute(&global),
+        Command::Setup(command) => command.execute(&global, Cli::command()),
     };
     result.unwrap_or_else(|error| fail(&error, ERROR))
-}
-
-/// Reports `error` as one message. A reader such as `head` leaving early is no error.
-fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
-    let lines: Vec<_> = format!("{error:#}").lines().map(terminal::printable).collect();
-    terminal::say(format_args!("{RED}error:{RED:#} {}", lines.join("\n")));
-    ExitCode::from(status)
-}
-
-/// Runs a command's asynchronous part, without waiting for tasks that outlive it.
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let result = runtime.block_on(work);
-    runtime.shutdown_background();
-    result
 }

@@ -127,6 +127,6 @@ async fn probe(program: &Path) -> Result<String> {
     // The browser's tasks keep the recording, and with it this folder, until the process ends.
     let _ = std::fs::remove_dir_all(recording.guarded.scratch.path());
     let mut version = None;
-    recording.guarded.log.amend(|manifest| version = manifest.versions.browser.clone());
+    recording.guarded.writer.amend(|manifest| version = manifest.versions.browser.clone());
     launched.map(|_| format!("{} starts, and its traffic goes through the guard", version.unwrap_or_default()))
 }

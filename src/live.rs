@@ -36,7 +36,7 @@ pub(crate) struct LivePage {
 }
 
 /// Starts the page, prints its address and opens it in the user's own browser.
-pub(crate) async fn live(run: &Run, client: Client) -> Result<LivePage> {
+pub(crate) async fn open(run: &Run, client: Client) -> Result<LivePage> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen for the live page")?;
     let address = listener.local_addr()?;
     client.reserve_port(address.port()).await?;

@@ -79,7 +79,7 @@ pub(crate) struct Pause(Arc<Recording>);
 
 impl Recording {
     pub(crate) fn new(guarded: LiveRun, freeze: Option<Freeze>, program: PathBuf) -> Self {
-        let steps = StepLog::new(guarded.log.clone());
+        let steps = StepLog::new(guarded.writer.clone());
         Self { guarded, freeze, program, steps, tabs_numbered: AtomicU32::new(0), pauses: AtomicU32::new(0) }
     }
 

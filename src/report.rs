@@ -1,12 +1,12 @@
-//! A run for a reviewer: as one HTML file, as a live page, or in another tool's format.
+//! A run for a reviewer: as one HTML file, or in another tool's format.
 
-pub(crate) mod assets;
-pub(crate) mod har;
-pub(crate) mod junit;
-pub(crate) mod markdown;
-pub(crate) mod model;
-pub(crate) mod overview;
-pub(crate) mod page;
+mod assets;
+mod har;
+mod junit;
+mod markdown;
+mod model;
+mod overview;
+mod page;
 
 use std::fs::File;
 use std::io::Write;
@@ -17,21 +17,21 @@ use anyhow::{Context, Result};
 
 use crate::archive::write_whole;
 use crate::diff::Comparison;
-pub(crate) use crate::live::live;
 use crate::run::Run;
-use assets::Assets;
+pub(crate) use assets::Assets;
 pub(crate) use har::write_har;
 pub(crate) use junit::write_junit;
 pub(crate) use markdown::write_markdown;
-use model::{DiffModel, Model};
-use page::View;
+use model::DiffModel;
+pub(crate) use model::Model;
+pub(crate) use page::{View, render};
 
 /// Writes a run as one HTML file.
 pub(crate) fn write_run(run: &Run, path: &Path) -> Result<()> {
     let mut assets = Assets::default();
     let model = Model::of(&shared(run), &mut assets)?;
     let title = format!("{}: {}", model.overview.headline, model.manifest.id);
-    write_page(path, &page::render(View::Run, &title, &model)?, &assets)
+    write_page(path, &render(View::Run, &title, &model)?, &assets)
 }
 
 /// Writes a comparison of two runs as one HTML file.
@@ -39,7 +39,7 @@ pub(crate) fn write_diff(a: &Run, b: &Run, comparison: &Comparison, path: &Path)
     let mut assets = Assets::default();
     let model = DiffModel::of(&shared(a), &shared(b), comparison, &mut assets)?;
     let title = format!("{} → {}: {}", a.manifest.id, b.manifest.id, comparison.summary());
-    write_page(path, &page::render(View::Diff, &title, &model)?, &assets)
+    write_page(path, &render(View::Diff, &title, &model)?, &assets)
 }
 
 /// Beside the run: inside it, the report would break the seal.

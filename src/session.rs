@@ -23,7 +23,7 @@ use crate::browser::{Browser, Launch, process};
 use crate::config::{FailOn, Settings};
 use crate::locked::Locked;
 use crate::record::{Note, Recording};
-use crate::redact::writer::FinalStatus;
+use crate::redact::FinalStatus;
 use crate::run::{Run, Status, Step};
 use crate::terminal::{BOLD, printable, say};
 pub(crate) use child::{Janitor, Signals};
@@ -70,7 +70,7 @@ impl Supervisor {
         let baseline = Baseline::open(&settings, runs_dir)?;
         let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref());
         let guarded = LiveRun::start(settings, runs_dir, command, freeze.clone()).await?;
-        let (id, frozen) = (printable(guarded.log.writer.id()), reproduction::announcement(freeze.as_ref()));
+        let (id, frozen) = (printable(guarded.writer.id()), reproduction::announcement(freeze.as_ref()));
         say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
         Ok(Arc::new(Self {
             recording: Arc::new(Recording::new(guarded, freeze, program)),
@@ -111,12 +111,12 @@ impl Supervisor {
 
         let mut outcome = self.outcome(&ending);
         if let Some(baseline) = &self.baseline {
-            let difference = baseline.compare(guarded.log.writer.dir(), outcome.status);
+            let difference = baseline.compare(guarded.writer.dir(), outcome.status);
             match difference {
                 Some(why) if outcome.exit_code == 0 && guarded.settings.fail_on.contains(&FailOn::Diff) => {
                     outcome = failed(CONDITION_HOLDS, format!("--fail-on diff: {why}"));
                 }
-                Some(why) => guarded.log.warn(format!("against the baseline: {why}")),
+                Some(why) => guarded.writer.warn(format!("against the baseline: {why}")),
                 None => {}
             }
         }
@@ -149,7 +149,7 @@ impl Supervisor {
 
     fn outcome(&self, ending: &Ending) -> FinalStatus {
         let guarded = &self.recording.guarded;
-        if let Some(failure) = self.failure.get().map(String::as_str).or(guarded.log.writer.failure()) {
+        if let Some(failure) = self.failure.get().map(String::as_str).or(guarded.writer.failure()) {
             return failed(OUR_FAILURE, failure.replace('\n', ";"));
         }
         let is_unused = !self.has_had_browser.load(Ordering::Relaxed) && guarded.proxy.requests_seen() == 0;

@@ -7,7 +7,9 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{progress, within_limits, write_whole};
+use super::draft::write_whole;
+use super::limits::within_limits;
+use super::progress::progress;
 use crate::run::{Run, files_in};
 
 /// The longest window that `zstd` and `tar` accept unasked: 128 MiB.

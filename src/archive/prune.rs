@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use serde::Serialize;
 
-use super::progress;
+use super::progress::progress;
 use crate::run::{Run, Status, all_runs, files_in};
 use crate::terminal::{printable, say};
 

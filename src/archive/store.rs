@@ -14,9 +14,11 @@ use object_store::{ClientConfigKey, Error, ObjectStore, ObjectStoreExt, PutMode,
 use tempfile::NamedTempFile;
 use url::Url;
 
-use super::unpack::extract;
+use super::limits::{EXTENSION, within_limits};
+use super::pack::pack;
+use super::progress::progress;
+use super::unpack::{self, Found, Unpacked, extract};
 use super::verify::is_same;
-use super::{EXTENSION, Found, Unpacked, pack, progress, unpack, within_limits};
 use crate::config::{Options, Settings};
 use crate::run::{Run, places_from_last};
 
@@ -67,7 +69,7 @@ impl Store {
     }
 
     pub(crate) fn pull(&self, id: &str, runs_dir: &Path) -> Result<Unpacked> {
-        unpack(self.download(id)?.path(), &self.name_of(id), runs_dir)
+        unpack::unpack(self.download(id)?.path(), &self.name_of(id), runs_dir)
     }
 
     /// The stored runs, in the order in which they were pushed.

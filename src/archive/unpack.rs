@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use tar::EntryType;
+use tempfile::TempDir;
 
+use super::limits::within_limits;
+use super::progress::progress;
 use super::verify::Verification;
-use super::{Found, progress, within_limits};
-use crate::run::{CHECKSUMS, MANIFEST, Run, stays_inside};
+use crate::run::{self, CHECKSUMS, MANIFEST, Run, stays_inside};
 
 /// What may stand between two files' contents. `tar` holds a long name in memory, whatever size it claims.
 const MAX_HEADER_BYTES: u64 = 64 << 10;
@@ -136,5 +138,17 @@ impl<R: Read> Read for Rationed<'_, R> {
         let left = self.allowance.get().checked_sub(length as u64);
         self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too long"))?);
         Ok(length)
+    }
+}
+
+/// A run's folder, before anything in it has been read.
+pub(super) struct Found {
+    pub(super) dir: PathBuf,
+    pub(super) unpacked: Option<TempDir>,
+}
+
+impl Found {
+    pub(super) fn open(self) -> Result<Run> {
+        Ok(Run { unpacked: self.unpacked, ..Run::open(&self.dir)? })
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{find, progress};
+use super::progress::progress;
 use crate::run::{CHECKSUMS, Manifest, NewerFormat, Run, files_in, hash_file, sha256, stays_inside};
 
 #[derive(Default, Serialize)]
@@ -20,15 +20,6 @@ pub(crate) struct Verification {
     pub(crate) changed: Vec<String>,
     pub(crate) missing: Vec<String>,
     pub(crate) added: Vec<String>,
-}
-
-/// Verifies the run that `name` means. A damaged `run.json` is a finding here, not an error.
-pub(crate) fn verify(runs_dir: &Path, name: &str, expected_digest: Option<&str>) -> Result<Verification> {
-    let found = find(runs_dir, name)?;
-    match Run::open(&found.dir) {
-        Err(error) if error.is::<NewerFormat>() => Err(error),
-        _ => Verification::of(&found.dir, expected_digest),
-    }
 }
 
 /// Whether two runs hold the same files, sealed or not.

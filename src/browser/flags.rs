@@ -140,7 +140,7 @@ pub(crate) fn plan(launch: Launch, recording: &Recording, proxy: SocketAddr) -> 
             Some(("" | "user-data-dir", _)) => {}
             Some((name, _)) if name.starts_with("remote-debugging") => {}
             Some((name, value)) if UNDOING.contains(&name) || sets_proxy(&launch, name, value) => {
-                guarded.log.warn(format!(
+                guarded.writer.warn(format!(
                     "the client's --{name} was left out, since it would undo the guard; \
                      --upstream-proxy and --resolve change how origins are reached"
                 ));

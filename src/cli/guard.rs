@@ -9,11 +9,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Global, block_on};
+use super::global::{Global, block_on};
 use crate::config;
+use crate::gate::Answer;
 use crate::run::{Run, Status, all_runs, locate};
-use crate::session::control::{Answer, Client};
+use crate::session::control::Client;
 use crate::terminal::{print_json, printable, say};
+use watch::{live_run, none_is_live};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -122,22 +124,4 @@ fn init(global: &Global) -> Result<()> {
     }
     let next = "Name your production hosts in it, then try: webwitness run -- npx playwright test";
     Ok(writeln!(anstream::stdout(), "Wrote {}. {next}", config::FILE_NAME)?)
-}
-
-/// The named run, or else the one that is live.
-fn live_run(name: Option<&str>, global: &Global) -> Result<Option<Run>> {
-    if let Some(name) = name {
-        return locate(&global.runs_dir, name).map(Some);
-    }
-    let (mut runs, _) = all_runs(&global.runs_dir)?;
-    runs.retain(|run| run.manifest.status == Status::Running && run.manifest.control.is_some());
-    if runs.len() > 1 {
-        let ids: Vec<_> = runs.iter().map(|run| run.manifest.id.as_str()).collect();
-        bail!("{} runs are live; add one of these as RUN: {}", runs.len(), ids.join(", "));
-    }
-    Ok(runs.pop())
-}
-
-fn none_is_live(global: &Global) -> String {
-    format!("no run is live in {}; start one with `webwitness run`, or pass --runs-dir", global.runs_dir.display())
 }

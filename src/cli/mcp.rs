@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::sync::Mutex;
 
-use super::{Global, block_on};
+use super::global::{Global, block_on};
 use crate::config::{Options, Settings};
 use crate::mcp::{self, Diagnosis, Driver};
 use crate::session::{Ending, Signals};

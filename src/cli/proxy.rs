@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Global, block_on};
+use super::global::{Global, block_on};
 use crate::config::{Options, Settings};
 use crate::proxy::{Role, Unobserved};
-use crate::redact::writer::FinalStatus;
+use crate::redact::FinalStatus;
 use crate::run::Status;
 use crate::session::live_run::LiveRun;
 use crate::terminal::{BOLD, printable, say};
@@ -52,7 +52,7 @@ async fn serve(address: SocketAddr, settings: Settings, global: &Global) -> Resu
     let guarded = LiveRun::start(settings, &global.runs_dir, command, None).await?;
     let listener = guarded.proxy.serve(socket, Role::Command, Arc::new(Unobserved))?;
 
-    let (url, writer) = (format!("http://{}", listener.address()), &guarded.log.writer);
+    let (url, writer) = (format!("http://{}", listener.address()), &guarded.writer);
     say(format_args!("listening on {BOLD}{url}{BOLD:#}; Ctrl-C ends the run"));
     say(format_args!("for HTTPS, have the client trust {}", printable(&guarded.ca_file.to_string_lossy())));
     if global.json {
@@ -70,7 +70,7 @@ async fn serve(address: SocketAddr, settings: Settings, global: &Global) -> Resu
     }
     guarded.drain().await;
     let (status, exit_code, failure) = match (writer.failure(), guarded.failed_condition()) {
-        (Some(failure), _) => (Status::Failed, super::ERROR, Some(failure.to_owned())),
+        (Some(failure), _) => (Status::Failed, super::global::ERROR, Some(failure.to_owned())),
         (None, Some(condition)) => (Status::Failed, 1, Some(condition)),
         (None, None) => (Status::Passed, 0, None),
     };

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::{Global, block_on, fail};
+use super::global::{Global, block_on, fail};
 use crate::config::{Options, Settings};
 use crate::demo;
 use crate::session::stand_in_socket::{self, Reply, Request};

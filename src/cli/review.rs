@@ -9,11 +9,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::Global;
+use super::global::Global;
+use crate::archive;
 use crate::config::{self, Settings};
+use crate::diff;
 use crate::run::Status;
 use crate::terminal::{GREEN, RED, YELLOW, print_json};
-use crate::{archive, diff};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -95,17 +96,4 @@ impl Diff {
 
 fn print_text(text: &str) -> Result<()> {
     Ok(anstream::stdout().write_all(text.as_bytes())?)
-}
-
-fn style_of(status: Status) -> anstyle::Style {
-    match status {
-        Status::Passed => GREEN,
-        Status::Failed => RED,
-        Status::Running | Status::Interrupted | Status::Incomplete => YELLOW,
-    }
-}
-
-/// A command line as it would be typed.
-fn typed(command: &[String]) -> String {
-    shlex::try_join(command.iter().map(String::as_str)).unwrap_or_else(|_| command.join(" "))
 }

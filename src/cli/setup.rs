@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Global, block_on};
+use super::global::{Global, block_on};
 use crate::config::Options;
 use crate::doctor;
 use crate::terminal::print_json;
@@ -24,7 +24,7 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
+    pub(super) fn execute(self, global: &Global, mut cli: clap::Command) -> Result<ExitCode> {
         match self {
             Self::Doctor { options } => {
                 let report = block_on(async { Ok(doctor::examine(&options, &global.runs_dir).await) })?;
@@ -37,7 +37,7 @@ impl Command {
             Self::Completions { shell } => {
                 // The generator panics if it cannot write.
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "webwitness", &mut script);
+                clap_complete::generate(shell, &mut cli, "webwitness", &mut script);
                 std::io::stdout().write_all(&script)?;
                 Ok(ExitCode::SUCCESS)
             }

@@ -1,5 +1,7 @@
 //! The commands that turn a run into something to hand over, and that look after the runs folder.
 
+mod print;
+
 #[cfg(feature = "store")]
 mod store;
 
@@ -11,11 +13,12 @@ use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use serde_json::json;
 
-use super::Global;
+use super::global::Global;
 use crate::archive::{self, Limits, Unpacked, Verification};
 use crate::report;
 use crate::run::Status;
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, print_json, printable};
+use print::{announce, print_unpacked, print_verification, size};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -147,51 +150,16 @@ fn pack(global: &Global, name: &str, output: Option<PathBuf>) -> Result<()> {
     announce(&format!("packed {} into", printable(id)), &path)
 }
 
-/// Names a file that was written, unless it was stdout itself.
-fn announce(what: &str, path: &Path) -> Result<()> {
-    if path.is_file() && !path.starts_with("/dev") {
-        writeln!(anstream::stdout(), "{what} {BOLD}{}{BOLD:#} ({})", shown(path), size(path.metadata()?.len()))?;
-    }
-    Ok(())
-}
-
 fn unpack(global: &Global, file: &Path) -> Result<bool> {
-    let arrival = archive::unpack(file, &file.to_string_lossy(), &global.runs_dir)?;
-    if global.json { print_json(&arrival) } else { print_arrival(&arrival) }?;
-    Ok(arrival.is_sound())
-}
-
-fn print_arrival(arrival: &Unpacked) -> Result<()> {
-    let verb = if arrival.copied { "unpacked into" } else { "already in" };
-    writeln!(anstream::stdout(), "{verb} {BOLD}{}{BOLD:#}", shown(&arrival.path))?;
-    if arrival.verification.verified { Ok(()) } else { print_verification(&arrival.verification) }
+    let unpacked = archive::unpack(file, &file.to_string_lossy(), &global.runs_dir)?;
+    if global.json { print_json(&unpacked) } else { print_unpacked(&unpacked) }?;
+    Ok(unpacked.is_sound())
 }
 
 fn verify(global: &Global, name: &str, digest: Option<&str>) -> Result<bool> {
     let verification = archive::verify(&global.runs_dir, name, digest)?;
     if global.json { print_json(&verification) } else { print_verification(&verification) }?;
     Ok(verification.verified)
-}
-
-fn print_verification(result: &Verification) -> Result<()> {
-    let mut out = anstream::stdout();
-    for (how, files) in [("changed", &result.changed), ("missing", &result.missing), ("added", &result.added)] {
-        for file in files {
-            writeln!(out, "{RED}{how:7}{RED:#} {}", printable(file))?;
-        }
-    }
-    let Some(digest) = &result.digest else {
-        return Ok(writeln!(
-            out,
-            "{RED}does not verify{RED:#}: the run is live, was never sealed, or has lost its seal"
-        )?);
-    };
-    let verdict = match (result.verified, result.digest_matches) {
-        (true, _) => format!("{GREEN}verified{GREEN:#}: {}", counted(result.files, "file")),
-        (false, Some(false)) => format!("{RED}does not verify{RED:#}: its digest is not the one given"),
-        (false, _) => format!("{RED}does not verify{RED:#}: it is not as it was sealed"),
-    };
-    Ok(writeln!(out, "{verdict} {DIM}(digest {digest}){DIM:#}")?)
 }
 
 fn prune(global: &Global, limits: &Limits, include_failed: bool, dry_run: bool) -> Result<()> {
@@ -217,12 +185,4 @@ fn parse_digest(text: &str) -> Result<String> {
     let digest = digest.strip_prefix("sha256:").unwrap_or(&digest);
     ensure!(hex::decode(digest).is_ok_and(|bytes| bytes.len() == 32), "a digest is 64 hexadecimal digits");
     Ok(digest.to_owned())
-}
-
-fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy())
-}
-
-fn size(bytes: u64) -> String {
-    ByteSize(bytes).display().si().to_string()
 }

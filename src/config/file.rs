@@ -10,7 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue};
 
-use super::Timers;
+use super::values::Timers;
 use crate::policy::{Preset, closest};
 
 pub(crate) const FILE_NAME: &str = "webwitness.toml";

@@ -3,14 +3,30 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
-use super::file::{FILE_NAME, Keys, Source, Text};
-use super::{FailOn, Options, Settings, values};
+use super::file::{self, FILE_NAME, Keys, Source, Text};
+use super::options::Options;
+use super::settings::Settings;
+use super::values::{self, FailOn};
 use crate::policy::{Policy, Rule};
 use crate::terminal::shortened;
 
-pub(super) fn merge(flags: &Options, source: Option<&Source>, project: &Path) -> Result<Settings> {
+impl Settings {
+    /// From the flags and the nearest settings file at or above the working directory.
+    pub(crate) fn load(flags: &Options) -> Result<Self> {
+        let here = working_dir()?;
+        let Some(path) = file::find(&here) else { return Self::from_flags(flags) };
+        merge(flags, Some(&Source::read(&path)?), path.parent().unwrap_or(&here))
+    }
+
+    /// Reads no file.
+    pub(crate) fn from_flags(flags: &Options) -> Result<Self> {
+        merge(flags, None, &working_dir()?)
+    }
+}
+
+fn merge(flags: &Options, source: Option<&Source>, project: &Path) -> Result<Settings> {
     let no_file = Source::default();
     let keys = source.map(Source::keys).transpose()?.unwrap_or_default();
     let both = Both(source.unwrap_or(&no_file));
@@ -146,4 +162,8 @@ impl Both<'_> {
 fn shown(text: &str) -> String {
     let visible = text.rsplit_once('@').map_or_else(|| text.to_owned(), |(_, rest)| format!("…@{rest}"));
     format!("{:?}", shortened(&visible, 200))
+}
+
+fn working_dir() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot tell the working directory; change to one that exists")
 }

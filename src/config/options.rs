@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Timers;
+use super::values::Timers;
 use crate::policy::Preset;
 
 #[derive(clap::Args, Clone, Debug, Default)]

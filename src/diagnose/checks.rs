@@ -136,7 +136,7 @@ impl Check {
             diagnosis.subject += &format!(", the first of {count} matches");
         }
         diagnosis.findings.sort_by_key(|finding| finding.severity);
-        let diagnosis = diagnosis.redacted(&page.recording().guarded.log.redactor)?;
+        let diagnosis = diagnosis.redacted(&page.recording().guarded.writer.redactor)?;
         page.keep_answer(tool, target, &diagnosis.to_text()).await?;
         Ok(diagnosis)
     }

@@ -2,15 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::comparison::{ConsoleChange, State};
+use super::logs::Logs;
 use super::noise::{Noise, Place, Value};
 use super::requests::is_unbidden;
-use super::{ConsoleChange, Record, State};
 use crate::run::Message;
 
 /// How many errors of one shape are tried as an error's counterpart.
 const MAX_TRIED: usize = 64;
 
-pub(super) fn compare(noise: &mut Noise, records: &[Record; 2]) -> Vec<ConsoleChange> {
+pub(super) fn compare(noise: &mut Noise, records: &[Logs; 2]) -> Vec<ConsoleChange> {
     let [old, new] = records.each_ref().map(|record| errors(record, noise));
     let mut changes = Vec::new();
     for (state, these, others) in [(State::Added, &new, &old), (State::Removed, &old, &new)] {
@@ -34,7 +35,7 @@ pub(super) fn compare(noise: &mut Noise, records: &[Record; 2]) -> Vec<ConsoleCh
 }
 
 /// The first of each error, without its stack, whose line numbers move with every edit.
-fn errors<'a>(record: &'a Record, noise: &Noise) -> Vec<(&'a Message, Value)> {
+fn errors<'a>(record: &'a Logs, noise: &Noise) -> Vec<(&'a Message, Value)> {
     let unbidden = record.exchanges.iter().filter(|exchange| is_unbidden(exchange));
     let unbidden: HashSet<_> = unbidden.map(|exchange| exchange.url.as_str()).collect();
     let (mut errors, mut seen) = (Vec::new(), HashSet::new());

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::align::{self, Pair, hash};
+use super::comparison::{Change, ChangeKind, Changes};
 use super::noise::{Noise, Period, Place, Value};
+use super::options::Options;
 use super::tree::{Line, MAX_SHOWN_CHARACTERS, Node, Tree};
-use super::{Change, ChangeKind, Changes, Options, dom, json, words};
+use super::{dom, json, words};
 use crate::terminal::shortened;
 
 /// The time for lining up one pair of trees. It halves whenever it runs out, which bounds the whole diff.

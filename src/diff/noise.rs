@@ -14,8 +14,8 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::Options;
 use super::align::hash;
+use super::options::Options;
 pub(super) use patterns::{Form, Place, is_timing_name, is_token_name};
 pub(super) use times::Period;
 

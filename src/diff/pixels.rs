@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use anyhow::{Context, Result, ensure};
 
+use super::comparison::{PixelChange, Region};
 use super::edits::Unequal;
-use super::{PixelChange, Region};
 
 const MAX_PIXELS: u64 = 64 << 20;
 /// Changed pixels in touching squares of this size make one region.

@@ -6,8 +6,11 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::align::{Unordered, hash};
+use super::comparison::{Changes, RequestChange, RequestSide, State};
+use super::json;
+use super::logs::Logs;
 use super::noise::{Place, Value};
-use super::{Changes, Record, RequestChange, RequestSide, State, Work, json};
+use super::work::Work;
 use crate::run::{Body, Decision, Exchange, Kind, Run, header};
 
 /// A larger JSON body is compared by its hash alone.
@@ -22,18 +25,7 @@ struct Request<'a> {
     shapes: [Option<u64>; 2],
 }
 
-/// Keeps only the bodies that are compared, and no headers.
-pub(super) fn slimmed(mut exchange: Exchange) -> Exchange {
-    let media_type = |headers: Vec<_>| header(&headers, "content-type").unwrap_or_default().to_ascii_lowercase();
-    // `fetch` labels a string as plain text, so JSON is often sent that way.
-    let sent = media_type(std::mem::take(&mut exchange.request_headers));
-    exchange.request_body.take_if(|_| !["json", "text/plain", "urlencoded"].iter().any(|kind| sent.contains(kind)));
-    let received = media_type(std::mem::take(&mut exchange.response_headers));
-    exchange.response_body.take_if(|_| !received.contains("json"));
-    exchange
-}
-
-pub(super) fn compare(work: &mut Work, [a, b]: &[Record; 2]) -> Result<Vec<RequestChange>> {
+pub(super) fn compare(work: &mut Work, [a, b]: &[Logs; 2]) -> Result<Vec<RequestChange>> {
     let mut shapes = HashMap::new();
     let (old, new) = (requests(work, a, &mut shapes)?, requests(work, b, &mut shapes)?);
     let mut matching = Unordered::new(old.iter().collect(), new.iter().collect());
@@ -68,7 +60,7 @@ pub(super) fn compare(work: &mut Work, [a, b]: &[Record; 2]) -> Result<Vec<Reque
 /// The app's own requests, in the order that they began.
 fn requests<'a>(
     work: &mut Work,
-    record: &'a Record,
+    record: &'a Logs,
     known: &mut HashMap<&'a str, Option<u64>>,
 ) -> Result<Vec<Request<'a>>> {
     let mut requests = Vec::new();

@@ -5,9 +5,11 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
+use super::comparison::{PixelChange, Region, State, StepPair, StepSide};
 use super::edits::{Edits, Standing, Unequal};
+use super::logs::gap_at;
 use super::pixels::Pictures;
-use super::{PixelChange, Region, State, StepPair, StepSide, Work, gap_at};
+use super::work::Work;
 use crate::run::{Capture, Viewport};
 
 /// The differences that a tab has shown so far.

@@ -8,9 +8,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::align::{self, Unordered, hash};
+use super::comparison::{State, StepPair, StepSide};
+use super::logs::Logs;
 use super::noise::{Noise, Place, Value};
 use super::states::{self, Carried, Compared};
-use super::{Record, State, StepPair, StepSide, Work};
+use super::work::Work;
 use crate::run::Step;
 
 /// How much longer than the other run needed a page must have waited, for a late change to be missed for good.
@@ -30,7 +32,7 @@ struct Action<'a> {
 
 type Tab<'a> = Vec<Action<'a>>;
 
-pub(super) fn compare(work: &mut Work, records: &[Record; 2]) -> Result<Vec<StepPair>> {
+pub(super) fn compare(work: &mut Work, records: &[Logs; 2]) -> Result<Vec<StepPair>> {
     let [old, new] = records.each_ref().map(|record| tabs(record, &work.differ.noise));
     let mut tabs = Unordered::new(old, new);
     // Parallel workers open their tabs in any order, so the longest common opening decides.
@@ -51,7 +53,7 @@ pub(super) fn compare(work: &mut Work, records: &[Record; 2]) -> Result<Vec<Step
     Ok(placed.into_iter().map(|(_, pair)| pair).collect())
 }
 
-fn tabs<'a>(record: &'a Record, noise: &Noise) -> Vec<Tab<'a>> {
+fn tabs<'a>(record: &'a Logs, noise: &Noise) -> Vec<Tab<'a>> {
     let mut tabs = BTreeMap::<u32, Tab>::new();
     // A diagnostic only looks, and an agent needs it before a fix but not after.
     for step in record.steps.iter().filter(|step| step.action != "inspect" || noise.options.raw) {

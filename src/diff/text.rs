@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::{
+use super::comparison::{
     Change, ChangeKind, Changes, Comparison, PixelChange, RequestChange, RequestSide, State, StepPair, Verdict,
 };
 use crate::run::Decision;

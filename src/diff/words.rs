@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+use super::comparison::{State, Words};
 use super::tree::MAX_SHOWN_CHARACTERS;
-use super::{State, Words};
 use crate::terminal::shortened;
 
 /// How many unchanged characters stay on each side of a change.

@@ -73,7 +73,7 @@ async fn stand_in_reason(driver: &Driver, page: &Page) -> Option<String> {
     let state = page.state().await.ok().filter(|state| state.status >= 400)?;
     // The exchange has its line once the page has loaded.
     settle(page).await;
-    let url = page.recording().guarded.log.redactor.text(state.url.split('#').next()?);
+    let url = page.recording().guarded.writer.redactor.text(state.url.split('#').next()?);
     let exchange =
         driver.latest_run().ok()?.exchanges().ok()?.flatten().filter(|exchange| exchange.url == url).last()?;
     match exchange.source {

@@ -55,7 +55,7 @@ impl Driver {
     pub(crate) async fn end_run(&mut self, ending: Ending) -> Result<Option<Run>> {
         self.keep_sign_in().await;
         let Some(Live { supervisor, janitor, .. }) = self.live.take() else { return Ok(None) };
-        self.sealed.push(supervisor.recording.guarded.log.writer.dir().to_owned());
+        self.sealed.push(supervisor.recording.guarded.writer.dir().to_owned());
         // A cancelled call must not leave the run half sealed.
         let sealing = tokio::spawn(async move {
             let finished = supervisor.finish(ending).await;
@@ -104,7 +104,7 @@ impl Driver {
             Some(live) => live,
             None => {
                 let live = self.start_run().await?;
-                reply.say(format!("Recording run {}.", live.supervisor.recording.guarded.log.writer.id()));
+                reply.say(format!("Recording run {}.", live.supervisor.recording.guarded.writer.id()));
                 live
             }
         };
@@ -160,7 +160,7 @@ impl Driver {
     }
 
     pub(crate) fn live_dir(&self) -> Option<&Path> {
-        self.live.as_ref().map(|live| live.supervisor.recording.guarded.log.writer.dir())
+        self.live.as_ref().map(|live| live.supervisor.recording.guarded.writer.dir())
     }
 
     /// Only a restart by a person undoes that, not a new run.
@@ -182,14 +182,14 @@ impl Driver {
                 .recorder
                 .recording
                 .guarded
-                .log
+                .writer
                 .warn(format!("the profile will lack its session cookies: {error:#}"));
         }
     }
 
     fn result(&self, reply: Reply) -> CallToolResult {
         match &self.live {
-            Some(live) => reply.into_result(&live.supervisor.recording.guarded.log.redactor),
+            Some(live) => reply.into_result(&live.supervisor.recording.guarded.writer.redactor),
             None => reply.into_result(&Redactor::default()),
         }
     }

@@ -60,7 +60,7 @@ pub(crate) async fn screenshot(page: &Page, Screenshot { full_page, annotate, ta
                 break;
             }
             let reference = page.ref_for(frame, line.node);
-            let name = shortened(&page.recording().guarded.log.redactor.text(&line.name), 60);
+            let name = shortened(&page.recording().guarded.writer.redactor.text(&line.name), 60);
             reply.quote(format!("{} {} {reference}", line.role, json!(name)));
             outlines.push((reference, area));
         }

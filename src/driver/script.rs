@@ -59,7 +59,7 @@ pub(crate) async fn evaluate(page: &Page, Evaluate { expression, target }: Evalu
         None => (page.chosen_frames().await?.0, None),
     };
     page.admit(&frame, |page| Action::Evaluate { page })?;
-    let source = page.recording().guarded.log.redactor.text(&expression);
+    let source = page.recording().guarded.writer.redactor.text(&expression);
     page.begin("evaluate", format!("evaluate {}", source.split_whitespace().collect::<Vec<_>>().join(" "))).await;
     Ok(Reply::quoting(run(page, &frame, &expression, node).await?))
 }

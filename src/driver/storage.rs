@@ -104,7 +104,7 @@ impl Access {
 }
 
 fn pair(page: &Page, name: &str, value: &str) -> String {
-    let value = if is_secret_name(name) { MARKER.into() } else { page.recording().guarded.log.redactor.text(value) };
+    let value = if is_secret_name(name) { MARKER.into() } else { page.recording().guarded.writer.redactor.text(value) };
     format!("{name}={}", shortened(&value, MAX_VALUE))
 }
 

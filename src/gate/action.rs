@@ -5,8 +5,10 @@ use std::sync::atomic::Ordering;
 
 use url::Url;
 
-use super::upload::{Folders, InlineFile, Objection};
-use super::{Blocked, Gate, journal_entry};
+use super::admission::Gate;
+use super::journal::journal_entry;
+use super::permit::Blocked;
+use super::upload::{Folders, InlineFile};
 use crate::policy::{Decision, DownloadedFile, Effect};
 use crate::run::Kind;
 
@@ -31,6 +33,11 @@ impl Gate {
         self.protects_sign_in.load(Ordering::Relaxed)
     }
 
+    /// Whether some page exists on which a client's scripts are refused.
+    pub(crate) fn limits_evaluation(&self) -> bool {
+        self.settings.policy.limits_evaluation()
+    }
+
     pub(crate) fn admit_action(&self, action: Action<'_>, step: Option<u32>) -> Result<(), Blocked> {
         let policy = &self.settings.policy;
         let (method, url, kind, decision) = match action {
@@ -53,14 +60,14 @@ impl Gate {
         self.journal(journal_entry(&method.to_uppercase(), url.as_str(), kind, step, &decision), is_notable).map(drop)
     }
 
-    fn decide_upload(&self, page: &Url, check: impl FnOnce(Folders) -> Result<Vec<String>, Objection>) -> Decision {
+    fn decide_upload(&self, page: &Url, check: impl FnOnce(Folders) -> Result<Vec<String>, Box<Decision>>) -> Decision {
         let decision = self.settings.policy.decide_upload(page);
         if decision.effect != Effect::Allow {
             return decision;
         }
         match check(Folders::new(&self.settings.upload_dirs)) {
             Ok(names) => Decision { reason: format!("an upload of {}", names.join(", ")), ..decision },
-            Err(objection) => objection.into(),
+            Err(blocked) => *blocked,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 
 use crate::clock::now_ms;
@@ -13,7 +14,6 @@ use crate::locked::Locked;
 use crate::policy::{BodyFacts, Decision, Effect, Facts, Request, Suggestion};
 use crate::redact::Redactor;
 use crate::run::sha256;
-use crate::session::control::{Answer, HAND_OVER, Held};
 use crate::terminal::shortened;
 
 /// How long a watcher has to answer, without `--wait-approval`.
@@ -21,6 +21,35 @@ const WATCHED_WAIT: Duration = Duration::from_secs(120);
 const HAND_OVER_WAIT: Duration = Duration::from_secs(600);
 const MAX_HELD: usize = 256;
 const MAX_SHOWN_BODY: usize = 4000;
+
+/// The `method` of a [`Held`] that asks a person to do something in the browser.
+pub(crate) const HAND_OVER: &str = "HAND-OVER";
+/// A request that waits for a person, with its secrets redacted. `pending --json` prints these.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Held {
+    pub(crate) id: String,
+    pub(crate) step: Option<u32>,
+    pub(crate) method: String,
+    pub(crate) url: String,
+    pub(crate) operation: Option<String>,
+    pub(crate) body: Option<String>,
+    pub(crate) reason: String,
+    pub(crate) production: bool,
+    /// What [`Answer::Always`] would add to the settings. Empty where that answer is not on offer.
+    pub(crate) rules: Vec<String>,
+    /// When it lapses, in ms since the epoch.
+    pub(crate) expires: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Answer {
+    Once,
+    Run,
+    Always,
+    Deny,
+}
 
 /// Who approved and how, or why no one did.
 type Reply = Result<String, String>;
@@ -56,17 +85,17 @@ struct Listed<'a>(&'a Holds, String);
 pub(crate) struct Watcher<'a>(&'a Holds, i32);
 
 impl Holds {
-    pub(crate) fn new(wait_approval: Option<Duration>) -> Self {
+    pub(super) fn new(wait_approval: Option<Duration>) -> Self {
         Self { wait_approval, state: Mutex::default(), changed: watch::Sender::new(()) }
     }
 
-    pub(crate) fn could_approve(&self) -> bool {
+    pub(super) fn could_approve(&self) -> bool {
         let state = self.state.locked();
         self.is_attended(&state) || !state.grants.is_empty()
     }
 
     /// Turns a decision that holds into one that allows or blocks.
-    pub(crate) async fn settle(
+    pub(super) async fn settle(
         &self,
         request: &Request<'_>,
         facts: &Facts,
@@ -101,7 +130,7 @@ impl Holds {
         }
     }
 
-    pub(crate) async fn hand_over(&self, task: String, step: Option<u32>) -> Result<(), String> {
+    pub(super) async fn hand_over(&self, task: String, step: Option<u32>) -> Result<(), String> {
         let shown = Held { step, method: HAND_OVER.into(), reason: task, ..Held::default() };
         self.hold(shown, None, Vec::new(), HAND_OVER_WAIT).await.map(drop)
     }
@@ -152,6 +181,7 @@ impl Holds {
         Ok(shown)
     }
 
+    /// Blocks all that is held, and all that would be.
     pub(crate) fn end(&self) {
         let mut state = self.state.locked();
         state.has_ended = true;

@@ -16,7 +16,7 @@ const MAX_LOOK_UP: Duration = Duration::from_secs(15);
 const FRESH_FOR: Duration = Duration::from_secs(20);
 
 /// A host's addresses, or why there are none.
-pub(crate) type Addresses = Result<Vec<IpAddr>, String>;
+pub(super) type Addresses = Result<Vec<IpAddr>, String>;
 
 #[derive(Default)]
 pub(crate) struct Names {
@@ -44,13 +44,13 @@ impl Names {
     }
 
     /// Notes a request that is about to be sent.
-    pub(crate) fn note_sent(&self, facts: &Facts, request: &Request<'_>, policy: &Policy) {
+    pub(super) fn note_sent(&self, facts: &Facts, request: &Request<'_>, policy: &Policy) {
         if request.is_navigation() && facts.destination().is_some_and(|name| self.is_public(name, policy)) {
             self.has_opened_public_page.store(true, Ordering::Relaxed);
         }
     }
 
-    pub(crate) async fn look_up(&self, facts: &Facts, policy: &Policy) -> Addresses {
+    pub(super) async fn look_up(&self, facts: &Facts, policy: &Policy) -> Addresses {
         let name = facts.destination().ok_or("it names no host")?;
         if let Some(addresses) = policy.fixed_addresses(name) {
             return Ok(addresses);

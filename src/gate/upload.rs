@@ -1,6 +1,7 @@
 //! Where uploaded files come from, and how many and how large they are.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -24,28 +25,22 @@ pub(crate) struct InlineFile {
 }
 
 /// The folders that uploads may come from.
-pub(crate) struct Folders(Vec<PathBuf>);
-
-pub(crate) enum Objection {
-    /// Names a file from elsewhere.
-    Outside(String),
-    Other(String),
-}
+pub(super) struct Folders(Vec<PathBuf>);
 
 impl Folders {
-    pub(crate) fn new(folders: &[PathBuf]) -> Self {
+    pub(super) fn new(folders: &[PathBuf]) -> Self {
         Self(folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect())
     }
 
     /// Follows links, and looks inside folders, as the browser will. Returns the files' names.
-    pub(crate) fn check_paths(&self, paths: &[PathBuf]) -> Result<Vec<String>, Objection> {
+    pub(super) fn check_paths(&self, paths: &[PathBuf]) -> Result<Vec<String>, Box<Decision>> {
         let (mut waiting, mut files) = (VecDeque::from(paths.to_vec()), Vec::new());
         for _ in 0..MAX_UPLOADED_ENTRIES {
             let Some(path) = waiting.pop_front() else { return within_limits(files) };
-            let unreadable = |error| Objection::Other(format!("{} cannot be read ({error})", path.display()));
+            let unreadable = |error| blocked(format!("{} cannot be read ({error})", path.display()));
             let real = path.canonicalize().map_err(unreadable)?;
             if !self.hold(&real) {
-                return Err(Objection::Outside(real.display().to_string()));
+                return Err(outside(real.display()));
             }
             let metadata = real.metadata().map_err(unreadable)?;
             if metadata.is_dir() {
@@ -54,19 +49,19 @@ impl Folders {
             } else if metadata.is_file() {
                 files.push((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), metadata.len()));
             } else {
-                return Err(Objection::Other(format!("{} is not a plain file", path.display())));
+                return Err(blocked(format!("{} is not a plain file", path.display())));
             }
         }
         Err(too_many())
     }
 
     /// What was read from disk must be found in the folders, by its name, size and time.
-    pub(crate) fn check_contents(&self, files: &[InlineFile]) -> Result<Vec<String>, Objection> {
+    pub(super) fn check_contents(&self, files: &[InlineFile]) -> Result<Vec<String>, Box<Decision>> {
         let names = within_limits(files.iter().map(|file| (file.name.clone(), file.size)).collect())?;
         let mut sought: Vec<_> = files.iter().filter(|file| file.modified_ms.is_some()).collect();
         let mut paths = self.walk().take(MAX_SEARCHED_ENTRIES);
         while let Some(missing) = sought.first() {
-            let path = paths.next().ok_or_else(|| Objection::Outside(missing.name.clone()))?;
+            let path = paths.next().ok_or_else(|| outside(&missing.name))?;
             sought.retain(|file| !(file.is_at(&path) && path.canonicalize().is_ok_and(|real| self.hold(&real))));
         }
         Ok(names)
@@ -103,31 +98,28 @@ impl InlineFile {
     }
 }
 
-impl From<Objection> for Decision {
-    fn from(objection: Objection) -> Self {
-        match objection {
-            Objection::Outside(file) => {
-                Self::new(Effect::Block, format!("{file} is outside the folders that uploads may come from"))
-                    .advising(format!("add its folder to upload_dirs in {FILE_NAME}"))
-            }
-            Objection::Other(why) => Self::new(Effect::Block, why),
-        }
-    }
-}
-
-fn within_limits(files: Vec<(String, u64)>) -> Result<Vec<String>, Objection> {
+fn within_limits(files: Vec<(String, u64)>) -> Result<Vec<String>, Box<Decision>> {
     if files.len() > MAX_FILES {
         return Err(too_many());
     }
     if let Some((name, _)) = files.iter().find(|(_, size)| *size > MAX_FILE_BYTES) {
-        return Err(Objection::Other(format!("{name} is over the limit of {} MiB for a file", MAX_FILE_BYTES >> 20)));
+        return Err(blocked(format!("{name} is over the limit of {} MiB for a file", MAX_FILE_BYTES >> 20)));
     }
     if files.iter().map(|(_, size)| size).sum::<u64>() > MAX_TOTAL_BYTES {
-        return Err(Objection::Other(format!("its files are over the limit of {} MiB in all", MAX_TOTAL_BYTES >> 20)));
+        return Err(blocked(format!("its files are over the limit of {} MiB in all", MAX_TOTAL_BYTES >> 20)));
     }
     Ok(files.into_iter().map(|(name, _)| name).collect())
 }
 
-fn too_many() -> Objection {
-    Objection::Other(format!("it is over the limit of {MAX_FILES} files"))
+fn too_many() -> Box<Decision> {
+    blocked(format!("it is over the limit of {MAX_FILES} files"))
+}
+
+fn outside(file: impl Display) -> Box<Decision> {
+    let advice = format!("add its folder to upload_dirs in {FILE_NAME}");
+    blocked(format!("{file} is outside the folders that uploads may come from")).advising(advice).into()
+}
+
+fn blocked(reason: String) -> Box<Decision> {
+    Decision::new(Effect::Block, reason).into()
 }

@@ -18,12 +18,11 @@ use serde_json::json;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
+use crate::gate::Held;
 use crate::locked::Locked;
-use crate::report::assets::Assets;
-use crate::report::model::Model;
-use crate::report::page::{self, View};
+use crate::report::{self, Assets, Model, View};
 use crate::run::{CHECKSUMS, CONSOLE, GUARD, MANIFEST, NETWORK, Run, STEPS, sha256};
-use crate::session::control::{Client, Held};
+use crate::session::control::Client;
 
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
@@ -84,7 +83,7 @@ impl Site {
         let assets = self.assets.locked().clone();
         match (method, path.split('/').collect::<Vec<_>>().as_slice()) {
             ("GET", [""]) => {
-                let page = page::render(View::Live, &format!("Live: {}", self.id), &self.id)?;
+                let page = report::render(View::Live, &format!("Live: {}", self.id), &self.id)?;
                 Ok(reply(StatusCode::OK, "text/html; charset=utf-8", page.into()))
             }
             ("GET", ["run", known]) => self.run_after(known).await,

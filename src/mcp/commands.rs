@@ -277,7 +277,7 @@ async fn query(page: &Page, what: Query, element: Option<String>, attribute: Opt
     Ok(match element.call("readElement", json!([what, attribute])).await? {
         Value::Null => MARKER.into(),
         Value::String(html) if what == Query::Html => {
-            let redactor = &page.recording().guarded.log.redactor;
+            let redactor = &page.recording().guarded.writer.redactor;
             String::from_utf8_lossy(&redactor.body(html.as_bytes(), Some("text/html"))).into_owned()
         }
         Value::String(text) => text,

@@ -16,8 +16,7 @@ use crate::driver::navigation;
 use crate::driver::page::{Page, PageState};
 use crate::driver::runs::Driver;
 use crate::record::Note;
-use crate::redact::writer::slug;
-use crate::run::{Decision, Exchange, Message, MessageKind, Rect, Run, places_from_last};
+use crate::run::{Decision, Exchange, Message, MessageKind, Rect, Run, places_from_last, slug};
 use crate::session::Ending;
 use crate::terminal::{counted, shortened};
 
@@ -82,7 +81,7 @@ pub(crate) async fn status(driver: &Driver) -> Result<Reply> {
         Err(why) => Reply::saying(format!("The server is ready. {why}")),
     };
     if let Some(live) = &driver.live {
-        let writer = &live.supervisor.recording.guarded.log.writer;
+        let writer = &live.supervisor.recording.guarded.writer;
         let counts = writer.counts();
         let (steps, requests) = (counted(counts.steps, "step"), counted(counts.requests, "request"));
         reply.say(format!("Recording in {}: {steps}, {requests}, {} blocked.", writer.dir().display(), counts.blocked));
@@ -168,7 +167,7 @@ pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
     page.tab.session.notify("Page.bringToFront", json!({}));
 
     let step = recorder.step_in(&page.tab.target);
-    let note = |text: String| guarded.log.message(Message { step, ..Message::ours(MessageKind::Note, text) });
+    let note = |text: String| guarded.writer.message(Message { step, ..Message::ours(MessageKind::Note, text) });
     let (pause, began) = (recorder.pause(), Instant::now());
     note(format!("recording is paused for a person: {task}"));
     let answer = guarded.gate.ask_person(&task, step).await;

@@ -75,7 +75,7 @@ pub(crate) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
         _ => true,
     });
 
-    let redactor = &page.recording().guarded.log.redactor;
+    let redactor = &page.recording().guarded.writer.redactor;
     let (mut shown, mut size) = (Vec::new(), 0);
     for (frame, line) in lines.iter().skip(form.offset) {
         let line = form.show(line, page.ref_for(frame, line.node), redactor);

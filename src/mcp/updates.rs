@@ -44,7 +44,7 @@ struct Tail<T> {
 
 impl Updates {
     pub(crate) fn of(guarded: &LiveRun) -> Result<Self> {
-        let dir = guarded.log.writer.dir().to_owned();
+        let dir = guarded.writer.dir().to_owned();
         Ok(Self {
             steps: Tail::open(dir.join(run::STEPS))?,
             journal: Tail::open(dir.join(run::GUARD))?,
@@ -105,7 +105,7 @@ impl Updates {
             first.remedy.iter().for_each(|remedy| reply.quote(format!("  for a person to allow it: {remedy}")));
             reply.say("The guard sent nothing of what it blocked. The app is not at fault: do not change it to get round this.");
         }
-        let held = self.gate.held();
+        let held = self.gate.holds.list();
         tell(
             reply,
             held.iter().map(|held| format!("held {} {}", held.method, shortened(&held.url, MAX_LINE))),

@@ -3,12 +3,14 @@
 
 use url::Url;
 
-use super::facts::is_read_method;
+use super::act::is_read_method;
+use super::decision::{Decision, Effect};
 use super::host::{HostPort, RuleKind};
 use super::known::is_sign_in_or_payment;
+use super::lists::Policy;
 use super::path::RequestPath;
 use super::rule::{Rule, Verb};
-use super::{Decision, DownloadedFile, Effect, Policy};
+use super::runnable::DownloadedFile;
 
 /// A page's or a download's address. `about:blank` and its like have none, and match only `*`.
 struct PageAddress(Option<(HostPort, RequestPath)>);

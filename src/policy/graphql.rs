@@ -5,7 +5,7 @@ use apollo_parser::cst::{Definition, OperationDefinition};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::facts::{Operation, distinct, is_read_method};
+use super::act::{Operation, distinct, is_read_method};
 use super::parameters::{Encoding, Members};
 use super::request::{BodyFacts, Request};
 

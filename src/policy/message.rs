@@ -3,10 +3,9 @@
 
 use serde_json::Value;
 
-use super::MAX_CLASSED_BODY;
 use super::graphql::{self, Call};
 use super::parameters::Members;
-use super::request::Request;
+use super::request::{MAX_CLASSED_BODY, Request};
 
 pub(super) enum Meaning {
     /// A heartbeat, hot reload, or GraphQL's own control message.

@@ -21,6 +21,9 @@ pub(crate) struct Request<'a> {
     pub(crate) dial: bool,
 }
 
+/// The most of a body or a message that is read in order to class it.
+pub(crate) const MAX_CLASSED_BODY: usize = 1 << 20;
+
 /// How much of a request's body is known.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum BodyFacts<'a> {
@@ -102,7 +105,7 @@ impl<'a> Request<'a> {
         match self.body {
             BodyFacts::Whole([]) => BodyFacts::Empty,
             BodyFacts::Whole(_) | BodyFacts::Partial(_) if is_encoded => BodyFacts::Partial(&[]),
-            BodyFacts::Whole(bytes) if bytes.len() > super::MAX_CLASSED_BODY => BodyFacts::Partial(bytes),
+            BodyFacts::Whole(bytes) if bytes.len() > MAX_CLASSED_BODY => BodyFacts::Partial(bytes),
             body => body,
         }
     }

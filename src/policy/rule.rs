@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::facts::{Act, Operation, is_read_method};
+use super::act::{Act, Operation, is_read_method};
 use super::host::{HostPattern, HostPort, RuleKind, after_scheme};
 use super::path::{PathPattern, RequestPath};
 

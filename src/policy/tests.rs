@@ -6,7 +6,8 @@ mod properties;
 use hyper::HeaderMap;
 use url::Url;
 
-use super::{BodyFacts, Decision, Effect, Facts, Policy, Request};
+use super::lists::Policy;
+use super::{BodyFacts, Decision, Effect, Facts, Request};
 
 /// From lines such as `deny DELETE(*)`, separated by semicolons.
 fn policy(settings: &str) -> Policy {

@@ -8,8 +8,8 @@ use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, StatusCode};
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 
-use super::Response;
-use super::upstream::Failure;
+use super::failure::Failure;
+use super::http::Response;
 use crate::gate::Blocked;
 use crate::run::Decision;
 use crate::terminal::shortened;

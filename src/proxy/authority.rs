@@ -65,7 +65,7 @@ impl Authority {
         let leaf = params.signed_by(&self.leaf_key, &self.issuer)?;
         let key = PrivatePkcs8KeyDer::from(self.leaf_key.serialize_der());
         // A client may prefer the slow P-384, but none needs it.
-        let mut cryptography = Arc::unwrap_or_clone(super::cryptography());
+        let mut cryptography = Arc::unwrap_or_clone(cryptography());
         cryptography.kx_groups.retain(|group| group.name() != NamedGroup::secp384r1);
         let builder = ServerConfig::builder_with_provider(cryptography.into());
         let mut config = builder
@@ -89,4 +89,12 @@ fn params_for(common_name: &str, hosts: Vec<String>) -> Result<CertificateParams
     let now = OffsetDateTime::now_utc();
     (params.not_before, params.not_after) = (now - Duration::days(2), now + Duration::days(90));
     Ok(params)
+}
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no more than a C compiler")]
+pub(super) fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
+    use rustls::crypto::ring::{default_provider, kx_group};
+    // The default starts with P-384, which makes a handshake many times slower.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    Arc::new(rustls::crypto::CryptoProvider { kx_groups, ..default_provider() })
 }

@@ -13,15 +13,17 @@ use hyper_util::rt::TokioIo;
 use tokio::sync::mpsc;
 
 use super::answers::{self, Answer, Requester};
-use super::listener::Client;
+use super::failure::Failure;
+use super::headers;
+use super::http::{BoxError, Response};
 use super::replay::{Replay, ReplayRequest, Reply};
 use super::socket::Socket;
+use super::state::{Client, Proxy, Role};
 use super::tap::Tap;
 use super::target::Target;
-use super::upstream::{Failure, Leased, Outgoing};
-use super::{BoxError, Proxy, Response, Role, headers};
-use crate::gate::{self, Blocked, BodyFacts, Gate, Permit};
-use crate::policy::MAX_CLASSED_BODY;
+use super::upstream::{Leased, Outgoing};
+use crate::gate::{Blocked, Gate, Permit};
+use crate::policy::{self, BodyFacts, MAX_CLASSED_BODY};
 use crate::record::network::{LogEntry, Side};
 use crate::run::Source;
 
@@ -44,7 +46,7 @@ struct OpenExchange<'a> {
 struct Undecided<'a> {
     gate: &'a Gate,
     entry: &'a LogEntry,
-    request: Option<gate::Request<'a>>,
+    request: Option<policy::Request<'a>>,
 }
 
 pub(super) async fn handle(client: &Client, request: Request<Incoming>) -> Response {
@@ -97,7 +99,7 @@ impl OpenExchange<'_> {
         }
     }
 
-    fn facts<'a>(&'a self, body: BodyFacts<'a>) -> gate::Request<'a> {
+    fn facts<'a>(&'a self, body: BodyFacts<'a>) -> policy::Request<'a> {
         self.target.facts(self.head.method.as_str(), &self.head.headers, body)
     }
 
@@ -178,7 +180,7 @@ impl OpenExchange<'_> {
             headers: headers::listed(&self.head.headers),
             body: content.map(|(content, _)| content),
         };
-        let reply = replay.answer(asked, &self.proxy.log.redactor).await;
+        let reply = replay.answer(asked, &self.proxy.writer.redactor).await;
         self.turn().await;
         match reply {
             Ok(Reply::Response(response)) => self.deliver(response, Source::Replay),

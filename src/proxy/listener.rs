@@ -21,12 +21,11 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::http::{BoxError, CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, Response, STREAM_WINDOW};
+use super::state::{Client, Observer, Port, Proxy, Role};
 use super::target::Tunnel;
 use super::wire::{SideChannel, Stream, Wire};
-use super::{
-    BoxError, CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, Observer, Proxy, Response, Role, STREAM_WINDOW, answers,
-    exchange, tunnel,
-};
+use super::{answers, exchange, tunnel};
 
 const MAX_CONNECTIONS: usize = 2048;
 const MAX_STREAMS: u32 = 256;
@@ -37,24 +36,6 @@ const WANTED_FILES: u64 = 10_240;
 pub(crate) struct Listener {
     port: Arc<Port>,
     _accepting: DropGuard,
-}
-
-/// What the connections to one listener share.
-pub(super) struct Port {
-    pub(super) proxy: Arc<Proxy>,
-    pub(super) role: Role,
-    pub(super) observer: Arc<dyn Observer>,
-    address: SocketAddr,
-    probe_path: String,
-    probed: watch::Sender<Option<bool>>,
-}
-
-/// One HTTP connection from a client.
-pub(super) struct Client {
-    pub(super) port: Arc<Port>,
-    pub(super) tunnel: Option<Tunnel>,
-    pub(super) side_channel: SideChannel,
-    pub(super) spoke_http: AtomicBool,
 }
 
 impl Proxy {
@@ -125,12 +106,12 @@ impl Client {
         // A page that is left cancels all its requests at once.
         server.http2().max_pending_accept_reset_streams(4 * MAX_STREAMS as usize);
         let wire = TokioIo::new(Wire::new(stream, self.side_channel.clone(), slot));
-        let log = self.port.proxy.log.clone();
+        let writer = self.port.proxy.writer.clone();
         let service = service_fn(move |request| self.clone().route(request));
         // hyper answers such a request itself, so this is its only trace.
         Box::pin(server.serve_connection_with_upgrades(wire, service).into_owned().inspect_err(move |error| {
             if error.downcast_ref().is_some_and(hyper::Error::is_parse_too_large) {
-                log.warn(format!(
+                writer.warn(format!(
                     "a request was refused unread: its head is over {} KiB or {MAX_HEADERS} headers, or its URL over 64 KiB",
                     MAX_HEAD_BYTES >> 10
                 ));
@@ -184,7 +165,7 @@ async fn accept(socket: TcpListener, port: Arc<Port>) {
             Err(_) => {
                 let complaint =
                     format!("a client was turned away: the proxy takes {MAX_CONNECTIONS} connections at once");
-                port.proxy.log.warn(complaint.clone());
+                port.proxy.writer.warn(complaint.clone());
                 port.proxy.tasks.spawn(tokio::time::timeout(Duration::from_secs(1), turn_away(stream, complaint)));
             }
         }

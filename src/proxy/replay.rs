@@ -5,6 +5,7 @@
 mod fingerprint;
 mod ids;
 mod index;
+mod recorded;
 mod response;
 mod script;
 mod timeline;
@@ -15,7 +16,7 @@ use anyhow::Result;
 use bytes::Bytes;
 use url::Url;
 
-use super::Response;
+use super::http::Response;
 use crate::locked::Locked;
 use crate::policy::{MAX_CLASSED_BODY, MESSAGE, Rule};
 use crate::record::network::{CANCELLED, STILL_OPEN, decoded, is_event_stream};
@@ -24,6 +25,8 @@ use crate::run::{Exchange, Headers, Run, Source, header};
 use fingerprint::Fingerprint;
 use ids::Ids;
 use index::{Found, Index};
+use recorded::Recorded;
+pub(crate) use response::{ReplayRequest, Reply};
 pub(super) use script::Script;
 use timeline::{Timeline, microsecond};
 
@@ -33,30 +36,6 @@ const LONG_WAIT_MS: u64 = 1000;
 pub(crate) struct Replay {
     past: Arc<Recorded>,
     index: Mutex<Index>,
-}
-
-/// The recorded run, and how far this one has followed it.
-struct Recorded {
-    run: Run,
-    ids: Ids,
-    timeline: Timeline,
-}
-
-/// A request that the gate has let through.
-pub(super) struct ReplayRequest {
-    pub(super) method: String,
-    pub(super) url: Url,
-    pub(super) operation: Option<String>,
-    pub(super) headers: Headers,
-    /// `None` if it is too long to compare.
-    pub(super) body: Option<Bytes>,
-}
-
-pub(super) enum Reply {
-    Response(Response),
-    Socket(Response, Script),
-    /// A long poll that had no answer yet when the recorded run ended.
-    Silence,
 }
 
 impl Replay {
@@ -114,12 +93,6 @@ impl Replay {
             self.index.locked().take(&fingerprint, &url, &self.past.ids)
         };
         content.as_ref().and_then(|content| take(Some(&***content))).or_else(|| take(None))
-    }
-}
-
-impl ReplayRequest {
-    fn header(&self, name: &str) -> Option<&str> {
-        header(&self.headers, name)
     }
 }
 

@@ -20,12 +20,12 @@ use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Control, Data, OpCode};
 use tokio_util::codec::{BytesCodec, FramedRead, FramedWrite};
 
-use super::listener::Port;
 use super::replay::Script;
+use super::state::Port;
 use super::target::Target;
 use super::wire::Stream;
-use crate::gate::{BodyFacts, Permit};
-use crate::policy::MESSAGE;
+use crate::gate::Permit;
+use crate::policy::{BodyFacts, MESSAGE};
 use crate::record::network::{LogEntry, Speaker};
 use crate::run::{Decision, JournalEntry, Source};
 use frames::{Ending, MAX_MESSAGE_BYTES, Message, Messages};
@@ -170,7 +170,7 @@ impl Socket {
 
     /// A heartbeat needs no permit. It comes by the clock, so one that the script lacks is no miss.
     fn cue(&self, script: &Script, message: &Message, permit: Option<Permit>) {
-        let is_known = script.hear(&self.port.proxy.log.redactor.body(&message.payload, None));
+        let is_known = script.hear(&self.port.proxy.writer.redactor.body(&message.payload, None));
         if let Some(permit) = permit.filter(|_| !is_known) {
             self.log_apart(permit.entry(), Source::ReplayMiss);
         }

@@ -8,8 +8,8 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 use hyper::body::{Body, Frame, SizeHint};
 
-use super::BoxError;
-use super::upstream::root_cause;
+use super::failure::root_cause;
+use super::http::BoxError;
 use super::wire::{SideChannel, Written};
 use crate::record::network::{BROKE_OFF, LogEntry, Side};
 

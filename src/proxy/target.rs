@@ -6,7 +6,7 @@ use hyper::http::request::Parts;
 use hyper::http::uri::{Authority, PathAndQuery};
 use url::{Host, Position, Url};
 
-use crate::gate::{self, BodyFacts};
+use crate::policy::{self, BodyFacts};
 
 /// What a CONNECT named, and what was then said inside it.
 pub(super) struct Tunnel {
@@ -78,9 +78,9 @@ impl Target {
         method: &'a str,
         headers: &'a HeaderMap,
         body: BodyFacts<'a>,
-    ) -> gate::Request<'a> {
+    ) -> policy::Request<'a> {
         let Self { url, path, other_hosts, .. } = self;
-        gate::Request { method, url, raw_target: path.as_str(), other_hosts, headers, body, step: None, dial: true }
+        policy::Request { method, url, raw_target: path.as_str(), other_hosts, headers, body, step: None, dial: true }
     }
 
     pub(super) fn is_tls(&self) -> bool {

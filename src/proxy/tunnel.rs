@@ -18,10 +18,10 @@ use tokio::time::timeout;
 use tokio_rustls::LazyConfigAcceptor;
 
 use super::answers::{self, Requester};
-use super::listener::{Client, Port};
+use super::http::{BoxError, READ_BYTES, Response};
+use super::state::{Client, Port, Role};
 use super::target::{Target, Tunnel, bare_host};
 use super::wire::Stream;
-use super::{BoxError, READ_BYTES, Response, Role};
 use crate::gate::{Blocked, Permit};
 use crate::run::Source;
 
@@ -85,7 +85,9 @@ async fn intercept(port: &Arc<Port>, authority: Authority, target: &Target, stre
         Ok((stream, server_name)) => serve(port, Tunnel { authority, is_tls, server_name }, stream).await,
         Err(error) => match error.get_ref().and_then(|cause| cause.downcast_ref()) {
             Some(rustls::Error::AlertReceived(UnknownCA | BadCertificate | CertificateUnknown)) => {
-                port.proxy.log.warn("a client refused the proxy's certificate; have it trust the run's CA file".into());
+                port.proxy
+                    .writer
+                    .warn("a client refused the proxy's certificate; have it trust the run's CA file".into());
                 true
             }
             Some(rustls::Error::NoApplicationProtocol | rustls::Error::InvalidMessage(_)) => false,

@@ -24,27 +24,27 @@ use tokio::io::BufReader;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
+use super::failure::Failure;
+use super::headers;
+use super::http::{CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, READ_BYTES, STREAM_WINDOW};
 use super::tap::Tap;
 use super::target::Target;
 use super::tasks::Tasks;
 use super::wire::Stream;
-use super::{CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, READ_BYTES, STREAM_WINDOW, headers};
 use crate::config::Settings;
 use crate::gate::Permit;
 use crate::record::network::LogEntry;
-use crate::redact::writer::Writer;
+use crate::redact::Writer;
 use crate::run::Kind;
 use abrupt::MayEndAbruptly;
 use chain::Chain;
 pub(super) use pool::Leased;
-use pool::{ConnectLimits, Connection, Pool, Sender};
+use pool::{ConnectLimits, Connection, Pool, Sender, Upload};
 pub(crate) use trust::Trust;
 
 /// For TCP, an upstream proxy's tunnel and TLS together.
 const MAX_CONNECTING: Duration = Duration::from_secs(20);
 const MAX_ATTEMPTS: usize = 4;
-
-type Upload = Either<Tap<Incoming>, Empty<Bytes>>;
 
 pub(super) struct Upstream {
     settings: Arc<Settings>,
@@ -52,7 +52,7 @@ pub(super) struct Upstream {
     chain: Option<Chain>,
     pool: Pool,
     limits: ConnectLimits,
-    log: Arc<Writer>,
+    writer: Arc<Writer>,
     tasks: Tasks,
 }
 
@@ -65,16 +65,10 @@ pub(super) struct Outgoing<'a> {
     pub(super) interims_to: Option<mpsc::Sender<(StatusCode, HeaderMap)>>,
 }
 
-/// Why an origin gave no answer.
-pub(super) struct Failure {
-    pub(super) status: StatusCode,
-    pub(super) cause: String,
-}
-
 impl Upstream {
-    pub(super) fn new(settings: Arc<Settings>, trust: Trust, log: Arc<Writer>, tasks: Tasks) -> Self {
-        let chain = settings.upstream_proxy.as_ref().map(|url| Chain::new(url, &log.redactor));
-        Self { settings, trust, chain, pool: Pool::default(), limits: ConnectLimits::default(), log, tasks }
+    pub(super) fn new(settings: Arc<Settings>, trust: Trust, writer: Arc<Writer>, tasks: Tasks) -> Self {
+        let chain = settings.upstream_proxy.as_ref().map(|url| Chain::new(url, &writer.redactor));
+        Self { settings, trust, chain, pool: Pool::default(), limits: ConnectLimits::default(), writer, tasks }
     }
 
     /// Whether the upstream proxy, not we, will look up and dial `target`.
@@ -106,8 +100,8 @@ impl Upstream {
     pub(super) async fn tunnel(&self, target: &Target, permit: &Permit) -> Result<Box<dyn Stream>, Failure> {
         in_time(target, async {
             match self.chain_to(target) {
-                Some(chain) => chain.tunnel(target, &self.tasks).await,
-                None => Ok(Box::new(dial::origin(target, permit).await?.0) as _),
+                Some(chain) => chain.tunnel(permit, &self.tasks).await,
+                None => Ok(Box::new(dial::origin(permit).await?.0) as _),
             }
         })
         .await
@@ -158,8 +152,8 @@ impl Upstream {
     async fn connect(&self, target: &Target, permit: &Permit) -> Result<Connection, Failure> {
         let (mut stream, peer): (Box<dyn Stream>, _) = match (self.forwarder(target), self.chain_to(target)) {
             (Some(chain), _) => (Box::new(chain.connect().await?), None),
-            (None, Some(chain)) => (chain.tunnel(target, &self.tasks).await?, None),
-            (None, None) => dial::origin(target, permit).await.map(|(tcp, peer)| (Box::new(tcp) as _, Some(peer)))?,
+            (None, Some(chain)) => (chain.tunnel(permit, &self.tasks).await?, None),
+            (None, None) => dial::origin(permit).await.map(|(tcp, peer)| (Box::new(tcp) as _, Some(peer)))?,
         };
         let mut is_http2 = false;
         if target.is_tls() {
@@ -167,13 +161,13 @@ impl Upstream {
             let tls = self.trust.secure(BufReader::with_capacity(READ_BYTES, stream), target, is_verified).await?;
             if !is_verified {
                 let host = target.authority();
-                self.log.warn(format!("the certificate of {host} was not verified (--insecure-upstream)"));
+                self.writer.warn(format!("the certificate of {host} was not verified (--insecure-upstream)"));
             }
             is_http2 = tls.get_ref().1.alpn_protocol() == Some(b"h2");
             stream = Box::new(MayEndAbruptly(tls));
         }
         let sender = self.handshake(stream, is_http2).await.map_err(|error| Failure::of_exchange(target, &error))?;
-        Ok(self.pool.adopt(target, peer, sender))
+        Ok(self.pool.adopt(target, permit, peer, sender))
     }
 
     async fn handshake(&self, stream: Box<dyn Stream>, is_http2: bool) -> hyper::Result<Sender> {
@@ -196,7 +190,7 @@ impl Upstream {
     }
 
     fn request(&self, outgoing: &mut Outgoing<'_>, is_http2: bool) -> Result<Request<Upload>, Failure> {
-        let Outgoing { head, target, .. } = *outgoing;
+        let Outgoing { head, target, permit, .. } = *outgoing;
         let absolute = |scheme: &str, authority: &[u8]| {
             let uri = Uri::builder().scheme(scheme).authority(authority).path_and_query(target.path.clone()).build();
             uri.map_err(|error| Failure::new(format!("{} is not a valid address ({error})", target.address)))
@@ -221,7 +215,7 @@ impl Upstream {
         *request.uri_mut() = match self.forwarder(target) {
             Some(chain) => {
                 chain.sign(request.headers_mut());
-                absolute("http", target.authority().as_bytes())?
+                absolute("http", permit.authority().trim_end_matches(":80").as_bytes())?
             }
             None => target.path.clone().into(),
         };
@@ -244,36 +238,6 @@ impl Upstream {
     fn forwarder(&self, target: &Target) -> Option<&Chain> {
         self.chain_to(target).filter(|_| target.url.scheme() == "http")
     }
-}
-
-impl Failure {
-    pub(super) fn new(cause: String) -> Self {
-        Self { status: StatusCode::BAD_GATEWAY, cause }
-    }
-
-    fn timed_out(cause: String) -> Self {
-        Self { status: StatusCode::GATEWAY_TIMEOUT, cause }
-    }
-
-    fn of_exchange(target: &Target, error: &hyper::Error) -> Self {
-        let host = target.authority();
-        Self::new(if error.is_parse_too_large() {
-            format!(
-                "{host} sent a response head over the limit of {} KiB or {MAX_HEADERS} headers",
-                MAX_HEAD_BYTES >> 10
-            )
-        } else if error.is_parse() {
-            format!("{host} answered with something that is not valid HTTP ({error})")
-        } else if error.is_user() {
-            format!("the request to {host} broke off ({})", root_cause(error))
-        } else {
-            format!("{host} closed the connection without answering ({})", root_cause(error))
-        })
-    }
-}
-
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
 async fn in_time<T>(target: &Target, connecting: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {

@@ -126,10 +126,15 @@ impl Recorder {
         let verb = if end["state"] == "completed" { "downloaded" } else { "gave up downloading" };
         let words = format!("{verb} {} from {}", download.name, download.origin);
         let (step, tab) = (tab.as_ref().and_then(|tab| tab.cause()), tab.and_then(|tab| tab.number()));
-        let log = self.recording.guarded.log.clone();
+        let writer = self.recording.guarded.writer.clone();
         self.recording.steps.filing.spawn_blocking(move || {
             download.sha256 = file.and_then(|file| sha256_of(file).ok());
-            log.message(Message { step, tab, download: Some(download), ..Message::ours(MessageKind::Download, words) });
+            writer.message(Message {
+                step,
+                tab,
+                download: Some(download),
+                ..Message::ours(MessageKind::Download, words)
+            });
         });
     }
 }

@@ -27,7 +27,8 @@ impl Recorder {
             ("Browser.downloadWillBegin", _) => self.download_began(&params),
             ("Browser.downloadProgress", _) => self.download_progressed(&params),
             ("Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded", Some(target)) => {
-                if let Some(message) = console::message(event.method, &params, &self.recording.guarded.log.redactor) {
+                if let Some(message) = console::message(event.method, &params, &self.recording.guarded.writer.redactor)
+                {
                     self.say(target.tab.as_deref(), message);
                 }
             }
@@ -53,7 +54,7 @@ impl Recorder {
 
     pub(crate) fn say(&self, tab: Option<&Tab>, message: Message) {
         let (step, tab) = (tab.and_then(Tab::cause), tab.and_then(Tab::number));
-        self.recording.guarded.log.message(Message { step, tab, ..message });
+        self.recording.guarded.writer.message(Message { step, tab, ..message });
     }
 
     fn on_network(&self, method: &str, event: &Value, target: &Target, tab: &Tab) {
@@ -100,7 +101,7 @@ impl Recorder {
         if let ("input", [value]) = (seen.event.as_str(), &seen.values[..])
             && (element.holds_secret() || self.recording.is_paused())
         {
-            self.recording.guarded.log.redactor.learn_password(value);
+            self.recording.guarded.writer.redactor.learn_password(value);
         }
         match seen.event.as_str() {
             "changed" => tab.page.changed(),

@@ -17,7 +17,7 @@ use tokio::sync::Notify;
 use crate::clock::now_ms;
 use crate::config::Settings;
 use crate::locked::Locked;
-use crate::redact::writer::Writer;
+use crate::redact::Writer;
 use crate::run::{Decision, Exchange, Headers, JournalEntry, Source, Timings, header};
 pub(crate) use capture::Speaker;
 use capture::{Capture, Transcript, ms_since};
@@ -79,20 +79,20 @@ struct Backlog {
 }
 
 impl NetworkLog {
-    pub(crate) fn start(log: Arc<Writer>, settings: &Settings) -> io::Result<Self> {
-        let (network, writing) = Self::unstarted(log, settings);
+    pub(crate) fn start(writer: Arc<Writer>, settings: &Settings) -> io::Result<Self> {
+        let (network, writing) = Self::unstarted(writer, settings);
         std::thread::Builder::new().name("network log".into()).spawn(writing)?;
         Ok(network)
     }
 
-    fn unstarted(log: Arc<Writer>, settings: &Settings) -> (Self, impl FnOnce() + use<>) {
+    fn unstarted(writer: Arc<Writer>, settings: &Settings) -> (Self, impl FnOnce() + use<>) {
         let (sender, drafts) = mpsc::channel();
         let backlog = Arc::<Backlog>::default();
         let Settings { max_request_body, max_response_body, .. } = *settings;
         let (started, run_has_ended) = (Instant::now(), AtomicBool::new(false));
         let queue =
             Queue { sender, backlog: backlog.clone(), started, run_has_ended, max_request_body, max_response_body };
-        (Self(Arc::new(queue)), move || write_lines(&log, &drafts, &backlog))
+        (Self(Arc::new(queue)), move || write_lines(&writer, &drafts, &backlog))
     }
 
     pub(crate) fn begin(&self, method: &str, url: &str, host: &str, request_headers: Headers) -> LogEntry {
@@ -251,16 +251,17 @@ pub(crate) fn is_event_stream(headers: &Headers) -> bool {
 }
 
 /// A failed write shows in the writer's `failure`.
-fn write_lines(log: &Writer, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
+fn write_lines(writer: &Writer, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
     while let Ok(first) = drafts.recv() {
         let (mut lines, mut weight) = (Vec::new(), 0);
         for draft in [first].into_iter().chain(drafts.try_iter()).take(MAX_BATCH) {
             weight += draft.weight();
-            lines.push(store::finish(log, *draft));
+            lines.push(store::finish(writer, *draft));
         }
-        let _ = log.writer.exchanges(&lines);
+        let is_idle = lines.len() < MAX_BATCH;
+        writer.exchanges(lines);
         backlog.shrink(weight);
-        if lines.len() < MAX_BATCH {
+        if is_idle {
             std::thread::sleep(GATHERING);
         }
     }
@@ -272,16 +273,18 @@ mod tests {
 
     use super::*;
     use crate::config::Options;
+    use crate::redact::Naming;
     use crate::redact::Redactor;
-    use crate::redact::writer::Naming;
     use crate::run::Manifest;
 
     #[tokio::test]
     async fn a_stalled_disk_holds_new_requests_back_and_loses_no_line() {
         let runs = tempfile::tempdir().unwrap();
-        let log = Writer::create(runs.path(), Naming::Exact("run"), Redactor::default(), Manifest::default()).unwrap();
-        let lines = log.writer.dir().join("network.jsonl");
-        let (network, writing) = NetworkLog::unstarted(log.into(), &Settings::from_flags(&Options::default()).unwrap());
+        let writer =
+            Writer::create(runs.path(), Naming::Exact("run"), Redactor::default(), Manifest::default()).unwrap();
+        let lines = writer.dir().join("network.jsonl");
+        let (network, writing) =
+            NetworkLog::unstarted(writer.into(), &Settings::from_flags(&Options::default()).unwrap());
         let body = vec![0xff; MAX_QUEUED_BYTES / 8];
         for _ in 0..8 {
             assert!(network.room().now_or_never().is_some());

@@ -11,14 +11,14 @@ use super::bands;
 use super::capture::read::Captured;
 use crate::clock::now_ms;
 use crate::locked::Locked;
-use crate::redact::writer::Writer;
+use crate::redact::Writer;
 use crate::run::{Capture, Step, UNFINISHED};
 
 /// How many files are remembered, so that a state which comes again points at its file.
 const MAX_REMEMBERED: usize = 512;
 
 pub(crate) struct StepLog {
-    log: Arc<Writer>,
+    writer: Arc<Writer>,
     lines: Mutex<Lines>,
     /// By the hash of the content.
     files: Mutex<HashMap<String, String>>,
@@ -33,10 +33,10 @@ struct Lines {
 }
 
 impl StepLog {
-    pub(crate) fn new(log: Arc<Writer>) -> Self {
+    pub(crate) fn new(writer: Arc<Writer>) -> Self {
         let filing = TaskTracker::new();
         filing.close();
-        Self { log, lines: Mutex::default(), files: Mutex::default(), filing }
+        Self { writer, lines: Mutex::default(), files: Mutex::default(), filing }
     }
 
     /// Returns the new step's number.
@@ -62,7 +62,7 @@ impl StepLog {
         let (step, is_finished) = lines.tail.get_mut(&number)?;
         change(step);
         *is_finished = true;
-        let finished = self.log.redactor.clean(step.clone()).clone();
+        let finished = self.writer.redactor.clean(step.clone()).clone();
         self.write(&mut lines);
         Some(finished)
     }
@@ -79,7 +79,6 @@ impl StepLog {
 
     /// Stores what is new of `state` under `stem`. Blocks.
     pub(crate) fn store(&self, state: &Captured, stem: &str) -> Result<Capture, String> {
-        let (redactor, writer) = (&self.log.redactor, &self.log.writer);
         let once = |hash: &String, path: String, write: &dyn Fn(&str) -> std::io::Result<()>| {
             if let Some(earlier) = self.files.locked().get(hash) {
                 return Ok(earlier.clone());
@@ -95,11 +94,9 @@ impl StepLog {
         Ok(Capture {
             screenshot: once(&state.picture_hash, format!("steps/{stem}.png"), &|path| {
                 let banded = bands::banded(&state.picture);
-                writer.capture(path, &redactor.masked_picture(banded.as_ref().unwrap_or(&state.picture)))
+                self.writer.screenshot(path, banded.as_ref().unwrap_or(&state.picture))
             })?,
-            dom: once(&state.dom_hash, format!("steps/{stem}.html"), &|path| {
-                writer.capture(path, &redactor.body(state.dom.as_bytes(), Some("text/html")))
-            })?,
+            dom: once(&state.dom_hash, format!("steps/{stem}.html"), &|path| self.writer.dom(path, &state.dom))?,
         })
     }
 
@@ -107,9 +104,8 @@ impl StepLog {
     fn write(&self, lines: &mut Lines) {
         let mut finished = Vec::new();
         while let Some(first) = lines.tail.first_entry().filter(|first| first.get().1) {
-            finished.push(self.log.redactor.clean(first.remove().0));
+            finished.push(first.remove().0);
         }
-        let open: Vec<_> = lines.tail.values().map(|(step, _)| self.log.redactor.clean(step.clone())).collect();
-        let _ = self.log.writer.steps(&finished, &open);
+        self.writer.steps(finished, lines.tail.values().map(|(step, _)| step.clone()).collect());
     }
 }

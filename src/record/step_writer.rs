@@ -14,8 +14,7 @@ use super::Recording;
 use super::capture::pending::{CaptureResult, PendingCapture};
 use super::page::Page;
 use super::steps::intent::{DomEvent, Intent};
-use crate::redact::writer::slug;
-use crate::run::{Rect, Step};
+use crate::run::{Rect, Step, slug};
 use crate::terminal::shortened;
 
 const MAX_LABEL_CHARS: usize = 300;
@@ -138,7 +137,7 @@ impl Timeline {
 fn file(page: &Page, number: u32, intent: &Intent, [before, after]: [CaptureResult; 2], known: Step) -> Option<Step> {
     let recording = &page.recording;
     let stem =
-        format!("{number:03}-{}", slug(&recording.guarded.log.redactor.text(&intent.file_words())).to_lowercase());
+        format!("{number:03}-{}", slug(&recording.guarded.writer.redactor.text(&intent.file_words())).to_lowercase());
     let mut gaps = Vec::new();
     let mut store = |outcome: &CaptureResult, side: &str| {
         gaps.extend(outcome.as_ref().ok().and_then(|state| state.gap.clone()));
@@ -170,5 +169,5 @@ fn file(page: &Page, number: u32, intent: &Intent, [before, after]: [CaptureResu
 
 /// Redacted before it is cut, since half of a secret is not recognised.
 fn label(recording: &Recording, intent: &Intent) -> String {
-    shortened(&recording.guarded.log.redactor.text(&intent.label()), MAX_LABEL_CHARS)
+    shortened(&recording.guarded.writer.redactor.text(&intent.label()), MAX_LABEL_CHARS)
 }

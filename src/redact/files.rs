@@ -1,4 +1,4 @@
-//! Writes a run. It accepts only [`Clean`] values, and a line reaches the system before its call
+//! A run's files. It accepts only [`Clean`] values, and a line reaches the system before its call
 //! returns, so a killed recorder leaves at worst a torn last line.
 
 use std::fs::{self, File};
@@ -10,16 +10,15 @@ use std::sync::{Mutex, OnceLock};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::Clean;
+use super::redactor::Clean;
 use crate::locked::Locked;
-use crate::run::format::*;
-use crate::run::seal::{sha256, write_checksums};
+use crate::run::{sha256, write_checksums, *};
 
 /// Space set aside so that a run on a full disk can still say what happened.
 const RESERVE: &str = ".reserve";
 const RESERVE_BYTES: usize = 128 << 10;
 
-pub(crate) struct Files {
+pub(super) struct Files {
     dir: PathBuf,
     id: String,
     /// Tells readers that the run is live.
@@ -34,7 +33,7 @@ pub(crate) struct Files {
 
 impl Files {
     /// Makes the run's directory. Returns `None` if the id is taken.
-    pub(crate) fn create(runs_dir: &Path, id: &str) -> Result<Option<Self>> {
+    pub(super) fn create(runs_dir: &Path, id: &str) -> Result<Option<Self>> {
         if id.is_empty() || id.starts_with('.') || id.contains(['/', '\\']) || id.contains(char::is_control) {
             bail!("{id:?} cannot name a run's folder; leave out slashes and a leading dot");
         }
@@ -69,31 +68,29 @@ impl Files {
         })
     }
 
-    pub(crate) fn dir(&self) -> &Path {
+    pub(super) fn dir(&self) -> &Path {
         &self.dir
     }
 
-    pub(crate) fn id(&self) -> &str {
+    pub(super) fn id(&self) -> &str {
         &self.id
     }
 
-    pub(crate) fn counts(&self) -> Counts {
+    pub(super) fn counts(&self) -> Counts {
         *self.counts.locked()
     }
 
-    /// The first write that failed, after which the record is not whole.
-    pub(crate) fn failure(&self) -> Option<&str> {
+    pub(super) fn failure(&self) -> Option<&str> {
         self.failure.get().map(String::as_str)
     }
 
-    pub(crate) fn manifest(&self, manifest: &Clean<Manifest>) -> io::Result<()> {
+    pub(super) fn manifest(&self, manifest: &Clean<Manifest>) -> io::Result<()> {
         let mut json = serde_json::to_vec_pretty(&**manifest)?;
         json.push(b'\n');
         self.put(MANIFEST, &json)
     }
 
-    /// Adds `finished` for good, then `open` in place of the steps that were last written as open.
-    pub(crate) fn steps(&self, finished: &[Clean<Step>], open: &[Clean<Step>]) -> io::Result<()> {
+    pub(super) fn steps(&self, finished: &[Clean<Step>], open: &[Clean<Step>]) -> io::Result<()> {
         let mut counts = self.counts.locked();
         counts.steps += finished.len() as u64;
         counts.gaps += finished.iter().filter(|step| step.gap.is_some()).count() as u64;
@@ -102,7 +99,7 @@ impl Files {
         self.noting(STEPS, written)
     }
 
-    pub(crate) fn exchanges(&self, exchanges: &[Clean<Exchange>]) -> io::Result<()> {
+    pub(super) fn exchanges(&self, exchanges: &[Clean<Exchange>]) -> io::Result<()> {
         let mut counts = self.counts.locked();
         for exchange in exchanges {
             counts.requests += u64::from(exchange.decision != Decision::Dropped);
@@ -113,7 +110,7 @@ impl Files {
         self.append(NETWORK, &self.network, exchanges)
     }
 
-    pub(crate) fn journal(&self, entry: Clean<JournalEntry>) -> io::Result<()> {
+    pub(super) fn journal(&self, entry: Clean<JournalEntry>) -> io::Result<()> {
         let mut counts = self.counts.locked();
         counts.blocked += u64::from(entry.decision == Decision::Blocked);
         counts.dropped += u64::from(entry.decision == Decision::Dropped);
@@ -121,7 +118,7 @@ impl Files {
         self.append(GUARD, &self.guard, &[entry])
     }
 
-    pub(crate) fn message(&self, message: Clean<Message>) -> io::Result<()> {
+    pub(super) fn message(&self, message: Clean<Message>) -> io::Result<()> {
         let mut counts = self.counts.locked();
         counts.console_errors += u64::from(message.is_error());
         counts.gaps += u64::from(message.kind == MessageKind::Gap);
@@ -130,7 +127,7 @@ impl Files {
     }
 
     /// Stores a body unless it is there already, and returns its hash.
-    pub(crate) fn body(&self, body: &Clean<impl AsRef<[u8]>>) -> io::Result<String> {
+    pub(super) fn body(&self, body: &Clean<impl AsRef<[u8]>>) -> io::Result<String> {
         let hash = sha256(body.as_ref());
         let relative = format!("bodies/{hash}.zst");
         if !self.dir.join(&relative).exists() {
@@ -140,12 +137,12 @@ impl Files {
     }
 
     /// Stores a screenshot or a DOM file.
-    pub(crate) fn capture(&self, relative: &str, content: &Clean<impl AsRef<[u8]>>) -> io::Result<()> {
+    pub(super) fn capture(&self, relative: &str, content: &Clean<impl AsRef<[u8]>>) -> io::Result<()> {
         self.put(relative, content.as_ref())
     }
 
     /// Writes the last manifest and the checksums, and returns the digest. Later lines are refused.
-    pub(crate) fn seal(&self, manifest: &Clean<Manifest>) -> io::Result<String> {
+    pub(super) fn seal(&self, manifest: &Clean<Manifest>) -> io::Result<String> {
         for lines in [&self.steps, &self.network, &self.guard, &self.console] {
             lines.locked().sealed = true;
         }

@@ -10,8 +10,6 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use memchr::memmem::Finder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, utf8_percent_encode};
 
-use super::MARKER;
-
 /// Shorter values would match ordinary text.
 const MIN_PASSWORD_CHARS: usize = 8;
 const MIN_NAMED_BYTES: usize = 4;
@@ -149,3 +147,6 @@ fn spellings(secret: &str) -> Vec<String> {
     all.dedup();
     all
 }
+
+/// What stands in a secret's place. It is valid in a URL, a header, JSON and base64.
+pub(crate) const MARKER: &str = "REDACTED";

@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
-use super::{MARKER, Redactor, is_secret_name};
+use super::known::MARKER;
+use super::places::is_secret_name;
+use super::redactor::{Redactor, Scrub};
 use crate::run::{Exchange, JournalEntry, Manifest, Message, Step};
-
-pub(crate) trait Scrub {
-    fn scrub(&mut self, redactor: &Redactor);
-}
 
 impl Scrub for String {
     fn scrub(&mut self, redactor: &Redactor) {

@@ -1,21 +1,21 @@
-//! The run being recorded: the redactor in front of the writer, shared by all who add to it.
+//! The only way into a run. Everything that it is given passes the redactor before it reaches a file.
 
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 
-use super::Redactor;
 use super::files::Files;
+use super::redactor::{Clean, Redactor, Scrub};
 use crate::clock::{now_ms, rfc3339};
 use crate::locked::Locked;
-use crate::run::{FORMAT, JournalEntry, Manifest, Message, Status, Versions};
+use crate::run::{Counts, Exchange, FORMAT, JournalEntry, Manifest, Message, Status, Step, Versions, slug};
 
 pub(crate) struct Writer {
-    pub(crate) redactor: Redactor,
-    pub(crate) writer: Files,
+    pub(crate) redactor: Arc<Redactor>,
+    files: Files,
     manifest: Mutex<Manifest>,
 }
 
@@ -37,7 +37,7 @@ impl Writer {
     /// Starts a run. The caller gives `manifest` its command, settings and freeze.
     pub(crate) fn create(runs_dir: &Path, naming: Naming<'_>, redactor: Redactor, manifest: Manifest) -> Result<Self> {
         let mut started = now_ms();
-        let writer = loop {
+        let files = loop {
             let stamp = rfc3339(started).replace(':', "-");
             let id = match naming {
                 Naming::Exact(id) => id.to_owned(),
@@ -45,7 +45,7 @@ impl Writer {
                 Naming::Timestamp { suffix: Some(name) } => format!("{stamp}-{}", slug(name)),
             };
             match (Files::create(runs_dir, &id)?, naming) {
-                (Some(writer), _) => break writer,
+                (Some(files), _) => break files,
                 (None, Naming::Exact(_)) => bail!(
                     "the run {id:?} exists in {} and is never overwritten; choose another --run-id",
                     runs_dir.display()
@@ -55,22 +55,39 @@ impl Writer {
         };
         let manifest = Manifest {
             format: FORMAT,
-            id: writer.id().to_owned(),
+            id: files.id().to_owned(),
             started: rfc3339(started),
             git_commit: git_commit(),
             versions: Versions { webwitness: env!("CARGO_PKG_VERSION").into(), browser: None },
             ..manifest
         };
-        writer.manifest(&redactor.clean(manifest.clone())).context("cannot write run.json")?;
-        Ok(Self { redactor, writer, manifest: Mutex::new(manifest) })
+        files.manifest(&redactor.clean(manifest.clone())).context("cannot write run.json")?;
+        Ok(Self { redactor: redactor.into(), files, manifest: Mutex::new(manifest) })
     }
 
-    /// Changes `run.json`. A failed write shows in [`Files::failure`].
+    pub(crate) fn dir(&self) -> &Path {
+        self.files.dir()
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        self.files.id()
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        self.files.counts()
+    }
+
+    /// The first write that failed, after which the record is not whole.
+    pub(crate) fn failure(&self) -> Option<&str> {
+        self.files.failure()
+    }
+
+    /// Changes `run.json`. A failed write shows in [`Self::failure`].
     pub(crate) fn amend(&self, change: impl FnOnce(&mut Manifest)) {
         let mut manifest = self.manifest.locked();
         if manifest.status == Status::Running {
             change(&mut manifest);
-            let _ = self.writer.manifest(&self.redactor.clean(manifest.clone()));
+            let _ = self.files.manifest(&self.redactor.clean(manifest.clone()));
         }
     }
 
@@ -82,33 +99,53 @@ impl Writer {
     }
 
     pub(crate) fn journal(&self, entry: JournalEntry) -> io::Result<()> {
-        self.writer.journal(self.redactor.clean(entry))
+        self.files.journal(self.redactor.clean(entry))
     }
 
-    /// Adds to `console.jsonl`. A failed write shows in [`Files::failure`].
+    /// Adds to `console.jsonl`. A failed write shows in [`Self::failure`].
     pub(crate) fn message(&self, message: Message) {
-        let _ = self.writer.message(self.redactor.clean(message));
+        let _ = self.files.message(self.redactor.clean(message));
+    }
+
+    /// Adds `finished` for good, then `open` in place of the steps that were last written as open.
+    pub(crate) fn steps(&self, finished: Vec<Step>, open: Vec<Step>) {
+        let _ = self.files.steps(&self.cleaned(finished), &self.cleaned(open));
+    }
+
+    pub(crate) fn exchanges(&self, exchanges: Vec<Exchange>) {
+        let _ = self.files.exchanges(&self.cleaned(exchanges));
+    }
+
+    /// Stores a decoded body, and returns its hash.
+    pub(crate) fn body(&self, body: &[u8], content_type: Option<&str>) -> io::Result<String> {
+        self.files.body(&self.redactor.body(body, content_type))
+    }
+
+    pub(crate) fn dom(&self, path: &str, html: &str) -> io::Result<()> {
+        self.files.capture(path, &self.redactor.body(html.as_bytes(), Some("text/html")))
+    }
+
+    /// The caller has painted its secret regions out, since pixels cannot be searched.
+    pub(crate) fn screenshot(&self, path: &str, png: &[u8]) -> io::Result<()> {
+        self.files.capture(path, &self.redactor.masked_picture(png))
     }
 
     /// Ends the run, and returns its digest.
-    pub(crate) fn seal(&self, outcome: &FinalStatus) -> Result<String> {
+    pub(crate) fn seal(&self, ending: &FinalStatus) -> Result<String> {
         let mut manifest = self.manifest.locked();
         manifest.ended = Some(rfc3339(now_ms()));
-        manifest.status = outcome.status;
-        manifest.exit_code = Some(outcome.exit_code);
-        manifest.failure = outcome.failure.clone();
-        manifest.counts = self.writer.counts();
+        manifest.status = ending.status;
+        manifest.exit_code = Some(ending.exit_code);
+        manifest.failure = ending.failure.clone();
+        manifest.counts = self.files.counts();
         manifest.control = None;
-        let sealed = self.writer.seal(&self.redactor.clean(manifest.clone()));
-        sealed.with_context(|| format!("cannot seal the run in {}", self.writer.dir().display()))
+        let sealed = self.files.seal(&self.redactor.clean(manifest.clone()));
+        sealed.with_context(|| format!("cannot seal the run in {}", self.files.dir().display()))
     }
-}
 
-/// `text` as a short piece of a file name.
-pub(crate) fn slug(text: &str) -> String {
-    let words = text.split(|character: char| !(character.is_alphanumeric() || character == '_'));
-    let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    joined.chars().take(48).collect::<String>().trim_end_matches('-').to_owned()
+    fn cleaned<T: Scrub>(&self, values: Vec<T>) -> Vec<Clean<T>> {
+        values.into_iter().map(|value| self.redactor.clean(value)).collect()
+    }
 }
 
 fn git_commit() -> Option<String> {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Decision, JournalEntry, Kind, MessageKind, Run, Status, UNFINISHED};
+use super::format::{Decision, JournalEntry, Kind, MessageKind, Status, UNFINISHED};
+use super::reader::Run;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Findings {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{CHECKSUMS, MANIFEST, Run};
+use super::format::{CHECKSUMS, MANIFEST};
+use super::reader::Run;
 
 /// The runs in `runs_dir`, oldest first, and an error for each that cannot be opened.
 pub(crate) fn all_runs(runs_dir: &Path) -> Result<(Vec<Run>, Vec<anyhow::Error>)> {

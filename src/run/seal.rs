@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::CHECKSUMS;
+use super::format::CHECKSUMS;
 
 /// Lists every file's hash, and returns the run's digest.
 pub(crate) fn write_checksums(dir: &Path) -> io::Result<String> {

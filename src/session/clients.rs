@@ -40,8 +40,8 @@ pub(super) fn environment(guarded: &LiveRun, cdp_url: &str, proxy: SocketAddr) -
     let stand_in = stand_in::install(scratch).with_context(failed)?;
     let proxy = format!("http://{proxy}");
     let mut set: Vec<(_, OsString)> = vec![
-        ("WEBWITNESS_RUN_ID", guarded.log.writer.id().into()),
-        ("WEBWITNESS_RUN_DIR", guarded.log.writer.dir().into()),
+        ("WEBWITNESS_RUN_ID", guarded.writer.id().into()),
+        ("WEBWITNESS_RUN_DIR", guarded.writer.dir().into()),
         ("WEBWITNESS_PROXY", (&proxy).into()),
         ("WEBWITNESS_CA", (&guarded.ca_file).into()),
         ("WEBWITNESS_CDP_URL", cdp_url.into()),
@@ -58,9 +58,9 @@ pub(super) fn environment(guarded: &LiveRun, cdp_url: &str, proxy: SocketAddr) -
     }
     let mut unset = DIVERTING_VARIABLES.to_vec();
     for name in DIVERTING_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_some()) {
-        guarded.log.warn(format!("{name} was unset for the command, since it names a browser that is not guarded"));
+        guarded.writer.warn(format!("{name} was unset for the command, since it names a browser that is not guarded"));
     }
-    playwright::unguarded_browsers().into_iter().for_each(|warning| guarded.log.warn(warning));
+    playwright::unguarded_browsers().into_iter().for_each(|warning| guarded.writer.warn(warning));
     if guarded.settings.proxy_env {
         set.extend(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, (&proxy).into())));
         set.extend([

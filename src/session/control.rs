@@ -1,10 +1,11 @@
-//! The approval socket of a live run. A connection carries one JSON line in, and JSON lines out.
+//! The control socket of a live run, by which a person answers what is held, or stops the run.
 //!
 //! It is a Unix socket in a folder that only the user can enter, so no page can reach it, and it
 //! takes no orders from a process that the run started.
 
 mod ancestry;
 mod client;
+mod protocol;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -13,95 +14,60 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::config::{FILE_NAME, add_rules};
 use crate::gate::Gate;
 use crate::policy::Suggestion;
+use crate::redact::Writer;
 use crate::run::{Message, MessageKind};
 pub(crate) use client::Client;
+use protocol::{FROM_INSIDE, Request, Response, send};
 
-/// The `method` of a [`Held`] that asks a person to do something in the browser.
-pub(crate) const HAND_OVER: &str = "HAND-OVER";
-
-const FROM_INSIDE: &str =
-    "the wrapped command, and what it starts, cannot answer for its own run; a person must, from another terminal";
 const MAX_REQUEST_BYTES: u64 = 4096;
 /// Leaves room for our own folder within the 104 bytes that macOS allows a socket's path.
 const MAX_PARENT_BYTES: usize = 70;
 
 /// Serves until it is dropped.
-pub(crate) struct ControlSocket {
+pub(super) struct ControlSocket {
     _serving: DropGuard,
     _folder: TempDir,
 }
 
-/// A request that waits for a person, with its secrets redacted. `pending --json` prints these.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Held {
-    pub(crate) id: String,
-    pub(crate) step: Option<u32>,
-    pub(crate) method: String,
-    pub(crate) url: String,
-    pub(crate) operation: Option<String>,
-    pub(crate) body: Option<String>,
-    pub(crate) reason: String,
-    pub(crate) production: bool,
-    /// What [`Answer::Always`] would add to the settings. Empty where that answer is not on offer.
-    pub(crate) rules: Vec<String>,
-    /// When it lapses, in ms since the epoch.
-    pub(crate) expires: u64,
+struct Server {
+    gate: Arc<Gate>,
+    writer: Arc<Writer>,
+    /// Where an approval for good is saved.
+    settings_file: PathBuf,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Answer {
-    Once,
-    Run,
-    Always,
-    Deny,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Request {
-    Pending,
-    /// Is answered again at each change.
-    Watch,
-    Answer(String, Answer),
-    Stop,
-    ReservePort(u16),
-}
-
-/// What is held or was answered, or why the request was refused.
-type Response = Result<Vec<Held>, String>;
 
 /// Opens the socket, and names it in `run.json`.
-pub(crate) fn open(gate: &Arc<Gate>) -> Result<ControlSocket> {
+pub(super) fn open(gate: &Arc<Gate>, writer: &Arc<Writer>, settings_file: Option<&Path>) -> Result<ControlSocket> {
     let parent = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() <= MAX_PARENT_BYTES);
     let parent = std::path::absolute(parent.unwrap_or("/tmp".into()))?;
-    let failed = || format!("cannot open the approval socket in {}; set TMPDIR to a writable folder", parent.display());
+    let failed = || format!("cannot open the control socket in {}; set TMPDIR to a writable folder", parent.display());
     let private = Permissions::from_mode(0o700);
     let folder =
         tempfile::Builder::new().prefix("webwitness-").permissions(private).tempdir_in(&parent).with_context(failed)?;
     let path = folder.path().join("control");
     let listener = UnixListener::bind(&path).with_context(failed)?;
     std::fs::set_permissions(&path, Permissions::from_mode(0o600)).with_context(failed)?;
-    gate.log.amend(|manifest| manifest.control = Some(path));
+    writer.amend(|manifest| manifest.control = Some(path));
     let closed = CancellationToken::new();
-    tokio::spawn(closed.clone().run_until_cancelled_owned(accept(listener, gate.clone(), closed.clone())));
+    let settings_file = settings_file.map_or_else(|| Path::new(".").join(FILE_NAME), Path::to_owned);
+    let server = Arc::new(Server { gate: gate.clone(), writer: writer.clone(), settings_file });
+    tokio::spawn(closed.clone().run_until_cancelled_owned(accept(listener, server, closed.clone())));
     Ok(ControlSocket { _serving: closed.drop_guard(), _folder: folder })
 }
 
-async fn accept(listener: UnixListener, gate: Arc<Gate>, closed: CancellationToken) {
+async fn accept(listener: UnixListener, server: Arc<Server>, closed: CancellationToken) {
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {
-                drop(tokio::spawn(closed.clone().run_until_cancelled_owned(serve(stream, gate.clone()))))
+                drop(tokio::spawn(closed.clone().run_until_cancelled_owned(serve(stream, server.clone()))))
             }
             // Descriptors have run out, and may come free.
             Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
@@ -109,7 +75,8 @@ async fn accept(listener: UnixListener, gate: Arc<Gate>, closed: CancellationTok
     }
 }
 
-async fn serve(mut stream: UnixStream, gate: Arc<Gate>) -> Result<()> {
+async fn serve(mut stream: UnixStream, server: Arc<Server>) -> Result<()> {
+    let Server { gate, writer, settings_file } = &*server;
     let peer = stream.peer_cred()?;
     let mut line = String::new();
     BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).read_line(&mut line).await?;
@@ -117,16 +84,14 @@ async fn serve(mut stream: UnixStream, gate: Arc<Gate>) -> Result<()> {
     let response = match (serde_json::from_str(&line)?, outsider) {
         (Request::Pending, _) => Ok(gate.holds.list()),
         (_, None) => Err(FROM_INSIDE.into()),
-        (Request::Watch, Some(pid)) => return follow(stream, &gate, pid).await,
+        (Request::Watch, Some(pid)) => return follow(stream, gate, pid).await,
         (Request::Answer(id, answer), Some(pid)) => {
-            let keep =
-                |rules: &[Suggestion]| add_rules(&settings_file(&gate), rules).map_err(|error| format!("{error:#}"));
+            let keep = |rules: &[Suggestion]| add_rules(settings_file, rules).map_err(|error| format!("{error:#}"));
             gate.holds.answer(&id, answer, (&user(peer.uid()), pid), keep).map(|held| vec![held])
         }
         (Request::Stop, Some(_)) => {
-            gate.log.message(Message::ours(MessageKind::Note, format!("{} stopped the run", user(peer.uid()))));
-            gate.stopped.cancel();
-            gate.end_holds();
+            writer.message(Message::ours(MessageKind::Note, format!("{} stopped the run", user(peer.uid()))));
+            gate.stop();
             Ok(Vec::new())
         }
         (Request::ReservePort(port), Some(_)) => {
@@ -146,14 +111,6 @@ async fn follow(mut stream: UnixStream, gate: &Gate, pid: i32) -> Result<()> {
             _hung_up = stream.read_u8() => return Ok(()),
         }
     }
-}
-
-async fn send<T: Serialize>(stream: &mut UnixStream, value: &T) -> Result<()> {
-    Ok(stream.write_all((serde_json::to_string(value)? + "\n").as_bytes()).await?)
-}
-
-fn settings_file(gate: &Gate) -> PathBuf {
-    gate.settings.file.clone().unwrap_or_else(|| Path::new(".").join(FILE_NAME))
 }
 
 fn user(uid: u32) -> String {

@@ -12,14 +12,13 @@ use crate::archive;
 use crate::config::{FailOn, Settings};
 use crate::gate::Gate;
 use crate::proxy::{Proxy, Replay, Trust};
-use crate::redact::Redactor;
-use crate::redact::writer::{FinalStatus, Naming, Writer};
+use crate::redact::{FinalStatus, Naming, Redactor, Writer};
 use crate::run::{Freeze, Manifest, Run};
 use crate::terminal::{YELLOW, counted, printable, say};
 
 pub(crate) struct LiveRun {
     pub(crate) settings: Arc<Settings>,
-    pub(crate) log: Arc<Writer>,
+    pub(crate) writer: Arc<Writer>,
     pub(crate) gate: Arc<Gate>,
     pub(crate) proxy: Arc<Proxy>,
     /// The user's alone, and removed when the session is dropped.
@@ -50,15 +49,23 @@ impl LiveRun {
         };
         let warnings = settings.warnings();
         let manifest = Manifest { command, settings: settings.in_force(), freeze, warnings, ..Manifest::default() };
-        let log = Arc::new(Writer::create(runs_dir, naming, redactor, manifest)?);
+        let writer = Arc::new(Writer::create(runs_dir, naming, redactor, manifest)?);
         settings.warnings().iter().for_each(|warning| warn(warning));
 
         let settings = Arc::new(settings);
-        let gate = Gate::new(settings.clone(), log.clone());
-        let proxy = Proxy::new(settings.clone(), gate.clone(), log.clone(), replay, trust)?;
+        let gate = Gate::new(settings.clone(), writer.clone());
+        let proxy = Proxy::new(settings.clone(), gate.clone(), writer.clone(), replay, trust)?;
         let ca_file = scratch.path().join("ca.pem");
         std::fs::write(&ca_file, proxy.ca_pem()).with_context(|| format!("cannot write {}", ca_file.display()))?;
-        Ok(Self { _control: control::open(&gate)?, settings, log, gate, proxy, scratch, ca_file })
+        Ok(Self {
+            _control: control::open(&gate, &writer, settings.file.as_deref())?,
+            settings,
+            writer,
+            gate,
+            proxy,
+            scratch,
+            ca_file,
+        })
     }
 
     /// Ends all traffic without waiting for it, and returns when every exchange has its line.
@@ -68,7 +75,7 @@ impl LiveRun {
 
     /// The first `--fail-on` condition that holds, in words. `diff` is the caller's to judge.
     pub(crate) fn failed_condition(&self) -> Option<String> {
-        let counts = self.log.writer.counts();
+        let counts = self.writer.counts();
         self.settings.fail_on.iter().find_map(|condition| {
             let (count, noun) = match condition {
                 FailOn::Blocked => (counts.blocked, "blocked request"),
@@ -82,8 +89,8 @@ impl LiveRun {
 
     /// Seals the run and sums it up. Once it is sealed, a summary that fails is only a warning.
     pub(crate) fn seal(&self, outcome: FinalStatus) -> Result<Run> {
-        let digest = self.log.seal(&outcome)?;
-        let run = Run::open(self.log.writer.dir())?;
+        let digest = self.writer.seal(&outcome)?;
+        let run = Run::open(self.writer.dir())?;
         if let Err(error) = summary::print(&run, &digest).and_then(|()| crate::report::append_step_summary(&run)) {
             warn(&format!("{error:#}"));
         }

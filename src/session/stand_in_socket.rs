@@ -79,7 +79,7 @@ async fn serve(supervisor: Arc<Supervisor>, stream: UnixStream) -> Result<()> {
         Request::Mark(label) => supervisor.mark(label).await.map(|step| Reply::Marked(step.into())),
         Request::Program => Ok(Reply::Program(supervisor.recording.program.clone())),
         Request::Warn(warning) => {
-            supervisor.recording.guarded.log.warn(warning);
+            supervisor.recording.guarded.writer.warn(warning);
             Ok(Reply::Noted)
         }
         Request::Launch(launch) => {

@@ -9,7 +9,7 @@ use hyper::{HeaderMap, Method};
 use serde::Serialize;
 use url::Url;
 
-use crate::cli::Global;
+use crate::cli::global::Global;
 use crate::config::{Options, Settings};
 use crate::gate::{Names, entry_on, journal_entry};
 use crate::policy::{BodyFacts, Decision, DownloadedFile, Effect, Facts, MESSAGE, Policy, Request};

@@ -3,17 +3,17 @@
 use std::io::{IsTerminal, Write, stdin};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::termios::{QueueSelector, tcflush};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::{live_run, none_is_live};
-use crate::cli::Global;
+use crate::cli::global::Global;
 use crate::clock::now_ms;
 use crate::config::FILE_NAME;
-use crate::report;
-use crate::run::Run;
-use crate::session::control::{Answer, Client, HAND_OVER, Held};
+use crate::gate::{Answer, HAND_OVER, Held};
+use crate::live;
+use crate::run::{Run, Status, all_runs, locate};
+use crate::session::control::Client;
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, printable, say, shortened};
 
 const LOOK_FOR_RUN_EVERY: Duration = Duration::from_millis(200);
@@ -23,7 +23,7 @@ const MAX_URL_CHARACTERS: usize = 2000;
 pub(super) async fn execute(name: Option<&str>, open: bool, global: &Global) -> Result<()> {
     let run = wait_for_run(name, global).await?;
     let client = Client::of(&run)?;
-    let page = if open { Some(report::live(&run, client.clone()).await?) } else { None };
+    let page = if open { Some(live::open(&run, client.clone()).await?) } else { None };
     let mut watch = client.watch().await?;
     say(format_args!("watching {BOLD}{}{BOLD:#}; what it holds will show here", printable(&run.manifest.id)));
     let mut typed = BufReader::new(tokio::io::stdin()).lines();
@@ -163,4 +163,22 @@ async fn respond(client: &Client, held: &Held, line: &str) -> Result<bool> {
 
 fn request_line(held: &Held) -> String {
     printable(format!("{} {}", held.method, shortened(&held.url, MAX_URL_CHARACTERS)).trim_end())
+}
+
+/// The named run, or else the one that is live.
+pub(super) fn live_run(name: Option<&str>, global: &Global) -> Result<Option<Run>> {
+    if let Some(name) = name {
+        return locate(&global.runs_dir, name).map(Some);
+    }
+    let (mut runs, _) = all_runs(&global.runs_dir)?;
+    runs.retain(|run| run.manifest.status == Status::Running && run.manifest.control.is_some());
+    if runs.len() > 1 {
+        let ids: Vec<_> = runs.iter().map(|run| run.manifest.id.as_str()).collect();
+        bail!("{} runs are live; add one of these as RUN: {}", runs.len(), ids.join(", "));
+    }
+    Ok(runs.pop())
+}
+
+pub(super) fn none_is_live(global: &Global) -> String {
+    format!("no run is live in {}; start one with `webwitness run`, or pass --runs-dir", global.runs_dir.display())
 }

@@ -1,11 +1,14 @@
 //! `list`: a line for each run, from its `run.json` alone.
 
+use std::io::Write;
+
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Global, print_text, style_of, typed};
+use super::print_text;
+use crate::cli::global::Global;
 use crate::run::{self, Manifest, Run, Status};
-use crate::terminal::{DIM, YELLOW, print_json, printable, say, shortened};
+use crate::terminal::{DIM, GREEN, RED, YELLOW, print_json, printable, say, shortened};
 
 pub(super) fn print(global: &Global) -> Result<()> {
     let (runs, unreadable) = run::all_runs(&global.runs_dir)?;
@@ -54,4 +57,17 @@ fn entry(run: &Run) -> serde_json::Value {
 /// What to give as RUN: the folder's name, which is the id unless someone renamed it.
 fn name(run: &Run) -> String {
     printable(&run.dir.file_name().unwrap_or_default().to_string_lossy())
+}
+
+pub(super) fn style_of(status: Status) -> anstyle::Style {
+    match status {
+        Status::Passed => GREEN,
+        Status::Failed => RED,
+        Status::Running | Status::Interrupted | Status::Incomplete => YELLOW,
+    }
+}
+
+/// A command line as it would be typed.
+pub(super) fn typed(command: &[String]) -> String {
+    shlex::try_join(command.iter().map(String::as_str)).unwrap_or_else(|_| command.join(" "))
 }

@@ -6,7 +6,9 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Global, print_text, style_of, typed};
+use super::list::{style_of, typed};
+use super::print_text;
+use crate::cli::global::Global;
 use crate::run::{Decision, Exchange, Findings, JournalEntry, Manifest, Remark, Repeated, Run, Source, Step};
 use crate::terminal::{BOLD, DIM, RED, YELLOW, counted, print_json, printable, shortened};
 

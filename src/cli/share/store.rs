@@ -5,8 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Global, print_arrival};
+use super::print::print_unpacked;
 use crate::archive::{self, Store, Unpacked};
+use crate::cli::global::Global;
 use crate::run::all_runs;
 use crate::terminal::{BOLD, print_json, printable, say};
 
@@ -55,11 +56,11 @@ impl Transfer {
         let ids = if self.all { store.ids() } else { self.names.iter().map(|name| store.resolve(name)).collect() }?;
         let mut arrivals = Vec::new();
         for id in ids {
-            let arrival = store.pull(&id, &global.runs_dir)?;
+            let unpacked = store.pull(&id, &global.runs_dir)?;
             if !global.json {
-                print_arrival(&arrival)?;
+                print_unpacked(&unpacked)?;
             }
-            arrivals.push(arrival);
+            arrivals.push(unpacked);
         }
         if global.json {
             print_json(&arrivals)?;

@@ -3,7 +3,7 @@
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
-use super::Place;
+use super::patterns::Place;
 use crate::run::Manifest;
 
 const SECOND: i64 = 1000;

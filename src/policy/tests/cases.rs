@@ -1,8 +1,9 @@
 use serde_json::json;
 
-use super::super::Effect::{Allow, Block, Drop, Hold};
-use super::super::{DownloadedFile, MAX_CLASSED_BODY, Name, Sender};
 use super::*;
+use crate::policy::Effect::{Allow, Block, Drop, Hold};
+use crate::policy::request::MAX_CLASSED_BODY;
+use crate::policy::{DownloadedFile, Name, Sender};
 
 const GRAPHQL: &str = "graphql app.test/graphql";
 

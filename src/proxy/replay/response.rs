@@ -12,12 +12,16 @@ use hyper::StatusCode;
 use hyper::body::Frame;
 use hyper::header::{self, HeaderName, HeaderValue};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
+use url::Url;
 
 use super::index::Found;
-use super::{Recorded, ReplayRequest, Reply, Script};
-use crate::proxy::{BoxError, Response, answers};
+use super::recorded::Recorded;
+use super::script::Script;
+use crate::locked::Locked;
+use crate::proxy::answers;
+use crate::proxy::http::{BoxError, Response};
 use crate::record::network::{BROKE_OFF, STILL_OPEN, is_event_stream};
-use crate::run::{Exchange, Run, header};
+use crate::run::{Exchange, Headers, Run, header};
 
 pub(super) fn reply(past: &Arc<Recorded>, found: &Found, asked: &ReplayRequest) -> Result<Reply> {
     let (earlier, rest) = found.series.split_at(found.position);
@@ -165,4 +169,27 @@ fn byte_range(range: &str, total: u64) -> Option<(u64, u64)> {
         (first, last) => (first.parse().ok()?, last.parse().ok()?),
     };
     (first <= last).then_some((first, last.min(total - 1).max(first)))
+}
+
+/// A request that the gate has let through.
+pub(crate) struct ReplayRequest {
+    pub(crate) method: String,
+    pub(crate) url: Url,
+    pub(crate) operation: Option<String>,
+    pub(crate) headers: Headers,
+    /// `None` if it is too long to compare.
+    pub(crate) body: Option<Bytes>,
+}
+
+pub(crate) enum Reply {
+    Response(Response),
+    Socket(Response, Script),
+    /// A long poll that had no answer yet when the recorded run ended.
+    Silence,
+}
+
+impl ReplayRequest {
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        header(&self.headers, name)
+    }
 }

@@ -13,8 +13,8 @@ use futures_util::future::OptionFuture;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::Recorded;
 use super::fingerprint::Fingerprint;
+use super::recorded::Recorded;
 use super::timeline::{Cause, duration};
 use crate::locked::Locked;
 use crate::run::{Exchange, SocketMessage};

@@ -12,11 +12,13 @@ use hyper::{HeaderMap, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use ipnet::IpNet;
 use percent_encoding::percent_decode_str;
-use tokio::net::{TcpStream, lookup_host};
+use tokio::net::TcpStream;
 use url::Url;
 
-use super::{Failure, dial, root_cause};
-use crate::proxy::BoxError;
+use super::dial;
+use crate::gate::Permit;
+use crate::proxy::failure::{Failure, root_cause};
+use crate::proxy::http::BoxError;
 use crate::proxy::target::{Target, bare_host};
 use crate::proxy::tasks::Tasks;
 use crate::proxy::wire::Stream;
@@ -80,13 +82,13 @@ impl Chain {
     }
 
     pub(super) async fn connect(&self) -> Result<TcpStream, Failure> {
-        let connected =
-            async { dial::first_to_answer(lookup_host((self.host.as_str(), self.port)).await?.collect()).await };
-        connected.await.map(|(stream, _)| stream).map_err(|error| self.failure(&format!("cannot be reached: {error}")))
+        dial::upstream_proxy(&self.host, self.port)
+            .await
+            .map_err(|error| self.failure(&format!("cannot be reached: {error}")))
     }
 
-    pub(super) async fn tunnel(&self, target: &Target, tasks: &Tasks) -> Result<Box<dyn Stream>, Failure> {
-        let (stream, place) = (self.connect().await?, format!("{}:{}", target.host(), target.port()));
+    pub(super) async fn tunnel(&self, permit: &Permit, tasks: &Tasks) -> Result<Box<dyn Stream>, Failure> {
+        let (stream, place) = (self.connect().await?, permit.authority());
         let asking = async {
             let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
             tasks.spawn(connection.with_upgrades());

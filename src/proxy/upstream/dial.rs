@@ -1,4 +1,6 @@
-//! Opens TCP connections. An origin is dialled only at the addresses that its `Permit` names.
+//! Opens TCP connections. An origin's host, port and addresses come from its `Permit` alone.
+
+#![expect(clippy::disallowed_methods, reason = "this is the dialler")]
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -6,21 +8,19 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, lookup_host};
 
-use super::Failure;
 use crate::gate::Permit;
-use crate::proxy::target::Target;
+use crate::proxy::failure::Failure;
 
 /// How long an address is tried alone before the next joins it, as RFC 8305 advises.
 const HEAD_START: Duration = Duration::from_millis(250);
 
-pub(super) async fn origin(target: &Target, permit: &Permit) -> Result<(TcpStream, IpAddr), Failure> {
-    let host = target.host();
+pub(super) async fn origin(permit: &Permit) -> Result<(TcpStream, IpAddr), Failure> {
     let addresses = permit.addresses().map_err(|why| Failure::new(why.to_owned()))?;
-    let addresses = addresses.iter().map(|address| SocketAddr::new(*address, target.port())).collect();
+    let addresses = addresses.iter().map(|address| SocketAddr::new(*address, permit.port())).collect();
     first_to_answer(addresses).await.map_err(|error| {
-        let place = format!("{host}:{}", target.port());
+        let place = permit.authority();
         Failure::new(match error.kind() {
             io::ErrorKind::ConnectionRefused => format!("connection refused by {place}; is its server running?"),
             _ => format!("cannot connect to {place}: {error}"),
@@ -28,8 +28,13 @@ pub(super) async fn origin(target: &Target, permit: &Permit) -> Result<(TcpStrea
     })
 }
 
+/// For the user's own `--upstream-proxy`, which is then asked only for what a `Permit` names.
+pub(super) async fn upstream_proxy(host: &str, port: u16) -> io::Result<TcpStream> {
+    Ok(first_to_answer(lookup_host((host, port)).await?.collect()).await?.0)
+}
+
 /// If all fail, the error is the first one's.
-pub(super) async fn first_to_answer(addresses: Vec<SocketAddr>) -> io::Result<(TcpStream, IpAddr)> {
+async fn first_to_answer(addresses: Vec<SocketAddr>) -> io::Result<(TcpStream, IpAddr)> {
     let (mut untried, mut attempts, mut failure) = (addresses.into_iter(), FuturesUnordered::new(), None);
     loop {
         attempts.extend(untried.next().map(|address| async move { (TcpStream::connect(address).await, address) }));

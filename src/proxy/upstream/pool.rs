@@ -1,4 +1,4 @@
-//! Open connections to origins. One is reused only for a `Permit` that names its address.
+//! Open connections to origins. One is reused only for a `Permit` that names its host and its address.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -8,13 +8,14 @@ use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use http_body_util::{Either, Empty};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use hyper::client::conn::{http1, http2};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::Upload;
 use crate::gate::Permit;
 use crate::locked::Locked;
+use crate::proxy::tap::Tap;
 use crate::proxy::target::Target;
 
 const MAX_IDLE: Duration = Duration::from_secs(60);
@@ -55,7 +56,7 @@ pub(in crate::proxy) struct Leased {
 impl Pool {
     pub(super) fn take(&self, target: &Target, permit: &Permit, is_repeatable: bool) -> Option<Connection> {
         let mut origins = self.0.locked();
-        let connections = origins.get_mut(target.origin())?;
+        let connections = origins.get_mut(&*origin(target, permit))?;
         let max_idle = if is_repeatable { MAX_IDLE } else { MAX_IDLE_FOR_ONE_TRY };
         let index = connections.iter().rposition(|connection| {
             connection.peer.is_none_or(|peer| permit.addresses().is_ok_and(|judged| judged.contains(&peer)))
@@ -68,9 +69,10 @@ impl Pool {
     }
 
     /// Takes in a new connection, and lets go of those that are closed or long idle.
-    pub(super) fn adopt(&self, target: &Target, peer: Option<IpAddr>, sender: Sender) -> Connection {
+    pub(super) fn adopt(&self, target: &Target, permit: &Permit, peer: Option<IpAddr>, sender: Sender) -> Connection {
         let opened = Instant::now();
-        let mut connection = Connection { sender, origin: target.origin().into(), peer, opened, last_used: opened };
+        let mut connection =
+            Connection { sender, origin: origin(target, permit).into(), peer, opened, last_used: opened };
         let mut origins = self.0.locked();
         origins.retain(|_, connections| {
             connections.retain(Connection::is_worth_keeping);
@@ -165,3 +167,9 @@ impl Body for Leased {
         self.body.size_hint()
     }
 }
+
+fn origin(target: &Target, permit: &Permit) -> String {
+    format!("{}://{}:{}", target.url.scheme(), permit.host(), permit.port())
+}
+
+pub(super) type Upload = Either<Tap<Incoming>, Empty<Bytes>>;

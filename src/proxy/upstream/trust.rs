@@ -15,7 +15,7 @@ use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootC
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-use super::Failure;
+use crate::proxy::failure::Failure;
 use crate::proxy::target::{Target, bare_host};
 use crate::proxy::wire::Stream;
 
@@ -47,7 +47,7 @@ impl Trust {
             let context = || format!("cannot use --upstream-ca {}", path.display());
             named.extend(read_authorities(path, &mut roots).with_context(context)?);
         }
-        let provider = crate::proxy::cryptography();
+        let provider = crate::proxy::authority::cryptography();
         let by_named = (!roots.is_empty())
             .then(|| WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build())
             .transpose()?;

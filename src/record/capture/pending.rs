@@ -138,7 +138,7 @@ async fn take(
             progress.unsettled = progress.unsettled.take().or(awaited);
         });
         let recording = page.recording.clone();
-        let developed = tokio::task::spawn_blocking(move || raw.decode(&recording.guarded.log.redactor)).await;
+        let developed = tokio::task::spawn_blocking(move || raw.decode(&recording.guarded.writer.redactor)).await;
         return developed.map_err(|error| error.to_string())?.map(Arc::new);
     }
 }

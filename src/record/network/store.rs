@@ -8,30 +8,29 @@ use base64::prelude::BASE64_STANDARD;
 use super::Draft;
 use super::capture::{Capture, SAMPLE_BYTES, Speaker, TranscriptMessage};
 use super::decode::decoded;
-use crate::redact::Clean;
-use crate::redact::writer::Writer;
+use crate::redact::Writer;
 use crate::run::{Body, Exchange, Headers, SocketMessage, header};
 
 /// A media type that loses only known secrets, for lines whose messages were redacted one by one.
 const ALREADY_SEARCHED: &str = "text/javascript";
 
 /// The head goes first, so that a credential in it is known where a body repeats it.
-pub(crate) fn finish(log: &Writer, draft: Draft) -> Clean<Exchange> {
+pub(crate) fn finish(writer: &Writer, draft: Draft) -> Exchange {
     let Draft { mut line, request, response, transcript, .. } = draft;
-    log.redactor.headers(&mut line.request_headers);
-    log.redactor.headers(&mut line.response_headers);
-    line.url = log.redactor.text(&line.url);
-    line.request_body = body(log, &request, &line.request_headers).or(line.request_body);
-    line.response_body = body(log, &response, &line.response_headers).or(line.response_body);
+    writer.redactor.headers(&mut line.request_headers);
+    writer.redactor.headers(&mut line.response_headers);
+    line.url = writer.redactor.text(&line.url);
+    line.request_body = body(writer, &request, &line.request_headers).or(line.request_body);
+    line.response_body = body(writer, &response, &line.response_headers).or(line.response_body);
     if let Some(transcript) = transcript {
-        line.messages = Some(messages(log, &transcript.messages, transcript.size, transcript.is_truncated));
+        line.messages = Some(messages(writer, &transcript.messages, transcript.size, transcript.is_truncated));
     } else if !response.arrivals.is_empty() && header(&line.response_headers, "content-encoding").is_none() {
-        line.messages = Some(messages(log, &events(&response), response.size, response.size > response.cap as u64));
+        line.messages = Some(messages(writer, &events(&response), response.size, response.size > response.cap as u64));
     }
-    log.redactor.clean(line)
+    line
 }
 
-fn body(log: &Writer, capture: &Capture, headers: &Headers) -> Option<Body> {
+fn body(writer: &Writer, capture: &Capture, headers: &Headers) -> Option<Body> {
     if capture.size == 0 {
         return None;
     }
@@ -49,14 +48,14 @@ fn body(log: &Writer, capture: &Capture, headers: &Headers) -> Option<Body> {
         Err(error) if !body.truncated || content.is_empty() => {
             Body { omitted: Some(format!("undecodable ({error})")), ..body }
         }
-        _ => stored(log, content, header(headers, "content-type"), body),
+        _ => stored(writer, content, header(headers, "content-type"), body),
     })
 }
 
-fn messages(log: &Writer, messages: &[TranscriptMessage], size: u64, truncated: bool) -> Body {
+fn messages(writer: &Writer, messages: &[TranscriptMessage], size: u64, truncated: bool) -> Body {
     let mut lines = Vec::new();
     for said in messages {
-        let payload = log.redactor.body(&said.payload, said.is_text.then_some("text/plain"));
+        let payload = writer.redactor.body(&said.payload, said.is_text.then_some("text/plain"));
         let message = SocketMessage {
             ms: said.ms,
             from_client: matches!(said.speaker, Speaker::Client | Speaker::BlockedClient),
@@ -68,7 +67,7 @@ fn messages(log: &Writer, messages: &[TranscriptMessage], size: u64, truncated: 
         lines.extend(serde_json::to_vec(&message).unwrap_or_default());
         lines.push(b'\n');
     }
-    stored(log, &lines, Some(ALREADY_SEARCHED), Body { size, truncated, ..Body::default() })
+    stored(writer, &lines, Some(ALREADY_SEARCHED), Body { size, truncated, ..Body::default() })
 }
 
 /// An event stream's whole events, each with the time at which its closing blank line came.
@@ -86,8 +85,8 @@ fn events(stream: &Capture) -> Vec<TranscriptMessage> {
     events
 }
 
-fn stored(log: &Writer, content: &[u8], content_type: Option<&str>, body: Body) -> Body {
-    match log.writer.body(&log.redactor.body(content, content_type)) {
+fn stored(writer: &Writer, content: &[u8], content_type: Option<&str>, body: Body) -> Body {
+    match writer.body(content, content_type) {
         Ok(hash) => Body { sha256: Some(hash), ..body },
         Err(error) => Body { omitted: Some(format!("could not be written ({error})")), ..body },
     }

@@ -1,4 +1,4 @@
-//! A person's end of the approval socket.
+//! A person's end of the control socket.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::net::UnixStream;
 
-use super::{Answer, FROM_INSIDE, Held, Request, Response, send};
+use super::protocol::{FROM_INSIDE, Request, Response, send};
+use crate::gate::{Answer, Held};
 use crate::run::{Run, Status};
 
 #[derive(Clone)]

@@ -1,0 +1,40 @@
+//! What every command has: the global flags, the runtime and the way to fail.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use crate::terminal::{self, RED};
+
+/// For every command but those that record, which use 125.
+pub(super) const ERROR: u8 = 2;
+#[derive(Args)]
+#[command(next_help_heading = "Every command")]
+pub(super) struct Global {
+    /// The folder that holds the runs
+    #[arg(long, global = true, value_name = "DIR", default_value = "runs")]
+    pub(super) runs_dir: PathBuf,
+    /// Print facts as JSON
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+/// Reports `error` as one message. A reader such as `head` leaving early is no error.
+pub(super) fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let lines: Vec<_> = format!("{error:#}").lines().map(terminal::printable).collect();
+    terminal::say(format_args!("{RED}error:{RED:#} {}", lines.join("\n")));
+    ExitCode::from(status)
+}
+
+/// Runs a command's asynchronous part, without waiting for tasks that outlive it.
+pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,124 @@
+//! The settings in force, and what `run.json` and the warnings say of them.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::values::{Clock, FailOn, Timers};
+use crate::policy::{HostPattern, Policy, Preset, Rule};
+
+/// `docs/settings.md` describes each of these.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub(crate) file: Option<PathBuf>,
+    pub(crate) name: Option<String>,
+    pub(crate) run_id: Option<String>,
+    pub(crate) policy: Policy,
+    pub(crate) wait_approval: Option<Duration>,
+    pub(crate) upstream_ca: Vec<PathBuf>,
+    pub(crate) insecure_upstream: Vec<HostPattern>,
+    pub(crate) upstream_proxy: Option<Url>,
+    pub(crate) upstream_timeout: Duration,
+    pub(crate) proxy_env: bool,
+    pub(crate) passthrough: Vec<HostPattern>,
+    pub(crate) clock: Option<Clock>,
+    pub(crate) timers: Option<Timers>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) seed_crypto: bool,
+    pub(crate) no_freeze: bool,
+    pub(crate) replay: Option<String>,
+    pub(crate) baseline: Option<String>,
+    pub(crate) live: Vec<Rule>,
+    /// Empty for `none`.
+    pub(crate) fail_on: Vec<FailOn>,
+    pub(crate) browser: Option<PathBuf>,
+    pub(crate) headed: bool,
+    pub(crate) profile: Option<PathBuf>,
+    pub(crate) redact_env: Vec<String>,
+    pub(crate) mask: Vec<String>,
+    pub(crate) upload_dirs: Vec<PathBuf>,
+    pub(crate) max_request_body: u64,
+    pub(crate) max_response_body: u64,
+    pub(crate) max_tabs: usize,
+    pub(crate) ignore_selectors: Vec<String>,
+    pub(crate) ignore_patterns: Vec<String>,
+    pub(crate) store: Option<String>,
+}
+
+impl Settings {
+    /// For `run.json`: what is set, under the file's keys, without the upstream proxy's credentials.
+    pub(crate) fn in_force(&self) -> Value {
+        let policy = &self.policy;
+        let resolve: Vec<_> = policy.resolve.iter().map(|(name, address)| format!("{name}={address}")).collect();
+        let path = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let all = [
+            ("file", json!(self.file.as_ref().map(path))),
+            ("preset", json!(policy.preset)),
+            ("production", texts(&policy.production)),
+            ("drop", texts(&policy.drop)),
+            ("deny", texts(&policy.deny)),
+            ("ask", texts(&policy.ask)),
+            ("allow", texts(&policy.allow)),
+            ("allow_production", texts(&policy.allow_production)),
+            ("allow_mutations", json!(policy.allow_mutations.is_some())),
+            ("ask_production", json!(policy.ask_production)),
+            ("graphql", texts(&policy.graphql)),
+            ("wait_approval", json!(self.wait_approval.map(|wait| wait.as_secs_f64()))),
+            ("loopback_only", json!(policy.loopback_only)),
+            ("resolve", json!(resolve)),
+            ("upstream_ca", self.upstream_ca.iter().map(path).collect()),
+            ("insecure_upstream", texts(&self.insecure_upstream)),
+            ("upstream_proxy", json!(self.upstream_proxy.as_ref().map(|url| url.origin().ascii_serialization()))),
+            ("proxy_env", json!(self.proxy_env)),
+            ("passthrough", texts(&self.passthrough)),
+            ("clock", json!(self.clock.map(|clock| clock.to_string()))),
+            ("timers", json!(self.timers)),
+            ("seed", json!(self.seed)),
+            ("seed_crypto", json!(self.seed_crypto)),
+            ("no_freeze", json!(self.no_freeze)),
+            ("replay", json!(self.replay)),
+            ("live", texts(&self.live)),
+            ("baseline", json!(self.baseline)),
+            ("fail_on", if self.fail_on.is_empty() { json!(["none"]) } else { texts(&self.fail_on) }),
+            ("browser", json!(self.browser.as_ref().map(path))),
+            ("headed", json!(self.headed)),
+            ("profile", json!(self.profile.as_ref().map(path))),
+            ("redact_env", json!(self.redact_env)),
+            ("mask", json!(self.mask)),
+            ("max_request_body", json!(self.max_request_body)),
+            ("max_response_body", json!(self.max_response_body)),
+            ("ignore_selectors", json!(self.ignore_selectors)),
+            ("ignore_patterns", json!(self.ignore_patterns)),
+        ];
+        let is_set =
+            |value: &Value| !value.is_null() && *value != false && value.as_array().is_none_or(|list| !list.is_empty());
+        all.into_iter().filter(|(_, value)| is_set(value)).collect()
+    }
+
+    /// Settings that are valid, but unlikely to do what was meant.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let policy = &self.policy;
+        let has_no_production = policy.production.iter().all(|entry| entry.is_exception);
+        let unprotected = "lets writes reach every host, as no production host is named; name yours with --production";
+        let warnings = [
+            (has_no_production && policy.allow_mutations.is_some(), format!("--allow-mutations {unprotected}")),
+            (has_no_production && policy.preset == Preset::Observe, format!("--preset observe {unprotected}")),
+            (
+                has_no_production && !policy.allow_production.is_empty(),
+                "--allow-production does nothing, as no production host is named; use --allow".into(),
+            ),
+            (
+                self.fail_on.contains(&FailOn::Diff) && self.baseline.is_none(),
+                "--fail-on diff does nothing without --baseline RUN".into(),
+            ),
+        ];
+        warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
+    }
+}
+
+pub(super) fn texts(items: &[impl ToString]) -> Value {
+    items.iter().map(ToString::to_string).collect()
+}

@@ -1,0 +1,89 @@
+//! A run's logs as a diff reads them, with its gaps and the conditions of its recording.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+
+use super::json;
+use super::noise::Period;
+use crate::run::{Exchange, Message, MessageKind, Run, Status, Step, header};
+use crate::terminal::counted;
+
+/// A run's logs, as far as a diff needs them.
+pub(super) struct Logs<'a> {
+    pub(super) run: &'a Run,
+    pub(super) period: Period,
+    pub(super) steps: Vec<Step>,
+    /// Without their headers, which are not compared.
+    pub(super) exchanges: Vec<Exchange>,
+    /// Errors and gaps.
+    pub(super) messages: Vec<Message>,
+}
+
+impl<'a> Logs<'a> {
+    pub(super) fn read(run: &'a Run) -> Result<Self> {
+        let steps = run.steps()?;
+        let exchanges = run.exchanges()?.map(|exchange| exchange.map(slimmed)).collect::<Result<Vec<_>>>()?;
+        let is_chatter = |message: &Message| !message.is_error() && message.kind != MessageKind::Gap;
+        let messages = run.messages()?.filter(|message| !message.as_ref().is_ok_and(is_chatter));
+        let times = steps.iter().map(|step| step.t).chain(exchanges.iter().map(|exchange| exchange.t));
+        let period = Period::of(&run.manifest, times.max().unwrap_or_default());
+        Ok(Self { run, period, steps, exchanges, messages: messages.collect::<Result<_>>()? })
+    }
+
+    pub(super) fn gaps(&self) -> Vec<String> {
+        let unfinished = match self.run.manifest.status {
+            Status::Passed | Status::Failed => None,
+            Status::Running => Some("the run is still being recorded"),
+            Status::Interrupted => Some("the run was interrupted"),
+            Status::Incomplete => Some("the run is incomplete, as its recorder died"),
+        };
+        let (found, sealed) = (self.steps.len() as u64, self.run.manifest.counts.steps);
+        let lost = (found < sealed).then(|| format!("only {found} of its {} can be read", counted(sealed, "step")));
+        let of_run = unfinished.into_iter().chain(lost.as_deref()).map(|why| (None, why));
+        let of_steps = self.steps.iter().filter_map(|step| Some((Some(step.step), step.gap.as_deref()?)));
+        let noted = self.messages.iter().filter(|message| message.kind == MessageKind::Gap);
+        let gaps = of_run.chain(of_steps).chain(noted.map(|message| (message.step, message.text.as_str())));
+        gaps.map(|(step, why)| gap_at(self.run, step, why)).collect()
+    }
+}
+
+pub(super) fn gap_at(run: &Run, step: Option<u32>, why: &str) -> String {
+    let step = step.map(|step| format!(", step {step}")).unwrap_or_default();
+    format!("{}{step}: {why}", run.manifest.id)
+}
+
+/// A warning for each way in which the runs were not recorded alike.
+pub(super) fn unlike_conditions(records: &[Logs; 2]) -> Vec<String> {
+    let [old, new] = records.each_ref().map(conditions);
+    let unlike = old.into_iter().zip(new).filter_map(|((what, was), (_, now))| Some((what, was?, now?)));
+    let unlike = unlike.filter(|(_, was, now)| was != now);
+    unlike.map(|(what, was, now)| format!("the runs have different {what}: {was}, and {now}")).collect()
+}
+
+pub(super) fn conditions(record: &Logs) -> [(&'static str, Option<String>); 6] {
+    let manifest = &record.run.manifest;
+    let freeze = manifest.freeze.as_ref();
+    let viewports = record.steps.iter().filter_map(|step| step.viewport);
+    let viewports: BTreeSet<_> = viewports.map(|viewport| format!("{}×{}", viewport.width, viewport.height)).collect();
+    let has_ended = matches!(manifest.status, Status::Passed | Status::Failed);
+    [
+        ("browsers", manifest.versions.browser.clone()),
+        ("viewports", (!viewports.is_empty()).then(|| Vec::from_iter(viewports).join(" "))),
+        ("clocks", Some(freeze.and_then(|freeze| freeze.clock).map_or("real time".into(), crate::clock::rfc3339))),
+        ("seeds", freeze.map(|it| format!("{}{}", it.seed, if it.seed_crypto { " with --seed-crypto" } else { "" }))),
+        ("timers", freeze.map(|freeze| if freeze.stepped_timers { "stepped" } else { "real" }.into())),
+        ("outcomes", has_ended.then(|| manifest.status.to_string())),
+    ]
+}
+
+/// Keeps only the bodies that are compared, and no headers.
+pub(super) fn slimmed(mut exchange: Exchange) -> Exchange {
+    let media_type = |headers: Vec<_>| header(&headers, "content-type").unwrap_or_default().to_ascii_lowercase();
+    // `fetch` labels a string as plain text, so JSON is often sent that way.
+    let sent = media_type(std::mem::take(&mut exchange.request_headers));
+    exchange.request_body.take_if(|_| !["json", "text/plain", "urlencoded"].iter().any(|kind| sent.contains(kind)));
+    let received = media_type(std::mem::take(&mut exchange.response_headers));
+    exchange.response_body.take_if(|_| !received.contains("json"));
+    exchange
+}
