@@ -1,6 +1,8 @@
 //! The time of one decision among 1,000 rules, from a parsed request.
 //! Run it with `cargo bench --bench policy`; it fails if a median is over the budget.
 
+#![expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+
 // The crate has no library, and the benchmark uses only part of the module.
 #[allow(dead_code, unused_imports)]
 #[path = "../src"]

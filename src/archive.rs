@@ -10,10 +10,9 @@ mod store;
 mod unpack;
 mod verify;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result};
-use tempfile::TempDir;
+use anyhow::Result;
 
 use crate::run::{self, NewerFormat, Run};
 pub(crate) use draft::write_whole;

@@ -9,13 +9,10 @@ mod review;
 mod setup;
 mod share;
 
-use std::io;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::terminal::{self, RED};
 use global::{ERROR, Global, fail};
 
 #[derive(Parser)]

@@ -1,7 +1,20 @@
-//! Real time, in the forms that a run stores.
+//! The only place that reads the clock, and real time in the forms that a run stores.
+
+#![expect(clippy::disallowed_methods, reason = "this is the clock's owner")]
+
+use std::time::{Duration, Instant};
 
 use time::OffsetDateTime;
 use time::macros::format_description;
+
+/// For measuring time, and for deadlines.
+pub(crate) fn now() -> Instant {
+    Instant::now()
+}
+
+pub(crate) fn since(earlier: Instant) -> Duration {
+    earlier.elapsed()
+}
 
 /// Milliseconds since the epoch.
 pub(crate) fn now_ms() -> u64 {

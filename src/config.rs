@@ -7,14 +7,6 @@ mod options;
 mod settings;
 mod values;
 
-use std::path::PathBuf;
-use std::time::Duration;
-
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
-use url::Url;
-
-use crate::policy::{HostPattern, Policy, Preset, Rule};
 pub(crate) use edit::{add_rules, create};
 pub(crate) use file::{FILE_NAME, find, schema};
 pub(crate) use options::Options;

@@ -1,4 +1,8 @@
-//! Why a page looks wrong.
+//! Why a page looks wrong. The measuring is in `scripts/`; the rest gathers what a script cannot see, and words the answer.
 
-pub(crate) mod cascade;
-pub(crate) mod checks;
+mod cascade;
+mod checks;
+mod diagnosis;
+
+pub(crate) use checks::{Check, inspect};
+pub(crate) use diagnosis::Diagnosis;

@@ -11,6 +11,7 @@ mod logs;
 mod noise;
 mod options;
 mod pixels;
+mod ranking;
 mod requests;
 mod selectors;
 mod states;
@@ -22,19 +23,15 @@ mod tree;
 mod words;
 mod work;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use regex::Regex;
 
 use crate::config::Settings;
-use crate::run::{Exchange, LeadsOutside, Message, MessageKind, Run, Status, Step};
+use crate::run::Run;
 use crate::terminal::counted;
 pub(crate) use comparison::*;
 use edits::{Differ, Standing};
 use logs::{Logs, gap_at, unlike_conditions};
-use noise::Period;
 pub(crate) use options::Options;
 use work::Work;
 
@@ -79,7 +76,9 @@ pub(crate) fn compare_step(run: &Run, number: u32, options: &Options) -> Result<
     Ok(work.conclude(vec![pair], Vec::new(), Vec::new()))
 }
 
-/// The changes between two DOM files.
+/// The changes between two DOM files, those that a person would notice first.
 pub(crate) fn dom_changes(before: &str, after: &str, options: &Options) -> Changes {
-    Differ::new(options, None).dom(before, after, &Standing::new()).fresh
+    let mut changes = Differ::new(options, None).dom(before, after, &Standing::new()).fresh;
+    changes.put_noticeable_first();
+    changes
 }

@@ -2,16 +2,13 @@
 
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::browser::{Browser, Launch, process};
+use crate::browser;
 use crate::config::{Options, Settings};
-use crate::record::Recording;
-use crate::session::live_run::LiveRun;
-use crate::session::playwright;
+use crate::session::{Browsers, LiveRun, playwright};
 use crate::terminal::{BOLD, GREEN, RED, YELLOW, printable};
 
 /// Paragraphs, each a client's name and then what to paste.
@@ -48,7 +45,7 @@ struct Recipe {
 pub(crate) async fn examine(options: &Options, runs_dir: &Path) -> Report {
     let settings = Settings::load(options);
     let named = settings.as_ref().map_or(&options.browser, |settings| &settings.browser);
-    let browser = process::find(named.as_deref());
+    let browser = browser::find(named.as_deref());
 
     let mut checks = vec![Check::of("settings", settings.as_ref().map(source_of))];
     checks.extend(settings.iter().flat_map(Settings::warnings).map(|warning| Check::warning("settings", warning)));
@@ -118,15 +115,11 @@ fn writable(runs_dir: &Path) -> Result<String> {
 async fn probe(program: &Path) -> Result<String> {
     let runs_dir = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
     let settings = Settings::from_flags(&Options { loopback_only: true, ..Options::default() })?;
-    let guarded = LiveRun::start(settings, runs_dir.path(), Vec::new(), None).await?;
-    let recording = Arc::new(Recording::new(guarded, None, program.to_owned()));
-    let launched = Browser::launch(&recording, Launch::own()).await;
-    if let Ok(browser) = &launched {
-        browser.close().await;
-    }
-    // The browser's tasks keep the recording, and with it this folder, until the process ends.
-    let _ = std::fs::remove_dir_all(recording.guarded.scratch.path());
+    let run = LiveRun::start(settings, runs_dir.path(), Vec::new(), None).await?;
+    let browsers = Browsers::new(run.clone(), program.to_owned(), None);
+    let launched = browsers.own().await;
+    browsers.close().await;
     let mut version = None;
-    recording.guarded.writer.amend(|manifest| version = manifest.versions.browser.clone());
+    run.writer.amend(|manifest| version = manifest.versions.browser.clone());
     launched.map(|_| format!("{} starts, and its traffic goes through the guard", version.unwrap_or_default()))
 }

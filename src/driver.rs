@@ -1,17 +1,43 @@
-//! Finds an element and acts on it.
+//! Our own client of a browser: it finds an element, waits until that can take an action, and acts on it.
+//!
+//! It goes through the relay like any other client, so it has no way to the network but the proxy. It knows
+//! nothing of MCP: what goes wrong is a [`Failure`], to which a caller adds its own advice.
 
-pub(crate) mod actions;
-pub(crate) mod connection;
-pub(crate) mod element;
-pub(crate) mod emulation;
-pub(crate) mod keyboard;
-pub(crate) mod keys;
-pub(crate) mod mocks;
-pub(crate) mod navigation;
-pub(crate) mod outline;
-pub(crate) mod page;
-pub(crate) mod pointer;
-pub(crate) mod runs;
-pub(crate) mod screenshot;
-pub(crate) mod script;
-pub(crate) mod storage;
+mod accessibility;
+mod actions;
+mod address;
+mod connection;
+mod element;
+mod emulation;
+mod failure;
+mod keyboard;
+mod keys;
+mod mocks;
+mod navigation;
+mod outline;
+mod page;
+mod pointer;
+mod refs;
+mod remote;
+mod runs;
+mod screenshot;
+mod script;
+mod state;
+mod storage;
+mod waiting;
+
+pub(crate) use actions::Remark;
+pub(crate) use connection::Connection;
+pub(crate) use element::{Element, Library};
+pub(crate) use emulation::{Media, Resizer};
+pub(crate) use failure::{Failure, PageText, is_absence};
+pub(crate) use mocks::Mock;
+pub(crate) use outline::Line;
+pub(crate) use page::{Page, PageState};
+pub(crate) use pointer::{Button, Point};
+pub(crate) use remote::connect;
+pub(crate) use runs::Driver;
+pub(crate) use screenshot::{MAX_SIDE, Picture};
+pub(crate) use state::Notice;
+pub(crate) use storage::Cookie;
+pub(crate) use waiting::POLL;

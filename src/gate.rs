@@ -4,7 +4,6 @@
 mod action;
 mod admission;
 mod holds;
-mod journal;
 mod names;
 mod permit;
 mod upload;
@@ -12,7 +11,6 @@ mod upload;
 pub(crate) use action::Action;
 pub(crate) use admission::Gate;
 pub(crate) use holds::{Answer, HAND_OVER, Held};
-pub(crate) use journal::{entry_on, journal_entry};
 pub(crate) use names::Names;
-pub(crate) use permit::{Blocked, Permit};
+pub(crate) use permit::{Blocked, Permit, entry_on, journal_entry};
 pub(crate) use upload::InlineFile;

@@ -10,18 +10,20 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
+use crate::accept::next_client;
 use crate::run::Run;
 use crate::session::control::Client;
 use crate::terminal::{BOLD, say};
+use crate::token;
 use routes::Site;
 
 /// How long an open page may take to fetch the finished report.
@@ -42,8 +44,7 @@ pub(crate) async fn open(run: &Run, client: Client) -> Result<LivePage> {
     client.reserve_port(address.port()).await?;
     let mut holds = client.watch().await?;
     let (sender, held) = watch::channel(Vec::new());
-    let token = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new());
-    let token = hex::encode(token.map_err(|_| anyhow!("the system gave no random bytes"))?.expose());
+    let token = token::random()?;
     let url = format!("http://{address}/{token}/");
     let site = Arc::new(Site::new(run, client, held, address, token));
 
@@ -77,11 +78,7 @@ async fn accept(listener: TcpListener, site: Arc<Site>) {
     let mut connections = JoinSet::new();
     loop {
         while connections.try_join_next().is_some() {}
-        let Ok((stream, _)) = listener.accept().await else {
-            // Descriptors have run out, and may come free.
-            sleep(Duration::from_millis(100)).await;
-            continue;
-        };
+        let stream = next_client(|| listener.accept()).await;
         let site = site.clone();
         let service = service_fn(move |request| site.clone().respond(request));
         connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));

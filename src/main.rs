@@ -1,6 +1,7 @@
 //! webwitness guards and records what a coding agent does in a real browser.
 //! `docs/architecture.md` maps the modules.
 
+mod accept;
 mod archive;
 mod browser;
 mod cli;
@@ -12,8 +13,10 @@ mod diff;
 mod doctor;
 mod driver;
 mod gate;
+mod javascript;
 mod live;
 mod locked;
+mod logging;
 mod mcp;
 mod policy;
 mod proxy;
@@ -24,7 +27,9 @@ mod report;
 mod run;
 mod session;
 mod terminal;
+mod token;
 
 fn main() -> std::process::ExitCode {
+    logging::start();
     cli::main()
 }

@@ -1,15 +1,22 @@
 //! An MCP server whose browser is guarded and recorded. `docs/mcp.md` describes its tools.
 //!
-//! It is a client of the relay like any other, so it has no way to the network but the proxy.
+//! Here are the schemas, the arguments and the wording. The work is done in `driver` and `diagnose`.
 //! Calls run one at a time, and none of them can approve a request or change the policy.
 
-pub(crate) mod arguments;
-pub(crate) mod commands;
-pub(crate) mod evidence;
-pub(crate) mod reply;
-pub(crate) mod snapshot;
-pub(crate) mod tools;
-pub(crate) mod updates;
+mod actions;
+mod advice;
+mod arguments;
+mod calls;
+mod commands;
+mod evidence;
+mod pictures;
+mod reply;
+mod snapshot;
+mod storage;
+mod tabs;
+mod target;
+mod tools;
+mod updates;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,14 +32,15 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use crate::diagnose::checks::{Diagnosis, inspect};
-pub(crate) use crate::driver::runs::Driver;
+use crate::driver::Driver;
+use calls::Calls;
 
 /// Hosts that ask for progress give up on a call that stays silent.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
 struct Server {
     driver: Arc<Mutex<Driver>>,
+    calls: Mutex<Calls>,
     ended: CancellationToken,
 }
 
@@ -47,7 +55,7 @@ pub(crate) async fn serve(driver: Arc<Mutex<Driver>>) -> Result<()> {
         std::task::Poll::Ready(None::<std::io::Result<&[u8]>>)
     });
     let stdin = tokio::io::stdin().chain(tokio_util::io::StreamReader::new(end));
-    match (Server { driver, ended: ended.clone() }).serve((stdin, tokio::io::stdout())).await {
+    match (Server { driver, calls: Mutex::default(), ended: ended.clone() }).serve((stdin, tokio::io::stdout())).await {
         Ok(service) => Ok(service.waiting().await.map(drop)?),
         Err(_) if ended.is_cancelled() => Ok(()),
         Err(error) => Err(anyhow::Error::new(error).context("stdin does not speak MCP; start this from an MCP host")),
@@ -74,8 +82,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let work =
-            async { self.driver.lock().await.answer(&request.name, request.arguments.unwrap_or_default()).await };
+        let work = async {
+            let (mut driver, mut calls) = (self.driver.lock().await, self.calls.lock().await);
+            calls.answer(&mut driver, &request.name, request.arguments.unwrap_or_default()).await
+        };
         tokio::select! {
             result = work => Ok(result.into()),
             () = report_progress(&context) => Err(ErrorData::internal_error("the host has gone", None)),

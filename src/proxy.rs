@@ -20,23 +20,7 @@ mod tunnel;
 mod upstream;
 mod wire;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use anyhow::Result;
-use bytes::Bytes;
-use futures_util::future::BoxFuture;
-use http_body_util::combinators::UnsyncBoxBody;
-
-use crate::config::Settings;
-use crate::gate::Gate;
-use crate::record::network::NetworkLog;
-use crate::redact::Writer;
-use crate::run::Exchange;
-use authority::Authority;
 pub(crate) use listener::Listener;
 pub(crate) use replay::Replay;
-pub(crate) use state::{Observer, Proxy, Role, Unobserved};
-use tasks::Tasks;
+pub(crate) use state::{Proxy, Role};
 pub(crate) use upstream::Trust;
-use upstream::Upstream;

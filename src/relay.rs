@@ -1,5 +1,10 @@
-//! A client's way to a browser.
+//! Lets each client use a browser as if it were alone. Each of its commands is checked with the gate, and
+//! each of its actions waits, briefly, for the recorder.
 
-pub(crate) mod endpoint;
-pub(crate) mod filter;
-pub(crate) mod router;
+mod call;
+mod endpoint;
+mod filter;
+mod router;
+
+pub(crate) use endpoint::{Access, Endpoint};
+pub(crate) use router::Relay;

@@ -35,9 +35,10 @@ pub(crate) fn write_run(run: &Run, path: &Path) -> Result<()> {
 }
 
 /// Writes a comparison of two runs as one HTML file.
-pub(crate) fn write_diff(a: &Run, b: &Run, comparison: &Comparison, path: &Path) -> Result<()> {
+pub(crate) fn write_diff(a: &Run, b: &Run, mut comparison: Comparison, path: &Path) -> Result<()> {
+    comparison.put_noticeable_first();
     let mut assets = Assets::default();
-    let model = DiffModel::of(&shared(a), &shared(b), comparison, &mut assets)?;
+    let model = DiffModel::of(&shared(a), &shared(b), &comparison, &mut assets)?;
     let title = format!("{} → {}: {}", a.manifest.id, b.manifest.id, comparison.summary());
     write_page(path, &render(View::Diff, &title, &model)?, &assets)
 }

@@ -5,11 +5,9 @@ mod format;
 mod locate;
 mod reader;
 mod seal;
-mod slug;
 
 pub(crate) use findings::*;
 pub(crate) use format::*;
 pub(crate) use locate::*;
 pub(crate) use reader::*;
 pub(crate) use seal::*;
-pub(crate) use slug::*;

@@ -16,6 +16,10 @@ pub(crate) fn say(line: impl Display) {
     let _ = writeln!(anstream::stderr(), "{DIM}webwitness:{DIM:#} {line}");
 }
 
+pub(crate) fn warn(warning: &str) {
+    say(format_args!("{YELLOW}warning:{YELLOW:#} {}", printable(warning)));
+}
+
 /// One line, with control and text-direction characters spelt out so that they cannot act.
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use serde::Serialize;
 
 use super::progress::progress;
+use crate::clock;
 use crate::run::{Run, Status, all_runs, files_in};
 use crate::terminal::{printable, say};
 
@@ -80,7 +81,9 @@ pub(crate) fn prune(runs_dir: &Path, limits: &Limits, include_failed: bool, dry_
 impl Limits {
     /// `rank` is 1 for the newest run, and `total` is the size of the runs that are left.
     fn are_passed_by(&self, run: &Run, rank: usize, total: u64) -> bool {
-        let age = humantime::parse_rfc3339(&run.manifest.started).ok().and_then(|started| started.elapsed().ok());
+        let now = UNIX_EPOCH + Duration::from_millis(clock::now_ms());
+        let age =
+            humantime::parse_rfc3339(&run.manifest.started).ok().and_then(|started| now.duration_since(started).ok());
         self.older_than.zip(age).is_some_and(|(limit, age)| age > limit)
             || self.keep.is_some_and(|keep| rank > keep)
             || self.max_size.is_some_and(|limit| total > limit.as_u64())

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::limits::within_limits;
 use super::progress::progress;
 use super::verify::Verification;
-use crate::run::{self, CHECKSUMS, MANIFEST, Run, stays_inside};
+use crate::run::{CHECKSUMS, MANIFEST, Run, stays_inside};
 
 /// What may stand between two files' contents. `tar` holds a long name in memory, whatever size it claims.
 const MAX_HEADER_BYTES: u64 = 64 << 10;

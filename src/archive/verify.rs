@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::progress::progress;
-use crate::run::{CHECKSUMS, Manifest, NewerFormat, Run, files_in, hash_file, sha256, stays_inside};
+use crate::run::{CHECKSUMS, Manifest, Run, files_in, hash_file, sha256, stays_inside};
 
 #[derive(Default, Serialize)]
 pub(crate) struct Verification {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::record::Recording;
+use crate::config::Settings;
 
 /// For a browser that no client launched.
 const OWN_FLAGS: [&str; 12] = [
@@ -83,16 +83,28 @@ pub(crate) struct Launch {
     is_own: bool,
 }
 
+/// What the run adds to a launch.
+pub(crate) struct Setup<'a> {
+    pub(crate) program: &'a Path,
+    pub(crate) settings: &'a Settings,
+    pub(crate) scratch: &'a Path,
+    pub(crate) is_frozen: bool,
+    pub(crate) proxy: SocketAddr,
+    /// Of the key in the proxy's certificates, in base64.
+    pub(crate) spki_hash: &'a str,
+}
+
 pub(crate) struct Plan {
     pub(crate) program: PathBuf,
-    pub(crate) arguments: Vec<String>,
-    pub(crate) environment: BTreeMap<String, String>,
-    pub(crate) directory: PathBuf,
-    pub(crate) keeps_profile: bool,
+    pub(super) arguments: Vec<String>,
+    pub(super) environment: BTreeMap<String, String>,
+    pub(super) directory: PathBuf,
+    pub(super) keeps_profile: bool,
     /// Where downloads go until a client says otherwise.
     pub(crate) downloads: Option<PathBuf>,
     /// Addresses from the command line, to be opened once the browser is watched.
     pub(crate) first_pages: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Launch {
@@ -121,79 +133,82 @@ impl Launch {
     }
 }
 
-pub(crate) fn plan(launch: Launch, recording: &Recording, proxy: SocketAddr) -> Result<Plan> {
-    let guarded = &recording.guarded;
-    let settings = &guarded.settings;
-    let home = tempfile::Builder::new().prefix("b").tempdir_in(guarded.scratch.path());
-    let home = home.context("cannot make a folder for the browser; free some space in the temporary folder")?.keep();
-    let profile = settings.profile.as_deref().map(std::path::absolute).transpose()?.or(launch.profile());
+impl Plan {
+    pub(crate) fn new(launch: Launch, setup: &Setup<'_>) -> Result<Self> {
+        let Setup { program, settings, scratch, is_frozen, proxy, spki_hash } = *setup;
+        let home = tempfile::Builder::new().prefix("b").tempdir_in(scratch);
+        let home =
+            home.context("cannot make a folder for the browser; free some space in the temporary folder")?.keep();
+        let profile = settings.profile.as_deref().map(std::path::absolute).transpose()?.or(launch.profile());
 
-    let (mut arguments, mut first_pages) = (Vec::new(), Vec::new());
-    let (mut features, mut blink) = (vec![DISABLED_FEATURES], Vec::new());
-    for argument in &launch.arguments {
-        match split_flag(argument) {
-            None if matches!(argument.as_str(), "about:blank" | "data:,") => arguments.push(argument.clone()),
-            None => first_pages.push(argument.clone()),
-            Some(("disable-features", value)) => features.push(value),
-            Some(("blink-settings", value)) => blink.push(value),
-            Some(("headless", _)) if settings.headed => {}
-            Some(("" | "user-data-dir", _)) => {}
-            Some((name, _)) if name.starts_with("remote-debugging") => {}
-            Some((name, value)) if UNDOING.contains(&name) || sets_proxy(&launch, name, value) => {
-                guarded.writer.warn(format!(
-                    "the client's --{name} was left out, since it would undo the guard; \
+        let (mut arguments, mut first_pages, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut features, mut blink) = (vec![DISABLED_FEATURES], Vec::new());
+        for argument in &launch.arguments {
+            match split_flag(argument) {
+                None if matches!(argument.as_str(), "about:blank" | "data:,") => arguments.push(argument.clone()),
+                None => first_pages.push(argument.clone()),
+                Some(("disable-features", value)) => features.push(value),
+                Some(("blink-settings", value)) => blink.push(value),
+                Some(("headless", _)) if settings.headed => {}
+                Some(("" | "user-data-dir", _)) => {}
+                Some((name, _)) if name.starts_with("remote-debugging") => {}
+                Some((name, value)) if UNDOING.contains(&name) || sets_proxy(&launch, name, value) => {
+                    warnings.push(format!(
+                        "the client's --{name} was left out, since it would undo the guard; \
                      --upstream-proxy and --resolve change how origins are reached"
-                ));
+                    ));
+                }
+                Some(_) => arguments.push(argument.clone()),
             }
-            Some(_) => arguments.push(argument.clone()),
         }
-    }
-    // Otherwise it opens its home page, which is not the client's doing.
-    let has_page = arguments.iter().any(|argument| split_flag(argument).is_none());
-    if !has_page && (!first_pages.is_empty() || launch.flag("no-startup-window").is_none()) {
-        arguments.push("about:blank".into());
-    }
-    let has_display = cfg!(target_os = "macos")
-        || ["DISPLAY", "WAYLAND_DISPLAY"]
-            .iter()
-            .any(|name| launch.environment.get(*name).is_some_and(|it| !it.is_empty()));
-    if !has_display && !settings.headed && launch.flag("headless").is_none() {
-        arguments.push("--headless".into());
-    }
-    if rustix::process::geteuid().is_root() {
-        arguments.push("--no-sandbox".into());
-    }
+        // Otherwise it opens its home page, which is not the client's doing.
+        let has_page = arguments.iter().any(|argument| split_flag(argument).is_none());
+        if !has_page && (!first_pages.is_empty() || launch.flag("no-startup-window").is_none()) {
+            arguments.push("about:blank".into());
+        }
+        let has_display = cfg!(target_os = "macos")
+            || ["DISPLAY", "WAYLAND_DISPLAY"]
+                .iter()
+                .any(|name| launch.environment.get(*name).is_some_and(|it| !it.is_empty()));
+        if !has_display && !settings.headed && launch.flag("headless").is_none() {
+            arguments.push("--headless".into());
+        }
+        if rustix::process::geteuid().is_root() {
+            arguments.push("--no-sandbox".into());
+        }
 
-    let mut environment = launch.environment.clone();
-    environment.insert("TMPDIR".into(), home.to_string_lossy().into_owned());
-    if recording.freeze.is_some() {
-        arguments.extend(FREEZE_FLAGS.map(Into::into));
-        blink.insert(0, "imageAnimationPolicy=2");
-        // Set here, not by emulation, which would stop a client from choosing its own.
-        for (name, value) in [("TZ", "UTC"), ("LANGUAGE", "en_US")] {
-            if environment.get(name) == std::env::var(name).ok().as_ref() {
-                environment.insert(name.into(), value.into());
+        let mut environment = launch.environment.clone();
+        environment.insert("TMPDIR".into(), home.to_string_lossy().into_owned());
+        if is_frozen {
+            arguments.extend(FREEZE_FLAGS.map(Into::into));
+            blink.insert(0, "imageAnimationPolicy=2");
+            // Set here, not by emulation, which would stop a client from choosing its own.
+            for (name, value) in [("TZ", "UTC"), ("LANGUAGE", "en_US")] {
+                if environment.get(name) == std::env::var(name).ok().as_ref() {
+                    environment.insert(name.into(), value.into());
+                }
             }
+            arguments.extend(launch.flag("lang").is_none().then(|| "--lang=en-US".into()));
         }
-        arguments.extend(launch.flag("lang").is_none().then(|| "--lang=en-US".into()));
+        arguments.extend(QUIET_FLAGS.into_iter().chain(GUARD_FLAGS).map(Into::into));
+        arguments.extend((!blink.is_empty()).then(|| format!("--blink-settings={}", blink.join(","))));
+        arguments.extend([
+            format!("--disable-features={}", features.join(",")),
+            format!("--proxy-server=http://{proxy}"),
+            format!("--ignore-certificate-errors-spki-list={spki_hash}"),
+            format!("--user-data-dir={}", profile.clone().unwrap_or(home.join("profile")).display()),
+        ]);
+        Ok(Self {
+            program: program.into(),
+            arguments,
+            environment,
+            keeps_profile: profile.is_some(),
+            downloads: launch.is_own.then(|| home.join("downloads")),
+            directory: launch.directory,
+            first_pages,
+            warnings,
+        })
     }
-    arguments.extend(QUIET_FLAGS.into_iter().chain(GUARD_FLAGS).map(Into::into));
-    arguments.extend((!blink.is_empty()).then(|| format!("--blink-settings={}", blink.join(","))));
-    arguments.extend([
-        format!("--disable-features={}", features.join(",")),
-        format!("--proxy-server=http://{proxy}"),
-        format!("--ignore-certificate-errors-spki-list={}", guarded.proxy.spki_hash()),
-        format!("--user-data-dir={}", profile.clone().unwrap_or(home.join("profile")).display()),
-    ]);
-    Ok(Plan {
-        program: recording.program.clone(),
-        arguments,
-        environment,
-        keeps_profile: profile.is_some(),
-        downloads: launch.is_own.then(|| home.join("downloads")),
-        directory: launch.directory,
-        first_pages,
-    })
 }
 
 /// Chromium trims an argument, and takes one dash as well as two.

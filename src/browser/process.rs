@@ -1,76 +1,48 @@
-//! Finds, starts and ends the browser's process. It speaks over a pipe, whose closing ends it,
-//! so no browser outlives its supervisor.
+//! A running browser. It speaks over a pipe, whose closing ends it, so no browser outlives its supervisor.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tokio::net::unix::pipe;
 use tokio::process::Command;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+use tracing::debug;
 
+use super::cdp::Cdp;
+use super::cdp::browser::CloseParams;
 use super::flags::Plan;
+use super::pipe::{Frames, write_frames};
 use crate::locked::Locked;
 
-const NAMES: [&str; 7] = [
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/opt/google/chrome/chrome",
-];
 const KEPT_STDERR_LINES: usize = 6;
 
-pub(crate) struct Process {
+/// How long a browser may take to save a profile that outlives it.
+const CLOSE_DEADLINE: Duration = Duration::from_secs(5);
+
+pub(crate) struct Browser {
+    pub(crate) cdp: Arc<Cdp>,
+    /// Otherwise its end is a gap in the record.
+    pub(crate) is_exit_expected: AtomicBool,
     /// Whether its profile is one that somebody will use again.
-    pub(crate) keeps_profile: bool,
+    keeps_profile: bool,
     group: Option<Pid>,
     exited: CancellationToken,
     stderr: Arc<Mutex<VecDeque<String>>>,
 }
 
-/// Messages that each end in NUL.
-pub(crate) struct Frames<R>(BufReader<R>);
-
-/// The browser that is named, or else the one that is installed.
-pub(crate) fn find(named: Option<&Path>) -> Result<PathBuf> {
-    match named {
-        Some(path) => which::which(path).ok().with_context(|| {
-            format!("the browser {} is not a program; point --browser at Chrome or Chromium", path.display())
-        }),
-        None => NAMES.iter().find_map(|name| which::which(name).ok()).or_else(playwrights_chromium).context(
-            "no Chrome or Chromium was found; install one (apt-get install chromium, or \
-             brew install --cask google-chrome), or name it with --browser PATH",
-        ),
-    }
-}
-
-/// Where Playwright keeps the browsers that it has downloaded.
-pub(crate) fn playwright_cache() -> Option<PathBuf> {
-    let named = |name| std::env::var_os(name).map(PathBuf::from);
-    let usual = std::env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" });
-    Some(named("PLAYWRIGHT_BROWSERS_PATH").unwrap_or(named("XDG_CACHE_HOME").unwrap_or(usual).join("ms-playwright")))
-}
-
-fn playwrights_chromium() -> Option<PathBuf> {
-    let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let programs = ["chrome", "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing"];
-    let builds = inside(playwright_cache()?).filter(|release| !release.is_symlink()).flat_map(inside);
-    builds.flat_map(|build| programs.map(|program| build.join(program))).filter(|program| program.is_file()).max()
-}
-
-impl Process {
+impl Browser {
+    /// `outgoing` is what `cdp` sends. The caller gives `cdp` what the frames yield.
     pub(crate) fn spawn(
         plan: &Plan,
+        cdp: Arc<Cdp>,
         outgoing: mpsc::UnboundedReceiver<String>,
     ) -> Result<(Self, Frames<pipe::Receiver>)> {
         let (its_input, our_output) = std::io::pipe()?;
@@ -86,7 +58,10 @@ impl Process {
         let mut child = command.spawn().with_context(|| {
             format!("cannot start the browser {}; name a working one with --browser", plan.program.display())
         })?;
+        debug!(pid = child.id(), program = %plan.program.display(), flags = %plan.arguments.join(" "), "launched a browser");
         let process = Self {
+            cdp,
+            is_exit_expected: AtomicBool::new(true),
             keeps_profile: plan.keeps_profile,
             group: child.id().and_then(|id| Pid::from_raw(id.cast_signed())),
             exited: CancellationToken::new(),
@@ -97,7 +72,8 @@ impl Process {
         }
         let (exited, group) = (process.exited.clone(), process.group);
         tokio::spawn(async move {
-            let _ = child.wait().await;
+            let status = child.wait().await;
+            debug!(?status, "a browser has exited");
             // A crashed browser leaves its renderers behind for a while.
             let _ = group.map(|group| kill_process_group(group, Signal::KILL));
             exited.cancel();
@@ -106,7 +82,25 @@ impl Process {
         Ok((process, Frames::new(pipe::Receiver::from_owned_fd(our_input.into())?)))
     }
 
-    pub(crate) async fn wait(&self, deadline: Duration) {
+    pub(crate) fn is_running(&self) -> bool {
+        !self.cdp.closed.is_cancelled()
+    }
+
+    pub(crate) async fn ended(&self) {
+        self.cdp.closed.cancelled().await;
+        self.wait(CLOSE_DEADLINE).await;
+    }
+
+    pub(crate) async fn close(&self) {
+        self.is_exit_expected.store(true, Ordering::Relaxed);
+        if self.keeps_profile && self.is_running() {
+            self.cdp.root().send(CloseParams {});
+            self.wait(CLOSE_DEADLINE).await;
+        }
+        self.kill().await;
+    }
+
+    async fn wait(&self, deadline: Duration) {
         let _ = tokio::time::timeout(deadline, self.exited.cancelled()).await;
     }
 
@@ -121,30 +115,6 @@ impl Process {
     pub(crate) async fn last_stderr_lines(&self) -> String {
         self.wait(Duration::from_millis(500)).await;
         self.stderr.locked().iter().map(|line| format!("\n  it said: {line}")).collect()
-    }
-}
-
-impl<R: AsyncRead + Unpin> Frames<R> {
-    pub(crate) fn new(source: R) -> Self {
-        Self(BufReader::with_capacity(64 << 10, source))
-    }
-
-    pub(crate) async fn next(&mut self) -> Option<String> {
-        let mut frame = Vec::new();
-        self.0.read_until(0, &mut frame).await.ok()?;
-        frame.pop_if(|last| *last == 0)?;
-        Some(String::from_utf8_lossy(&frame).into_owned())
-    }
-}
-
-pub(crate) async fn write_frames(mut sink: impl AsyncWrite + Unpin, mut messages: mpsc::UnboundedReceiver<String>) {
-    let mut batch = Vec::new();
-    while messages.recv_many(&mut batch, 64).await > 0 {
-        let frames: String = batch.iter().flat_map(|message| [message, "\0"]).collect();
-        batch.clear();
-        if sink.write_all(frames.as_bytes()).await.is_err() {
-            return;
-        }
     }
 }
 

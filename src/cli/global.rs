@@ -1,9 +1,11 @@
 //! What every command has: the global flags, the runtime and the way to fail.
 
 use std::io;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Args;
 
 use crate::terminal::{self, RED};
@@ -37,4 +39,8 @@ pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyh
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result
+}
+
+pub(super) fn print_text(text: &str) -> Result<()> {
+    Ok(anstream::stdout().write_all(text.as_bytes())?)
 }

@@ -7,12 +7,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::global::{Global, block_on};
 use crate::config;
 use crate::gate::Answer;
-use crate::run::{Run, Status, all_runs, locate};
 use crate::session::control::Client;
 use crate::terminal::{print_json, printable, say};
 use watch::{live_run, none_is_live};

@@ -9,7 +9,9 @@ use tokio::sync::Mutex;
 
 use super::global::{Global, block_on};
 use crate::config::{Options, Settings};
-use crate::mcp::{self, Diagnosis, Driver};
+use crate::diagnose::{self, Diagnosis};
+use crate::driver::Driver;
+use crate::mcp;
 use crate::session::{Ending, Signals};
 use crate::terminal::{BOLD, print_json, printable};
 
@@ -50,7 +52,7 @@ impl Command {
             }
             Self::Inspect { url, selector, .. } => {
                 let driver = driver(&["inspect", url, selector]);
-                let inspection = async { mcp::inspect(&mut *driver.lock().await, url, selector).await };
+                let inspection = async { diagnose::inspect(&mut *driver.lock().await, url, selector).await };
                 block_on(sealing(&driver, inspection))?
                     .map_or_else(|status| Ok(status.into()), |found| print(&found, global))
             }
@@ -61,15 +63,15 @@ impl Command {
 /// Seals the run however `work` ends. The inner error is the exit status after a signal.
 async fn sealing<T>(driver: &Mutex<Driver>, work: impl Future<Output = Result<T>>) -> Result<Result<T, u8>> {
     let mut signals = Signals::listen()?;
-    let (outcome, ending) = tokio::select! {
-        outcome = work => (outcome.map(Ok), Ending::Exited(0)),
+    let (result, ending) = tokio::select! {
+        result = work => (result.map(Ok), Ending::Exited(0)),
         (signal, name) = signals.next() => {
             let status = 128 + signal.as_raw() as u8;
             (Ok(Err(status)), Ending::Interrupted { status, signal: name })
         }
     };
     driver.lock().await.end_run(ending).await?;
-    outcome
+    result
 }
 
 fn print(diagnoses: &[Diagnosis], global: &Global) -> Result<ExitCode> {

@@ -3,18 +3,16 @@
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::global::{Global, block_on};
 use crate::config::{Options, Settings};
-use crate::proxy::{Role, Unobserved};
+use crate::proxy::Role;
 use crate::redact::FinalStatus;
 use crate::run::Status;
-use crate::session::live_run::LiveRun;
+use crate::session::{LiveRun, Signals};
 use crate::terminal::{BOLD, printable, say};
 
 #[derive(clap::Subcommand)]
@@ -43,38 +41,30 @@ impl Command {
 }
 
 async fn serve(address: SocketAddr, settings: Settings, global: &Global) -> Result<ExitCode> {
-    let [interrupt, terminate, hangup] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    let mut signals = Signals::listen()?;
     let bound = TcpListener::bind(address).await;
     let socket = bound.with_context(|| format!("cannot listen on {address}; choose another port, or 0 for any"))?;
     let command = ["webwitness", "proxy"].map(String::from).into();
-    let guarded = LiveRun::start(settings, &global.runs_dir, command, None).await?;
-    let listener = guarded.proxy.serve(socket, Role::Command, Arc::new(Unobserved))?;
+    let run = LiveRun::start(settings, &global.runs_dir, command, None).await?;
+    let listener = run.proxy.serve(socket, Role::Command)?;
 
-    let (url, writer) = (format!("http://{}", listener.address()), &guarded.writer);
+    let (url, writer) = (format!("http://{}", listener.address()), &run.writer);
     say(format_args!("listening on {BOLD}{url}{BOLD:#}; Ctrl-C ends the run"));
-    say(format_args!("for HTTPS, have the client trust {}", printable(&guarded.ca_file.to_string_lossy())));
+    say(format_args!("for HTTPS, have the client trust {}", printable(&run.ca_file.to_string_lossy())));
     if global.json {
-        let (ca, dir) = (guarded.ca_file.to_string_lossy(), writer.dir().to_string_lossy());
+        let (ca, dir) = (run.ca_file.to_string_lossy(), writer.dir().to_string_lossy());
         let facts = serde_json::json!({ "proxy": url, "ca": ca, "run": writer.id(), "dir": dir });
         let _ = writeln!(std::io::stdout(), "{facts}");
     }
 
-    let stopped = guarded.gate.stopped();
-    tokio::select! {
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
-        _ = hangup.recv() => {}
-        () = stopped.cancelled() => {}
-    }
-    guarded.drain().await;
-    let (status, exit_code, failure) = match (writer.failure(), guarded.failed_condition()) {
+    run.gate.stopped().run_until_cancelled(signals.next()).await;
+    run.proxy.drain().await;
+    let (status, exit_code, failure) = match (writer.failure(), run.failed_condition()) {
         (Some(failure), _) => (Status::Failed, super::global::ERROR, Some(failure.to_owned())),
         (None, Some(condition)) => (Status::Failed, 1, Some(condition)),
         (None, None) => (Status::Passed, 0, None),
     };
-    guarded.seal(FinalStatus { status, exit_code, failure })?;
+    run.seal(&FinalStatus { status, exit_code, failure })?;
     Ok(exit_code.into())
 }
 

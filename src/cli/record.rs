@@ -10,7 +10,7 @@ use super::global::{Global, block_on, fail};
 use crate::config::{Options, Settings};
 use crate::demo;
 use crate::session::stand_in_socket::{self, Reply, Request};
-use crate::session::{OUR_FAILURE, command, stand_in};
+use crate::session::{self, command, stand_in};
 use crate::terminal::print_json;
 
 #[derive(clap::Subcommand)]
@@ -55,12 +55,9 @@ impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         match self {
             Self::Run { options, command } => {
-                return Ok(run(&options, &command, global).unwrap_or_else(|error| {
-                    fail(
-                        &error,
-                        error.downcast_ref::<command::NotStarted>().map_or(OUR_FAILURE, |failure| failure.status),
-                    )
-                }));
+                return Ok(
+                    run(&options, &command, global).unwrap_or_else(|error| fail(&error, command::exit_status(&error)))
+                );
             }
             Self::Demo { browser, headed } => {
                 block_on(demo::tell(Options { browser, headed, ..Options::default() }, &global.runs_dir, global.json))?;
@@ -76,8 +73,9 @@ impl Command {
 
 fn run(options: &Options, words: &[OsString], global: &Global) -> Result<ExitCode> {
     let settings = Settings::load(options)?;
-    words.first().map(|program| command::check(program)).transpose()?;
-    let (_, status) = block_on(command::record(settings, &global.runs_dir, words))?;
+    words.first().map(|program| session::check(program)).transpose()?;
+    let shown = words.iter().map(|word| word.to_string_lossy().into()).collect();
+    let (_, status) = block_on(command::record(settings, &global.runs_dir, words, shown))?;
     Ok(status.into())
 }
 

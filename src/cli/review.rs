@@ -13,8 +13,6 @@ use super::global::Global;
 use crate::archive;
 use crate::config::{self, Settings};
 use crate::diff;
-use crate::run::Status;
-use crate::terminal::{GREEN, RED, YELLOW, print_json};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -81,19 +79,19 @@ impl Diff {
             Some(step) => diff::compare_step(&a, step, &options)?,
             None => diff::compare(&a, b, &options)?,
         };
+        let text = if global.json { serde_json::to_string_pretty(&comparison)? + "\n" } else { comparison.to_text() };
+        let status = u8::from(comparison.differs());
         if let Some(path) = self.html {
-            crate::report::write_diff(&a, b, &comparison, &path)?;
+            crate::report::write_diff(&a, b, comparison, &path)?;
         }
-        let printed = if global.json { print_json(&comparison) } else { print_text(&comparison.to_text()) };
         // A reader that leaves early, as `head` does, must not turn "differs" into success.
-        match printed.map_err(anyhow::Error::downcast::<std::io::Error>) {
-            Err(Ok(error)) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-            Err(Err(error)) => Err(error),
-            _ => Ok(ExitCode::from(u8::from(comparison.differs()))),
+        match if global.json {
+            std::io::stdout().write_all(text.as_bytes())
+        } else {
+            anstream::stdout().write_all(text.as_bytes())
+        } {
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(status.into()),
         }
     }
-}
-
-fn print_text(text: &str) -> Result<()> {
-    Ok(anstream::stdout().write_all(text.as_bytes())?)
 }

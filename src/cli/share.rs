@@ -10,14 +10,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use bytesize::ByteSize;
 use serde_json::json;
 
 use super::global::Global;
-use crate::archive::{self, Limits, Unpacked, Verification};
+use crate::archive::{self, Limits};
 use crate::report;
 use crate::run::Status;
-use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, print_json, printable};
+use crate::terminal::{BOLD, DIM, YELLOW, counted, print_json, printable};
 use print::{announce, print_unpacked, print_verification, size};
 
 #[derive(clap::Subcommand)]

@@ -13,6 +13,8 @@ use hyper::{Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
+use crate::accept::next_client;
+
 const PRICING: &str = include_str!("shop/pricing.js");
 /// The fix, as the edit that a developer would make to `pricing.js`.
 const FIX: (&str, &str) = ("discounted - discount + SHIPPING", "discounted + SHIPPING");
@@ -29,7 +31,8 @@ impl Shop {
             Self { url: format!("http://localhost:{}/", listener.local_addr()?.port()), is_fixed: Arc::default() };
         let is_fixed = shop.is_fixed.clone();
         tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
+            loop {
+                let stream = next_client(|| listener.accept()).await;
                 let is_fixed = is_fixed.clone();
                 let service = service_fn(move |request| {
                     std::future::ready(answer(request.uri().path(), is_fixed.load(Ordering::Relaxed)))

@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use similar::{Algorithm, DiffTag, capture_diff_deadline};
 
+use crate::clock;
+
 /// How many unequal items on each side are weighed against each other at once.
 const WINDOW: usize = 64;
 /// How many items with the right key are offered a partner before giving up.
@@ -97,7 +99,7 @@ fn pair_unequal(
     pairs: &mut Vec<Pair>,
 ) {
     while !old.is_empty() && !new.is_empty() {
-        let window = if Instant::now() < deadline { WINDOW } else { 2 };
+        let window = if clock::now() < deadline { WINDOW } else { 2 };
         let (rows, columns) = (old.len().min(window), new.len().min(window));
         let cell = |row, column| row * (columns + 1) + column;
         // The best total for the items from this row and column on.

@@ -10,6 +10,7 @@ use super::noise::{Noise, Period, Place, Value};
 use super::options::Options;
 use super::tree::{Line, MAX_SHOWN_CHARACTERS, Node, Tree};
 use super::{dom, json, words};
+use crate::clock;
 use crate::terminal::shortened;
 
 /// The time for lining up one pair of trees. It halves whenever it runs out, which bounds the whole diff.
@@ -66,7 +67,7 @@ impl<'a> Differ<'a> {
     }
 
     pub(super) fn deadline(&self) -> Instant {
-        Instant::now() + self.patience
+        clock::now() + self.patience
     }
 
     pub(super) fn ran_out_of_time(&self) -> bool {
@@ -116,7 +117,7 @@ impl<'a> Differ<'a> {
                 edits.fresh.omitted += 1;
             }
         }
-        if Instant::now() > deadline {
+        if clock::now() > deadline {
             self.patience /= 2;
         }
         edits

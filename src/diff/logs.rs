@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::json;
 use super::noise::Period;
 use crate::run::{Exchange, Message, MessageKind, Run, Status, Step, header};
 use crate::terminal::counted;

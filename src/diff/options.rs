@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use regex::Regex;
-
-use crate::config::Settings;
 
 /// By default, the built-in kinds of noise are normalised and nothing else is ignored.
 #[derive(Debug, Default)]

@@ -11,7 +11,7 @@ use super::json;
 use super::logs::Logs;
 use super::noise::{Place, Value};
 use super::work::Work;
-use crate::run::{Body, Decision, Exchange, Kind, Run, header};
+use crate::run::{Body, Decision, Exchange, Kind, Run};
 
 /// A larger JSON body is compared by its hash alone.
 const MAX_JSON_BYTES: usize = 8 << 20;

@@ -1,6 +1,7 @@
 mod noise;
 mod properties;
 
+use super::noise::Period;
 use super::*;
 
 /// 2026-07-04T09:30:00Z.

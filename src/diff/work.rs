@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::comparison::{Comparison, ConsoleChange, RequestChange, RunName, State, StepPair, Verdict};
 use super::edits::Differ;

@@ -1,71 +1,50 @@
-//! Our client's view of one browser: its tabs and frames, kept up to date from its events.
+//! Our client's connection to one browser, and the opening, switching and closing of its tabs.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use anyhow::{Context, Result, ensure};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::mocks::{self, Route};
-use crate::browser::cdp::{OwnedEvent, Session};
-use crate::browser::{self, Browser};
-use crate::diagnose::cascade::Sheet;
+use super::element::OBJECT_GROUP;
+use super::failure::Failure;
+use super::refs::Refs;
+use super::state::{Notice, State, Tab};
+use crate::browser::cdp::page::BringToFrontParams;
+use crate::browser::cdp::runtime::ReleaseObjectGroupParams;
+use crate::browser::cdp::target::{CloseTargetParams, CreateTargetParams, GetTargetsParams};
+use crate::browser::cdp::{self, Events, Session, StyleSheet, TargetInfo, Targets};
+use crate::gate::Gate;
+use crate::record::Recorder;
+use crate::redact::Redactor;
+
+const TAB_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Connection {
-    pub(crate) browser: Arc<Browser>,
-    pub(crate) root: Session,
-    pub(crate) state: watch::Sender<State>,
+    pub(super) root: Session,
+    pub(super) state: watch::Sender<State>,
+    pub(super) setup: Setup,
     barriers: mpsc::UnboundedSender<oneshot::Sender<()>>,
 }
 
-#[derive(Default)]
-pub(crate) struct State {
-    pub(crate) tabs: Vec<Tab>,
-    /// The number of the tab that tools act on. It outlives the tab, so that no action lands in another.
-    pub(crate) current: u32,
-    /// The sessions of frames in other processes, parents first, each with its tab's number.
-    pub(crate) remote_frames: Vec<(u32, Session)>,
-    /// Emulation commands, sent to every tab and frame, now and to come.
-    pub(crate) overrides: Vec<(&'static str, Value)>,
-    pub(crate) routes: Vec<Route>,
-    /// By session and id.
-    pub(crate) sheets: HashMap<(String, String), Sheet>,
-    /// The page's own world, by session and frame.
-    pub(crate) worlds: HashMap<(String, String), i64>,
-    /// The session and node of the field whose file chooser has opened.
-    pub(crate) chooser: Option<(Session, Value)>,
-    /// What the agent has yet to be told.
-    pub(crate) notices: Vec<String>,
-    pub(crate) dialogs_opened: u32,
-    max_tabs: usize,
-    tabs_opened: u32,
-}
-
-#[derive(Clone)]
-pub(crate) struct Tab {
-    pub(crate) number: u32,
-    pub(crate) target: String,
-    pub(crate) session: Session,
-    /// The frame that selectors, snapshots and scripts start from, if not the main one.
-    pub(crate) frame: Option<String>,
-    /// Such as `confirm "Delete it?"`, and what its prompt holds at first.
-    pub(crate) dialog: Option<(String, String)>,
-    pub(crate) is_loading: bool,
-    pub(crate) has_crashed: bool,
+pub(super) struct Setup {
+    /// `None` in a wrapped command, whose actions the relay judges and records unaided, as it does any client's.
+    pub(super) run: Option<(Arc<Gate>, Arc<Recorder>)>,
+    pub(super) redactor: Arc<Redactor>,
+    /// Selectors of what pictures must not show.
+    pub(super) masks: Vec<String>,
+    pub(super) max_tabs: usize,
+    /// They outlive a browser, so that none is given twice.
+    pub(super) refs: Arc<Mutex<Refs>>,
 }
 
 impl Connection {
-    pub(crate) async fn open(browser: Arc<Browser>, max_tabs: usize) -> Result<Arc<Self>> {
-        let (root, events) = browser::connect(&browser).await?;
-        let state = watch::Sender::new(State { max_tabs, current: 1, ..State::default() });
+    pub(super) async fn open(root: Session, events: Events, setup: Setup) -> Result<Arc<Self>> {
+        let state = watch::Sender::new(State { max_tabs: setup.max_tabs, current: 1, ..State::default() });
         let (barriers, waiting) = mpsc::unbounded_channel();
         tokio::spawn(follow(root.clone(), state.clone(), events, waiting));
-        let mut pages = auto_attach();
-        pages["filter"] = json!([{ "type": "page" }]);
-        root.call::<Value>("Target.setAutoAttach", pages).await?;
-        let connection = Self { browser, root, state, barriers };
+        root.call(cdp::auto_attach(&["page"])).await?;
+        let connection = Self { root, state, setup, barriers };
         connection.catch_up().await;
         Ok(Arc::new(connection))
     }
@@ -77,8 +56,70 @@ impl Connection {
         let _ = passed.await;
     }
 
+    /// For when a piece of work is done: lets go of its elements, and says what has become of the tabs meanwhile.
+    pub(crate) async fn wind_up(&self) -> Vec<Notice> {
+        self.catch_up().await;
+        let mut notices = Vec::new();
+        self.state.send_modify(|state| {
+            notices.append(&mut state.notices);
+            state.sessions().for_each(|session| session.send(ReleaseObjectGroupParams::new(OBJECT_GROUP)));
+        });
+        notices
+    }
+
+    /// Resolves when the current tab opens a dialog that was not open before.
+    pub(crate) async fn dialog_opening(&self) {
+        let before = self.state.borrow().dialogs_opened;
+        let has_dialog = |state: &State| state.current_tab().is_some_and(|tab| tab.dialog.is_some());
+        self.until(Duration::MAX, |state| (state.dialogs_opened > before && has_dialog(state)).then_some(())).await;
+    }
+
+    pub(crate) fn style_sheet(&self, session: &Session, id: &str) -> Option<StyleSheet> {
+        self.state.borrow().sheets.get(&(session.id.to_string(), id.to_owned())).cloned()
+    }
+
+    pub(crate) fn current_number(&self) -> u32 {
+        self.state.borrow().current
+    }
+
+    /// Each tab with its address and title, which the browser knows even while the page is stuck.
+    pub(crate) async fn tabs(&self) -> Result<Vec<(Tab, TargetInfo)>> {
+        let Targets { target_infos } = self.root.call_as(GetTargetsParams::default()).await?;
+        let info = |tab: &Tab| target_infos.iter().find(|info| info.target_id == tab.target).cloned();
+        Ok(self.state.borrow().tabs.iter().filter_map(|tab| Some((tab.clone(), info(tab)?))).collect())
+    }
+
+    /// Opens a blank tab, and switches to it.
+    pub(crate) async fn add_tab(&self) -> Result<()> {
+        let (count, limit) = (self.state.borrow().tabs.len(), self.setup.max_tabs);
+        ensure!(count < limit, Failure::TabLimit(limit));
+        let target = String::from(self.root.call(CreateTargetParams::default()).await?.target_id);
+        let attached =
+            self.until(TAB_TIMEOUT, |state| Some(state.tabs.iter().find(|tab| tab.target == target)?.number));
+        self.switch(attached.await.ok_or(Failure::TabNotOpened)?)
+    }
+
+    pub(crate) fn switch(&self, number: u32) -> Result<()> {
+        self.numbered(number)?.session.send(BringToFrontParams {});
+        self.state.send_modify(|state| state.current = number);
+        Ok(())
+    }
+
+    /// Closes this tab, or else the current one.
+    pub(crate) async fn close_tab(&self, number: Option<u32>) -> Result<()> {
+        let current = self.current_number();
+        let tab = self.numbered(number.unwrap_or(current))?;
+        self.root.call(CloseTargetParams::new(tab.target)).await?;
+        let is_gone = |tabs: &[Tab]| tabs.iter().all(|open| open.number != tab.number);
+        let last = self.until(TAB_TIMEOUT, |state| is_gone(&state.tabs).then(|| state.tabs.last().map(|it| it.number)));
+        match last.await.context(Failure::TabNotClosed)? {
+            Some(last) if tab.number == current => self.switch(last),
+            _ => Ok(()),
+        }
+    }
+
     /// What `probe` finds in the state, as soon as it finds something.
-    pub(crate) async fn until<T>(&self, deadline: Duration, mut probe: impl FnMut(&State) -> Option<T>) -> Option<T> {
+    pub(super) async fn until<T>(&self, deadline: Duration, mut probe: impl FnMut(&State) -> Option<T>) -> Option<T> {
         let (mut states, mut found) = (self.state.subscribe(), None);
         let has_found = |state: &State| {
             found = probe(state);
@@ -88,141 +129,31 @@ impl Connection {
         found
     }
 
-    pub(crate) fn current_tab(&self) -> Option<Tab> {
-        self.state.borrow().current_tab().cloned()
+    pub(super) fn change_tab(&self, number: u32, change: impl FnOnce(&mut Tab)) {
+        self.state.send_modify(|state| state.tabs.iter_mut().find(|tab| tab.number == number).map_or((), change));
     }
 
-    pub(crate) fn change_tab(&self, number: u32, change: impl FnOnce(&mut Tab)) {
-        self.state
-            .send_modify(|state| state.tabs.iter_mut().find(|tab| tab.number == number).map(change).unwrap_or(()));
-    }
-}
-
-impl State {
-    pub(crate) fn current_tab(&self) -> Option<&Tab> {
-        self.tabs.iter().find(|tab| tab.number == self.current)
-    }
-
-    pub(crate) fn emulated(&self, method: &str) -> Option<Value> {
-        self.overrides.iter().find(|(known, _)| *known == method).map(|(_, params)| params.clone())
-    }
-
-    pub(crate) fn sessions(&self) -> impl Iterator<Item = &Session> {
-        self.tabs.iter().map(|tab| &tab.session).chain(self.remote_frames.iter().map(|(_, session)| session))
-    }
-
-    fn apply(&mut self, root: &Session, OwnedEvent { session, method, params }: OwnedEvent) {
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let tab = self.tabs.iter_mut().find(|tab| *tab.session.id == session);
-        match (method.as_str(), tab) {
-            ("Target.attachedToTarget", _) => self.attach(root, &session, &params),
-            ("Target.detachedFromTarget", _) => self.detach(&text(&params["sessionId"])),
-            ("Fetch.requestPaused", _) => mocks::answer(&root.sibling(&session), &self.routes, &params),
-            ("CSS.styleSheetAdded", _) => {
-                let header = &params["header"];
-                self.sheets.insert((session, text(&header["styleSheetId"])), Sheet::of(header));
-            }
-            ("CSS.styleSheetRemoved", _) => drop(self.sheets.remove(&(session, text(&params["styleSheetId"])))),
-            ("Runtime.executionContextCreated", _) if params["context"]["auxData"]["isDefault"] == true => {
-                let frame = text(&params["context"]["auxData"]["frameId"]);
-                self.worlds.insert((session, frame), params["context"]["id"].as_i64().unwrap_or_default());
-            }
-            ("Page.fileChooserOpened", _) => {
-                self.chooser = Some((root.sibling(&session), params["backendNodeId"].clone()))
-            }
-            ("Page.javascriptDialogOpening", Some(tab)) => {
-                tab.dialog =
-                    Some((format!("{} {}", text(&params["type"]), params["message"]), text(&params["defaultPrompt"])));
-                self.dialogs_opened += 1;
-            }
-            ("Page.javascriptDialogClosed", Some(tab)) => tab.dialog = None,
-            ("Page.frameStartedLoading", Some(tab)) if params["frameId"] == tab.target => tab.is_loading = true,
-            ("Page.frameStoppedLoading", Some(tab)) if params["frameId"] == tab.target => tab.is_loading = false,
-            ("Page.domContentEventFired", Some(tab)) => tab.is_loading = false,
-            ("Page.frameNavigated", Some(tab)) if params["frame"]["id"] == tab.target => tab.frame = None,
-            ("Inspector.targetCrashed", Some(tab)) => (tab.has_crashed, tab.is_loading) = (true, false),
-            ("Inspector.targetReloadedAfterCrash", Some(tab)) => tab.has_crashed = false,
-            _ => {}
-        }
-    }
-
-    fn attach(&mut self, root: &Session, parent: &str, params: &Value) {
-        let session = root.sibling(params["sessionId"].as_str().unwrap_or_default());
-        let info = &params["targetInfo"];
-        let target = info["targetId"].as_str().unwrap_or_default().to_owned();
-        if info["type"] == "page" && self.tabs.len() >= self.max_tabs {
-            self.notices
-                .push(format!("A new tab was closed, since {} are open; max_tabs sets the limit.", self.max_tabs));
-            session.notify("Runtime.runIfWaitingForDebugger", json!({}));
-            return root.notify("Target.closeTarget", json!({ "targetId": target }));
-        }
-        if info["type"] == "page" {
-            self.tabs_opened += 1;
-            let number = self.tabs_opened;
-            if info["openerId"].is_string() {
-                self.notices
-                    .push(format!("The page opened tab {number}; browser_run \"tab {number}\" switches to it."));
-            }
-            session.notify("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-
-            let session = session.clone();
-            self.tabs.push(Tab {
-                number,
-                target,
-                session,
-                frame: None,
-                dialog: None,
-                is_loading: false,
-                has_crashed: false,
-            });
-        } else if info["type"] == "iframe" {
-            let tabs = self.tabs.iter().map(|tab| (tab.number, &tab.session));
-            let mut parents = tabs.chain(self.remote_frames.iter().map(|(tab, session)| (*tab, session)));
-            let tab = parents.find(|(_, session)| *session.id == *parent).map(|(tab, _)| tab);
-            self.remote_frames.extend(tab.map(|tab| (tab, session.clone())));
-        }
-        // Enabled only once a page has loaded, the CSS domain would request its style sheets again.
-        for method in ["Page.enable", "DOM.enable", "CSS.enable"] {
-            session.notify(method, json!({}));
-        }
-        session.notify("Target.setAutoAttach", auto_attach());
-        self.overrides.iter().for_each(|(method, params)| session.notify(method, params.clone()));
-        session.notify("Runtime.runIfWaitingForDebugger", json!({}));
-    }
-
-    fn detach(&mut self, id: &str) {
-        if let Some(tab) = self.tabs.extract_if(.., |tab| *tab.session.id == *id).next() {
-            self.notices.push(format!("Tab {} closed.", tab.number));
-            self.remote_frames.retain(|(number, _)| *number != tab.number);
-        }
-        self.remote_frames.retain(|(_, session)| *session.id != *id);
-        self.sheets.retain(|(session, _), _| session != id);
-        self.worlds.retain(|(session, _), _| session != id);
+    fn numbered(&self, number: u32) -> Result<Tab, Failure> {
+        self.state.borrow().tabs.iter().find(|tab| tab.number == number).cloned().ok_or(Failure::NoSuchTab(number))
     }
 }
 
 async fn follow(
     root: Session,
     state: watch::Sender<State>,
-    mut events: mpsc::UnboundedReceiver<OwnedEvent>,
+    mut events: Events,
     mut barriers: mpsc::UnboundedReceiver<oneshot::Sender<()>>,
 ) {
     loop {
         tokio::select! {
             biased;
-            event = events.recv() => match event {
-                Some(event) => state.send_modify(|state| state.apply(&root, event)),
-                None => break,
-            },
-            barrier = barriers.recv() => match barrier {
-                Some(barrier) => drop(barrier),
-                None => break,
-            },
+            event = events.recv() => {
+                let Some((session, event)) = event else { break };
+                state.send_modify(|state| state.apply(&root, session, event));
+            }
+            // Dropping a barrier passes it.
+            barrier = barriers.recv() => if barrier.is_none() { break },
         }
     }
     state.send_modify(|state| state.tabs.clear());
-}
-
-fn auto_attach() -> Value {
-    json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true })
 }

@@ -1,4 +1,4 @@
-//! Frames and the nodes in them, and calls to our scripts in `page/`.
+//! Frames and the nodes in them, and calls to our scripts on those.
 //!
 //! The scripts run in an isolated world, so a page can neither see them nor mislead them by patching the DOM's methods.
 
@@ -9,53 +9,66 @@ use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::browser::cdp::Session;
-use crate::mcp::reply::PageError;
+use super::failure::{Failure, PageText};
+use crate::browser::cdp::dom::{self, BackendNodeId, DescribeNodeParams, GetFrameOwnerParams, ResolveNodeParams};
+use crate::browser::cdp::page::CreateIsolatedWorldParams;
+use crate::browser::cdp::runtime::{
+    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, RemoteObjectId,
+};
+use crate::browser::cdp::{self, Evaluation, RemoteObject, Session, tolerant};
+use crate::javascript;
 use crate::run::Rect;
 
-/// Every handle is in this group, which is released after each call.
-pub(crate) const OBJECT_GROUP: &str = "webwitness-tools";
-const TOOLS: &str = "globalThis[Symbol.for('webwitness-tools')]";
+/// Every handle is in this group, which is released when a piece of work is done.
+pub(super) const OBJECT_GROUP: &str = "webwitness-tools";
 
-/// The modules become one script, so their top-level names must differ.
-static INSTALL: LazyLock<String> = LazyLock::new(|| {
-    let modules = concat!(
-        include_str!("scripts/dom.js"),
-        include_str!("scripts/visibility.js"),
-        include_str!("scripts/find.js"),
-        include_str!("scripts/act.js"),
-        include_str!("../diagnose/scripts/cascade.js"),
-        include_str!("../diagnose/scripts/contrast.js"),
-        include_str!("../diagnose/scripts/stacking.js"),
-        include_str!("../diagnose/scripts/overflow.js"),
-        include_str!("../diagnose/scripts/layout.js"),
-        include_str!("../diagnose/scripts/accessibility.js"),
-        include_str!("../diagnose/scripts/responsive.js"),
-        include_str!("../diagnose/scripts/flexgrid.js"),
-        include_str!("../diagnose/scripts/performance.js"),
-        include_str!("scripts/draw.js"),
-    );
-    let pattern = |pattern| Regex::new(pattern).expect("the pattern is valid");
-    let exports = pattern(r"(?m)^export (?:async )?function (\w+)");
-    let names: Vec<_> = exports.captures_iter(modules).map(|found| found[1].to_owned()).collect();
-    let body = pattern(r"(?m)^import .*|^export ").replace_all(modules, "");
-    format!("(() => {{{body}\n{TOOLS} = {{{}}}; return document; }})()", names.join(","))
+static DRIVER: LazyLock<Library> = LazyLock::new(|| {
+    let modules = [include_str!("scripts/find.js"), include_str!("scripts/act.js"), include_str!("scripts/draw.js")];
+    Library::new("driver", &modules)
 });
 
+/// Modules whose exported functions can be called on an element.
+pub(crate) struct Library {
+    /// The expression for it once it is installed, or `undefined`.
+    handle: String,
+    /// The expression for it, which installs it if need be.
+    installed: String,
+}
+
 pub(crate) struct Frame {
-    pub(crate) id: String,
-    /// Changes with each new document.
-    pub(crate) loader: String,
     pub(crate) url: String,
     pub(crate) session: Session,
-    pub(crate) parent: Option<Arc<Frame>>,
+    pub(super) id: String,
+    /// Changes with each new document.
+    pub(super) loader: String,
+    pub(super) parent: Option<Arc<Frame>>,
 }
 
 /// A node, or a frame's document.
 #[derive(Clone)]
 pub(crate) struct Element {
     pub(crate) frame: Arc<Frame>,
-    pub(crate) object: String,
+    pub(crate) object: RemoteObjectId,
+}
+
+tolerant! {
+    Resolved = dom::ResolveNodeReturns { object: RemoteObject }
+    Described = dom::DescribeNodeReturns { node: Node }
+    pub(super) Node = dom::Node { backend_node_id: BackendNodeId, frame_id: Option<String> }
+}
+
+impl Library {
+    /// The modules may import from `scripts/dom.js` and `scripts/visibility.js`.
+    pub(crate) fn new(name: &str, modules: &[&str]) -> Self {
+        let source = javascript::joined(
+            &[&[include_str!("scripts/dom.js"), include_str!("scripts/visibility.js")], modules].concat(),
+        );
+        let exports = Regex::new(r"(?m)^export ((?:async )?function (\w+))?").expect("the pattern is valid");
+        let names: Vec<_> = exports.captures_iter(&source).filter_map(|found| Some(found.get(2)?.as_str())).collect();
+        let (handle, body) =
+            (format!("globalThis[Symbol.for('webwitness-{name}')]"), exports.replace_all(&source, "$1"));
+        Self { installed: format!("({handle} ??= (() => {{{body}\nreturn {{{}}}; }})())", names.join(",")), handle }
+    }
 }
 
 impl Frame {
@@ -63,110 +76,125 @@ impl Frame {
         Ok(self.enter().await?.0)
     }
 
+    /// A node's border box in the tab's viewport.
+    pub(crate) async fn area_of(&self, node: i64) -> Result<Rect> {
+        let model = self.session.call(cdp::box_model(BackendNodeId::new(node))).await?.model;
+        self.in_viewport(cdp::bounds(&model.border)).await
+    }
+
+    /// Where its own top left corner is in the tab's viewport.
+    pub(super) async fn corner(&self) -> Result<Rect> {
+        let Some((parent, owner)) = self.owner().await? else { return Ok(Rect::default()) };
+        let model = parent.session.call(cdp::box_model(owner)).await?.model;
+        Box::pin(parent.in_viewport(cdp::bounds(&model.content))).await
+    }
+
     /// `None` if the node is gone.
-    pub(crate) async fn node(self: &Arc<Self>, node: i64) -> Result<Option<Element>> {
+    pub(super) async fn node(self: &Arc<Self>, node: BackendNodeId) -> Result<Option<Element>> {
         let (_, world) = self.enter().await?;
-        let params = json!({ "backendNodeId": node, "executionContextId": world, "objectGroup": OBJECT_GROUP });
-        let resolved = self.session.call::<Value>("DOM.resolveNode", params).await;
-        Ok(resolved.ok().and_then(|resolved| self.element(&resolved["object"])))
+        Ok(self.resolve(node, Some(world)).await.ok().and_then(|object| self.element(object)))
+    }
+
+    /// A node as an object of `world`, or else of the page's own.
+    pub(super) async fn resolve(&self, node: BackendNodeId, world: Option<ExecutionContextId>) -> Result<RemoteObject> {
+        let (backend_node_id, object_group) = (Some(node), Some(OBJECT_GROUP.into()));
+        let resolve = ResolveNodeParams { backend_node_id, object_group, execution_context_id: world, node_id: None };
+        Ok(self.session.call_as::<Resolved>(resolve).await?.object)
     }
 
     /// The `<iframe>` that holds it: its frame and its node.
-    pub(crate) async fn owner(&self) -> Result<Option<(&Arc<Self>, i64)>> {
+    pub(super) async fn owner(&self) -> Result<Option<(&Arc<Self>, BackendNodeId)>> {
         let Some(parent) = &self.parent else { return Ok(None) };
-        let owner: Value = parent.session.call("DOM.getFrameOwner", json!({ "frameId": self.id })).await?;
-        Ok(owner["backendNodeId"].as_i64().map(|node| (parent, node)))
+        Ok(Some((parent, parent.session.call(GetFrameOwnerParams::new(self.id.clone())).await?.backend_node_id)))
     }
 
     /// Itself, and then the frames round it.
-    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+    pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())
     }
 
-    /// A node's `border` or `content` box in the tab's viewport.
-    pub(crate) async fn area_of(&self, node: i64, edge: &str) -> Result<Rect> {
-        let mut area = self.local_area(node, edge).await?;
-        // A process measures from the corner of its own outermost frame.
-        for frame in self.lineage() {
-            let is_remote = frame.parent.as_ref().is_some_and(|parent| parent.session.id != frame.session.id);
-            if is_remote && let Some((parent, owner)) = frame.owner().await? {
-                let corner = parent.local_area(owner, "content").await?;
-                (area.x, area.y) = (area.x + corner.x, area.y + corner.y);
-            }
+    /// A process measures from the corner of its own outermost frame.
+    async fn in_viewport(&self, area: Rect) -> Result<Rect> {
+        let outermost = self.lineage().take_while(|frame| frame.session.id == self.session.id).last();
+        Ok(area.moved_by(outermost.unwrap_or(self).corner().await?))
+    }
+
+    /// Its document and our world, in which the driver's scripts are then installed.
+    async fn enter(self: &Arc<Self>) -> Result<(Element, ExecutionContextId)> {
+        let mut world = CreateIsolatedWorldParams::new(self.id.clone());
+        world.world_name = Some(OBJECT_GROUP.into());
+        let world = self.session.call(world).await?.execution_context_id;
+        let document_if = async |library: &str| {
+            let evaluate = evaluation(format!("{library} && document"), world);
+            anyhow::Ok(self.element(result_of(self.session.call_as(evaluate).await?)?))
+        };
+        if let Some(document) = document_if(&DRIVER.handle).await? {
+            return Ok((document, world));
         }
-        Ok(area)
+        Ok((document_if(&DRIVER.installed).await?.context("the frame has no document")?, world))
     }
 
-    async fn local_area(&self, node: i64, edge: &str) -> Result<Rect> {
-        let model: Value = self.session.call("DOM.getBoxModel", json!({ "backendNodeId": node })).await?;
-        let corners: [f64; 8] = serde_json::from_value(model["model"][edge].clone())?;
-        let span = |axis| {
-            let values = || corners.into_iter().skip(axis).step_by(2);
-            let start = values().fold(f64::MAX, f64::min);
-            (start, values().fold(f64::MIN, f64::max) - start)
-        };
-        let ((x, width), (y, height)) = (span(0), span(1));
-        Ok(Rect { x, y, width, height })
-    }
-
-    /// Its document, and the id of our world, in which the scripts are then installed.
-    async fn enter(self: &Arc<Self>) -> Result<(Element, Value)> {
-        let params = json!({ "frameId": self.id, "worldName": OBJECT_GROUP });
-        let world = self.session.call::<Value>("Page.createIsolatedWorld", params).await?["executionContextId"].take();
-        let evaluate = async |expression: &str| {
-            let params = json!({ "expression": expression, "contextId": world, "objectGroup": OBJECT_GROUP });
-            anyhow::Ok(self.element(&result_of(self.session.call("Runtime.evaluate", params).await?)?))
-        };
-        let document = match evaluate(&format!("{TOOLS} && document")).await? {
-            Some(document) => document,
-            None => evaluate(&INSTALL).await?.context("the frame has no document")?,
-        };
-        Ok((document, world))
-    }
-
-    fn element(self: &Arc<Self>, object: &Value) -> Option<Element> {
-        Some(Element { frame: self.clone(), object: object["objectId"].as_str()?.to_owned() })
+    fn element(self: &Arc<Self>, object: RemoteObject) -> Option<Element> {
+        Some(Element { frame: self.clone(), object: object.object_id? })
     }
 }
 
 impl Element {
-    /// Calls an exported function with this node and then `arguments`, which is an array.
+    /// Calls a function of the driver's scripts with this node and then `arguments`, which is an array.
     pub(crate) async fn call<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
-        Ok(serde_json::from_value(self.invoke(function, arguments, true).await?["value"].take())?)
+        Ok(serde_json::from_value(self.invoke(&DRIVER.handle, function, arguments, true).await?.value)?)
+    }
+
+    /// As [`Self::call`], for a function of another library.
+    pub(crate) async fn call_in<T: DeserializeOwned>(
+        &self,
+        library: &Library,
+        function: &str,
+        rest: Value,
+    ) -> Result<T> {
+        Ok(serde_json::from_value(self.invoke(&library.installed, function, rest, true).await?.value)?)
+    }
+
+    /// Such as `button "Apply"`.
+    pub(crate) async fn name(&self) -> Result<String> {
+        self.call("nameOf", json!([])).await
+    }
+
+    /// Its border box in the tab's viewport.
+    pub(crate) async fn area(&self) -> Result<Rect> {
+        self.frame.area_of(*self.describe().await?.backend_node_id.inner()).await
     }
 
     /// As [`Self::call`], for a function that returns a node or nothing.
-    pub(crate) async fn related(&self, function: &str, arguments: Value) -> Result<Option<Self>> {
-        Ok(self.frame.element(&self.invoke(function, arguments, false).await?))
+    pub(super) async fn related(&self, function: &str, arguments: Value) -> Result<Option<Self>> {
+        Ok(self.frame.element(self.invoke(&DRIVER.handle, function, arguments, false).await?))
     }
 
-    pub(crate) async fn node(&self) -> Result<i64> {
-        let described: Value = self.ask("DOM.describeNode", json!({})).await?;
-        described["node"]["backendNodeId"].as_i64().context("the element has left the page")
+    pub(super) async fn describe(&self) -> Result<Node> {
+        let describe = DescribeNodeParams { object_id: Some(self.object.clone()), ..Default::default() };
+        Ok(self.frame.session.call_as::<Described>(describe).await?.node)
     }
 
-    /// Sends a command that takes an `objectId`.
-    pub(crate) async fn ask<T: DeserializeOwned>(&self, method: &str, mut params: Value) -> Result<T> {
-        params["objectId"] = self.object.as_str().into();
-        Ok(self.frame.session.call(method, params).await?)
-    }
-
-    async fn invoke(&self, function: &str, arguments: Value, by_value: bool) -> Result<Value> {
-        let params = json!({
-            "functionDeclaration": format!("function (rest) {{ return {TOOLS}.{function}(this, ...rest); }}"),
-            "arguments": [{ "value": arguments }],
-            "awaitPromise": true,
-            "returnByValue": by_value,
-        });
-        result_of(self.ask("Runtime.callFunctionOn", params).await?)
+    async fn invoke(&self, library: &str, function: &str, arguments: Value, by_value: bool) -> Result<RemoteObject> {
+        let call = CallFunctionOnParams {
+            object_id: Some(self.object.clone()),
+            arguments: Some(vec![CallArgument { value: Some(arguments), ..Default::default() }]),
+            await_promise: Some(true),
+            return_by_value: Some(by_value),
+            ..format!("function (rest) {{ return {library}.{function}(this, ...rest); }}").into()
+        };
+        result_of(self.frame.session.call_as(call).await?)
     }
 }
 
+pub(super) fn evaluation(expression: String, world: ExecutionContextId) -> EvaluateParams {
+    EvaluateParams { context_id: Some(world), object_group: Some(OBJECT_GROUP.into()), ..expression.into() }
+}
+
 /// What a script gave, or what it threw.
-pub(crate) fn result_of(mut answer: Value) -> Result<Value> {
-    let Some(details) = answer.get("exceptionDetails") else { return Ok(answer["result"].take()) };
-    let thrown = &details["exception"];
-    let words = [&thrown["description"], &thrown["value"], &details["text"]].into_iter().find_map(Value::as_str);
-    let quoted = words.unwrap_or_default().lines().take(3).collect::<Vec<_>>().join("\n");
-    Err(PageError { advice: "The script threw.".into(), quoted }.into())
+pub(super) fn result_of(Evaluation { result, exception_details }: Evaluation) -> Result<RemoteObject> {
+    let Some(details) = exception_details else { return Ok(result) };
+    let thrown = details.exception.unwrap_or_default();
+    let words = thrown.description.as_deref().or(thrown.value.as_str()).unwrap_or(&details.text);
+    Err(Failure::Threw(PageText(words.lines().take(3).collect::<Vec<_>>().join("\n"))).into())
 }

@@ -1,10 +1,12 @@
 //! Keys by name, as real key events on a US layout.
 
 use anyhow::{Context, Result, bail};
-use serde_json::json;
 
+use super::failure::Failure;
 use super::keys::{self, Key};
 use super::page::Page;
+use crate::browser::cdp::input::DispatchKeyEventType::{KeyDown, KeyUp, RawKeyDown};
+use crate::browser::cdp::input::{DispatchKeyEventParams, InsertTextParams};
 
 const ALT: u8 = 1;
 const CONTROL: u8 = 2;
@@ -13,10 +15,10 @@ const SHIFT: u8 = 8;
 const SHORTCUT: u8 = if cfg!(target_os = "macos") { META } else { CONTROL };
 
 /// Keys held together, such as `Control+Shift+a`.
-pub(crate) struct Chord(Vec<&'static Key>);
+pub(super) struct Chord(Vec<&'static Key>);
 
 impl Chord {
-    pub(crate) fn parse(text: &str) -> Result<Self> {
+    pub(super) fn parse(text: &str) -> Result<Self> {
         let (held, last) = match text.strip_suffix('+') {
             Some(held) if held.is_empty() || held.ends_with('+') => (held, "+"),
             _ => text.rsplit_once('+').unwrap_or(("", text)),
@@ -30,7 +32,7 @@ impl Chord {
         let mut keys: Vec<_> = keys.collect::<Result<_>>()?;
         let Some((last, held)) = keys.split_last_mut() else { bail!("Name a key.") };
         if held.iter().any(|key| modifier_of(key) == 0) {
-            bail!("Only Control, Shift, Alt and Meta can be held. browser_type types several keys in turn.");
+            bail!(Failure::NotAModifier);
         }
         if last.key.len() == 1 && !held.is_empty() {
             let is_shifted = held.iter().any(|key| modifier_of(key) == SHIFT);
@@ -40,7 +42,7 @@ impl Chord {
         Ok(Self(keys))
     }
 
-    pub(crate) async fn press(&self, page: &Page) -> Result<()> {
+    pub(super) async fn press(&self, page: &Page) -> Result<()> {
         let mut modifiers = 0;
         for key in &self.0 {
             modifiers |= modifier_of(key);
@@ -55,7 +57,7 @@ impl Chord {
 }
 
 /// A key for each character that has one. The rest arrive as from an input method.
-pub(crate) async fn type_text(page: &Page, text: &str) -> Result<()> {
+pub(super) async fn type_text(page: &Page, text: &str) -> Result<()> {
     for character in text.replace("\r\n", "\n").chars() {
         let name = if character == '\n' { "Enter".into() } else { character.to_string() };
         match key_named(&name) {
@@ -66,8 +68,8 @@ pub(crate) async fn type_text(page: &Page, text: &str) -> Result<()> {
     Ok(())
 }
 
-pub(crate) async fn insert(page: &Page, text: &str) -> Result<()> {
-    page.send("Input.insertText", json!({ "text": text })).await.map(drop)
+pub(super) async fn insert(page: &Page, text: &str) -> Result<()> {
+    Ok(page.tab.session.call(InsertTextParams::new(text)).await.map(drop)?)
 }
 
 fn key_named(name: &str) -> Option<&'static Key> {
@@ -103,21 +105,21 @@ fn modifier_of(key: &Key) -> u8 {
 async fn send(page: &Page, key: &Key, modifiers: u8, is_down: bool) -> Result<()> {
     let text = key.text().filter(|_| is_down && modifiers & !SHIFT == 0);
     let kind = match (is_down, text) {
-        (false, _) => "keyUp",
-        (true, Some(_)) => "keyDown",
-        (true, None) => "rawKeyDown",
+        (false, _) => KeyUp,
+        (true, Some(_)) => KeyDown,
+        (true, None) => RawKeyDown,
     };
     // On macOS these come from the menu bar, which an injected key never reaches.
     let commands = [("a", "selectAll"), ("c", "copy"), ("v", "paste"), ("x", "cut"), ("z", "undo")];
     let command = commands.iter().find(|(letter, _)| is_down && modifiers == SHORTCUT && key.key == *letter);
-    let params = json!({
-        "type": kind,
-        "modifiers": modifiers,
-        "key": key.key,
-        "code": key.code,
-        "windowsVirtualKeyCode": key.virtual_key,
-        "text": text.unwrap_or_default(),
-        "commands": Vec::from_iter(command.map(|(_, command)| command)),
-    });
-    page.send("Input.dispatchKeyEvent", params).await.map(drop)
+    let event = DispatchKeyEventParams {
+        modifiers: Some(modifiers.into()),
+        key: Some(key.key.clone()),
+        code: Some(key.code.clone()),
+        windows_virtual_key_code: Some(key.virtual_key.into()),
+        text: Some(text.unwrap_or_default().into()),
+        commands: command.map(|(_, command)| vec![(*command).into()]),
+        ..DispatchKeyEventParams::new(kind)
+    };
+    Ok(page.tab.session.call(event).await.map(drop)?)
 }

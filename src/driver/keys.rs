@@ -33,14 +33,14 @@ const NAMED: &str = "\
     173 AudioVolumeMute AudioVolumeDown AudioVolumeUp MediaTrackNext MediaTrackPrevious MediaStop MediaPlayPause
     225 AltGraph\n246 Attn CrSel=Props ExSel EraseEof Play ZoomOut";
 
-pub(crate) struct Key {
-    pub(crate) key: String,
-    pub(crate) code: String,
-    pub(crate) virtual_key: u8,
+pub(super) struct Key {
+    pub(super) key: String,
+    pub(super) code: String,
+    pub(super) virtual_key: u8,
 }
 
 /// By its character, or by its `key` or `code` in any case. The number pad comes last.
-pub(crate) fn find(name: &str) -> Option<&'static Key> {
+pub(super) fn find(name: &str) -> Option<&'static Key> {
     static LAYOUT: LazyLock<Vec<Key>> = LazyLock::new(layout);
     let is_named = |key: &&Key| match name.len() {
         1 => key.key == name,
@@ -51,7 +51,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Key> {
 
 impl Key {
     /// What it types.
-    pub(crate) fn text(&self) -> Option<&str> {
+    pub(super) fn text(&self) -> Option<&str> {
         if self.key == "Enter" { Some("\r") } else { (self.key.len() == 1).then_some(&self.key) }
     }
 }

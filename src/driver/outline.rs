@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde::Deserialize;
 use serde_json::Value;
+
+use crate::browser::cdp::{accessibility, tolerant};
 
 const INTERACTIVE: [&str; 22] = [
     "button",
@@ -54,31 +55,14 @@ const STATES: [&str; 9] =
 /// An element with a click listener and more lines than this in it is listening for its children.
 const MAX_CLICKABLE_LINES: usize = 4;
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Node {
-    node_id: String,
-    parent_id: String,
-    child_ids: Vec<String>,
-    #[serde(rename = "backendDOMNodeId")]
-    dom_node: Option<i64>,
-    ignored: bool,
-    role: Holder,
-    name: Holder,
-    value: Holder,
-    properties: Vec<Property>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Holder {
-    value: Value,
-}
-
-#[derive(Deserialize)]
-struct Property {
-    name: String,
-    value: Holder,
+tolerant! {
+    pub(super) Node = accessibility::AxNode {
+        node_id: String, parent_id: String, child_ids: Vec<String>, ignored: bool,
+        #[serde(rename = "backendDOMNodeId")] backend_dom_node_id: Option<i64>,
+        role: AxValue, name: AxValue, value: AxValue, properties: Vec<Property>,
+    }
+    pub(super) AxValue = accessibility::AxValue { value: Value }
+    pub(super) Property = accessibility::AxProperty { name: String, value: AxValue }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,7 +83,7 @@ enum Visit<'a> {
 }
 
 /// `nodes` are a tree, or subtrees. `listeners` are the DOM nodes that answer clicks.
-pub(crate) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
+pub(super) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
     let mut unvisited: HashMap<&str, &Node> = nodes.iter().map(|node| (node.node_id.as_str(), node)).collect();
     let roots = nodes.iter().rev().filter(|node| !unvisited.contains_key(node.parent_id.as_str()));
     // A page chooses the tree's depth, so there is no recursion.
@@ -128,7 +112,7 @@ pub(crate) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
             }
             _ => {
                 let is_wrapper = WRAPPERS.contains(&role) && (line.name.is_empty() || role.starts_with("layout"));
-                let is_shown = !is_wrapper && node.dom_node.is_some();
+                let is_shown = !is_wrapper && node.backend_dom_node_id.is_some();
                 let is_sealed = SEALED.contains(&role);
                 visits.push(Visit::Leave(is_shown.then_some(lines.len())));
                 lines.extend(is_shown.then_some(line));
@@ -145,13 +129,18 @@ pub(crate) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
 }
 
 impl Line {
-    pub(crate) fn is_interactive(&self) -> bool {
+    /// Whether it can be clicked or filled.
+    pub(crate) fn is_actionable(&self) -> bool {
+        self.is_interactive() || self.states.iter().any(|state| state == "clickable")
+    }
+
+    fn is_interactive(&self) -> bool {
         INTERACTIVE.contains(&self.role.as_str())
     }
 }
 
 impl Node {
-    pub(crate) fn role(&self) -> String {
+    pub(super) fn role(&self) -> String {
         match self.role.text().to_ascii_lowercase().as_str() {
             "statictext" => "text".into(),
             "disclosuretriangle" | "disclosuretrianglegrouped" | "togglebutton" | "popupbutton" => "button".into(),
@@ -160,14 +149,14 @@ impl Node {
         }
     }
 
-    pub(crate) fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         self.name.text()
     }
 
     fn line(&self, listeners: &HashSet<i64>) -> Line {
         let property = |name: &str| self.properties.iter().find(|it| it.name == name).map(|it| it.value.text());
         let mut role = self.role();
-        let node = self.dom_node.unwrap_or_default();
+        let node = self.backend_dom_node_id.unwrap_or_default();
         let is_focusable = property("focusable").is_some_and(|value| value == "true");
         if role == "generic" && is_focusable && property("editable").is_some() {
             role = "textbox".into();
@@ -189,7 +178,7 @@ impl Node {
     }
 }
 
-impl Holder {
+impl AxValue {
     fn text(&self) -> String {
         match &self.value {
             Value::Null => String::new(),

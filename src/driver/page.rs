@@ -1,67 +1,39 @@
-//! The tab that a call acts on, and how refs and selectors find its elements.
+//! The tab that is acted on, and how a selector or a ref finds an element in it.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::future::join_all;
-use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
-use super::connection::{Connection, Tab};
+use super::connection::Connection;
 use super::element::{Element, Frame};
+use super::failure::{Failure, PageText};
+use super::refs::{self, Referent};
+use super::state::Tab;
+use crate::browser::cdp::dom::BackendNodeId;
+use crate::browser::cdp::page::{self, GetFrameTreeParams};
+use crate::browser::cdp::{FrameInfo, tolerant};
 use crate::gate::Action;
 use crate::locked::Locked;
-use crate::record::{Note, Recorder, Recording, Ticket};
-use crate::run::Rect;
+use crate::record::{InFlight, Recorder};
+use crate::redact::Redactor;
+use crate::run::{Rect, Step};
 use crate::terminal::shortened;
 
 /// A frame in another process may hang while the page does not.
-pub(crate) const REMOTE_FRAME_DEADLINE: Duration = Duration::from_secs(3);
+pub(super) const REMOTE_FRAME_DEADLINE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Page {
     pub(crate) connection: Arc<Connection>,
+    /// As it was when this was made.
     pub(crate) tab: Tab,
-    refs: Arc<Mutex<Refs>>,
-    /// Keeps an announced step open until the call is over.
-    ticket: Mutex<Option<Ticket>>,
+    /// Keeps an announced step open until this is dropped.
+    announced: Mutex<Option<InFlight>>,
 }
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-pub(crate) struct Target {
-    /// From browser_snapshot, such as @e1
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    /// In place of a ref: CSS, text=… or XPath
-    selector: Option<String>,
-}
-
-/// An element keeps its ref, and no ref is given twice, so a stale one never means another element.
-#[derive(Default)]
-pub(crate) struct Refs {
-    numbers: HashMap<Referent, u32>,
-    issued: u32,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Referent {
-    tab: String,
-    loader: String,
-    frame: String,
-    node: i64,
-}
-
-/// Worth waiting out: the element may yet appear.
-#[derive(Debug, thiserror::Error)]
-#[error("No element matches the selector {0:?}. Call browser_snapshot to see what is there, and use a ref from it.")]
-pub(crate) struct NoMatch(String);
-
-#[derive(Debug, thiserror::Error)]
-#[error("The ref @e{0} is stale: its element is no longer in the page. Call browser_snapshot for fresh refs.")]
-struct StaleRef(u32);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,113 +52,68 @@ pub(crate) struct PageState {
     pub(crate) focus: Option<String>,
 }
 
-impl Target {
-    pub(crate) fn of(text: &str) -> Self {
-        Self { reference: None, selector: Some(text.into()) }
-    }
-
-    /// Either field may hold either kind.
-    pub(crate) fn text(&self) -> Option<&str> {
-        [&self.reference, &self.selector].into_iter().flatten().map(|text| text.trim()).find(|text| !text.is_empty())
-    }
+tolerant! {
+    Frames = page::GetFrameTreeReturns { frame_tree: FrameTree }
+    FrameTree = page::FrameTree { frame: FrameInfo, child_frames: Vec<FrameTree> }
 }
 
 impl Page {
-    pub(crate) fn new(connection: Arc<Connection>, tab: Tab, refs: Arc<Mutex<Refs>>) -> Self {
-        Self { connection, tab, refs, ticket: Mutex::default() }
+    /// The current tab, if it can answer.
+    pub(crate) fn current(connection: Arc<Connection>) -> Result<Self> {
+        let page = Self::in_any_state(connection)?;
+        ensure!(!page.tab.has_crashed, Failure::TabCrashed);
+        match &page.tab.dialog {
+            Some((dialog, _)) => bail!(Failure::DialogOpen(PageText(dialog.clone()))),
+            None => Ok(page),
+        }
     }
 
-    pub(crate) fn recorder(&self) -> &Arc<Recorder> {
-        &self.connection.browser.recorder
+    pub(crate) fn in_any_state(connection: Arc<Connection>) -> Result<Self> {
+        let tab = connection.state.borrow().current_tab().cloned().ok_or(Failure::TabClosed)?;
+        Ok(Self { connection, tab, announced: Mutex::default() })
     }
 
-    pub(crate) fn recording(&self) -> &Recording {
-        &self.recorder().recording
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.connection.setup.redactor
     }
 
-    /// Sends a command to the tab.
-    pub(crate) async fn send(&self, method: &str, params: Value) -> Result<Value> {
-        Ok(self.tab.session.call(method, params).await?)
+    pub(crate) fn recorder(&self) -> Result<&Recorder> {
+        Ok(&self.connection.setup.run.as_ref().context("the run is in another process")?.1)
     }
 
     /// Opens a step for an action that the recorder cannot tell from the commands that carry it out.
     pub(crate) async fn begin(&self, action: &'static str, label: String) {
-        let ticket = self.recorder().begin(&self.tab.target, action, label).await;
-        *self.ticket.locked() = ticket;
+        if let Ok(recorder) = self.recorder() {
+            let announced = recorder.begin(&self.tab.target, action, label).await;
+            *self.announced.locked() = announced;
+        }
     }
 
-    /// Keeps a diagnostic's answer, as a step.
-    pub(crate) async fn keep_answer(&self, tool: &str, target: &Target, answer: &str) -> Result<()> {
+    /// Ends the open step, so that what is done next is no part of it.
+    pub(crate) async fn end_step(&self) {
+        if let Ok(recorder) = self.recorder() {
+            recorder.finish(Some(&self.tab.target)).await;
+        }
+    }
+
+    /// Records the page as a step that changes nothing.
+    pub(crate) async fn note(&self, action: &'static str, label: String, answer: Option<String>) -> Result<Step> {
+        self.recorder()?.note(&self.tab.target, action, label, answer).await
+    }
+
+    /// Keeps a diagnostic's answer about `target`, which may be empty, as a step.
+    pub(crate) async fn keep_answer(&self, tool: &str, target: &str, answer: &str) -> Result<()> {
         let label = format!("{tool} {}", self.phrase_for(target).await.unwrap_or_default()).trim_end().into();
-        let note = Note { action: "inspect", label, answer: Some(answer.into()) };
-        self.recorder().note(&self.tab.target, note).await.map(drop)
+        self.note("inspect", label, Some(answer.into())).await.map(drop)
     }
 
-    /// Names an element in a step's label. A ref would differ from run to run.
-    pub(crate) async fn phrase_for(&self, target: &Target) -> Result<String> {
-        match target.text() {
-            Some(text) if ref_number(text).is_some() => {
-                self.find(target, true).await?.0.call("nameOf", json!([])).await
-            }
-            selector => Ok(selector.unwrap_or_default().into()),
-        }
-    }
-
-    /// Asks the gate about what our own scripts do on the agent's behalf, which the relay cannot judge.
-    pub(crate) fn admit(&self, frame: &Frame, action: fn(&Url) -> Action<'_>) -> Result<()> {
-        let step = self.recorder().step_in(&self.tab.target);
-        // A blank frame is its parent's, and a script in any frame may reach those round it.
-        for url in frame.lineage().filter_map(|frame| Url::parse(&frame.url).ok()) {
-            self.recording()
-                .guarded
-                .gate
-                .admit_action(action(&url), step)
-                .map_err(|blocked| anyhow!(blocked.explanation()))?;
-        }
-        Ok(())
-    }
-
-    /// The main frame first, and each frame after its parent.
-    pub(crate) async fn frames(&self) -> Result<Vec<Arc<Frame>>> {
-        let mut frames = Vec::new();
-        let mut sessions = vec![self.tab.session.clone()];
-        let remote = self.connection.state.borrow().remote_frames.clone();
-        sessions.extend(
-            remote.iter().filter(|(tab, _)| *tab == self.tab.number).map(|(_, it)| it.within(REMOTE_FRAME_DEADLINE)),
-        );
-        let trees =
-            join_all(sessions.iter().map(|session| session.call::<Value>("Page.getFrameTree", json!({})))).await;
-        for (session, tree) in sessions.iter().zip(trees) {
-            let tree = if frames.is_empty() { tree? } else { tree.unwrap_or_default() };
-            let mut waiting = vec![&tree["frameTree"]];
-            while let Some(branch) = waiting.pop() {
-                let text = |name: &str| branch["frame"][name].as_str().unwrap_or_default().to_owned();
-                let parent = frames.iter().find(|frame: &&Arc<Frame>| frame.id == text("parentId")).cloned();
-                if parent.is_some() || frames.is_empty() {
-                    let session = session.sibling(&session.id);
-                    frames.push(Arc::new(Frame {
-                        id: text("id"),
-                        loader: text("loaderId"),
-                        url: text("url"),
-                        session,
-                        parent,
-                    }));
-                    waiting.extend(branch["childFrames"].as_array().into_iter().flatten().rev());
-                }
-            }
-        }
-        Ok(frames)
-    }
-
-    /// The frame that the agent has chosen, or else the main one, and then the frames inside it.
+    /// The frame that has been chosen, or else the main one, and then the frames inside it.
     pub(crate) async fn chosen_frames(&self) -> Result<(Arc<Frame>, Vec<Arc<Frame>>)> {
         let mut frames = self.frames().await?;
         if let Some(id) = &self.tab.frame {
             frames.retain(|frame| frame.lineage().any(|frame| frame.id == *id));
         }
-        let first =
-            frames.first().context("The chosen frame is gone. browser_run \"frame main\" returns to the page.")?;
-        Ok((first.clone(), frames))
+        Ok((frames.first().ok_or(Failure::ChosenFrameGone)?.clone(), frames))
     }
 
     pub(crate) async fn main_document(&self) -> Result<Element> {
@@ -197,19 +124,23 @@ impl Page {
         self.main_document().await?.call("pageState", json!([])).await
     }
 
+    /// The first visible match of a selector or a ref, or else the first.
+    pub(crate) async fn element(&self, target: &str) -> Result<Element> {
+        Ok(self.find(target, true).await?.0)
+    }
+
     /// The first match, or the first visible one, and how many its frame has.
-    pub(crate) async fn find(&self, target: &Target, prefers_visible: bool) -> Result<(Element, usize)> {
-        let text = target.text().context("Name the element: give a `ref` from browser_snapshot, or a `selector`.")?;
-        if let Some(number) = ref_number(text) {
+    pub(crate) async fn find(&self, target: &str, prefers_visible: bool) -> Result<(Element, usize)> {
+        if let Some(number) = refs::number(target) {
             return Ok((self.follow(number).await?, 1));
         }
         for frame in self.chosen_frames().await?.1 {
-            let Some((document, count @ 1..)) = count_in(&frame, text).await? else { continue };
-            if let Some(element) = document.related("firstMatch", json!([text, prefers_visible])).await? {
+            let Some((document, count @ 1..)) = count_in(&frame, target).await? else { continue };
+            if let Some(element) = document.related("firstMatch", json!([target, prefers_visible])).await? {
                 return Ok((element, count));
             }
         }
-        Err(NoMatch(shortened(text, 200)).into())
+        bail!(Failure::NoMatch(shortened(target, 200)))
     }
 
     /// In all frames together.
@@ -223,43 +154,71 @@ impl Page {
 
     /// Such as `@e1`.
     pub(crate) fn ref_for(&self, frame: &Frame, node: i64) -> String {
-        let referent =
-            Referent { tab: self.tab.target.clone(), loader: frame.loader.clone(), frame: frame.id.clone(), node };
-        let Refs { numbers, issued } = &mut *self.refs.locked();
-        let number = numbers.entry(referent).or_insert_with(|| {
-            *issued += 1;
-            *issued
-        });
-        format!("@e{number}")
+        let (tab, loader, frame) = (self.tab.target.clone(), frame.loader.clone(), frame.id.clone());
+        self.connection.setup.refs.locked().name(Referent { tab, loader, frame, node })
+    }
+
+    /// Names an element in a step's label. A ref would differ from run to run.
+    pub(crate) async fn phrase_for(&self, target: &str) -> Result<String> {
+        if refs::number(target).is_some() { self.element(target).await?.name().await } else { Ok(target.into()) }
+    }
+
+    /// Has the page captured before our scripts focus or scroll it.
+    pub(super) async fn prepare(&self) {
+        if let Ok(recorder) = self.recorder() {
+            recorder.prepare(&self.tab.target).await;
+        }
+    }
+
+    /// Asks the gate about what our own scripts do on an agent's behalf, which the relay cannot judge.
+    pub(super) fn admit(&self, frame: &Frame, action: fn(&Url) -> Action<'_>) -> Result<()> {
+        let Some((gate, recorder)) = &self.connection.setup.run else { return Ok(()) };
+        let step = recorder.step_in(&self.tab.target);
+        // A blank frame is its parent's, and a script in any frame may reach those round it.
+        let mut urls = frame.lineage().filter_map(|frame| Url::parse(&frame.url).ok());
+        urls.try_for_each(|url| gate.admit_action(action(&url), step)).map_err(|blocked| anyhow!(blocked.explanation()))
+    }
+
+    /// The main frame first, and each frame after its parent.
+    pub(super) async fn frames(&self) -> Result<Vec<Arc<Frame>>> {
+        let remote = self.connection.state.borrow().remote_frames.clone();
+        let ours =
+            remote.iter().filter(|(tab, _)| *tab == self.tab.number).map(|(_, it)| it.within(REMOTE_FRAME_DEADLINE));
+        let sessions: Vec<_> = [self.tab.session.clone()].into_iter().chain(ours).collect();
+        let trees = join_all(sessions.iter().map(|session| session.call_as::<Frames>(GetFrameTreeParams {}))).await;
+        let mut frames = Vec::<Arc<Frame>>::new();
+        for (session, tree) in sessions.iter().zip(trees) {
+            let mut waiting = vec![if frames.is_empty() { tree? } else { tree.unwrap_or_default() }.frame_tree];
+            while let Some(FrameTree { frame: FrameInfo { id, parent_id, loader_id, url, .. }, child_frames }) =
+                waiting.pop()
+            {
+                let parent = frames.iter().find(|frame| Some(&frame.id) == parent_id.as_ref()).cloned();
+                if parent.is_some() || frames.is_empty() {
+                    let session = session.sibling(&session.id);
+                    frames.push(Arc::new(Frame { id, loader: loader_id, url, session, parent }));
+                    waiting.extend(child_frames.into_iter().rev());
+                }
+            }
+        }
+        Ok(frames)
     }
 
     /// Forgets the refs of documents that the tab has left.
-    pub(crate) fn prune_refs(&self, frames: &[Arc<Frame>]) {
+    pub(super) fn prune_refs(&self, frames: &[Arc<Frame>]) {
         let is_live = |it: &Referent| it.tab != self.tab.target || frames.iter().any(|frame| frame.loader == it.loader);
-        self.refs.locked().numbers.retain(|referent, _| is_live(referent));
+        self.connection.setup.refs.locked().retain(is_live);
     }
 
     async fn follow(&self, number: u32) -> Result<Element> {
-        let stale = || StaleRef(number);
-        let referent = {
-            let refs = self.refs.locked();
-            if number == 0 || number > refs.issued {
-                bail!("The ref @e{number} is unknown. Call browser_snapshot, and use a ref from it.");
-            }
-            refs.numbers
-                .iter()
-                .find(|(_, known)| **known == number)
-                .map(|(referent, _)| referent.clone())
-                .ok_or_else(stale)?
-        };
+        let (referent, stale) = (self.connection.setup.refs.locked().referent(number)?, || Failure::StaleRef(number));
         if referent.tab != self.tab.target {
             let state = self.connection.state.borrow();
             let tab = state.tabs.iter().find(|tab| tab.target == referent.tab).ok_or_else(stale)?.number;
-            bail!("The ref @e{number} belongs to tab {tab}. browser_run \"tab {tab}\" switches to it.");
+            bail!(Failure::RefInOtherTab { number, tab });
         }
         let frames = self.frames().await?;
         let frame = frames.iter().find(|frame| frame.id == referent.frame && frame.loader == referent.loader);
-        let node = frame.ok_or_else(stale)?.node(referent.node).await?.ok_or_else(stale)?;
+        let node = frame.ok_or_else(stale)?.node(BackendNodeId::new(referent.node)).await?.ok_or_else(stale)?;
         Ok(node.related("elementOf", json!([])).await?.ok_or_else(stale)?)
     }
 }
@@ -270,11 +229,6 @@ impl PageState {
         let status = if self.status >= 400 { format!(" (HTTP {})", self.status) } else { String::new() };
         format!("{} {:?}{status}", shortened(&self.url, 300), shortened(&self.title, 200))
     }
-}
-
-/// Whether [`Page::find`] failed only because there is no such element.
-pub(crate) fn is_absence(error: &anyhow::Error) -> bool {
-    error.is::<NoMatch>() || error.is::<StaleRef>()
 }
 
 /// `None` for an inner frame that cannot be asked, as while it navigates.
@@ -291,10 +245,4 @@ async fn count_in(frame: &Arc<Frame>, selector: &str) -> Result<Option<(Element,
         Err(_) if frame.parent.is_some() => Ok(None),
         Err(error) => Err(error),
     }
-}
-
-/// `@e1`, `e1`, `1` or `[ref=e1]`.
-fn ref_number(text: &str) -> Option<u32> {
-    let bare = text.strip_prefix("[ref=").and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
-    bare.trim_start_matches("ref=").trim_start_matches('@').trim_start_matches('e').parse().ok()
 }

@@ -1,113 +1,71 @@
-//! Cookies, `localStorage` and `sessionStorage`. A secret's value is never shown.
+//! Cookies.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
 
 use super::connection::Connection;
 use super::page::Page;
+use crate::browser::cdp::network::{
+    self, ClearBrowserCookiesParams, CookieParam, DeleteCookiesParams, GetCookiesParams, SetCookieParams,
+    TimeSinceEpoch,
+};
+use crate::browser::cdp::{storage, tolerant};
 use crate::clock::now_ms;
-use crate::mcp::reply::Reply;
-use crate::redact::{MARKER, is_secret_name};
-use crate::terminal::shortened;
 
-const MAX_VALUE: usize = 2000;
 const KEPT_SECONDS: u64 = 7 * 24 * 60 * 60;
 /// A host allows a server only moments to end.
 const KEEPING_DEADLINE: Duration = Duration::from_secs(2);
 
-#[derive(clap::Subcommand)]
-pub(crate) enum Access {
-    Get {
-        name: Option<String>,
-    },
-    Set {
-        name: String,
-        #[arg(allow_hyphen_values = true)]
-        value: String,
-    },
-    #[command(alias = "remove", alias = "delete")]
-    Clear {
-        name: Option<String>,
-    },
+tolerant! {
+    Jar = network::GetCookiesReturns { cookies: Vec<Cookie> }
+    pub(crate) Cookie = network::Cookie { name: String, value: String, domain: String, path: String, http_only: bool, secure: bool }
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Area {
-    Local,
-    Session,
+/// The cookies as they can be set again.
+#[derive(serde::Deserialize)]
+struct Settable {
+    cookies: Vec<CookieParam>,
 }
 
-pub(crate) async fn cookies(page: &Page, access: Access) -> Result<Reply> {
-    let (frame, _) = page.chosen_frames().await?;
-    let jar = async |name: Option<&str>| {
-        let mut answer = page.send("Network.getCookies", json!({ "urls": [frame.url] })).await?;
-        let mut cookies: Vec<Value> = serde_json::from_value(answer["cookies"].take())?;
-        cookies.retain(|cookie| name.is_none_or(|name| cookie["name"] == name));
-        anyhow::Ok(cookies)
-    };
-    let (_, name, value) = access.announce(page, "cookies").await;
-    match &access {
-        Access::Get { .. } => {}
-        Access::Set { .. } => {
-            let cookie = json!({ "name": name, "value": value, "url": frame.url, "path": "/" });
-            page.send("Network.setCookie", cookie).await.context("This page cannot have that cookie")?;
-        }
-        Access::Clear { name: None } => drop(page.send("Network.clearBrowserCookies", json!({})).await?),
-        Access::Clear { .. } => {
-            for cookie in jar(name).await? {
-                let which = json!({ "name": name, "domain": cookie["domain"], "path": cookie["path"] });
-                page.send("Network.deleteCookies", which).await?;
-            }
-        }
+impl Page {
+    /// The chosen frame's, or only those of this name.
+    pub(crate) async fn cookies(&self, name: Option<&str>) -> Result<Vec<Cookie>> {
+        let urls = Some(vec![self.chosen_frames().await?.0.url.clone()]);
+        let Jar { mut cookies } = self.tab.session.call_as(GetCookiesParams { urls }).await?;
+        cookies.retain(|cookie| name.is_none_or(|name| cookie.name == name));
+        Ok(cookies)
     }
-    let line = |cookie: &Value| {
-        let text = |field: &str| cookie[field].as_str().unwrap_or_default();
-        let flags: String =
-            ["httpOnly", "secure"].iter().filter(|flag| cookie[flag] == true).map(|flag| format!(", {flag}")).collect();
-        let value = if cookie["httpOnly"] == true { MARKER } else { text("value") };
-        format!("{} ({}{}{flags})", pair(page, text("name"), value), text("domain"), text("path"))
-    };
-    Ok(listing(jar(name).await?.iter().map(line).collect()))
-}
 
-pub(crate) async fn web_storage(page: &Page, area: Area, access: Access) -> Result<Reply> {
-    let document = page.chosen_frames().await?.0.document().await?;
-    let (verb, name, value) = access.announce(page, "storage").await;
-    let items: Vec<(String, String)> =
-        document.call("useStorage", json!([area == Area::Session, verb, name, value])).await?;
-    Ok(listing(items.iter().map(|(name, value)| pair(page, name, value)).collect()))
+    pub(crate) async fn set_cookie(&self, name: &str, value: &str) -> Result<()> {
+        let (url, path) = (Some(self.chosen_frames().await?.0.url.clone()), Some("/".into()));
+        let set = self.tab.session.call(SetCookieParams { url, path, ..SetCookieParams::new(name, value) });
+        set.await.map(drop).context("This page cannot have that cookie")
+    }
+
+    /// Those of this name, or else all of the browser's.
+    pub(crate) async fn clear_cookies(&self, name: Option<&str>) -> Result<()> {
+        if name.is_none() {
+            return Ok(self.tab.session.call(ClearBrowserCookiesParams {}).await.map(drop)?);
+        }
+        for Cookie { name, domain, path, .. } in self.cookies(name).await? {
+            let delete = DeleteCookiesParams { domain: Some(domain), path: Some(path), ..name.into() };
+            self.tab.session.call(delete).await?;
+        }
+        Ok(())
+    }
 }
 
 /// A browser forgets its session cookies when it ends, and with them many a sign-in that the profile is meant to keep.
-pub(crate) async fn keep_session_cookies(connection: &Connection) -> Result<()> {
+pub(super) async fn keep_session_cookies(connection: &Connection) -> Result<()> {
     let root = connection.root.within(KEEPING_DEADLINE);
-    let mut answer: Value = root.call("Storage.getCookies", json!({})).await?;
-    let mut cookies: Vec<Value> = serde_json::from_value(answer["cookies"].take())?;
-    cookies.retain(|cookie| cookie["session"] == true);
-    cookies.iter_mut().for_each(|cookie| cookie["expires"] = (now_ms() / 1000 + KEPT_SECONDS).into());
-    Ok(root.call::<Value>("Storage.setCookies", json!({ "cookies": cookies })).await.map(drop)?)
-}
-
-impl Access {
-    /// Opens a step if it changes anything, and gives its verb, name and value.
-    async fn announce(&self, page: &Page, place: &'static str) -> (&str, Option<&str>, &str) {
-        let (verb, name, value) = match self {
-            Self::Get { name } => return ("get", name.as_deref(), ""),
-            Self::Set { name, value } => ("set", Some(name.as_str()), value.as_str()),
-            Self::Clear { name } => ("clear", name.as_deref(), ""),
-        };
-        page.begin(place, format!("{place} {verb} {}", name.unwrap_or_default()).trim_end().into()).await;
-        (verb, name, value)
+    let Settable { mut cookies } = root.call_as(storage::GetCookiesParams::default()).await?;
+    // A session cookie expires at -1.
+    cookies.retain(|cookie| cookie.expires.as_ref().is_none_or(|expires| *expires.inner() < 0.0));
+    let expires = TimeSinceEpoch::new((now_ms() / 1000 + KEPT_SECONDS) as f64);
+    cookies.iter_mut().for_each(|cookie| cookie.expires = Some(expires.clone()));
+    if !cookies.is_empty() {
+        root.call(storage::SetCookiesParams::new(cookies)).await?;
     }
-}
-
-fn pair(page: &Page, name: &str, value: &str) -> String {
-    let value = if is_secret_name(name) { MARKER.into() } else { page.recording().guarded.writer.redactor.text(value) };
-    format!("{name}={}", shortened(&value, MAX_VALUE))
-}
-
-fn listing(lines: Vec<String>) -> Reply {
-    if lines.is_empty() { Reply::saying("There are none.") } else { Reply::quoting(lines.join("\n")) }
+    Ok(())
 }

@@ -6,8 +6,7 @@ use std::sync::atomic::Ordering;
 use url::Url;
 
 use super::admission::Gate;
-use super::journal::journal_entry;
-use super::permit::Blocked;
+use super::permit::{Blocked, journal_entry};
 use super::upload::{Folders, InlineFile};
 use crate::policy::{Decision, DownloadedFile, Effect};
 use crate::run::Kind;

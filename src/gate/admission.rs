@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use hyper::HeaderMap;
 use tokio_util::sync::CancellationToken;
+use tracing::debug;
 use url::Url;
 
 use super::holds::Holds;
-use super::journal::{entry_on, journal_entry};
 use super::names::Names;
-use super::permit::{Blocked, Permit};
+use super::permit::{Blocked, Permit, entry_on, journal_entry};
 use crate::config::Settings;
 use crate::locked::Locked;
 use crate::policy::{BodyFacts, Decision, Effect, Facts, MESSAGE, Preset, Request};
@@ -115,6 +115,7 @@ impl Gate {
     /// Journals a block that was decided elsewhere.
     pub(crate) fn refuse(&self, method: &str, url: &str, reason: &str, step: Option<u32>) -> Blocked {
         let entry = journal_entry(method, url, Kind::Write, step, &Decision::new(Effect::Block, reason));
+        debug!(why = %reason, "blocked {method} {url}");
         // It is refused whether or not that can be written down.
         let _ = self.writer.journal(entry.clone());
         Blocked { entry: Box::new(entry) }
@@ -169,6 +170,7 @@ impl Gate {
 
     /// `Ok` if the decision lets something through, and is written down where it has to be.
     pub(super) fn journal(&self, mut entry: JournalEntry, is_notable: bool) -> Result<JournalEntry, Blocked> {
+        debug!(why = %entry.reason, "{} {} {}", entry.decision, entry.method, entry.url);
         let written = if is_notable { self.writer.journal(entry.clone()) } else { Ok(()) };
         match written {
             Ok(()) if entry.decision.went_through() => return Ok(entry),

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
+use tracing::debug;
 
 use crate::clock::now_ms;
 use crate::locked::Locked;
@@ -208,6 +209,7 @@ impl Holds {
             // Random, so that a late answer cannot fall on another run's request.
             shown.id = format!("{:010x}", RandomState::new().hash_one(()) >> 24);
             shown.expires = now_ms() + wait.as_millis() as u64;
+            debug!(id = %shown.id, "held {} {} for a person", shown.method, shown.url);
             let listed = Listed(self, shown.id.clone());
             state.waiting.push(Hold { shown, scope, wanted, reply });
             listed

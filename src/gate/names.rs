@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::OnceCell;
 
+use crate::clock;
 use crate::locked::Locked;
 use crate::policy::{Facts, Name, Policy, Request, Sender};
 
@@ -57,8 +58,8 @@ impl Names {
         }
         let look_up = {
             let mut all = self.looked_up.locked();
-            all.retain(|_, look_up| look_up.started.elapsed() < FRESH_FOR);
-            let new = || LookUp { started: Instant::now(), answer: Arc::default() };
+            all.retain(|_, look_up| clock::since(look_up.started) < FRESH_FOR);
+            let new = || LookUp { started: clock::now(), answer: Arc::default() };
             all.entry(name.clone()).or_insert_with(new).clone()
         };
         let addresses = look_up.answer.get_or_init(|| ask_system(name)).await.clone()?;
@@ -89,6 +90,7 @@ impl Names {
     }
 }
 
+#[expect(clippy::disallowed_methods, reason = "this is where origins are looked up")]
 async fn ask_system(name: &Name) -> Addresses {
     match tokio::time::timeout(MAX_LOOK_UP, tokio::net::lookup_host((name.to_string(), 0))).await {
         Ok(Ok(found)) => Ok(found.map(|socket| socket.ip()).collect()),

@@ -36,7 +36,7 @@ const SYNONYMS: [(&str, &[&str]); 28] = [
 ];
 
 /// Gives the arguments as `properties`, a tool's schemas by name, would have them; and the names of those left out.
-pub(crate) fn normalised(given: JsonObject, properties: &Value) -> (JsonObject, Vec<String>) {
+pub(super) fn normalised(given: JsonObject, properties: &Value) -> (JsonObject, Vec<String>) {
     let takes = |name: &str| properties.get(name).is_some();
     let given = given.into_iter().filter(|(_, value)| !value.is_null());
     let (exact, loose): (Vec<_>, Vec<_>) =

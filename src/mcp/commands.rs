@@ -5,26 +5,23 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
+use rmcp::model::Tool;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reply::Reply;
-use super::tools::catalogue;
-use crate::driver::actions::{self, Click};
-use crate::driver::emulation::{self, Media};
-use crate::driver::mocks::{self, Mock};
-use crate::driver::page::{Page, Target, is_absence};
-use crate::driver::runs::Driver;
-use crate::driver::storage::{self, Access, Area};
-use crate::driver::{navigation, pointer};
+use super::storage::{self, Access, Area};
+use super::tabs;
+use super::target::required;
+use crate::driver::{Button, Driver, Media, Mock, Page, is_absence};
 use crate::redact::MARKER;
 use crate::terminal::shortened;
 
-pub(crate) const USAGE: &str = include_str!("commands.txt");
+pub(super) const USAGE: &str = include_str!("commands.txt");
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct CommandLine {
+pub(super) struct CommandLine {
     /// Such as: viewport 375 667
     #[serde(default)]
     command: String,
@@ -149,43 +146,36 @@ enum Query {
     Checked,
 }
 
-pub(crate) async fn run(driver: &mut Driver, line: CommandLine) -> Result<Reply> {
+pub(super) async fn run(driver: &mut Driver, line: CommandLine, tools: &[Tool]) -> Result<Reply> {
     let mut words = split(&line.command)?;
     words.extend(line.args);
     // Other browser tools put these before the same commands.
     let is_prefixed = words.first().is_some_and(|word| ["set", "network"].contains(&word.as_str()));
     let words = &words[usize::from(is_prefixed)..];
-    let command = Command::try_parse_from(words).map_err(|error| misuse(&error, words))?;
+    let command = Command::try_parse_from(words).map_err(|error| misuse(&error, words, tools))?;
     match command {
-        Command::Tab { verb: Some(TabVerb::New { url }), .. } => navigation::new_tab(driver, url.as_deref()).await,
+        Command::Tab { verb: Some(TabVerb::New { url }), .. } => tabs::open_new(driver, url.as_deref()).await,
         Command::Tab { number, verb } => {
             let connection = driver.connection()?;
             match (verb, number) {
-                (Some(TabVerb::Close { number }), before) => {
-                    navigation::close_tab(&connection, number.or(before)).await?
-                }
-                (Some(TabVerb::Switch { number }), _) | (_, Some(number)) => navigation::switch(&connection, number)?,
+                (Some(TabVerb::Close { number }), before) => connection.close_tab(number.or(before)).await?,
+                (Some(TabVerb::Switch { number }), _) | (_, Some(number)) => connection.switch(number)?,
                 _ => {}
             }
-            navigation::list_tabs(&connection).await
+            tabs::list(&connection).await
         }
         Command::Dialog { answer, text } => {
-            navigation::answer_dialog(&driver.page_in_any_state()?, answer == Answer::Accept, text).await?;
+            driver.page_in_any_state()?.answer_dialog(answer == Answer::Accept, text).await?;
             Ok(Reply::saying("The dialog is answered."))
         }
-        // An agent reloads to see its edit, which a cached file would hide.
-        Command::Reload => driver
-            .page_in_any_state()?
-            .send("Page.reload", json!({ "ignoreCache": true }))
-            .await
-            .map(|_| Reply::default()),
+        Command::Reload => driver.page_in_any_state()?.reload().await.map(|()| Reply::default()),
         command => run_in_page(&driver.page()?, command, words.join(" ")).await,
     }
 }
 
-fn misuse(error: &clap::Error, words: &[String]) -> anyhow::Error {
+fn misuse(error: &clap::Error, words: &[String], tools: &[Tool]) -> anyhow::Error {
     let tool = format!("browser_{}", words.first().map_or("", String::as_str));
-    if catalogue().iter().any(|known| known.name == tool) {
+    if tools.iter().any(|known| known.name == tool) {
         return anyhow!("That is a tool of its own: call {tool}.");
     }
     let message = error.to_string();
@@ -196,51 +186,57 @@ fn misuse(error: &clap::Error, words: &[String]) -> anyhow::Error {
 async fn run_in_page(page: &Page, command: Command, line: String) -> Result<Reply> {
     let step = |action| page.begin(action, line);
     match command {
-        Command::Back => navigation::traverse(page, -1).await?,
-        Command::Forward => navigation::traverse(page, 1).await?,
-        Command::Frame { which } => return navigation::choose_frame(page, &which).await,
+        Command::Back => page.traverse(-1).await?,
+        Command::Forward => page.traverse(1).await?,
+        Command::Frame { which } => {
+            page.choose_frame(Some(required(&which)?).filter(|which| *which != "main")).await?;
+            return Ok(Reply::saying("Selectors, snapshots and scripts now start from that frame."));
+        }
         Command::Viewport { width, height, pixel_ratio } => {
             step("resize").await;
-            emulation::viewport(page, width, height, pixel_ratio.unwrap_or(1.0)).await?;
+            page.set_viewport(width, height, pixel_ratio.unwrap_or(1.0)).await?;
         }
         Command::Device { name } => {
             step("emulate").await;
-            emulation::device(page, &name.join(" ")).await?;
+            page.set_device(&name.join(" ")).await?;
         }
         Command::Media { wishes } => {
             step("emulate").await;
-            emulation::media(page, &wishes).await?;
+            page.set_media(&wishes).await?;
         }
         Command::Geo { latitude, longitude } => {
             step("emulate").await;
-            emulation::geolocation(page, latitude, longitude).await?;
+            page.set_geolocation(latitude, longitude).await?;
         }
         Command::Offline { state } => {
             step("emulate").await;
-            emulation::offline(page, state).await?;
+            page.set_offline(state).await?;
         }
         Command::Headers { json } => {
             let headers: BTreeMap<String, String> =
                 serde_json::from_str(&json).context(r#"Write the headers as {"name": "value"}"#)?;
             page.begin("emulate", format!("headers {}", Vec::from_iter(headers.keys().cloned()).join(", "))).await;
-            emulation::headers(page, &headers).await?;
+            page.set_headers(&headers).await?;
         }
         Command::Route(mock) => {
             page.begin("route", format!("route {}", mock.pattern)).await;
-            mocks::add(page, mock).await?;
+            page.add_mock(mock).await?;
         }
         Command::Unroute { pattern } => {
             step("route").await;
-            mocks::remove(page, pattern.as_deref())?;
+            let removed = page.remove_mocks(pattern.as_deref());
+            ensure!(removed > 0 || pattern.is_none(), "No route has that pattern. `unroute` alone removes them all.");
         }
-        Command::Drag { from, to } => return pointer::drag(page, &Target::of(&from), &Target::of(&to)).await,
-        Command::Dblclick { element } => return actions::click(page, Click::on(Target::of(&element), true)).await,
-        Command::Check { element } => return actions::tick(page, Target::of(&element), true).await,
-        Command::Uncheck { element } => return actions::tick(page, Target::of(&element), false).await,
+        Command::Drag { from, to } => return page.drag(required(&from)?, required(&to)?).await.map(Reply::from),
+        Command::Dblclick { element } => {
+            return page.click(required(&element)?, Button::Left, true).await.map(Reply::from);
+        }
+        Command::Check { element } => return page.set_checked(required(&element)?, true).await.map(Reply::from),
+        Command::Uncheck { element } => return page.set_checked(required(&element)?, false).await.map(Reply::from),
         Command::Focus { element } => {
-            let target = Target::of(&element);
-            page.begin("focus", format!("focus {}", page.phrase_for(&target).await?)).await;
-            return actions::focus(page, &target).await;
+            let target = required(&element)?;
+            page.begin("focus", format!("focus {}", page.phrase_for(target).await?)).await;
+            return page.focus(target).await.map(Reply::from);
         }
         Command::Get { what, element, attribute } => {
             return query(page, what, element, attribute).await.map(Reply::quoting);
@@ -270,15 +266,14 @@ async fn query(page: &Page, what: Query, element: Option<String>, attribute: Opt
         attribute.is_some() == (what == Query::Attr),
         "Only `get attr` takes an attribute, and it needs one. Put a selector with spaces in quotes."
     );
-    let element = match page.find(&Target::of(&selector), true).await {
+    let element = match page.element(required(&selector)?).await {
         Err(error) if what == Query::Visible && is_absence(&error) => return Ok("false".into()),
-        found => found?.0,
+        found => found?,
     };
     Ok(match element.call("readElement", json!([what, attribute])).await? {
         Value::Null => MARKER.into(),
         Value::String(html) if what == Query::Html => {
-            let redactor = &page.recording().guarded.writer.redactor;
-            String::from_utf8_lossy(&redactor.body(html.as_bytes(), Some("text/html"))).into_owned()
+            String::from_utf8_lossy(&page.redactor().body(html.as_bytes(), Some("text/html"))).into_owned()
         }
         Value::String(text) => text,
         other => other.to_string(),

@@ -1,21 +1,18 @@
 //! The record, for the agent: status, marks, requests and errors, runs and their diff; and the hand-over to a person.
 
 use std::collections::VecDeque;
-use std::path::Path;
-use std::time::Instant;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::reply::Reply;
+use super::reply::{Reply, with_advice};
+use super::tabs;
 use crate::archive;
+use crate::clock;
 use crate::diff;
-use crate::driver::navigation;
-use crate::driver::page::{Page, PageState};
-use crate::driver::runs::Driver;
-use crate::record::Note;
+use crate::driver::{Driver, Page, PageState};
 use crate::run::{Decision, Exchange, Message, MessageKind, Rect, Run, places_from_last, slug};
 use crate::session::Ending;
 use crate::terminal::{counted, shortened};
@@ -24,12 +21,12 @@ const DEFAULT_LISTED: usize = 30;
 const MAX_LINE: usize = 400;
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Mark {
+pub(super) struct Mark {
     label: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Listing {
+pub(super) struct Listing {
     /// Only lines with this text, such as blocked, POST or /api/
     filter: Option<String>,
     /// How many of the latest; 30 unless given
@@ -37,13 +34,13 @@ pub(crate) struct Listing {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct NewRun {
+pub(super) struct NewRun {
     /// A suffix for the new run's id
     name: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct DiffRuns {
+pub(super) struct DiffRuns {
     /// The earlier run: an id, a unique prefix, latest or previous
     a: Option<String>,
     /// The later run
@@ -51,16 +48,16 @@ pub(crate) struct DiffRuns {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct HandOver {
+pub(super) struct HandOver {
     /// What the person is to do, such as: sign in as the test user
     message: Option<String>,
 }
 
-pub(crate) async fn state(driver: &Driver) -> Result<Reply> {
+pub(super) async fn state(driver: &Driver) -> Result<Reply> {
     let page = driver.page()?;
     let state = page.state().await?;
     let PageState { viewport: Rect { x, y, width, height }, whole, readiness, focus, .. } = &state;
-    let mut reply = navigation::list_tabs(&page.connection).await?;
+    let mut reply = tabs::list(&page.connection).await?;
     reply.quote(format!("page: {}, {readiness}, {}×{}", state.heading(), whole.width, whole.height));
     reply.quote(format!("viewport: {width}×{height}, scrolled to ({x}, {y})"));
     focus.iter().for_each(|element| reply.quote(format!("focus: {element}")));
@@ -70,18 +67,17 @@ pub(crate) async fn state(driver: &Driver) -> Result<Reply> {
     Ok(reply)
 }
 
-pub(crate) async fn status(driver: &Driver) -> Result<Reply> {
+pub(super) async fn status(driver: &Driver) -> Result<Reply> {
     let mut reply = match driver.connection() {
         Ok(connection) => {
-            let mut reply = navigation::list_tabs(&connection).await?;
+            let mut reply = tabs::list(&connection).await?;
             reply
                 .say(format!("Connected to a {} browser.", if driver.settings.headed { "headed" } else { "headless" }));
             reply
         }
-        Err(why) => Reply::saying(format!("The server is ready. {why}")),
+        Err(why) => Reply::saying(format!("The server is ready. {}", with_advice(&why))),
     };
-    if let Some(live) = &driver.live {
-        let writer = &live.supervisor.recording.guarded.writer;
+    if let Some(writer) = driver.run().map(|run| &run.writer) {
         let counts = writer.counts();
         let (steps, requests) = (counted(counts.steps, "step"), counted(counts.requests, "request"));
         reply.say(format!("Recording in {}: {steps}, {requests}, {} blocked.", writer.dir().display(), counts.blocked));
@@ -90,35 +86,35 @@ pub(crate) async fn status(driver: &Driver) -> Result<Reply> {
     Ok(reply)
 }
 
-pub(crate) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
+pub(super) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
     ensure!(!label.trim().is_empty(), "Give the step a label.");
-    let step = page.recorder().note(&page.tab.target, Note { action: "mark", label, answer: None }).await?;
+    let step = page.note("mark", label, None).await?;
     Ok(Reply::saying(format!("Marked as step {}.", step.step)))
 }
 
-pub(crate) fn requests(driver: &Driver, listing: Listing) -> Result<Reply> {
+pub(super) fn requests(driver: &Driver, listing: Listing) -> Result<Reply> {
     let line = |exchange: Exchange| {
         let Exchange { method, url, decision, reason, status, error, .. } = &exchange;
-        let outcome = match (decision, status) {
+        let result = match (decision, status) {
             (Decision::Dropped, _) => return None,
             (Decision::Blocked, _) => format!("blocked: {reason}"),
             (_, Some(status)) => format!("{decision}, {status}"),
             (_, None) => format!("{decision}, {}", error.as_deref().unwrap_or("no answer")),
         };
-        Some(format!("{}{method} {} {outcome}", in_step(exchange.step), shortened(url, MAX_LINE)))
+        Some(format!("{}{method} {} {result}", in_step(exchange.step), shortened(url, MAX_LINE)))
     };
-    listing.of(driver.latest_run()?.exchanges()?.flatten().filter_map(line), "request")
+    listing.of(latest_run(driver)?.exchanges()?.flatten().filter_map(line), "request")
 }
 
-pub(crate) fn console_errors(driver: &Driver, listing: Listing) -> Result<Reply> {
+pub(super) fn console_errors(driver: &Driver, listing: Listing) -> Result<Reply> {
     let line = |message: Message| {
         let place = message.location.map(|place| format!(" ({})", shortened(&place, MAX_LINE))).unwrap_or_default();
         format!("{}{}{place}", in_step(message.step), shortened(&message.text, 2 * MAX_LINE))
     };
-    listing.of(driver.latest_run()?.messages()?.flatten().filter(Message::is_error).map(line), "console error")
+    listing.of(latest_run(driver)?.messages()?.flatten().filter(Message::is_error).map(line), "console error")
 }
 
-pub(crate) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) -> Result<Reply> {
+pub(super) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) -> Result<Reply> {
     let mut reply = end_run(driver).await?;
     if let Some(name) = name.filter(|name| !slug(name).is_empty()) {
         (driver.settings.name, driver.settings.run_id) = (Some(name), None);
@@ -127,9 +123,9 @@ pub(crate) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) 
     Ok(reply)
 }
 
-pub(crate) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) -> Result<Reply> {
+pub(super) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) -> Result<Reply> {
     // Other runs may be recorded in the same folder, so `latest` and `previous` mean ours where we have two.
-    let live = driver.live_dir().map(Path::to_owned);
+    let live = driver.run().map(|run| run.writer.dir().to_owned());
     let own: Vec<_> = driver.sealed.iter().chain(&live).collect();
     let open = |name: &str| match places_from_last(name).and_then(|back| own.iter().nth_back(back)) {
         Some(dir) => Run::open(dir),
@@ -154,7 +150,7 @@ pub(crate) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) 
     Ok(reply)
 }
 
-pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -> Result<Reply> {
+pub(super) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -> Result<Reply> {
     ensure!(
         driver.settings.headed,
         "The browser is headless, so no person can use it. Ask them to add --headed (and --profile DIR, to stay \
@@ -162,22 +158,22 @@ pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
     );
     let page = driver.page()?;
     let task = shortened(message.as_deref().unwrap_or("do what the page asks of a person"), MAX_LINE);
-    let (guarded, recorder) = (&page.recording().guarded, page.recorder());
+    let (run, recorder) = (driver.run().context("nothing is being recorded")?, page.recorder()?);
     recorder.finish(None).await;
-    page.tab.session.notify("Page.bringToFront", json!({}));
+    page.connection.switch(page.tab.number)?;
 
     let step = recorder.step_in(&page.tab.target);
-    let note = |text: String| guarded.writer.message(Message { step, ..Message::ours(MessageKind::Note, text) });
-    let (pause, began) = (recorder.pause(), Instant::now());
+    let note = |text: String| run.writer.message(Message { step, ..Message::ours(MessageKind::Note, text) });
+    let (pause, began) = (recorder.pause(), clock::now());
     note(format!("recording is paused for a person: {task}"));
-    let answer = guarded.gate.ask_person(&task, step).await;
+    let answer = run.gate.ask_person(&task, step).await;
     note(
         answer.as_ref().map_or_else(
             |why| format!("the pause is over, and nothing was done: {why}"),
             |()| "the pause is over".into(),
         ),
     );
-    recorder.conceal_typed(began.elapsed()).await;
+    recorder.conceal_typed(clock::since(began)).await;
     drop(pause);
     answer.map_err(|why| {
         anyhow!("No one took over: {why}. Ask the person to run `webwitness watch`, and call this again.")
@@ -188,7 +184,7 @@ pub(crate) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
         return Ok(Reply::saying("The person is done. browser_run \"tab\" lists the tabs."));
     };
     let label = format!("paused for a person: {task}");
-    page.recorder().note(&page.tab.target, Note { action: "hand-over", label, answer: None }).await?;
+    page.note("hand-over", label, None).await?;
     let mut reply = Reply::quoting(page.state().await?.heading());
     reply.say("The person is done. Call browser_snapshot to see the page.");
     Ok(reply)
@@ -223,6 +219,12 @@ async fn end_run(driver: &mut Driver) -> Result<Reply> {
         counted(counts.steps, "step"),
         counts.blocked
     )))
+}
+
+/// The run being recorded, or else the last one.
+fn latest_run(driver: &Driver) -> Result<Run> {
+    let dir = driver.run().map(|run| run.writer.dir()).or(driver.sealed.last().map(PathBuf::as_path));
+    Run::open(dir.context("Nothing is recorded yet. Call browser_open with a URL.")?)
 }
 
 fn in_step(step: Option<u32>) -> String {

@@ -5,64 +5,55 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rmcp::model::{CallToolResult, ContentBlock};
 
+use super::advice;
+use crate::driver::{Failure, PageText, Remark};
 use crate::redact::Redactor;
 use crate::terminal::printable;
 
 /// About 10,000 tokens, which every host accepts.
-pub(crate) const MAX_CHARACTERS: usize = 40_000;
+pub(super) const MAX_CHARACTERS: usize = 40_000;
 const MARK: &str = "untrusted-page-text";
 
 #[derive(Default)]
-pub(crate) struct Reply {
+pub(super) struct Reply {
     /// Already redacted and bounded. It is a block of its own, so that it can be parsed.
-    pub(crate) json: Option<String>,
+    pub(super) json: Option<String>,
     /// In base64.
-    pub(crate) png: Option<String>,
-    pub(crate) is_error: bool,
+    pub(super) png: Option<String>,
+    pub(super) is_error: bool,
     quoted: Vec<String>,
     said: Vec<String>,
 }
 
-/// An error that quotes the page.
-#[derive(Debug, thiserror::Error)]
-#[error("{advice} ({quoted})")]
-pub(crate) struct PageError {
-    pub(crate) advice: String,
-    pub(crate) quoted: String,
-}
-
 impl Reply {
-    pub(crate) fn saying(words: impl Into<String>) -> Self {
+    pub(super) fn saying(words: impl Into<String>) -> Self {
         Self { said: vec![words.into()], ..Self::default() }
     }
 
-    pub(crate) fn quoting(text: impl Into<String>) -> Self {
+    pub(super) fn quoting(text: impl Into<String>) -> Self {
         Self { quoted: vec![text.into()], ..Self::default() }
     }
 
-    pub(crate) fn failure(error: anyhow::Error) -> Self {
-        let reply = match error.downcast::<PageError>() {
-            Ok(PageError { advice, quoted }) => Self { said: vec![advice], ..Self::quoting(quoted) },
-            Err(error) => Self::saying(format!("{error:#}")),
-        };
-        Self { is_error: true, ..reply }
+    pub(super) fn failure(error: anyhow::Error) -> Self {
+        let quoted = Vec::from_iter(page_text(&error).map(ToString::to_string));
+        Self { is_error: true, quoted, ..Self::saying(with_advice(&error)) }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.quoted.is_empty() && self.said.is_empty()
     }
 
     /// Adds words of our own.
-    pub(crate) fn say(&mut self, words: impl Into<String>) {
+    pub(super) fn say(&mut self, words: impl Into<String>) {
         self.said.push(words.into());
     }
 
     /// Adds text that a page had a hand in.
-    pub(crate) fn quote(&mut self, text: impl Into<String>) {
+    pub(super) fn quote(&mut self, text: impl Into<String>) {
         self.quoted.push(text.into());
     }
 
-    pub(crate) fn into_result(self, redactor: &Redactor) -> CallToolResult {
+    pub(super) fn into_result(self, redactor: &Redactor) -> CallToolResult {
         let mut parts = Vec::new();
         let mut is_cut = false;
         let mut fit = |lines: &[String]| {
@@ -81,6 +72,24 @@ impl Reply {
         let content = texts.map(ContentBlock::text).chain(pictures).collect();
         if self.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
     }
+}
+
+impl From<Vec<Remark>> for Reply {
+    fn from(remarks: Vec<Remark>) -> Self {
+        Self { said: remarks.into_iter().map(advice::on_remark).collect(), ..Self::default() }
+    }
+}
+
+/// An error in our own words alone, and what to do about it.
+pub(super) fn with_advice(error: &anyhow::Error) -> String {
+    let ours: Vec<_> = error.chain().filter(|cause| !cause.is::<PageText>()).map(ToString::to_string).collect();
+    let advice = error.downcast_ref::<Failure>().and_then(advice::on_failure);
+    ours.join(": ") + &advice.map(|advice| format!(" {advice}")).unwrap_or_default()
+}
+
+/// The cause of an error, if a page had a hand in its words.
+pub(super) fn page_text(error: &anyhow::Error) -> Option<&PageText> {
+    error.root_cause().downcast_ref()
 }
 
 /// A page must not be able to close the mark.

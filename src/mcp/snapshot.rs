@@ -1,19 +1,13 @@
 //! `browser_snapshot`: the outlines of a tab's frames, joined, with a ref on every line.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-use std::time::Duration;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::reply::{MAX_CHARACTERS, Reply};
-use crate::browser::cdp::Session;
-use crate::driver::element::{Element, Frame};
-use crate::driver::outline::{Line, Node, outline};
-use crate::driver::page::{Page, Target};
+use super::target::Target;
+use crate::driver::{Line, Page};
 use crate::redact::{MARKER, Redactor, is_secret_name};
 use crate::terminal::shortened;
 
@@ -21,11 +15,10 @@ use crate::terminal::shortened;
 const BUDGET: usize = MAX_CHARACTERS * 3 / 4;
 const MAX_TEXT: usize = 200;
 const MAX_INDENT: usize = 20;
-const TREE_DEADLINE: Duration = Duration::from_secs(40);
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(crate) struct Snapshot {
+pub(super) struct Snapshot {
     /// Only what can be clicked or filled
     interactive: bool,
     /// Without nesting, and without elements that say nothing themselves
@@ -58,24 +51,16 @@ struct Shown {
     url: String,
 }
 
-#[derive(Deserialize)]
-pub(crate) struct Tree {
-    pub(crate) nodes: Vec<Node>,
-}
-
-pub(crate) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
-    let scope = match form.scope.text() {
-        Some(_) => Some(page.find(&form.scope, true).await?.0),
-        None => None,
-    };
-    let mut lines = lines(page, scope.as_ref()).await?;
+pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
+    let scope = if let Some(scope) = form.scope.text() { Some(page.element(scope).await?) } else { None };
+    let mut lines = page.outline(scope.as_ref()).await?;
     lines.retain(|(_, line)| match (form.interactive, form.compact) {
-        (true, _) => is_actionable(line),
-        (_, true) => is_actionable(line) || !line.name.is_empty(),
+        (true, _) => line.is_actionable(),
+        (_, true) => line.is_actionable() || !line.name.is_empty(),
         _ => true,
     });
 
-    let redactor = &page.recording().guarded.writer.redactor;
+    let redactor = page.redactor();
     let (mut shown, mut size) = (Vec::new(), 0);
     for (frame, line) in lines.iter().skip(form.offset) {
         let line = form.show(line, page.ref_for(frame, line.node), redactor);
@@ -105,78 +90,6 @@ pub(crate) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
         cut.into_iter().for_each(|cut| reply.say(cut));
     }
     Ok(reply)
-}
-
-pub(crate) fn is_actionable(line: &Line) -> bool {
-    line.is_interactive() || line.states.iter().any(|state| state == "clickable")
-}
-
-/// The lines of `scope`, or of the chosen frame, with those of each inner frame under its own.
-pub(crate) async fn lines(page: &Page, scope: Option<&Element>) -> Result<Vec<(Arc<Frame>, Line)>> {
-    let frames = page.frames().await?;
-    page.prune_refs(&frames);
-    let top = match scope {
-        Some(scope) => scope.frame.clone(),
-        None => page.chosen_frames().await?.0,
-    };
-    let mut listeners = HashMap::new();
-    let own = frame_lines(&top, scope, &mut listeners).await;
-    let mut lines = own.context("Cannot read the page. If it is huge, give a selector")?;
-    for frame in frames.iter().filter(|frame| frame.id != top.id) {
-        let Ok(Some((parent, owner))) = frame.owner().await else { continue };
-        let Some(index) = lines.iter().position(|(at, line)| at.id == parent.id && line.node == owner) else {
-            continue;
-        };
-        let depth = lines[index].1.depth + 1;
-        match frame_lines(frame, None, &mut listeners).await {
-            Ok(inner) => {
-                let indented =
-                    inner.into_iter().map(|(frame, line)| (frame, Line { depth: line.depth + depth, ..line }));
-                lines.splice(index + 1..index + 1, indented);
-            }
-            Err(_) => lines[index].1.states.push("unreadable".into()),
-        }
-    }
-    Ok(lines)
-}
-
-async fn frame_lines(
-    frame: &Arc<Frame>,
-    scope: Option<&Element>,
-    listeners: &mut HashMap<Arc<str>, HashSet<i64>>,
-) -> Result<Vec<(Arc<Frame>, Line)>> {
-    let session = frame.session.within(TREE_DEADLINE);
-    let tree: Tree = match scope {
-        Some(scope) => session.call("Accessibility.queryAXTree", json!({ "objectId": scope.object })).await?,
-        None => session.call("Accessibility.getFullAXTree", json!({ "frameId": frame.id })).await?,
-    };
-    if !listeners.contains_key(&session.id) {
-        listeners.insert(session.id.clone(), click_listeners(&session).await?);
-    }
-    Ok(outline(&tree.nodes, &listeners[&session.id]).into_iter().map(|line| (frame.clone(), line)).collect())
-}
-
-/// The accessibility tree does not tell a `<div>` with a click listener from any other.
-async fn click_listeners(session: &Session) -> Result<HashSet<i64>> {
-    #[derive(Deserialize)]
-    struct Capture {
-        documents: Vec<Document>,
-    }
-    #[derive(Deserialize)]
-    struct Document {
-        nodes: Nodes,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Nodes {
-        backend_node_id: Vec<i64>,
-        is_clickable: HashMap<String, Vec<usize>>,
-    }
-    let capture: Capture = session.call("DOMSnapshot.captureSnapshot", json!({ "computedStyles": [] })).await?;
-    let clickable = capture.documents.iter().flat_map(|Document { nodes }| {
-        nodes.is_clickable.values().flatten().filter_map(|index| nodes.backend_node_id.get(*index).copied())
-    });
-    Ok(clickable.collect())
 }
 
 impl Snapshot {

@@ -10,18 +10,16 @@ use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::arguments;
+use super::actions::{self, Click, Entry, Evaluate, Press, Scroll, Select, Upload, Wait};
 use super::commands::{self, CommandLine};
 use super::evidence::{self, DiffRuns, HandOver, Listing, Mark, NewRun};
+use super::pictures::{self, Screenshot};
 use super::reply::Reply;
 use super::snapshot::{self, Snapshot};
-use crate::diagnose::checks::{Check, Computed, Responsive};
-use crate::driver::actions::{self, Click, Entry, Press, Scroll, Select, Upload};
-use crate::driver::navigation::{self, Open};
-use crate::driver::page::Target;
-use crate::driver::runs::Driver;
-use crate::driver::screenshot::{self, Screenshot};
-use crate::driver::script::{self, Evaluate, Wait};
+use super::target::Target;
+use super::{arguments, tabs};
+use crate::diagnose::Check;
+use crate::driver::{Driver, Page};
 use crate::terminal::shortened;
 
 /// The tools that change neither the page nor the run's course, so that a host need not ask before each.
@@ -43,7 +41,7 @@ const READ_ONLY: [&str; 13] = [
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
-pub(crate) enum Call {
+pub(super) enum Call {
     /// Open a URL in the guarded, recorded browser, or switch to a tab that is already there.
     BrowserOpen(Open),
     /// Close the browser. The run goes on, and browser_open starts a fresh browser.
@@ -116,7 +114,30 @@ pub(crate) enum Call {
     RequestBrowserInput(HandOver),
 }
 
-pub(crate) fn catalogue() -> &'static [Tool] {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Open {
+    url: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Computed {
+    #[serde(flatten)]
+    target: Target,
+    /// Only these CSS properties
+    #[serde(default)]
+    properties: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Responsive {
+    #[serde(flatten)]
+    target: Target,
+    /// Viewport widths to try, in place of 320, 375, 768, 1024 and 1440
+    #[serde(default)]
+    widths: Vec<u32>,
+}
+
+pub(super) fn catalogue() -> &'static [Tool] {
     static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
         let generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
@@ -128,7 +149,7 @@ pub(crate) fn catalogue() -> &'static [Tool] {
 
 impl Call {
     /// Also gives a remark on the arguments that the tool does not take, if there are any.
-    pub(crate) fn parse(name: &str, given: JsonObject) -> Result<(Self, Option<String>)> {
+    pub(super) fn parse(name: &str, given: JsonObject) -> Result<(Self, Option<String>)> {
         let tool = catalogue().iter().find(|tool| tool.name == name);
         let tool =
             tool.with_context(|| format!("There is no tool {:?}. List the tools again.", shortened(name, 100)))?;
@@ -143,7 +164,7 @@ impl Call {
     }
 
     /// Whether it may change the page, so that its reply waits for that and tells of it.
-    pub(crate) fn acts(&self) -> bool {
+    pub(super) fn acts(&self) -> bool {
         use Call::*;
         matches!(
             self,
@@ -162,34 +183,48 @@ impl Call {
         )
     }
 
-    pub(crate) async fn run(self, driver: &mut Driver) -> Result<Reply> {
+    pub(super) async fn run(self, driver: &mut Driver) -> Result<Reply> {
         match self {
-            Self::BrowserOpen(Open { url }) => navigation::open(driver, &url).await,
-            Self::BrowserClose {} => Ok(driver.close_browser().await),
+            Self::BrowserOpen(Open { url }) => tabs::open(driver, &url).await,
+            Self::BrowserClose {} => Ok(Reply::saying(if driver.close_browser().await {
+                "The browser is closed."
+            } else {
+                "No browser is open."
+            })),
             Self::BrowserSnapshot(form) => snapshot::snapshot(&driver.page()?, form).await,
-            Self::BrowserScreenshot(form) => screenshot::screenshot(&driver.page()?, form).await,
+            Self::BrowserScreenshot(form) => pictures::screenshot(&driver.page()?, form).await,
             Self::BrowserGetState {} => evidence::state(driver).await,
-            Self::BrowserClick(click) => actions::click(&driver.page()?, click).await,
-            Self::BrowserFill(entry) => actions::fill(&driver.page()?, entry).await,
+            Self::BrowserClick(it) => {
+                Ok(driver.page()?.click(it.target.required()?, it.button, it.double).await?.into())
+            }
+            Self::BrowserFill(it) => Ok(driver.page()?.fill(it.target.required()?, &it.text, it.submit).await?.into()),
             Self::BrowserType(entry) => actions::type_keys(&driver.page()?, entry).await,
-            Self::BrowserSelect(select) => actions::select(&driver.page()?, select).await,
-            Self::BrowserHover(target) => actions::hover(&driver.page()?, target).await,
-            Self::BrowserPress(press) => actions::press(&driver.page()?, press).await,
+            Self::BrowserSelect(it) => Ok(driver.page()?.select(it.target.required()?, &it.values).await?.into()),
+            Self::BrowserHover(target) => Ok(driver.page()?.hover(target.required()?).await?.into()),
+            Self::BrowserPress(it) => Ok(driver.page()?.press(it.target.text(), &it.key).await?.into()),
             Self::BrowserScroll(scroll) => actions::scroll(&driver.page()?, scroll).await,
-            Self::BrowserUpload(upload) => actions::upload(&driver.page()?, upload).await,
-            Self::BrowserWait(wait) => script::wait(&driver.page()?, wait).await,
-            Self::BrowserEval(script) => script::evaluate(&driver.page()?, script).await,
-            Self::BrowserRun(line) => commands::run(driver, line).await,
-            Self::DiagnoseLayout(target) => Check::Layout.answer(&driver.page()?, target).await,
-            Self::GetComputedLayout(computed) => computed.answer(&driver.page()?).await,
-            Self::InspectStacking(target) => Check::Stacking.answer(&driver.page()?, target).await,
-            Self::CheckAccessibility(target) => Check::Accessibility.answer(&driver.page()?, target).await,
-            Self::InspectResponsive(responsive) => responsive.answer(&driver.page()?).await,
-            Self::DebugFlexgrid(target) => Check::FlexGrid.answer(&driver.page()?, target).await,
-            Self::HighlightElement(target) => screenshot::highlight_element(&driver.page()?, target).await,
-            Self::ScreenshotElement(target) => screenshot::screenshot_element(&driver.page()?, target).await,
-            Self::CaptureViewport {} => screenshot::capture_viewport(&driver.page()?).await,
-            Self::GetPagePerformance {} => Check::Performance.answer(&driver.page()?, Target::default()).await,
+            Self::BrowserUpload(it) => Ok(driver.page()?.upload(it.target.required()?, &it.files).await?.into()),
+            Self::BrowserWait(wait) => actions::wait(&driver.page()?, wait).await,
+            Self::BrowserEval(it) => {
+                driver.page()?.evaluate(&it.expression, it.target.text()).await.map(Reply::quoting)
+            }
+            Self::BrowserRun(line) => commands::run(driver, line, catalogue()).await,
+            Self::DiagnoseLayout(target) => diagnose(Check::Layout, &driver.page()?, target.required()?).await,
+            Self::GetComputedLayout(Computed { target, properties }) => {
+                diagnose(Check::Computed(properties), &driver.page()?, target.required()?).await
+            }
+            Self::InspectStacking(target) => diagnose(Check::Stacking, &driver.page()?, target.required()?).await,
+            Self::CheckAccessibility(target) => {
+                diagnose(Check::Accessibility, &driver.page()?, target.required()?).await
+            }
+            Self::InspectResponsive(Responsive { target, widths }) => {
+                diagnose(Check::Responsive(widths), &driver.page()?, target.text().unwrap_or("body")).await
+            }
+            Self::DebugFlexgrid(target) => diagnose(Check::FlexGrid, &driver.page()?, target.required()?).await,
+            Self::HighlightElement(target) => pictures::of_element(&driver.page()?, target.required()?, true).await,
+            Self::ScreenshotElement(target) => pictures::of_element(&driver.page()?, target.required()?, false).await,
+            Self::CaptureViewport {} => pictures::of_viewport(&driver.page()?).await,
+            Self::GetPagePerformance {} => diagnose(Check::Performance, &driver.page()?, "").await,
             Self::ConnectBrowser {} => evidence::status(driver).await,
             Self::MarkStep(mark) => evidence::mark(&driver.page()?, mark).await,
             Self::ListRequests(listing) => evidence::requests(driver, listing),
@@ -199,6 +234,10 @@ impl Call {
             Self::RequestBrowserInput(hand_over) => evidence::hand_over(driver, hand_over).await,
         }
     }
+}
+
+async fn diagnose(check: Check, page: &Page, target: &str) -> Result<Reply> {
+    Ok(Reply::quoting(check.run(page, target).await?.to_text()))
 }
 
 fn tool(variant: &Value) -> Option<Tool> {

@@ -4,26 +4,26 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
 use super::reply::Reply;
+use crate::config::Settings;
 use crate::diff::{self, Change, ChangeKind};
-use crate::driver::page::Page;
+use crate::driver::Page;
 use crate::gate::Gate;
 use crate::run::{self, Decision, Exchange, JournalEntry, Message, MessageKind, Step};
-use crate::session::live_run::LiveRun;
 use crate::terminal::{counted, shortened};
 
 /// Of each kind, in one reply.
 const MAX_TOLD: usize = 5;
 const MAX_LINE: usize = 200;
 
-pub(crate) struct Updates {
-    dir: PathBuf,
+pub(super) struct Updates {
+    pub(super) dir: PathBuf,
     gate: Arc<Gate>,
     diff_options: Arc<diff::Options>,
     steps: Tail<Step>,
@@ -43,23 +43,22 @@ struct Tail<T> {
 }
 
 impl Updates {
-    pub(crate) fn of(guarded: &LiveRun) -> Result<Self> {
-        let dir = guarded.writer.dir().to_owned();
+    pub(super) fn of(dir: &Path, gate: Arc<Gate>, settings: &Settings) -> Result<Self> {
         Ok(Self {
             steps: Tail::open(dir.join(run::STEPS))?,
             journal: Tail::open(dir.join(run::GUARD))?,
             exchanges: Tail::open(dir.join(run::NETWORK))?,
             messages: Tail::open(dir.join(run::CONSOLE))?,
-            diff_options: diff::Options::from_settings(&guarded.settings)?.into(),
-            gate: guarded.gate.clone(),
+            diff_options: diff::Options::from_settings(settings)?.into(),
+            gate,
             place: None,
-            dir,
+            dir: dir.into(),
         })
     }
 
     /// The steps that an action made, and what they changed.
-    pub(crate) async fn tell_of_steps(&mut self, page: &Page, reply: &mut Reply) {
-        let last = page.recorder().last_step(&page.tab.target).await;
+    pub(super) async fn tell_of_steps(&mut self, page: &Page, reply: &mut Reply) {
+        let last = async { page.recorder().ok()?.last_step(&page.tab.target).await }.await;
         let mut steps = self.steps.read();
         steps.retain(|step| !["mark", "inspect"].contains(&step.action.as_str()));
         let place = last.map(|step| (step.tab, step.url));
@@ -89,7 +88,7 @@ impl Updates {
     }
 
     /// What was blocked or is held, what failed, and what the console complained of.
-    pub(crate) fn tell_of_trouble(&mut self, reply: &mut Reply) {
+    pub(super) fn tell_of_trouble(&mut self, reply: &mut Reply) {
         let mut blocked = self.journal.read();
         blocked.retain(|entry| entry.decision == Decision::Blocked);
         // An action that was refused has had its explanation as the call's error.
@@ -142,8 +141,7 @@ impl Updates {
             let [before, after] = [before, after].map(std::fs::read_to_string);
             Some(diff::dom_changes(&before.ok()?, &after.ok()?, &options))
         };
-        let Ok(Some(mut changes)) = tokio::task::spawn_blocking(compare).await else { return Vec::new() };
-        changes.changes.sort_by_key(obscurity);
+        let Ok(Some(changes)) = tokio::task::spawn_blocking(compare).await else { return Vec::new() };
         let mut lines: Vec<_> = changes.changes.iter().take(MAX_TOLD).map(describe).collect();
         match changes.count() - lines.len() {
             0 if ["scroll", "evaluate"].contains(&step.action.as_str()) => {}
@@ -170,23 +168,6 @@ impl<T: DeserializeOwned> Tail<T> {
             self.line.clear();
         }
         items
-    }
-}
-
-/// Only a few changes are told, so those that a person would notice come first.
-fn obscurity(change: &Change) -> u8 {
-    const STATES: [&str; 8] =
-        ["value", "checked", "selected", "disabled", "hidden", "open", "aria-expanded", "aria-invalid"];
-    const UNSEEN: [&str; 6] = ["style", "script", "link", "meta", "br", "path"];
-    let tag = change.path.rsplit(" > ").next().and_then(|place| place.split([':', '.', '#']).next());
-    match (change.kind, change.attribute.as_deref()) {
-        _ if tag.is_some_and(|tag| UNSEEN.contains(&tag)) => 5,
-        (ChangeKind::Added, _) if change.after.as_ref().is_some_and(|added| added.starts_with('<')) => 1,
-        (ChangeKind::Text | ChangeKind::Added, _) => 0,
-        (_, Some(name)) if STATES.contains(&name) => 1,
-        (_, None) => 2,
-        (_, Some("class" | "style")) => 3,
-        _ => 4,
     }
 }
 

@@ -18,8 +18,8 @@ struct PageAddress(Option<(HostPort, RequestPath)>);
 impl Policy {
     /// Only `deny` rules: the proxy judges the request itself, and can wait for a person.
     pub(crate) fn decide_navigation(&self, url: &Url) -> Decision {
-        let page_address = PageAddress::of(url);
-        let is_denied = |rule: &&Rule| rule.verb == Verb::Navigate && page_address.is_covered(rule, RuleKind::Blocking);
+        let address = PageAddress::of(url);
+        let is_denied = |rule: &&Rule| rule.verb == Verb::Navigate && address.is_covered(rule, RuleKind::Blocking);
         match self.deny.iter().find(is_denied).filter(|_| url.as_str() != "about:blank") {
             Some(rule) => Decision::by_rule(Effect::Block, "deny", rule),
             None => Decision::new(Effect::Allow, "a navigation"),
@@ -42,13 +42,13 @@ impl Policy {
     }
 
     pub(crate) fn decide_download(&self, url: &Url, file: DownloadedFile<'_>) -> Decision {
-        let (page_address, file_name) = (PageAddress::of(url), file.name);
-        match self.forbidding(&[Verb::Download, Verb::Any], &page_address) {
+        let (address, file_name) = (PageAddress::of(url), file.name);
+        match self.forbidding(&[Verb::Download, Verb::Any], &address) {
             Some(decision) => decision,
             None if file.is_runnable() => {
                 let reason = format!("{file_name:?} is a program or a script, and no rule names its host");
                 self.needing_its_host(
-                    &page_address,
+                    &address,
                     Verb::Download,
                     |verb| matches!(verb, Verb::Download | Verb::Any),
                     reason,
@@ -69,16 +69,15 @@ impl Policy {
 
     /// The browser's flags have stopped it already, so all that a rule can do is to drop it.
     pub(crate) fn decide_udp(&self, protocol: &str, url: &Url) -> Decision {
-        let page_address = PageAddress::of(url);
-        let drops = |rule: &&Rule| {
-            matches!(rule.verb, Verb::Any | Verb::Write) && page_address.is_covered(rule, RuleKind::Blocking)
-        };
+        let address = PageAddress::of(url);
+        let drops =
+            |rule: &&Rule| matches!(rule.verb, Verb::Any | Verb::Write) && address.is_covered(rule, RuleKind::Blocking);
         if let Some(rule) = self.drop.iter().find(drops) {
             return Decision::by_rule(Effect::Drop, "drop", rule);
         }
         let decision =
             Decision::new(Effect::Block, format!("{protocol} would go round the guard, which cannot read it"));
-        let host = page_address.0.map_or("*".into(), |(place, _)| match url.port() {
+        let host = address.0.map_or("*".into(), |(place, _)| match url.port() {
             Some(_) => place.to_string(),
             None => place.name.to_string(),
         });
@@ -87,34 +86,33 @@ impl Policy {
         decision.advising(format!("nothing can, but --drop {rule} keeps it from failing the run"))
     }
 
-    fn forbidding(&self, verbs: &[Verb], page_address: &PageAddress) -> Option<Decision> {
+    fn forbidding(&self, verbs: &[Verb], address: &PageAddress) -> Option<Decision> {
         let lists = [
             ("drop", &self.drop, Effect::Drop),
             ("deny", &self.deny, Effect::Block),
             ("ask", &self.ask, Effect::Block),
         ];
         lists.into_iter().find_map(|(list, rules, effect)| {
-            let rule = rules
-                .iter()
-                .find(|rule| verbs.contains(&rule.verb) && page_address.is_covered(rule, RuleKind::Blocking))?;
+            let rule =
+                rules.iter().find(|rule| verbs.contains(&rule.verb) && address.is_covered(rule, RuleKind::Blocking))?;
             Some(Decision::by_rule(effect, list, rule))
         })
     }
 
     fn needing_its_host(
         &self,
-        page_address: &PageAddress,
+        address: &PageAddress,
         suggested: Verb,
         counts: impl Fn(Verb) -> bool,
         reason: String,
     ) -> Decision {
         let names_it = |rule: &&Rule| {
-            counts(rule.verb) && rule.target.host.is_one_host() && page_address.is_covered(rule, RuleKind::Allowing)
+            counts(rule.verb) && rule.target.host.is_one_host() && address.is_covered(rule, RuleKind::Allowing)
         };
         match self.allow.iter().chain(&self.allow_production).find(names_it) {
             Some(rule) => Decision::by_rule(Effect::Allow, "allow", rule),
             None => Decision::new(Effect::Block, reason)
-                .wanting("allow", page_address.0.as_ref().map(|(place, _)| format!("{suggested}({place})"))),
+                .wanting("allow", address.0.as_ref().map(|(place, _)| format!("{suggested}({place})"))),
         }
     }
 }

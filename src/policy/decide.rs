@@ -24,10 +24,8 @@ impl Policy {
     /// `own_ports` are webwitness's control ports on loopback.
     pub(crate) fn decide(&self, facts: &Facts, own_ports: &[u16]) -> Decision {
         if facts.is_overloaded {
-            return Decision::new(
-                Effect::Block,
-                format!("it names over {MAX_CLAIMS} hosts, paths, methods or actions"),
-            );
+            let reason = format!("it names over {MAX_CLAIMS} hosts, paths, methods or actions");
+            return Decision::new(Effect::Block, reason);
         }
         let mut decisions = Vec::new();
         for (index, place) in facts.places.iter().enumerate() {

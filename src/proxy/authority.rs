@@ -16,6 +16,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{NamedGroup, ServerConfig};
 use time::{Duration, OffsetDateTime};
 
+use crate::clock::now_ms;
 use crate::locked::Locked;
 
 const MAX_CACHED_HOSTS: usize = 1024;
@@ -86,7 +87,7 @@ fn params_for(common_name: &str, hosts: Vec<String>) -> Result<CertificateParams
     let mut params = CertificateParams::new(hosts)?;
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, common_name);
-    let now = OffsetDateTime::now_utc();
+    let now = OffsetDateTime::UNIX_EPOCH + Duration::milliseconds(now_ms().cast_signed());
     (params.not_before, params.not_after) = (now - Duration::days(2), now + Duration::days(90));
     Ok(params)
 }

@@ -18,7 +18,7 @@ use super::headers;
 use super::http::{BoxError, Response};
 use super::replay::{Replay, ReplayRequest, Reply};
 use super::socket::Socket;
-use super::state::{Client, Proxy, Role};
+use super::state::{Client, Proxy};
 use super::tap::Tap;
 use super::target::Target;
 use super::upstream::{Leased, Outgoing};
@@ -80,7 +80,7 @@ impl OpenExchange<'_> {
         let replay = self.proxy.replay.as_ref().filter(|_| !gate.goes_live(&request));
         request.dial = replay.is_none() && !self.proxy.upstream.is_chained(&self.target);
         let mut undecided = Undecided { gate, entry: &self.entry, request: Some(request) };
-        request.step = self.client.port.observer.step_of(request.method, &self.target.address).await;
+        request.step = self.client.port.step_of(&self.target.address).await;
         self.entry.edit(|draft| draft.line.step = request.step);
         if let Some(body) = body.as_mut().filter(|_| gate.needs_body(&request)) {
             let Ok((read, is_whole)) = body.read_ahead(MAX_CLASSED_BODY).await else {
@@ -106,7 +106,7 @@ impl OpenExchange<'_> {
     /// A `passthrough` host may be spoken to in plain HTTP, as a local model server is.
     async fn admit_untouched(&self) -> Option<Result<Permit, Blocked>> {
         let target = &self.target;
-        if self.client.port.role != Role::Command || target.url.scheme() != "http" || !target.other_hosts.is_empty() {
+        if self.client.port.recorder().is_some() || target.url.scheme() != "http" || !target.other_hosts.is_empty() {
             return None;
         }
         self.proxy.gate.admit_tunnel(&format!("{}:{}", target.host(), target.port())).await
@@ -217,8 +217,10 @@ impl OpenExchange<'_> {
         B: Body<Data = Bytes, Error: Into<BoxError>> + Send + Unpin + 'static,
     {
         self.entry.answered(response.status().as_u16(), headers::listed(response.headers()), source);
-        if let Some(content_type) = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()) {
-            self.client.port.observer.answered(&self.target.address, content_type);
+        if let Some(content_type) = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok())
+            && let Some(recorder) = self.client.port.recorder()
+        {
+            recorder.note_response(&self.target.address, content_type);
         }
         *response.version_mut() = self.head.version;
         if self.head.version != Version::HTTP_11 && response.headers().contains_key(TRANSFER_ENCODING) {
@@ -245,7 +247,9 @@ impl OpenExchange<'_> {
     }
 
     async fn turn(&self) {
-        self.client.port.observer.turn(self.head.method.as_str(), &self.target.address).await;
+        if let Some(recorder) = self.client.port.recorder() {
+            recorder.await_turn(&self.target.address).await;
+        }
     }
 
     fn requester(&self) -> Requester {

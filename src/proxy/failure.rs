@@ -4,7 +4,6 @@ use std::error::Error;
 
 use hyper::StatusCode;
 
-use super::headers;
 use super::http::{MAX_HEAD_BYTES, MAX_HEADERS};
 use super::target::Target;
 

@@ -1,12 +1,12 @@
 //! Accepts clients and speaks HTTP with them, on the listening port and inside their tunnels.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
 use hyper::body::Incoming;
@@ -14,7 +14,6 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use hyper_util::server::conn::auto;
-use ring::rand::SystemRandom;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
@@ -22,10 +21,12 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::http::{BoxError, CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, Response, STREAM_WINDOW};
-use super::state::{Client, Observer, Port, Proxy, Role};
+use super::state::{Client, Port, Proxy, Role};
 use super::target::Tunnel;
 use super::wire::{SideChannel, Stream, Wire};
 use super::{answers, exchange, tunnel};
+use crate::accept::next_client;
+use crate::token;
 
 const MAX_CONNECTIONS: usize = 2048;
 const MAX_STREAMS: u32 = 256;
@@ -39,31 +40,20 @@ pub(crate) struct Listener {
 }
 
 impl Proxy {
-    pub(crate) async fn listen(
-        self: &Arc<Self>,
-        address: SocketAddr,
-        role: Role,
-        observer: Arc<dyn Observer>,
-    ) -> Result<Listener> {
-        let socket = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        self.serve(socket, role, observer)
+    /// On any free port of loopback.
+    pub(crate) async fn listen(self: &Arc<Self>, role: Role) -> Result<Listener> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
+        self.serve(socket, role)
     }
 
-    pub(crate) fn serve(
-        self: &Arc<Self>,
-        socket: TcpListener,
-        role: Role,
-        observer: Arc<dyn Observer>,
-    ) -> Result<Listener> {
+    pub(crate) fn serve(self: &Arc<Self>, socket: TcpListener, role: Role) -> Result<Listener> {
         allow_more_files();
         let socket = self.tasks.adopt(socket)?;
         let address = socket.local_addr()?;
         self.gate.reserve_port(address.port());
-        let random =
-            ring::rand::generate(&SystemRandom::new()).map_err(|_| anyhow!("the system gave no randomness"))?;
-        let probe_path = format!("/{}", hex::encode::<[u8; 16]>(random.expose()));
+        let probe_path = format!("/{}", token::random()?);
         let probed = watch::Sender::new(None);
-        let port = Arc::new(Port { proxy: self.clone(), role, observer, address, probe_path, probed });
+        let port = Arc::new(Port { proxy: self.clone(), role, address, probe_path, probed });
         let dropped = CancellationToken::new();
         self.tasks.spawn(dropped.clone().run_until_cancelled_owned(accept(socket, port.clone())));
         Ok(Listener { port, _accepting: dropped.drop_guard() })
@@ -154,11 +144,7 @@ impl Client {
 async fn accept(socket: TcpListener, port: Arc<Port>) {
     let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
-        let Ok((stream, _)) = socket.accept().await else {
-            // Out of file descriptors, most likely, until some connection closes.
-            tokio::time::sleep(Duration::from_millis(20)).await;
-            continue;
-        };
+        let stream = next_client(|| socket.accept()).await;
         let _ = stream.set_nodelay(true);
         match slots.clone().try_acquire_owned() {
             Ok(slot) => port.proxy.tasks.spawn(Client::new(port.clone(), None).serve(stream, Some(slot))),

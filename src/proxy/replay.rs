@@ -5,7 +5,6 @@
 mod fingerprint;
 mod ids;
 mod index;
-mod recorded;
 mod response;
 mod script;
 mod timeline;
@@ -13,22 +12,19 @@ mod timeline;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use bytes::Bytes;
 use url::Url;
 
-use super::http::Response;
 use crate::locked::Locked;
 use crate::policy::{MAX_CLASSED_BODY, MESSAGE, Rule};
 use crate::record::network::{CANCELLED, STILL_OPEN, decoded, is_event_stream};
 use crate::redact::Redactor;
-use crate::run::{Exchange, Headers, Run, Source, header};
+use crate::run::{Exchange, Run, Source, header};
 use fingerprint::Fingerprint;
 use ids::Ids;
 use index::{Found, Index};
-use recorded::Recorded;
 pub(crate) use response::{ReplayRequest, Reply};
 pub(super) use script::Script;
-use timeline::{Timeline, microsecond};
+use timeline::{Recorded, Timeline, microsecond};
 
 /// A request that its page gave up on sooner than this may only have lost a race.
 const LONG_WAIT_MS: u64 = 1000;

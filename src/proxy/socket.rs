@@ -25,7 +25,7 @@ use super::state::Port;
 use super::target::Target;
 use super::wire::Stream;
 use crate::gate::Permit;
-use crate::policy::{BodyFacts, MESSAGE};
+use crate::policy::BodyFacts;
 use crate::record::network::{LogEntry, Speaker};
 use crate::run::{Decision, JournalEntry, Source};
 use frames::{Ending, MAX_MESSAGE_BYTES, Message, Messages};
@@ -146,7 +146,7 @@ impl Socket {
             }
             let mut opening = self.target.facts("GET", &self.headers, BodyFacts::Empty);
             opening.dial = false;
-            opening.step = self.port.observer.step_of(MESSAGE, &self.target.address).await;
+            opening.step = self.port.step_of(&self.target.address).await;
             let decision = tokio::select! {
                 biased;
                 decision = self.port.proxy.gate.admit_message(&opening, &message.payload) => decision,

@@ -4,8 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use anyhow::{Context, Result};
-use futures_util::future::BoxFuture;
+use anyhow::Result;
 use tokio::sync::watch;
 
 use super::authority::Authority;
@@ -16,9 +15,9 @@ use super::upstream::{Trust, Upstream};
 use super::wire::SideChannel;
 use crate::config::Settings;
 use crate::gate::Gate;
+use crate::record::Recorder;
 use crate::record::network::NetworkLog;
 use crate::redact::Writer;
-use crate::run::Exchange;
 
 pub(crate) struct Proxy {
     pub(super) gate: Arc<Gate>,
@@ -32,40 +31,25 @@ pub(crate) struct Proxy {
 }
 
 /// Whose requests a listener takes.
-#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
-    Browser,
+    Browser(Arc<Recorder>),
     /// The wrapped command's own, which reach `passthrough` hosts untouched.
     Command,
 }
-
-/// What a browser's recorder knows about the requests of that browser.
-pub(crate) trait Observer: Send + Sync {
-    /// The step that caused a request, or a socket's message, which has just arrived.
-    fn step_of<'a>(&'a self, method: &'a str, url: &'a str) -> BoxFuture<'a, Option<u32>>;
-
-    /// Awaited before a response's head is handed over.
-    fn turn<'a>(&'a self, method: &'a str, url: &'a str) -> BoxFuture<'a, ()>;
-
-    /// A response of this type is about to be handed over.
-    fn answered(&self, _url: &str, _content_type: &str) {}
-}
-
-/// For clients that have no steps.
-pub(crate) struct Unobserved;
 
 impl Proxy {
     pub(crate) fn new(
         settings: Arc<Settings>,
         gate: Arc<Gate>,
         writer: Arc<Writer>,
+        network: NetworkLog,
         replay: Option<Replay>,
         trust: Trust,
     ) -> Result<Arc<Self>> {
         let tasks = Tasks::start()?;
         Ok(Arc::new(Self {
             authority: Authority::new()?,
-            network: NetworkLog::start(writer.clone(), &settings)?,
+            network,
             upstream: Upstream::new(settings, trust, writer.clone(), tasks.clone()),
             replay,
             requests_seen: AtomicU64::new(0),
@@ -88,11 +72,6 @@ impl Proxy {
         self.requests_seen.load(Ordering::Relaxed)
     }
 
-    /// Logs an exchange that never came here, such as a cache hit. Its body is already decoded.
-    pub(crate) async fn record(&self, exchange: Exchange, response_body: Option<Vec<u8>>) {
-        self.network.add(exchange, response_body).await;
-    }
-
     /// Ends every open exchange at once, and returns when all their lines are written.
     pub(crate) async fn drain(&self) {
         self.network.end_of_run();
@@ -102,21 +81,10 @@ impl Proxy {
     }
 }
 
-impl Observer for Unobserved {
-    fn step_of<'a>(&'a self, _: &'a str, _: &'a str) -> BoxFuture<'a, Option<u32>> {
-        Box::pin(async { None })
-    }
-
-    fn turn<'a>(&'a self, _: &'a str, _: &'a str) -> BoxFuture<'a, ()> {
-        Box::pin(async {})
-    }
-}
-
 /// What the connections to one listener share.
 pub(super) struct Port {
     pub(super) proxy: Arc<Proxy>,
     pub(super) role: Role,
-    pub(super) observer: Arc<dyn Observer>,
     pub(super) address: SocketAddr,
     pub(super) probe_path: String,
     pub(super) probed: watch::Sender<Option<bool>>,
@@ -128,4 +96,16 @@ pub(super) struct Client {
     pub(super) tunnel: Option<Tunnel>,
     pub(super) side_channel: SideChannel,
     pub(super) spoke_http: AtomicBool,
+}
+
+impl Port {
+    /// `None` on the command's port, whose requests belong to no step.
+    pub(super) fn recorder(&self) -> Option<&Recorder> {
+        if let Role::Browser(recorder) = &self.role { Some(recorder) } else { None }
+    }
+
+    /// The step that caused a request, or a socket's message, which has just arrived.
+    pub(super) async fn step_of(&self, url: &str) -> Option<u32> {
+        self.recorder()?.step_of(url).await
+    }
 }

@@ -19,7 +19,7 @@ use tokio_rustls::LazyConfigAcceptor;
 
 use super::answers::{self, Requester};
 use super::http::{BoxError, READ_BYTES, Response};
-use super::state::{Client, Port, Role};
+use super::state::{Client, Port};
 use super::target::{Target, Tunnel, bare_host};
 use super::wire::Stream;
 use crate::gate::{Blocked, Permit};
@@ -43,7 +43,7 @@ pub(super) async fn open(client: &Client, mut request: Request<Incoming>) -> Res
         let blocked = refuse(&port, &target, "it is a tunnel to another proxy", Some(403));
         return answers::whole(Requester::default().refused(&blocked));
     }
-    if port.role == Role::Command
+    if port.recorder().is_none()
         && let Some(decision) = port.proxy.gate.admit_tunnel(authority.as_str()).await
     {
         return match decision {

@@ -12,7 +12,7 @@ const BAND_ROWS: usize = 32;
 const LEVEL: Compression = Compression::new(3);
 
 /// `None` where the browser's own file is the better one, as it can be for a photograph.
-pub(crate) fn banded(picture: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn banded(picture: &[u8]) -> Option<Vec<u8>> {
     rewritten(picture).ok().filter(|banded| banded.len() <= picture.len() + picture.len() / 4)
 }
 

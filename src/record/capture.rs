@@ -1,7 +1,10 @@
-//! A page's screenshot and DOM.
+//! A page's screenshot and DOM: waiting until it has settled, reading it, and making files of that.
 
-pub(crate) mod dom;
-pub(crate) mod mask;
-pub(crate) mod pending;
-pub(crate) mod read;
-pub(crate) mod settle;
+mod dom;
+mod mask;
+mod pending;
+mod read;
+mod settle;
+
+pub(super) use pending::{CaptureResult, PendingCapture};
+pub(super) use read::Captured;

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use super::text;
-use crate::browser::cdp;
+use super::steps::Gesture;
+use crate::browser::cdp::{self, input, tolerant};
 
 /// Clients put the code that acts first, and may follow it with megabytes of arguments.
 const SCRIPT_BYTES_READ: usize = 4096;
@@ -21,12 +22,9 @@ pub(crate) enum CommandKind {
     Act(Gesture),
     /// The client's own, which changes the page's size and style while it lasts.
     Screenshot,
-    OpenTab {
-        url: String,
-    },
-    ShowTab {
-        target: Option<String>,
-    },
+    /// On this address.
+    OpenTab(String),
+    ShowTab(Option<String>),
     Close(Closing),
 }
 
@@ -37,94 +35,79 @@ pub(crate) enum Closing {
     Browser,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Gesture {
-    /// Focus, scrolling or a script: what comes before an action, or is one if the page's events say so.
-    Prepare {
-        is_scroll: bool,
-    },
-    Navigate {
-        label: String,
-    },
-    Move(Point),
-    Down {
-        button: String,
-        count: u64,
-        at: Point,
-    },
-    Up,
-    Tap,
-    Drag,
-    Wheel,
-    /// A key that types nothing, such as `Enter` or `Control+A`.
-    Key(String),
-    Text(String),
-    /// Text that may only repeat the key that is down.
-    Character(String),
-    KeyUp,
-    Upload(Vec<String>),
-    Resize {
-        width: u64,
-        height: u64,
-    },
-    ShowTab,
-    /// Announced by a client in this process.
-    Named {
-        action: &'static str,
-        label: String,
-    },
+/// What we read of the parameters of a client's commands, all together.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Params {
+    target_id: Option<String>,
+    browser_context_id: String,
+    url: Option<String>,
+    files: Option<Vec<String>>,
+    width: u64,
+    height: u64,
+    r#type: String,
+    x: f64,
+    y: f64,
+    touch_points: Vec<Touch>,
+    button: Option<String>,
+    click_count: Option<u64>,
+    modifiers: u64,
+    key: String,
+    code: String,
+    text: Option<String>,
 }
 
-pub(crate) type Point = (f64, f64);
+tolerant! { Touch = input::TouchPoint { x: f64, y: f64 } }
+
+impl Params {
+    /// Of a repeated key the last counts, and a null counts as missing.
+    fn read(json: &str) -> serde_json::Result<Self> {
+        let mut fields: Map<String, Value> = cdp::parse(json)?;
+        fields.retain(|_, value| !value.is_null());
+        Self::deserialize(fields)
+    }
+}
 
 impl CommandKind {
     pub(crate) fn of(method: &str, raw_params: &str) -> Self {
-        let params = || cdp::parse::<Value>(raw_params).unwrap_or_default();
-        let field = |name: &str| params()[name].as_str().map(String::from);
+        let params = || Params::read(raw_params).unwrap_or_default();
         let gesture = match method {
             "Runtime.evaluate" | "Runtime.callFunctionOn" => return of_script(raw_params),
             "Runtime.runIfWaitingForDebugger" => return Self::Resume,
             "Page.captureScreenshot" | "Page.printToPDF" => return Self::Screenshot,
-            "Page.bringToFront" | "Target.activateTarget" => return Self::ShowTab { target: field("targetId") },
-            "Page.close" | "Target.closeTarget" => return Self::Close(Closing::Tab(field("targetId"))),
+            "Page.bringToFront" | "Target.activateTarget" => return Self::ShowTab(params().target_id),
+            "Page.close" | "Target.closeTarget" => return Self::Close(Closing::Tab(params().target_id)),
             "Target.disposeBrowserContext" => {
-                return Self::Close(Closing::Context(field("browserContextId").unwrap_or_default()));
+                return Self::Close(Closing::Context(params().browser_context_id));
             }
             "Browser.close" => return Self::Close(Closing::Browser),
             "Target.createTarget" => {
-                let url = field("url").filter(|url| url.starts_with("http") || url.starts_with("file:"));
-                return url.map_or(Self::None, |url| Self::OpenTab { url });
+                let url = params().url.filter(|url| url.starts_with("http") || url.starts_with("file:"));
+                return url.map_or(Self::None, Self::OpenTab);
             }
             "DOM.scrollIntoViewIfNeeded" | "DOM.focus" | "Page.setDocumentContent" => {
                 Some(Gesture::Prepare { is_scroll: false })
             }
-            "Page.navigate" => field("url").map(|url| Gesture::navigate(&url)),
-            "Page.reload" => Some(Gesture::Navigate { label: "reload".into() }),
-            "Page.navigateToHistoryEntry" => Some(Gesture::Navigate { label: "go back or forward".into() }),
-            "Input.dispatchMouseEvent" => of_pointer(&params(), &params()),
-            "Input.dispatchTouchEvent" => of_pointer(&params(), &params()["touchPoints"][0]),
+            "Page.navigate" => params().url.map(|url| Gesture::navigate(&url)),
+            "Page.reload" => Some(Gesture::Navigate("reload".into())),
+            "Page.navigateToHistoryEntry" => Some(Gesture::Navigate("go back or forward".into())),
+            "Input.dispatchMouseEvent" | "Input.dispatchTouchEvent" => of_pointer(params()),
             "Input.synthesizeTapGesture" => Some(Gesture::Tap),
             "Input.synthesizeScrollGesture" | "Input.synthesizePinchGesture" => Some(Gesture::Wheel),
             "Input.dispatchDragEvent" => Some(Gesture::Drag),
             "Input.dispatchKeyEvent" => of_key(&params()),
-            "Input.insertText" => field("text").map(Gesture::Text),
-            "DOM.setFileInputFiles" => params()["files"].as_array().map(|files| {
-                let name = |path| Some(Path::new(text(path)).file_name()?.to_string_lossy().into_owned());
+            "Input.insertText" => params().text.map(Gesture::Text),
+            "DOM.setFileInputFiles" => params().files.map(|files| {
+                let name = |path: &String| Some(Path::new(path).file_name()?.to_string_lossy().into_owned());
                 Gesture::Upload(files.iter().filter_map(name).collect())
             }),
             "Emulation.setDeviceMetricsOverride" => {
-                let size = params()["width"].as_u64().zip(params()["height"].as_u64());
-                size.filter(|size| size.0 > 0).map(|(width, height)| Gesture::Resize { width, height })
+                let Params { width, height, .. } = params();
+                (width > 0).then_some(Gesture::Resize { width, height })
             }
             _ => None,
         };
         gesture.map_or(Self::None, Self::Act)
-    }
-}
-
-impl Gesture {
-    pub(crate) fn navigate(url: &str) -> Self {
-        Self::Navigate { label: format!("navigate to {url}") }
     }
 }
 
@@ -148,13 +131,13 @@ fn of_script(params: &str) -> CommandKind {
     }
 }
 
-fn of_pointer(event: &Value, place: &Value) -> Option<Gesture> {
-    let at = (place["x"].as_f64().unwrap_or_default(), place["y"].as_f64().unwrap_or_default());
-    match text(&event["type"]) {
+fn of_pointer(event: Params) -> Option<Gesture> {
+    let at = event.touch_points.first().map_or((event.x, event.y), |touch| (touch.x, touch.y));
+    match event.r#type.as_str() {
         "mouseMoved" | "touchMove" => Some(Gesture::Move(at)),
         "mousePressed" | "touchStart" => {
-            let button = event["button"].as_str().unwrap_or("left").to_owned();
-            Some(Gesture::Down { button, count: event["clickCount"].as_u64().unwrap_or(1), at })
+            let button = event.button.unwrap_or("left".into());
+            Some(Gesture::Down { button, count: event.click_count.unwrap_or(1), at })
         }
         "mouseReleased" | "touchEnd" | "touchCancel" => Some(Gesture::Up),
         "mouseWheel" => Some(Gesture::Wheel),
@@ -162,14 +145,14 @@ fn of_pointer(event: &Value, place: &Value) -> Option<Gesture> {
     }
 }
 
-fn of_key(event: &Value) -> Option<Gesture> {
+fn of_key(event: &Params) -> Option<Gesture> {
     const MODIFIERS: [(u64, &str); 4] = [(2, "Control"), (1, "Alt"), (4, "Meta"), (8, "Shift")];
     const SHIFT: u64 = 8;
-    let (typed, held) = (text(&event["text"]), event["modifiers"].as_u64().unwrap_or_default());
-    let key = [text(&event["key"]), typed, text(&event["code"])].into_iter().find(|name| !name.is_empty());
+    let (typed, held) = (event.text.as_deref().unwrap_or_default(), event.modifiers);
+    let key = [&event.key, typed, &event.code].into_iter().find(|name| !name.is_empty());
     let key = key.unwrap_or("a key");
     let is_printable = |text: &str| !text.is_empty() && !text.contains(char::is_control);
-    match text(&event["type"]) {
+    match event.r#type.as_str() {
         _ if MODIFIERS.iter().any(|(_, name)| *name == key) => None,
         "keyUp" => Some(Gesture::KeyUp),
         "char" if is_printable(typed) => Some(Gesture::Character(typed.into())),

@@ -2,50 +2,41 @@
 
 use serde_json::{Value, json};
 
-use super::text;
+use crate::browser::cdp::{Event, PreviewProperty, RemoteObject};
 use crate::redact::Redactor;
 use crate::run::{Message, MessageKind};
 use crate::terminal::shortened;
 
 const MAX_TEXT_CHARS: usize = 16_000;
 
-pub(crate) fn message(method: &str, event: &Value, redactor: &Redactor) -> Option<Message> {
-    let (kind, level, words, place) = match method {
-        "Runtime.exceptionThrown" => {
-            let details = &event["exceptionDetails"];
-            let thrown = details.get("exception").map(shown).unwrap_or_default();
-            (MessageKind::Exception, "error", format!("{} {thrown}", text(&details["text"])), details)
+pub(super) fn message(event: Event, redactor: &Redactor) -> Option<Message> {
+    let (kind, level, words, url, line) = match event {
+        Event::ExceptionThrown { exception_details: thrown } => {
+            let words = format!("{} {}", thrown.text, thrown.exception.as_ref().map(shown).unwrap_or_default());
+            (MessageKind::Exception, "error".into(), words, thrown.url, thrown.line_number)
         }
         // A failed request is in network.jsonl already.
-        "Log.entryAdded" if matches!(text(&event["entry"]["source"]), "network" | "worker") => return None,
-        "Log.entryAdded" if event["entry"]["level"] == "verbose" => return None,
-        "Log.entryAdded" => {
-            let entry = &event["entry"];
-            (MessageKind::Console, text(&entry["level"]), text(&entry["text"]).into(), entry)
+        Event::LogEntry { entry } if !matches!(&*entry.source, "network" | "worker") && entry.level != "verbose" => {
+            (MessageKind::Console, entry.level, entry.text, entry.url, entry.line_number)
         }
-        _ => {
-            let level = match text(&event["type"]) {
+        Event::ConsoleCalled { r#type: call, args, stack_trace } => {
+            let level = match call.as_str() {
                 "endGroup" | "clear" => return None,
                 "error" | "assert" => "error",
                 level @ ("warning" | "info" | "debug") => level,
                 _ => "log",
             };
-            (MessageKind::Console, level, formatted(event["args"].as_array()?), &event["stackTrace"]["callFrames"][0])
+            let caller = stack_trace.call_frames.into_iter().next().unwrap_or_default();
+            (MessageKind::Console, level.into(), formatted(&args), caller.url, caller.line_number)
         }
+        _ => return None,
     };
-    let line = place["lineNumber"].as_u64().unwrap_or_default() + 1;
-    Some(Message {
-        level: level.into(),
-        location: place["url"]
-            .as_str()
-            .filter(|url| !url.is_empty())
-            .map(|url| format!("{}:{line}", shortened(url, 2000))),
-        ..Message::ours(kind, shortened(&redactor.text(words.trim()), MAX_TEXT_CHARS))
-    })
+    let location = (!url.is_empty()).then(|| format!("{}:{}", shortened(&url, 2000), line.max(0) + 1));
+    Some(Message { level, location, ..Message::ours(kind, shortened(&redactor.text(words.trim()), MAX_TEXT_CHARS)) })
 }
 
 /// Fills in `%s` and its like, as a console does.
-fn formatted(arguments: &[Value]) -> String {
+fn formatted(arguments: &[RemoteObject]) -> String {
     let mut rest = arguments.iter();
     let Some(first) = rest.next() else { return String::new() };
     let first = shown(first);
@@ -61,24 +52,22 @@ fn formatted(arguments: &[Value]) -> String {
     rest.fold(line, |line, argument| format!("{line} {}", shown(argument)))
 }
 
-/// A remote object, as far as the event describes it.
-fn shown(object: &Value) -> String {
-    let properties = object["preview"]["properties"].as_array().into_iter().flatten();
-    let value = |property: &Value| match text(&property["type"]) {
-        "string" => json!(property["value"]).to_string(),
-        _ => text(&property["value"]).to_owned(),
+/// As far as the event describes it.
+fn shown(object: &RemoteObject) -> String {
+    let value =
+        |it: &PreviewProperty| if it.r#type == "string" { json!(it.value).to_string() } else { it.value.clone() };
+    let field = |property: &PreviewProperty| format!("{}: {}", json!(property.name), value(property));
+    let listed = |show: &dyn Fn(&PreviewProperty) -> String| {
+        let preview = object.preview.as_ref()?;
+        let more = preview.overflow.then(|| "…".to_owned());
+        Some(preview.properties.iter().map(show).chain(more).collect::<Vec<_>>().join(", "))
     };
-    let more = (object["preview"]["overflow"] == true).then(|| "…".to_owned());
-    match (&object["value"], text(&object["subtype"])) {
-        (Value::String(string), _) => string.clone(),
-        (_, "array") if object.get("preview").is_some() => {
-            format!("[{}]", properties.map(value).chain(more).collect::<Vec<_>>().join(", "))
-        }
-        (_, "") if object.get("preview").is_some() => {
-            let field = |property: &Value| format!("{}: {}", property["name"], value(property));
-            format!("{{{}}}", properties.map(field).chain(more).collect::<Vec<_>>().join(", "))
-        }
-        _ if object["type"] == "undefined" => "undefined".into(),
-        (plain, _) => object["description"].as_str().map_or_else(|| plain.to_string(), Into::into),
-    }
+    let text = match (&object.value, object.subtype.as_str()) {
+        (Value::String(string), _) => Some(string.clone()),
+        _ if object.r#type == "undefined" => Some("undefined".into()),
+        (_, "array") => listed(&value).map(|items| format!("[{items}]")),
+        (_, "") => listed(&field).map(|fields| format!("{{{fields}}}")),
+        _ => None,
+    };
+    text.or(object.description.clone()).unwrap_or_else(|| object.value.to_string())
 }

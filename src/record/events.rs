@@ -4,173 +4,155 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
 
 use super::page::{ExecutionContext, Frame, is_sensitive};
-use super::steps::intent::DomEvent;
+use super::recorder::Recorder;
+use super::steps::{DomEvent, Input};
 use super::tab::Tab;
 use super::targets::{Kind, Target, WORLD};
-use super::{Recorder, console, text, udp};
-use crate::browser::cdp::{self, Event};
+use super::{console, udp};
+use crate::browser::cdp::network::{GetResponseBodyParams, GetResponseBodyReturns};
+use crate::browser::cdp::{self, Event, FrameInfo};
 use crate::locked::Locked;
-use crate::run::{Exchange, Message, MessageKind, Source};
+use crate::run::{Message, MessageKind, Source};
 
 impl Recorder {
-    pub(crate) fn on_event(&self, event: &Event<'_>) {
-        if event.method.ends_with("ExtraInfo") {
-            return;
-        }
-        let (target, params) = (self.targets.locked().get(event.session), event.value());
-        match (event.method, &target) {
-            ("Target.attachedToTarget", _) => self.attached(target.as_ref(), &params),
-            ("Target.detachedFromTarget", _) => self.detached(text(&params["sessionId"])),
-            ("Browser.downloadWillBegin", _) => self.download_began(&params),
-            ("Browser.downloadProgress", _) => self.download_progressed(&params),
-            ("Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded", Some(target)) => {
-                if let Some(message) = console::message(event.method, &params, &self.recording.guarded.writer.redactor)
-                {
-                    self.say(target.tab.as_deref(), message);
-                }
+    pub(crate) fn on_event(&self, session: &str, event: Event) {
+        let target = self.targets.get(session);
+        let (gate, tab) = (&self.recording.gate, target.as_ref().and_then(|target| target.tab.as_deref()));
+        match (event, &target) {
+            (Event::Attached { session_id, target_info, waiting_for_debugger }, parent) => {
+                self.targets.attached(parent.as_ref(), &session_id, target_info, waiting_for_debugger);
             }
-            ("Network.webTransportCreated", Some(target)) => {
-                self.udp_attempted("WebTransport", text(&params["url"]), target)
+            (Event::Detached { session_id }, _) => self.targets.detached(&session_id),
+            (Event::DownloadBegan { guid, frame_id, url, suggested_filename }, _) => {
+                let in_frame =
+                    self.targets.tabs().into_iter().find_map(|tab| Some((tab.page.address_of(&frame_id)?, tab)));
+                self.downloads.began(guid, &url, suggested_filename, in_frame);
             }
-            ("Runtime.bindingCalled", Some(target)) if params["name"] == udp::BINDING => {
-                self.udp_attempted("WebRTC", text(&params["payload"]), target)
+            (Event::DownloadProgress { guid, state, received_bytes, file_path }, _) if state != "inProgress" => {
+                self.downloads.ended(&guid, state == "completed", file_path.as_deref(), received_bytes);
+            }
+            (
+                event @ (Event::ConsoleCalled { .. } | Event::ExceptionThrown { .. } | Event::LogEntry { .. }),
+                Some(_),
+            ) => {
+                console::message(event, &self.recording.writer.redactor).into_iter().for_each(|it| self.say(tab, it));
+            }
+            (Event::WebTransportCreated { url }, Some(_)) => udp::journal(gate, "WebTransport", &url, tab),
+            (Event::BindingCalled { name, payload, .. }, Some(_)) if name == udp::BINDING => {
+                udp::journal(gate, "WebRTC", &payload, tab);
             }
             // A service worker starts afresh each time that it is woken.
-            ("Inspector.targetReloadedAfterCrash", Some(target)) if target.kind == Kind::Worker => {
-                self.set_up(target, 0)
-            }
-            (method, Some(target @ Target { tab: Some(tab), .. })) => match method.split_once('.') {
-                Some(("Network", _)) => self.on_network(method, &params, target, tab),
-                Some(("Runtime", name)) => self.on_runtime(name, &params, target, tab),
-                Some(("Page" | "Inspector", name)) => self.on_page(name, &params, target, tab),
-                _ => {}
-            },
+            (Event::Restarted {}, Some(target)) if target.kind == Kind::Worker => self.targets.set_up(target, 0),
+            (event, Some(target @ Target { tab: Some(tab), .. })) => self.on_tab_event(event, target, tab),
             _ => {}
         }
     }
 
-    pub(crate) fn say(&self, tab: Option<&Tab>, message: Message) {
-        let (step, tab) = (tab.and_then(Tab::cause), tab.and_then(Tab::number));
-        self.recording.guarded.writer.message(Message { step, tab, ..message });
-    }
-
-    fn on_network(&self, method: &str, event: &Value, target: &Target, tab: &Tab) {
-        let step = tab.cause();
-        let Some(exchange) = tab.page.traffic.locked().on_event(method, event, step) else { return };
-        let has_own_body = method == "Network.loadingFinished" && exchange.source != Source::Cache;
-        let asked = json!({ "requestId": event["requestId"] });
-        let body = has_own_body.then(|| target.session.call::<Value>("Network.getResponseBody", asked));
-        self.log_unproxied(exchange, async move { decoded(&body?.await.ok()?) });
-    }
-
-    fn log_unproxied(&self, exchange: Exchange, body: impl Future<Output = Option<Vec<u8>>> + Send + 'static) {
-        let proxy = self.recording.guarded.proxy.clone();
-        self.recording.steps.filing.spawn(async move { proxy.record(exchange, body.await).await });
-    }
-
-    fn on_runtime(&self, name: &str, event: &Value, target: &Target, tab: &Arc<Tab>) {
+    fn on_tab_event(&self, event: Event, target: &Target, tab: &Arc<Tab>) {
+        let (page, session) = (&tab.page, target.session.clone());
         let is_ours = |context: &ExecutionContext| context.session.id == target.session.id;
-        let is_named = |context: &ExecutionContext| is_ours(context) && event["executionContextId"] == context.context;
-        match name {
-            "executionContextCreated" => {
-                let (context, is_observer) = (&event["context"], event["context"]["name"] == WORLD);
-                if is_observer || target.kind == Kind::Worker || context["auxData"]["isDefault"] == true {
-                    let (session, frame) = (target.session.clone(), text(&context["auxData"]["frameId"]).into());
-                    let context = context["id"].as_i64().unwrap_or_default();
-                    tab.page.contexts.locked().push(ExecutionContext { session, context, frame, is_observer });
+        match event {
+            Event::ContextCreated { context } => {
+                let (is_observer, owner) = (context.name == WORLD, context.aux_data);
+                if is_observer || target.kind == Kind::Worker || owner.is_default {
+                    let (id, unique_id, frame) = (context.id, context.unique_id, owner.frame_id);
+                    page.contexts.locked().push(ExecutionContext { session, id, unique_id, frame, is_observer });
                 }
             }
-            "executionContextDestroyed" => tab.page.contexts.locked().retain(|context| !is_named(context)),
-            "executionContextsCleared" => tab.page.contexts.locked().retain(|context| !is_ours(context)),
-            "bindingCalled" if event["name"] == WORLD => {
-                let frame = tab.page.contexts(is_named).pop().map_or(target.id.clone(), |context| context.frame);
-                if let Ok(seen) = cdp::parse(text(&event["payload"])) {
-                    self.on_dom_event(seen, frame, tab);
+            Event::ContextDestroyed { execution_context_unique_id: id } => {
+                page.contexts.locked().retain(|context| !(is_ours(context) && context.unique_id == id));
+            }
+            Event::ContextsCleared {} => page.contexts.locked().retain(|context| !is_ours(context)),
+            Event::BindingCalled { name, payload, execution_context_id: id } if name == WORLD => {
+                let context = page.contexts(|context| is_ours(context) && context.id == id).pop();
+                if let Ok(event) = cdp::parse(&payload) {
+                    let frame = context.map_or(target.id.clone(), |context| context.frame);
+                    self.on_dom_event(DomEvent { frame, ..event }, tab);
                 }
             }
-            _ => {}
-        }
-    }
-
-    fn on_dom_event(&self, mut seen: DomEvent, frame: String, tab: &Arc<Tab>) {
-        let element = &mut seen.element;
-        element.is_masked |= tab.page.address_of(&frame).is_some_and(|address| is_sensitive(&address));
-        if let ("input", [value]) = (seen.event.as_str(), &seen.values[..])
-            && (element.holds_secret() || self.recording.is_paused())
-        {
-            self.recording.guarded.writer.redactor.learn_password(value);
-        }
-        match seen.event.as_str() {
-            "changed" => tab.page.changed(),
-            "focusin" => *tab.page.focused_frame.locked() = frame,
-            _ if self.recording.is_paused() => {}
-            _ => tab.see(&seen, &frame),
-        }
-    }
-
-    fn on_page(&self, name: &str, event: &Value, target: &Target, tab: &Arc<Tab>) {
-        let page = &tab.page;
-        match name {
-            "frameNavigated" => {
-                let frame = &event["frame"];
-                let address = frame["unreachableUrl"].as_str().unwrap_or(text(&frame["url"]));
-                let url = [address, text(&frame["urlFragment"])].concat();
-                let (parent, session) = (frame["parentId"].as_str().map(Into::into), target.session.clone());
-                let mut frames = page.frames.locked();
-                if frame["id"] == page.id {
-                    frames.retain(|_, frame| frame.session.id != session.id);
-                }
-                frames.insert(text(&frame["id"]).into(), Frame { parent, url, session });
-                drop(frames);
-                if frame["id"] == page.id {
-                    page.traffic.locked().document_replaced(text(&frame["loaderId"]));
-                    target.clock.iter().for_each(|clock| clock.document_began(&target.session.id));
-                }
-                page.changed();
+            Event::FrameNavigated { frame } => navigated(frame, target, tab),
+            Event::NavigatedWithinDocument { frame_id, url } => {
+                page.frames.locked().entry(frame_id).and_modify(|frame| frame.url = url);
+                tab.changed();
             }
-            "navigatedWithinDocument" => {
-                if let Some(frame) = page.frames.locked().get_mut(text(&event["frameId"])) {
-                    frame.url = text(&event["url"]).into();
-                }
-                page.changed();
+            Event::FrameAttached { frame_id, parent_frame_id: parent } => {
+                page.frames.locked().entry(frame_id).or_insert(Frame { parent, url: "about:blank".into(), session });
             }
-            "frameAttached" => {
-                let parent = event["parentFrameId"].as_str().map(Into::into);
-                let frame = Frame { parent, url: "about:blank".into(), session: target.session.clone() };
-                page.frames.locked().entry(text(&event["frameId"]).into()).or_insert(frame);
+            Event::FrameDetached { frame_id, reason } if reason != "swap" => {
+                drop(page.frames.locked().remove(&frame_id))
             }
-            "frameDetached" if event["reason"] != "swap" => drop(page.frames.locked().remove(text(&event["frameId"]))),
-            "frameRequestedNavigation" if event["disposition"] == "currentTab" => {
-                page.traffic.locked().expect_navigation()
+            Event::NavigationRequested { disposition } if disposition == "currentTab" => {
+                page.traffic.locked().expect_navigation();
             }
-            "javascriptDialogOpening" => {
-                let dialog = format!("{} \"{}\"", text(&event["type"]), text(&event["message"]));
+            Event::DialogOpened { r#type: kind, message, .. } => {
+                let dialog = format!("{kind} \"{message}\"");
                 self.say(Some(tab), Message::ours(MessageKind::Dialog, &dialog));
-                page.dialog.send_replace(Some(dialog));
-                tab.dialog_opened();
+                *page.dialog.locked() = Some(dialog);
+                tab.handle(Input::DialogOpened);
             }
-            "javascriptDialogClosed" => {
-                if let Some(dialog) = page.dialog.send_replace(None) {
-                    tab.dialog_closed(format!(
-                        "{} {dialog}",
-                        if event["result"] == true { "accept" } else { "dismiss" }
-                    ));
-                }
+            Event::DialogClosed { result: is_accepted } => {
+                let Some(dialog) = page.dialog.locked().take() else { return };
+                tab.handle(Input::DialogClosed(format!("{} {dialog}", if is_accepted { "accept" } else { "dismiss" })));
             }
-            "targetCrashed" if target.kind == Kind::Page => {
+            Event::Crashed {} if target.kind == Kind::Page => {
                 self.say(Some(tab), Message::ours(MessageKind::Gap, "the tab crashed"));
                 page.has_crashed.send_replace(true);
             }
-            "targetReloadedAfterCrash" if target.kind == Kind::Page => drop(page.has_crashed.send_replace(false)),
-            _ => {}
+            Event::Restarted {} if target.kind == Kind::Page => drop(page.has_crashed.send_replace(false)),
+            event => self.on_network_event(event, target, tab),
         }
+    }
+
+    fn on_network_event(&self, event: Event, target: &Target, tab: &Tab) {
+        let (step, network) = (tab.cause(), self.recording.network.clone());
+        let Some(exchange) = tab.page.traffic.locked().on_event(&event, step) else { return };
+        let body = match event {
+            Event::LoadingFinished { request_id } if exchange.source != Source::Cache => {
+                Some(target.session.call(GetResponseBodyParams::new(request_id)))
+            }
+            _ => None,
+        };
+        let body = async move { decoded(body?.await.ok()?) };
+        self.recording.writes.spawn(async move { network.add(exchange, body.await).await });
+    }
+
+    fn on_dom_event(&self, mut event: DomEvent, tab: &Arc<Tab>) {
+        let element = &mut event.element;
+        element.is_masked |= tab.page.address_of(&event.frame).is_some_and(|address| is_sensitive(&address));
+        if let ("input", [value]) = (event.kind.as_str(), &event.values[..])
+            && (element.holds_secret() || self.recording.is_paused())
+        {
+            self.recording.writer.redactor.learn_password(value);
+        }
+        match event.kind.as_str() {
+            "changed" => tab.changed(),
+            "focusin" => *tab.page.focused_frame.locked() = event.frame,
+            _ => tab.handle(Input::DomEvent(event)),
+        }
+    }
+
+    fn say(&self, tab: Option<&Tab>, message: Message) {
+        let (step, tab) = (tab.and_then(Tab::cause), tab.and_then(Tab::number));
+        self.recording.writer.message(Message { step, tab, ..message });
     }
 }
 
-fn decoded(body: &Value) -> Option<Vec<u8>> {
-    let content = body["body"].as_str()?;
-    if body["base64Encoded"] == true { BASE64_STANDARD.decode(content).ok() } else { Some(content.into()) }
+fn navigated(frame: FrameInfo, target: &Target, tab: &Arc<Tab>) {
+    let (page, session) = (&tab.page, target.session.clone());
+    let (is_main, url) = (frame.id == page.id, frame.unreachable_url.unwrap_or(frame.url) + &frame.url_fragment);
+    let mut frames = page.frames.locked();
+    frames.retain(|_, frame| !is_main || frame.session.id != session.id);
+    frames.insert(frame.id, Frame { parent: frame.parent_id, url, session });
+    drop(frames);
+    if is_main {
+        page.traffic.locked().document_replaced(&frame.loader_id);
+        target.clock.iter().for_each(|clock| clock.document_began(&target.session.id));
+    }
+    tab.changed();
+}
+
+fn decoded(GetResponseBodyReturns { body, base64_encoded }: GetResponseBodyReturns) -> Option<Vec<u8>> {
+    if base64_encoded { BASE64_STANDARD.decode(body).ok() } else { Some(body.into()) }
 }

@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
 use url::Url;
 
-use super::page::{ExecutionContext, Page};
+use super::page::{ExecutionContext, Page, at_document_start};
 use crate::browser::cdp::Session;
+use crate::browser::cdp::page::{AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams};
+use crate::browser::cdp::runtime::EvaluateParams;
 use crate::browser::freeze::{self, Start};
 use crate::locked::Locked;
 use crate::run::Freeze;
@@ -18,7 +19,7 @@ use crate::run::Freeze;
 const STEP_MS: i64 = 1000;
 const ANSWER_WAIT: Duration = Duration::from_millis(250);
 
-pub(crate) struct FrozenClock {
+pub(super) struct FrozenClock {
     freeze: Freeze,
     shared: Mutex<Shared>,
 }
@@ -40,14 +41,14 @@ struct Reader {
 }
 
 impl FrozenClock {
-    pub(crate) fn new(freeze: Freeze) -> Arc<Self> {
+    pub(super) fn new(freeze: Freeze) -> Arc<Self> {
         // Under `--clock real` it still counts the steps, which the seeds depend on.
         let shared = Shared { now: freeze.clock.unwrap_or_default(), readers: HashMap::new() };
         Arc::new(Self { freeze, shared: Mutex::new(shared) })
     }
 
     /// Freezes the documents of a page's session, from the present one on.
-    pub(crate) fn freeze_documents(self: &Arc<Self>, session: &Session, page: &Arc<Page>) {
+    pub(super) fn freeze_documents(self: &Arc<Self>, session: &Session, page: &Arc<Page>) {
         let reader = Reader {
             session: session.clone(),
             tab: page.ordinal,
@@ -56,14 +57,12 @@ impl FrozenClock {
             page: Some((page.clone(), None)),
         };
         let mut shared = self.shared.locked();
-        let script =
-            json!({ "source": freeze::in_document(&self.freeze, reader.start(shared.now)), "runImmediately": true });
-        session.notify("Page.addScriptToEvaluateOnNewDocument", script);
+        session.send(at_document_start(freeze::in_document(&self.freeze, reader.start(shared.now))));
         shared.readers.insert(session.id.clone(), reader);
     }
 
     /// `twin` tells apart workers that run the same script.
-    pub(crate) fn freeze_worker(&self, session: &Session, tab: u32, url: &str, twin: usize) {
+    pub(super) fn freeze_worker(&self, session: &Session, tab: u32, url: &str, twin: usize) {
         let script = Url::parse(url).ok().filter(|url| url.has_host()).map(|url| url.path().into()).unwrap_or_default();
         let reader = Reader { session: session.clone(), tab, script, document: twin, page: None };
         self.shared.locked().readers.insert(session.id.clone(), reader);
@@ -71,20 +70,19 @@ impl FrozenClock {
     }
 
     /// Sends the freeze of the worker that we know by `ours` through any session on it.
-    pub(crate) fn freeze_worker_by(&self, session: &Session, ours: &str) {
+    pub(super) fn freeze_worker_by(&self, session: &Session, ours: &str) {
         let shared = self.shared.locked();
         if let Some(reader) = shared.readers.get(ours) {
-            let expression = freeze::in_worker(&self.freeze, reader.start(shared.now));
-            session.notify("Runtime.evaluate", json!({ "expression": expression }));
+            session.send(EvaluateParams::new(freeze::in_worker(&self.freeze, reader.start(shared.now))));
         }
     }
 
-    pub(crate) fn forget(&self, session: &str) {
+    pub(super) fn forget(&self, session: &str) {
         self.shared.locked().readers.remove(session);
     }
 
     /// Gives the tab's next document other random numbers than this one's.
-    pub(crate) fn document_began(self: &Arc<Self>, session: &str) {
+    pub(super) fn document_began(self: &Arc<Self>, session: &str) {
         let mut shared = self.shared.locked();
         let now = shared.now;
         if let Some(reader) = shared.readers.get_mut(session) {
@@ -94,7 +92,7 @@ impl FrozenClock {
     }
 
     /// Moves the clock for an action in `page`, past wherever that page's timers have taken it.
-    pub(crate) async fn step(self: &Arc<Self>, page: &Page) {
+    pub(super) async fn step(self: &Arc<Self>, page: &Page) {
         let wanted = self.shared.locked().now + STEP_MS;
         let step = |at: i64| format!("{}?.step({at})", freeze::HANDLE);
         let is_main = |context: &ExecutionContext| !context.is_observer && context.frame == page.id;
@@ -107,7 +105,7 @@ impl FrozenClock {
         shared.now = now;
         for reader in shared.readers.values_mut() {
             let Some((readers_page, _)) = &reader.page else {
-                reader.session.notify("Runtime.evaluate", json!({ "expression": step(now) }));
+                reader.session.send(EvaluateParams::new(step(now)));
                 continue;
             };
             let is_unmoved = |context: &ExecutionContext| {
@@ -123,18 +121,17 @@ impl FrozenClock {
     /// Replaces the script that starts new documents. Until the old one is removed both run, the newer last.
     fn restart(self: &Arc<Self>, reader: &Reader, now: i64) {
         let source = freeze::start(reader.start(now));
-        let added = reader.session.call::<Value>("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }));
+        let added = reader.session.call(AddScriptToEvaluateOnNewDocumentParams::new(source));
         let (clock, session) = (self.clone(), reader.session.clone());
         tokio::spawn(async move {
             let Ok(added) = added.await else { return };
             let mut shared = clock.shared.locked();
             let Some(Reader { page: Some((_, kept)), .. }) = shared.readers.get_mut(&session.id) else { return };
-            let mut both: Vec<_> =
-                kept.take().into_iter().chain(added["identifier"].as_str().map(Into::into)).collect();
+            let mut both: Vec<_> = kept.take().into_iter().chain([added.identifier.into()]).collect();
             both.sort_by_key(|identifier: &String| (identifier.len(), identifier.clone()));
             *kept = both.pop();
             for older in both {
-                session.notify("Page.removeScriptToEvaluateOnNewDocument", json!({ "identifier": older }));
+                session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(older));
             }
         });
     }

@@ -5,6 +5,7 @@
 
 mod capture;
 mod decode;
+mod draft;
 mod store;
 
 use std::io;
@@ -14,14 +15,15 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use crate::clock::now_ms;
+use crate::clock::{self, now_ms};
 use crate::config::Settings;
 use crate::locked::Locked;
 use crate::redact::Writer;
-use crate::run::{Decision, Exchange, Headers, JournalEntry, Source, Timings, header};
+use crate::run::{Decision, Exchange, Headers, JournalEntry, Source, Timings};
 pub(crate) use capture::Speaker;
-use capture::{Capture, Transcript, ms_since};
+use capture::{Capture, ms_since};
 pub(crate) use decode::decoded;
+pub(crate) use draft::{Draft, Side, is_event_stream};
 
 /// How `error` begins for each way in which an exchange is cut short. Replay reads these.
 pub(crate) const BROKE_OFF: &str = "the origin broke off its response";
@@ -33,29 +35,12 @@ const MAX_BATCH: usize = 256;
 /// Lines gather for this long, so that a busy proxy does not wake the thread for each.
 const GATHERING: Duration = Duration::from_millis(2);
 
+#[derive(Clone)]
 pub(crate) struct NetworkLog(Arc<Queue>);
 
 /// An exchange in progress.
 #[derive(Clone)]
 pub(crate) struct LogEntry(Arc<Open>);
-
-#[derive(Default)]
-pub(crate) struct Draft {
-    pub(crate) line: Exchange,
-    /// Whether the exchange came to its proper end.
-    pub(crate) is_finished: bool,
-    pub(crate) is_unrecorded: bool,
-    pub(crate) transcript: Option<Transcript>,
-    answered: Option<Instant>,
-    request: Capture,
-    response: Capture,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Side {
-    Request,
-    Response,
-}
 
 struct Open {
     draft: Mutex<Option<Box<Draft>>>,
@@ -89,7 +74,7 @@ impl NetworkLog {
         let (sender, drafts) = mpsc::channel();
         let backlog = Arc::<Backlog>::default();
         let Settings { max_request_body, max_response_body, .. } = *settings;
-        let (started, run_has_ended) = (Instant::now(), AtomicBool::new(false));
+        let (started, run_has_ended) = (clock::now(), AtomicBool::new(false));
         let queue =
             Queue { sender, backlog: backlog.clone(), started, run_has_ended, max_request_body, max_response_body };
         (Self(Arc::new(queue)), move || write_lines(&writer, &drafts, &backlog))
@@ -107,7 +92,7 @@ impl NetworkLog {
             ..Exchange::default()
         };
         let draft = Mutex::new(Some(self.0.draft(line)));
-        LogEntry(Arc::new(Open { draft, began: Instant::now(), queue: self.0.clone() }))
+        LogEntry(Arc::new(Open { draft, began: clock::now(), queue: self.0.clone() }))
     }
 
     /// Logs what went nowhere and never became an exchange.
@@ -117,6 +102,7 @@ impl NetworkLog {
         line.edit(|draft| (draft.line.source, draft.line.status, draft.is_finished) = (source, status, true));
     }
 
+    /// Logs an exchange that never came to the proxy, such as a cache hit.
     pub(crate) async fn add(&self, line: Exchange, decoded_response: Option<Vec<u8>>) {
         let mut draft = self.0.draft(line);
         if let Some(body) = decoded_response {
@@ -159,47 +145,8 @@ impl LogEntry {
     pub(crate) fn answered(&self, status: u16, headers: Headers, source: Source) {
         self.edit(|Draft { line, answered, .. }| {
             (line.status, line.response_headers, line.source) = (Some(status), headers, source);
-            (line.timings.wait_ms, *answered) = (ms_since(self.0.began), Some(Instant::now()));
+            (line.timings.wait_ms, *answered) = (ms_since(self.0.began), Some(clock::now()));
         });
-    }
-}
-
-impl Draft {
-    pub(crate) fn begin_body(&mut self, side: Side, length: Option<u64>) {
-        self.capture(side).expect_length(length);
-        if side == Side::Response && is_event_stream(&self.line.response_headers) {
-            self.response.time_arrivals(self.answered);
-        }
-        self.add_to_body(side, &[], false);
-    }
-
-    pub(crate) fn add_to_body(&mut self, side: Side, data: &[u8], is_last: bool) {
-        let is_whole = self.capture(side).add(data, is_last);
-        self.is_finished |= is_whole && side == Side::Response;
-    }
-
-    pub(crate) fn uploaded(&self) -> u64 {
-        self.request.size
-    }
-
-    pub(crate) fn begin_transcript(&mut self) {
-        self.transcript = Some(Transcript::new(self.response.cap, self.answered.unwrap_or_else(Instant::now)));
-        self.is_finished = true;
-    }
-
-    fn capture(&mut self, side: Side) -> &mut Capture {
-        match side {
-            Side::Request => &mut self.request,
-            Side::Response => &mut self.response,
-        }
-    }
-
-    /// Roughly the memory that it holds.
-    fn weight(&self) -> usize {
-        let headers = self.line.request_headers.iter().chain(&self.line.response_headers);
-        let head: usize = headers.map(|(name, value)| name.len() + value.len() + 96).sum();
-        let messages = self.transcript.as_ref().map_or(0, Transcript::weight);
-        size_of::<Self>() + self.line.url.len() + head + self.request.weight() + self.response.weight() + messages
     }
 }
 
@@ -244,10 +191,6 @@ impl Backlog {
         self.bytes.fetch_sub(bytes, Ordering::SeqCst);
         self.shrank.notify_waiters();
     }
-}
-
-pub(crate) fn is_event_stream(headers: &Headers) -> bool {
-    header(headers, "content-type").is_some_and(|media_type| media_type.starts_with("text/event-stream"))
 }
 
 /// A failed write shows in the writer's `failure`.

@@ -3,12 +3,11 @@
 //! A step is in `steps.jsonl` from its start, so that a killed run still shows it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use tokio_util::task::TaskTracker;
-
 use super::bands;
-use super::capture::read::Captured;
+use super::capture::Captured;
 use crate::clock::now_ms;
 use crate::locked::Locked;
 use crate::redact::Writer;
@@ -17,12 +16,12 @@ use crate::run::{Capture, Step, UNFINISHED};
 /// How many files are remembered, so that a state which comes again points at its file.
 const MAX_REMEMBERED: usize = 512;
 
-pub(crate) struct StepLog {
+pub(super) struct StepLog {
     writer: Arc<Writer>,
     lines: Mutex<Lines>,
     /// By the hash of the content.
     files: Mutex<HashMap<String, String>>,
-    pub(crate) filing: TaskTracker,
+    tabs_numbered: AtomicU32,
 }
 
 #[derive(Default)]
@@ -33,14 +32,12 @@ struct Lines {
 }
 
 impl StepLog {
-    pub(crate) fn new(writer: Arc<Writer>) -> Self {
-        let filing = TaskTracker::new();
-        filing.close();
-        Self { writer, lines: Mutex::default(), files: Mutex::default(), filing }
+    pub(super) fn new(writer: Arc<Writer>) -> Self {
+        Self { writer, lines: Mutex::default(), files: Mutex::default(), tabs_numbered: AtomicU32::new(0) }
     }
 
     /// Returns the new step's number.
-    pub(crate) fn begin(&self, step: Step) -> u32 {
+    pub(super) fn begin(&self, step: Step) -> u32 {
         let mut lines = self.lines.locked();
         lines.last_number += 1;
         let number = lines.last_number;
@@ -49,7 +46,7 @@ impl StepLog {
         number
     }
 
-    pub(crate) fn amend(&self, number: u32, change: impl FnOnce(&mut Step)) {
+    pub(super) fn amend(&self, number: u32, change: impl FnOnce(&mut Step)) {
         let mut lines = self.lines.locked();
         if let Some((step, false)) = lines.tail.get_mut(&number) {
             change(step);
@@ -57,7 +54,7 @@ impl StepLog {
         }
     }
 
-    pub(crate) fn finish(&self, number: u32, change: impl FnOnce(&mut Step)) -> Option<Step> {
+    pub(super) fn finish(&self, number: u32, change: impl FnOnce(&mut Step)) -> Option<Step> {
         let mut lines = self.lines.locked();
         let (step, is_finished) = lines.tail.get_mut(&number)?;
         change(step);
@@ -67,18 +64,19 @@ impl StepLog {
         Some(finished)
     }
 
-    pub(crate) async fn filed(&self) {
-        self.filing.wait().await;
+    pub(super) fn next_tab_number(&self) -> u32 {
+        self.tabs_numbered.fetch_add(1, Ordering::Relaxed) + 1
     }
 
     /// Where this very state is stored already.
-    pub(crate) fn known(&self, state: &Captured) -> Option<Capture> {
+    pub(super) fn known(&self, captured: &Captured) -> Option<Capture> {
         let files = self.files.locked();
-        Some(Capture { screenshot: files.get(&state.picture_hash)?.clone(), dom: files.get(&state.dom_hash)?.clone() })
+        let [screenshot, dom] = [&captured.picture_hash, &captured.dom_hash].map(|hash| files.get(hash).cloned());
+        Some(Capture { screenshot: screenshot?, dom: dom? })
     }
 
-    /// Stores what is new of `state` under `stem`. Blocks.
-    pub(crate) fn store(&self, state: &Captured, stem: &str) -> Result<Capture, String> {
+    /// Stores what is new of `captured` under `stem`. Blocks.
+    pub(super) fn store(&self, captured: &Captured, stem: &str) -> Result<Capture, String> {
         let once = |hash: &String, path: String, write: &dyn Fn(&str) -> std::io::Result<()>| {
             if let Some(earlier) = self.files.locked().get(hash) {
                 return Ok(earlier.clone());
@@ -92,11 +90,11 @@ impl StepLog {
             Ok::<_, String>(path)
         };
         Ok(Capture {
-            screenshot: once(&state.picture_hash, format!("steps/{stem}.png"), &|path| {
-                let banded = bands::banded(&state.picture);
-                self.writer.screenshot(path, banded.as_ref().unwrap_or(&state.picture))
+            screenshot: once(&captured.picture_hash, format!("steps/{stem}.png"), &|path| {
+                let banded = bands::banded(&captured.picture);
+                self.writer.screenshot(path, banded.as_ref().unwrap_or(&captured.picture))
             })?,
-            dom: once(&state.dom_hash, format!("steps/{stem}.html"), &|path| self.writer.dom(path, &state.dom))?,
+            dom: once(&captured.dom_hash, format!("steps/{stem}.html"), &|path| self.writer.dom(path, &captured.dom))?,
         })
     }
 

@@ -1,23 +1,34 @@
 //! Our own sessions: one on every page, cross-site frame and worker, set up before it runs.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
+use serde_json::json;
+use tracing::debug;
 
 use super::frozen_clock::FrozenClock;
-use super::page::{Frame, Page};
+use super::page::{Frame, Page, at_document_start};
+use super::recording::Recording;
+use super::steps::Input;
 use super::tab::Tab;
-use super::{Recorder, text, udp};
-use crate::browser::cdp::Session;
+use super::udp;
+use crate::browser::cdp::page::AddScriptToEvaluateOnNewDocumentParams;
+use crate::browser::cdp::runtime::{AddBindingParams, RunIfWaitingForDebuggerParams};
+use crate::browser::cdp::{self, Session, TargetInfo, log, network, page, runtime};
 use crate::locked::Locked;
 
 /// The name of our isolated world, and of the function by which it reports.
-pub(crate) const WORLD: &str = "webwitness";
+pub(super) const WORLD: &str = "webwitness";
 const OBSERVER: &str = include_str!("observer.js");
 
+pub(super) struct Targets {
+    recording: Arc<Recording>,
+    root: Session,
+    table: Mutex<Table>,
+}
+
 #[derive(Default)]
-pub(crate) struct Targets {
+struct Table {
     by_session: HashMap<String, Target>,
     /// By browser context.
     clocks: HashMap<String, Arc<FrozenClock>>,
@@ -25,159 +36,152 @@ pub(crate) struct Targets {
 }
 
 #[derive(Clone)]
-pub(crate) struct Target {
-    pub(crate) id: String,
-    pub(crate) kind: Kind,
-    pub(crate) session: Session,
+pub(super) struct Target {
+    pub(super) id: String,
+    pub(super) kind: Kind,
+    pub(super) session: Session,
     /// Shared workers and service workers have none.
-    pub(crate) tab: Option<Arc<Tab>>,
-    pub(crate) clock: Option<Arc<FrozenClock>>,
-    opener: Option<String>,
+    pub(super) tab: Option<Arc<Tab>>,
+    pub(super) clock: Option<Arc<FrozenClock>>,
     url: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(super) enum Kind {
     Page,
     Frame,
     Worker,
 }
 
 impl Targets {
-    pub(crate) fn get(&self, session: &str) -> Option<Target> {
-        self.by_session.get(session).cloned()
+    pub(super) fn new(recording: Arc<Recording>, root: Session) -> Self {
+        Self { recording, root, table: Mutex::default() }
     }
 
-    pub(crate) fn tab_of(&self, target: &str) -> Option<Arc<Tab>> {
-        self.by_session.values().find(|known| known.id == target)?.tab.clone()
+    pub(super) fn get(&self, session: &str) -> Option<Target> {
+        self.table.locked().by_session.get(session).cloned()
     }
 
-    pub(crate) fn tabs(&self) -> Vec<Arc<Tab>> {
-        self.by_session
-            .values()
-            .filter(|target| target.kind == Kind::Page)
-            .filter_map(|page| page.tab.clone())
-            .collect()
+    pub(super) fn tab_of(&self, target: &str) -> Option<Arc<Tab>> {
+        self.table.locked().by_session.values().find(|known| known.id == target)?.tab.clone()
+    }
+
+    pub(super) fn tabs(&self) -> Vec<Arc<Tab>> {
+        let table = self.table.locked();
+        table.by_session.values().filter(|it| it.kind == Kind::Page).filter_map(|page| page.tab.clone()).collect()
     }
 
     /// Whether a client has heard of this target before us.
-    pub(crate) fn is_awaited(&self, target: &str) -> bool {
-        !target.is_empty() && !self.by_session.values().any(|known| known.id == target)
+    pub(super) fn is_awaited(&self, target: &str) -> bool {
+        !target.is_empty() && !self.table.locked().by_session.values().any(|known| known.id == target)
     }
-}
 
-impl Recorder {
-    pub(crate) fn attached(&self, parent: Option<&Target>, event: &Value) {
-        let (info, session) = (&event["targetInfo"], self.root.sibling(text(&event["sessionId"])));
-        let kind = match text(&info["type"]) {
-            "page" => Some(Kind::Page),
-            "iframe" => Some(Kind::Frame),
-            "worker" | "shared_worker" | "service_worker" => Some(Kind::Worker),
-            _ => None,
+    pub(super) fn attached(&self, parent: Option<&Target>, session: &str, info: TargetInfo, is_waiting: bool) {
+        let session = self.root.sibling(session);
+        let kind = match info.r#type.as_str() {
+            // A client's session on a single page is announced here as well.
+            "page" if self.is_awaited(&info.target_id) => Kind::Page,
+            "iframe" => Kind::Frame,
+            "worker" | "shared_worker" | "service_worker" => Kind::Worker,
+            _ if is_waiting => return session.send(RunIfWaitingForDebuggerParams {}),
+            _ => return,
         };
-        let mut targets = self.targets.locked();
-        // A client's session on a single page is announced here as well.
-        let is_known = kind == Some(Kind::Page) && !targets.is_awaited(text(&info["targetId"]));
-        let Some(kind) = kind.filter(|_| !is_known) else {
-            if event["waitingForDebugger"] == true {
-                session.notify("Runtime.runIfWaitingForDebugger", json!({}));
-            }
-            return;
-        };
+        debug!(kind = %info.r#type, url = %info.url, "attached to a target");
+        let opener = info.opener_id.as_ref().filter(|_| kind == Kind::Page).and_then(|opener| self.tab_of(opener));
+        let mut table = self.table.locked();
         // A context's clock goes when its last target does.
-        targets
-            .clocks
-            .retain(|context, clock| context == text(&info["browserContextId"]) || Arc::strong_count(clock) > 1);
+        table.clocks.retain(|context, clock| *context == info.browser_context_id || Arc::strong_count(clock) > 1);
         let clock = self.recording.freeze.as_ref().map(|freeze| {
-            let context = targets.clocks.entry(text(&info["browserContextId"]).into());
+            let context = table.clocks.entry(info.browser_context_id.clone());
             context.or_insert_with(|| FrozenClock::new(freeze.clone())).clone()
         });
         let tab = if kind == Kind::Page {
-            targets.tabs_seen += 1;
-            let page = Page::new(info, targets.tabs_seen, session.clone(), self.recording.clone());
-            Some(Tab::new(Arc::new(page), clock.clone()))
+            table.tabs_seen += 1;
+            let page =
+                Page::new(&info, table.tabs_seen, session.clone(), clock.is_some(), !self.recording.masks.is_empty());
+            let opener = opener.as_ref().map(Arc::downgrade).unwrap_or_default();
+            Some(Tab::new(Arc::new(page), clock.clone(), opener, self.recording.clone()))
         } else {
             parent.and_then(|parent| parent.tab.clone())
         };
-        let (id, url) = (text(&info["targetId"]).into(), text(&info["url"]).to_owned());
-        let twins = targets.by_session.values().filter(|other| other.url == url).count();
-        let opener = info["openerId"].as_str().map(Into::into);
-        let target = Target { id, kind, session, tab, clock, opener, url };
-        let opener = target.opener.as_ref().and_then(|opener| targets.tab_of(opener));
-        targets.by_session.insert(target.session.id.to_string(), target.clone());
-        drop(targets);
+        let twins = table.by_session.values().filter(|other| other.url == info.url).count();
+        let target = Target { id: info.target_id, kind, session, tab, clock, url: info.url };
+        table.by_session.insert(target.session.id.to_string(), target.clone());
+        drop(table);
 
         if let (Kind::Frame, Some(tab)) = (kind, &target.tab) {
-            let parent = info["parentFrameId"].as_str().or(parent.map(|parent| parent.id.as_str())).map(Into::into);
+            let parent = info.parent_frame_id.or(parent.map(|parent| parent.id.clone()));
             let frame = Frame { parent, url: target.url.clone(), session: target.session.clone() };
             tab.page.frames.locked().insert(target.id.clone(), frame);
         }
         self.set_up(&target, twins);
-        if let (Kind::Page, Some(tab), Some(opener)) = (kind, &target.tab, opener) {
-            tab.popped_up(&opener);
+        if let Some(tab) = target.tab.filter(|_| opener.is_some()) {
+            tab.page.traffic.locked().expect_navigation();
+            tab.handle(Input::Opened);
         }
     }
 
-    pub(crate) fn detached(&self, session: &str) {
-        let Some(target) = self.targets.locked().by_session.remove(session) else { return };
-        if let Some(clock) = &target.clock {
-            clock.forget(session);
-        }
+    pub(super) fn detached(&self, session: &str) {
+        let Some(target) = self.table.locked().by_session.remove(session) else { return };
+        target.clock.iter().for_each(|clock| clock.forget(session));
         let Some(tab) = &target.tab else { return };
         tab.page.contexts.locked().retain(|context| *context.session.id != *session);
         if target.kind == Kind::Page {
-            let opener = target.opener.and_then(|opener| self.tab(&opener));
-            tab.ended("the tab closed", opener.as_deref());
+            tab.page.end.get_or_init(|| "the tab closed".into());
+            tab.handle(Input::Closed);
         } else {
             tab.page.frames.locked().retain(|_, frame| *frame.session.id != *session);
         }
     }
 
+    pub(super) fn end_all(&self, why: &str) {
+        let tabs = self.tabs();
+        *self.table.locked() = Table::default();
+        tabs.iter().for_each(|tab| drop(tab.page.end.set(why.into())));
+        tabs.iter().for_each(|tab| tab.handle(Input::Closed));
+    }
+
     /// All is sent at once: a target that waits for its debugger may answer nothing until it runs.
-    pub(crate) fn set_up(&self, target: &Target, twins: usize) {
+    pub(super) fn set_up(&self, target: &Target, twins: usize) {
         let session = &target.session;
-        session.notify("Runtime.enable", json!({}));
+        session.send(runtime::EnableParams {});
+        // The buffers only have to hold what a service worker or a mock has just answered. A worker with no tab
+        // is watched for WebTransport alone.
+        session.send(network::EnableParams {
+            max_total_buffer_size: Some(if target.tab.is_some() { 8 << 20 } else { 1 }),
+            max_resource_buffer_size: target.tab.as_ref().map(|_| 2 << 20),
+            max_post_data_size: Some(1),
+            ..Default::default()
+        });
         if let Some(tab) = &target.tab {
-            // The buffers only have to hold what a service worker or a mock has just answered.
-            let buffers =
-                json!({ "maxTotalBufferSize": 8 << 20, "maxResourceBufferSize": 2 << 20, "maxPostDataSize": 1 });
-            session.notify("Network.enable", buffers);
-            let filter = json!([{ "type": "iframe" }, { "type": "worker" }]);
-            let attach =
-                json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
-            session.notify("Target.setAutoAttach", attach);
+            session.send(cdp::auto_attach(&["iframe", "worker"]));
             if target.kind != Kind::Worker {
                 self.observe(session);
                 udp::watch_peers(session);
                 target.clock.iter().for_each(|clock| clock.freeze_documents(session, &tab.page));
             }
-        } else {
-            // For word of WebTransport alone.
-            session.notify("Network.enable", json!({ "maxTotalBufferSize": 1, "maxPostDataSize": 1 }));
         }
         if let (Kind::Worker, Some(clock)) = (target.kind, &target.clock) {
             clock.freeze_worker(session, target.tab.as_ref().map_or(0, |tab| tab.page.ordinal), &target.url, twins);
         }
-        session.notify("Runtime.runIfWaitingForDebugger", json!({}));
+        session.send(RunIfWaitingForDebuggerParams {});
     }
 
-    /// A client is about to let `target` run. A service worker takes its sessions' commands in no
-    /// order, so each session that may be the first carries the freeze.
-    pub(crate) fn resuming(&self, target: &str, clients: &Session) {
-        let is_lone_worker = |known: &&Target| known.id == target && known.tab.is_none();
-        let worker = self.targets.locked().by_session.values().find(is_lone_worker).cloned();
+    /// A service worker takes its sessions' commands in no order, so each session that may be the first
+    /// carries the freeze.
+    pub(super) fn freeze_lone_worker(&self, target: &str, through: &Session) {
+        let worker = self.table.locked().by_session.values().find(|it| it.id == target && it.tab.is_none()).cloned();
         if let Some(Target { clock: Some(clock), session, .. }) = worker {
-            clock.freeze_worker_by(clients, &session.id);
+            clock.freeze_worker_by(through, &session.id);
         }
     }
 
     fn observe(&self, session: &Session) {
-        session.notify("Page.enable", json!({}));
-        session.notify("Log.enable", json!({}));
-        session.notify("Runtime.addBinding", json!({ "name": WORLD, "executionContextName": WORLD }));
-        let source =
-            format!("(() => {{{OBSERVER}\nobserve('{WORLD}', {});}})()", json!(self.recording.guarded.settings.mask));
-        let script = json!({ "source": source, "worldName": WORLD, "runImmediately": true });
-        session.notify("Page.addScriptToEvaluateOnNewDocument", script);
+        session.send(page::EnableParams::default());
+        session.send(log::EnableParams {});
+        session.send(AddBindingParams { name: WORLD.into(), execution_context_name: Some(WORLD.into()) });
+        let source = format!("(() => {{{OBSERVER}\nobserve('{WORLD}', {});}})()", json!(self.recording.masks));
+        let world_name = Some(WORLD.into());
+        session.send(AddScriptToEvaluateOnNewDocumentParams { world_name, ..at_document_start(source) });
     }
 }

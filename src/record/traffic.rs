@@ -3,14 +3,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use serde_json::Value;
-use tokio::time::{Instant, sleep, timeout};
+use serde_json::{Map, Value};
+use tokio::time::{sleep, timeout};
 use url::Url;
 
-use super::text;
-use crate::clock::now_ms;
+use crate::browser::cdp::{self, Event};
+use crate::clock::{self, now_ms};
 use crate::locked::Locked;
 use crate::run::{Exchange, Headers, Kind, Source};
 
@@ -25,12 +25,12 @@ const MAX_TURN_WAIT: Duration = Duration::from_millis(1500);
 const MAX_TRACKED: usize = 10_000;
 
 #[derive(Default)]
-pub(crate) struct Traffic {
+pub(super) struct Traffic {
     open: HashMap<String, Request>,
     long_polls: HashSet<String>,
     navigates_by: Option<Instant>,
     /// Counts every start and end, to show that nothing happened between two looks.
-    pub(crate) events: u64,
+    pub(super) events: u64,
 }
 
 struct Request {
@@ -45,25 +45,22 @@ struct Request {
 
 impl Traffic {
     /// Takes a `Network` event. Returns an exchange that has ended without coming to the proxy.
-    pub(crate) fn on_event(&mut self, method: &str, event: &Value, step: Option<u32>) -> Option<Exchange> {
-        let id = text(&event["requestId"]);
-        if method == "Network.requestWillBeSent" {
-            let hop = self.open.remove(id).and_then(|mut hop| {
-                hop.answered(&event["redirectResponse"]);
-                hop.unproxied()
-            });
-            self.begin(id, event, step);
-            return hop;
-        }
-        let request = self.open.get_mut(id)?;
-        match method {
-            "Network.requestServedFromCache" => request.line.source = Source::Cache,
-            "Network.responseReceived" => request.answered(&event["response"]),
-            "Network.dataReceived" => request.last_heard = Some(Instant::now()),
-            "Network.loadingFinished" | "Network.loadingFailed" => {
+    pub(super) fn on_event(&mut self, event: &Event, step: Option<u32>) -> Option<Exchange> {
+        match event {
+            Event::RequestSent { request_id, loader_id, r#type: resource, request, redirect_response } => {
+                let hop = self.open.remove(request_id);
+                self.begin(request_id, request, resource, loader_id, step);
+                let mut hop = hop?;
+                hop.answered(redirect_response);
+                return hop.unproxied();
+            }
+            Event::ServedFromCache { request_id } => self.open.get_mut(request_id)?.line.source = Source::Cache,
+            Event::ResponseReceived { request_id, response } => self.open.get_mut(request_id)?.answered(response),
+            Event::DataReceived { request_id } => self.open.get_mut(request_id)?.last_heard = Some(clock::now()),
+            Event::LoadingFinished { request_id } | Event::LoadingFailed { request_id } => {
+                let request = self.open.remove(request_id)?;
                 self.events += 1;
-                let request = self.open.remove(id)?;
-                if request.is_scripts() && request.began.elapsed() > LONG_POLL {
+                if request.is_scripts() && clock::since(request.began) > LONG_POLL {
                     self.remember_long_poll(&request.line.url);
                 }
                 return request.unproxied();
@@ -73,26 +70,26 @@ impl Traffic {
         None
     }
 
-    pub(crate) fn expect_navigation(&mut self) {
-        self.navigates_by = Some(Instant::now() + NAVIGATION_LAG);
+    pub(super) fn expect_navigation(&mut self) {
+        self.navigates_by = Some(clock::now() + NAVIGATION_LAG);
     }
 
     /// The old document's requests end without a word.
-    pub(crate) fn document_replaced(&mut self, loader: &str) {
+    pub(super) fn document_replaced(&mut self, loader: &str) {
         self.open.retain(|_, request| request.loader == loader);
         self.navigates_by = None;
         self.events += 1;
     }
 
     /// What the page is waiting for that is likely to come.
-    pub(crate) fn awaited(&self) -> Option<String> {
+    pub(super) fn awaited(&self) -> Option<String> {
         let request = self.open.values().filter(|request| self.is_awaited(request)).min_by_key(|request| request.order);
-        let is_leaving = self.navigates_by.is_some_and(|deadline| Instant::now() < deadline);
+        let is_leaving = self.navigates_by.is_some_and(|deadline| clock::now() < deadline);
         request.map(Request::phrase).or(is_leaving.then(|| "a navigation".into()))
     }
 
     /// A request that has only just been given up on. Later ones like it are not waited for.
-    pub(crate) fn give_up(&mut self) -> Option<String> {
+    pub(super) fn give_up(&mut self) -> Option<String> {
         let is_new =
             |request: &&Request| request.is_overdue() && !self.long_polls.contains(endpoint(&request.line.url));
         let (url, phrase) =
@@ -102,7 +99,7 @@ impl Traffic {
     }
 
     /// When the latest unanswered request for `url` began.
-    pub(crate) fn began(&self, url: &str) -> Option<Instant> {
+    pub(super) fn began(&self, url: &str) -> Option<Instant> {
         self.open
             .values()
             .filter(|request| request.line.url == url && request.last_heard.is_none())
@@ -110,9 +107,8 @@ impl Traffic {
             .max()
     }
 
-    fn begin(&mut self, id: &str, event: &Value, step: Option<u32>) {
-        let (request, resource) = (&event["request"], text(&event["type"]));
-        let (method, url) = (text(&request["method"]), text(&request["url"]));
+    fn begin(&mut self, id: &str, request: &cdp::Request, resource: &str, loader: &str, step: Option<u32>) {
+        let (method, url) = (request.method.as_str(), request.url.as_str());
         if !url.starts_with("http") || self.open.len() == MAX_TRACKED {
             return;
         }
@@ -126,22 +122,22 @@ impl Traffic {
             method: method.into(),
             url: url.into(),
             kind: if matches!(method, "GET" | "HEAD" | "OPTIONS") { Kind::Read } else { Kind::Write },
-            request_headers: headers(&request["headers"]),
+            request_headers: headers(&request.headers),
             ..Exchange::default()
         };
-        let (resource, loader) = (resource.into(), text(&event["loaderId"]).into());
-        let (order, began) = (self.events, Instant::now());
+        let (resource, loader) = (resource.into(), loader.into());
+        let (order, began) = (self.events, clock::now());
         self.open
             .insert(id.into(), Request { line, resource, loader, order, began, last_heard: None, has_had_turn: false });
     }
 
     fn is_awaited(&self, request: &Request) -> bool {
-        let age = request.began.elapsed();
+        let age = clock::since(request.began);
         match (request.resource.as_str(), request.last_heard) {
             ("EventSource" | "WebSocket" | "Ping" | "Media" | "Prefetch" | "CSPViolationReport", _) => false,
             _ if request.line.is_favicon() => false,
             ("Document" | "Script" | "Stylesheet" | "Font" | "Image", _) => age < LONG_POLL * 2,
-            (_, Some(heard)) => heard.elapsed() < STREAM_SILENCE && age < request.wait() + STREAM_LENGTH,
+            (_, Some(heard)) => clock::since(heard) < STREAM_SILENCE && age < request.wait() + STREAM_LENGTH,
             (_, None) => age < LONG_POLL && !self.long_polls.contains(endpoint(&request.line.url)),
         }
     }
@@ -154,21 +150,21 @@ impl Traffic {
 }
 
 impl Request {
-    fn answered(&mut self, response: &Value) {
-        self.last_heard = Some(Instant::now());
-        self.line.timings.wait_ms = self.began.elapsed().as_secs_f64() * 1000.0;
-        self.line.status = response["status"].as_u64().and_then(|status| status.try_into().ok());
-        self.line.source = if response["fromServiceWorker"] == true {
+    fn answered(&mut self, response: &cdp::Response) {
+        self.last_heard = Some(clock::now());
+        self.line.timings.wait_ms = clock::since(self.began).as_secs_f64() * 1000.0;
+        self.line.status = response.status.and_then(|status| status.try_into().ok());
+        self.line.source = if response.from_service_worker {
             Source::ServiceWorker
-        } else if response["fromDiskCache"] == true || response["fromPrefetchCache"] == true {
+        } else if response.from_disk_cache || response.from_prefetch_cache {
             Source::Cache
-        } else if self.line.source == Source::Network && text(&response["remoteIPAddress"]).is_empty() {
+        } else if self.line.source == Source::Network && response.remote_ip_address.is_empty() {
             Source::Client
         } else {
             self.line.source
         };
         if self.line.source != Source::Network {
-            self.line.response_headers = headers(&response["headers"]);
+            self.line.response_headers = headers(&response.headers);
         }
     }
 
@@ -181,7 +177,7 @@ impl Request {
         };
         let host = Url::parse(&self.line.url).ok()?.host_str()?.to_owned();
         let mut line = Exchange { host, reason: reason.into(), ..self.line };
-        line.timings.total_ms = self.began.elapsed().as_secs_f64() * 1000.0;
+        line.timings.total_ms = clock::since(self.began).as_secs_f64() * 1000.0;
         Some(line)
     }
 
@@ -194,7 +190,7 @@ impl Request {
     }
 
     fn is_overdue(&self) -> bool {
-        self.is_scripts() && self.last_heard.is_none() && self.began.elapsed() >= LONG_POLL
+        self.is_scripts() && self.last_heard.is_none() && clock::since(self.began) >= LONG_POLL
     }
 
     fn phrase(&self) -> String {
@@ -203,7 +199,7 @@ impl Request {
 }
 
 /// Waits, within a bound, until the scripts' requests that began before this one have ended.
-pub(crate) async fn turn(traffic: &Mutex<Traffic>, url: &str) {
+pub(super) async fn turn(traffic: &Mutex<Traffic>, url: &str) {
     let order = {
         let mut traffic = traffic.locked();
         let alike = traffic.open.values_mut().filter(|request| request.line.url == url && !request.has_had_turn);
@@ -230,7 +226,7 @@ fn endpoint(url: &str) -> &str {
 }
 
 /// CDP joins the values of a repeated header with line breaks.
-fn headers(object: &Value) -> Headers {
-    let pairs = object.as_object().into_iter().flatten();
-    pairs.flat_map(|(name, values)| text(values).split('\n').map(|value| (name.clone(), value.to_owned()))).collect()
+fn headers(object: &Map<String, Value>) -> Headers {
+    let pairs = object.iter().filter_map(|(name, values)| Some((name, values.as_str()?)));
+    pairs.flat_map(|(name, values)| values.split('\n').map(|value| (name.clone(), value.to_owned()))).collect()
 }

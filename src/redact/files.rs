@@ -1,6 +1,7 @@
 //! A run's files. It accepts only [`Clean`] values, and a line reaches the system before its call
 //! returns, so a killed recorder leaves at worst a torn last line.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
@@ -19,16 +20,12 @@ const RESERVE: &str = ".reserve";
 const RESERVE_BYTES: usize = 128 << 10;
 
 pub(super) struct Files {
-    dir: PathBuf,
-    id: String,
+    pub(super) dir: PathBuf,
+    pub(super) id: String,
     /// Tells readers that the run is live.
     lock: File,
-    steps: Mutex<Lines>,
-    network: Mutex<Lines>,
-    guard: Mutex<Lines>,
-    console: Mutex<Lines>,
-    counts: Mutex<Counts>,
-    failure: OnceLock<String>,
+    logs: HashMap<&'static str, Mutex<Lines>>,
+    pub(super) failure: OnceLock<String>,
 }
 
 impl Files {
@@ -54,76 +51,19 @@ impl Files {
         fs::create_dir(dir.join("steps"))?;
         fs::create_dir(dir.join("bodies"))?;
         fs::write(dir.join(RESERVE), vec![1; RESERVE_BYTES])?;
-        let lines = |name| File::create_new(dir.join(name)).map(|file| Mutex::new(Lines::new(file)));
-        Ok(Self {
-            id: id.to_owned(),
-            lock,
-            steps: lines(STEPS)?,
-            network: lines(NETWORK)?,
-            guard: lines(GUARD)?,
-            console: lines(CONSOLE)?,
-            counts: Mutex::default(),
-            failure: OnceLock::new(),
-            dir,
-        })
+        let log = |name| File::create_new(dir.join(name)).map(|file| (name, Mutex::new(Lines::new(file))));
+        let logs = [STEPS, NETWORK, GUARD, CONSOLE].into_iter().map(log).collect::<io::Result<_>>()?;
+        Ok(Self { id: id.to_owned(), lock, logs, failure: OnceLock::new(), dir })
     }
 
-    pub(super) fn dir(&self) -> &Path {
-        &self.dir
-    }
-
-    pub(super) fn id(&self) -> &str {
-        &self.id
-    }
-
-    pub(super) fn counts(&self) -> Counts {
-        *self.counts.locked()
-    }
-
-    pub(super) fn failure(&self) -> Option<&str> {
-        self.failure.get().map(String::as_str)
+    /// Adds `finished` to a log for good, then `open` in place of the lines that were last written as open.
+    pub(super) fn append<T: Serialize>(&self, log: &str, finished: &[Clean<T>], open: &[Clean<T>]) -> io::Result<()> {
+        let (finished, open) = (self.encode(finished)?, self.encode(open)?);
+        self.noting(log, self.logs.get(log).ok_or(ErrorKind::NotFound)?.locked().write(&finished, &open))
     }
 
     pub(super) fn manifest(&self, manifest: &Clean<Manifest>) -> io::Result<()> {
-        let mut json = serde_json::to_vec_pretty(&**manifest)?;
-        json.push(b'\n');
-        self.put(MANIFEST, &json)
-    }
-
-    pub(super) fn steps(&self, finished: &[Clean<Step>], open: &[Clean<Step>]) -> io::Result<()> {
-        let mut counts = self.counts.locked();
-        counts.steps += finished.len() as u64;
-        counts.gaps += finished.iter().filter(|step| step.gap.is_some()).count() as u64;
-        drop(counts);
-        let written = self.steps.locked().write(&self.encode(finished)?, &self.encode(open)?);
-        self.noting(STEPS, written)
-    }
-
-    pub(super) fn exchanges(&self, exchanges: &[Clean<Exchange>]) -> io::Result<()> {
-        let mut counts = self.counts.locked();
-        for exchange in exchanges {
-            counts.requests += u64::from(exchange.decision != Decision::Dropped);
-            counts.http_errors += u64::from(exchange.is_http_error());
-            counts.replay_misses += u64::from(exchange.source == Source::ReplayMiss && !exchange.is_favicon());
-        }
-        drop(counts);
-        self.append(NETWORK, &self.network, exchanges)
-    }
-
-    pub(super) fn journal(&self, entry: Clean<JournalEntry>) -> io::Result<()> {
-        let mut counts = self.counts.locked();
-        counts.blocked += u64::from(entry.decision == Decision::Blocked);
-        counts.dropped += u64::from(entry.decision == Decision::Dropped);
-        drop(counts);
-        self.append(GUARD, &self.guard, &[entry])
-    }
-
-    pub(super) fn message(&self, message: Clean<Message>) -> io::Result<()> {
-        let mut counts = self.counts.locked();
-        counts.console_errors += u64::from(message.is_error());
-        counts.gaps += u64::from(message.kind == MessageKind::Gap);
-        drop(counts);
-        self.append(CONSOLE, &self.console, &[message])
+        self.put(MANIFEST, (serde_json::to_string_pretty(&**manifest)? + "\n").as_bytes())
     }
 
     /// Stores a body unless it is there already, and returns its hash.
@@ -136,26 +76,18 @@ impl Files {
         Ok(hash)
     }
 
-    /// Stores a screenshot or a DOM file.
     pub(super) fn capture(&self, relative: &str, content: &Clean<impl AsRef<[u8]>>) -> io::Result<()> {
         self.put(relative, content.as_ref())
     }
 
     /// Writes the last manifest and the checksums, and returns the digest. Later lines are refused.
     pub(super) fn seal(&self, manifest: &Clean<Manifest>) -> io::Result<String> {
-        for lines in [&self.steps, &self.network, &self.guard, &self.console] {
-            lines.locked().sealed = true;
-        }
+        self.logs.values().for_each(|lines| lines.locked().sealed = true);
         let _ = fs::remove_file(self.dir.join(RESERVE));
         self.manifest(manifest)?;
         let digest = write_checksums(&self.dir);
         self.lock.unlock()?;
         digest
-    }
-
-    fn append<T: Serialize>(&self, name: &str, lines: &Mutex<Lines>, values: &[Clean<T>]) -> io::Result<()> {
-        let encoded = self.encode(values)?;
-        self.noting(name, lines.locked().write(&encoded, &[]))
     }
 
     fn encode<T: Serialize>(&self, values: &[Clean<T>]) -> io::Result<Vec<u8>> {

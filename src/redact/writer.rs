@@ -6,17 +6,19 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
 
 use super::files::Files;
-use super::redactor::{Clean, Redactor, Scrub};
+use super::redactor::{Redactor, Scrub};
 use crate::clock::{now_ms, rfc3339};
 use crate::locked::Locked;
-use crate::run::{Counts, Exchange, FORMAT, JournalEntry, Manifest, Message, Status, Step, Versions, slug};
+use crate::run::*;
 
 pub(crate) struct Writer {
     pub(crate) redactor: Arc<Redactor>,
     files: Files,
     manifest: Mutex<Manifest>,
+    counts: Mutex<Counts>,
 }
 
 /// How a run gets its id.
@@ -55,31 +57,31 @@ impl Writer {
         };
         let manifest = Manifest {
             format: FORMAT,
-            id: files.id().to_owned(),
+            id: files.id.clone(),
             started: rfc3339(started),
             git_commit: git_commit(),
             versions: Versions { webwitness: env!("CARGO_PKG_VERSION").into(), browser: None },
             ..manifest
         };
         files.manifest(&redactor.clean(manifest.clone())).context("cannot write run.json")?;
-        Ok(Self { redactor: redactor.into(), files, manifest: Mutex::new(manifest) })
+        Ok(Self { redactor: redactor.into(), files, manifest: manifest.into(), counts: Mutex::default() })
     }
 
     pub(crate) fn dir(&self) -> &Path {
-        self.files.dir()
+        &self.files.dir
     }
 
     pub(crate) fn id(&self) -> &str {
-        self.files.id()
+        &self.files.id
     }
 
     pub(crate) fn counts(&self) -> Counts {
-        self.files.counts()
+        *self.counts.locked()
     }
 
     /// The first write that failed, after which the record is not whole.
     pub(crate) fn failure(&self) -> Option<&str> {
-        self.files.failure()
+        self.files.failure.get().map(String::as_str)
     }
 
     /// Changes `run.json`. A failed write shows in [`Self::failure`].
@@ -99,21 +101,33 @@ impl Writer {
     }
 
     pub(crate) fn journal(&self, entry: JournalEntry) -> io::Result<()> {
-        self.files.journal(self.redactor.clean(entry))
+        self.counts.locked().blocked += u64::from(entry.decision == Decision::Blocked);
+        self.counts.locked().dropped += u64::from(entry.decision == Decision::Dropped);
+        self.append(GUARD, vec![entry], Vec::new())
     }
 
-    /// Adds to `console.jsonl`. A failed write shows in [`Self::failure`].
+    /// Adds to `console.jsonl`. A failed write, here and below, shows in [`Self::failure`].
     pub(crate) fn message(&self, message: Message) {
-        let _ = self.files.message(self.redactor.clean(message));
+        self.counts.locked().console_errors += u64::from(message.is_error());
+        self.counts.locked().gaps += u64::from(message.kind == MessageKind::Gap);
+        let _ = self.append(CONSOLE, vec![message], Vec::new());
     }
 
     /// Adds `finished` for good, then `open` in place of the steps that were last written as open.
     pub(crate) fn steps(&self, finished: Vec<Step>, open: Vec<Step>) {
-        let _ = self.files.steps(&self.cleaned(finished), &self.cleaned(open));
+        self.counts.locked().steps += finished.len() as u64;
+        self.counts.locked().gaps += finished.iter().filter(|step| step.gap.is_some()).count() as u64;
+        let _ = self.append(STEPS, finished, open);
     }
 
     pub(crate) fn exchanges(&self, exchanges: Vec<Exchange>) {
-        let _ = self.files.exchanges(&self.cleaned(exchanges));
+        for exchange in &exchanges {
+            let mut counts = self.counts.locked();
+            counts.requests += u64::from(exchange.decision != Decision::Dropped);
+            counts.http_errors += u64::from(exchange.is_http_error());
+            counts.replay_misses += u64::from(exchange.source == Source::ReplayMiss && !exchange.is_favicon());
+        }
+        let _ = self.append(NETWORK, exchanges, Vec::new());
     }
 
     /// Stores a decoded body, and returns its hash.
@@ -137,14 +151,15 @@ impl Writer {
         manifest.status = ending.status;
         manifest.exit_code = Some(ending.exit_code);
         manifest.failure = ending.failure.clone();
-        manifest.counts = self.files.counts();
+        manifest.counts = self.counts();
         manifest.control = None;
         let sealed = self.files.seal(&self.redactor.clean(manifest.clone()));
-        sealed.with_context(|| format!("cannot seal the run in {}", self.files.dir().display()))
+        sealed.with_context(|| format!("cannot seal the run in {}", self.dir().display()))
     }
 
-    fn cleaned<T: Scrub>(&self, values: Vec<T>) -> Vec<Clean<T>> {
-        values.into_iter().map(|value| self.redactor.clean(value)).collect()
+    fn append<T: Scrub + Serialize>(&self, log: &str, finished: Vec<T>, open: Vec<T>) -> io::Result<()> {
+        let clean = |lines: Vec<T>| lines.into_iter().map(|line| self.redactor.clean(line)).collect::<Vec<_>>();
+        self.files.append(log, &clean(finished), &clean(open))
     }
 }
 

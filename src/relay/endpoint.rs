@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::{SinkExt, StreamExt};
@@ -25,8 +25,13 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::browser::{Browser, Client};
+use super::router::{Client, Relay};
+use crate::accept::next_client;
+use crate::browser::cdp::browser::GetVersionParams;
+use crate::browser::cdp::target::GetTargetsParams;
+use crate::browser::cdp::{TargetInfo, Targets};
 use crate::gate::Gate;
+use crate::token;
 
 /// A client may send a whole file in one message.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
@@ -38,7 +43,7 @@ pub(crate) struct Endpoint {
 }
 
 /// Gives the browser behind an endpoint, starting it if need be.
-pub(crate) type Source = Box<dyn Fn() -> BoxFuture<'static, Result<Arc<Browser>>> + Send + Sync>;
+pub(crate) type Source = Box<dyn Fn() -> BoxFuture<'static, Result<Arc<Relay>>> + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -62,9 +67,7 @@ impl Endpoint {
         let listener = bound.with_context(|| format!("cannot open the debugging port {port}; ask for port 0"))?;
         let address = listener.local_addr()?;
         gate.reserve_port(address.port());
-        let random = ring::rand::generate(&ring::rand::SystemRandom::new());
-        let token: [u8; 16] = random.map_err(|_| anyhow!("the system gave no randomness"))?.expose();
-        let path = format!("/devtools/browser/{}", hex::encode(token));
+        let path = format!("/devtools/browser/{}", token::random()?);
         let site = Arc::new(Site { address, path, access, source, stopped: gate.stopped() });
         Ok(Self { _accepting: AbortOnDropHandle::new(tokio::spawn(site.clone().accept(listener))), site })
     }
@@ -85,7 +88,8 @@ impl Site {
     }
 
     async fn accept(self: Arc<Self>, listener: TcpListener) {
-        while let Ok((stream, _)) = listener.accept().await {
+        loop {
+            let stream = next_client(|| listener.accept()).await;
             let _ = stream.set_nodelay(true);
             let site = self.clone();
             let service = service_fn(move |request| {
@@ -123,38 +127,37 @@ impl Site {
         if let Some(target) = path.strip_prefix("/devtools/page/") {
             return self.upgrade(request, Some(target)).await;
         }
-        let root = (self.source)().await?.root();
+        let root = (self.source)().await?.browser.cdp.root();
         let listing = match path.as_str() {
             "/json/version" => {
-                let version: Value = root.call("Browser.getVersion", json!({})).await?;
-                let revision = version["revision"].as_str().unwrap_or_default();
+                let version = root.call(GetVersionParams {}).await?;
                 json!({
-                    "Browser": version["product"],
-                    "Protocol-Version": version["protocolVersion"],
-                    "User-Agent": version["userAgent"],
-                    "V8-Version": version["jsVersion"],
-                    "WebKit-Version": format!("537.36 ({revision})"),
+                    "Browser": version.product,
+                    "Protocol-Version": version.protocol_version,
+                    "User-Agent": version.user_agent,
+                    "V8-Version": version.js_version,
+                    "WebKit-Version": format!("537.36 ({})", version.revision),
                     "webSocketDebuggerUrl": self.url(),
                 })
             }
             "/json" | "/json/list" => {
-                let targets: Value = root.call("Target.getTargets", json!({})).await?;
-                targets["targetInfos"].as_array().into_iter().flatten().map(|target| self.describe(target)).collect()
+                let targets: Targets = root.call_as(GetTargetsParams::default()).await?;
+                targets.target_infos.iter().map(|target| self.describe(target)).collect()
             }
             _ => return Ok(plain(StatusCode::NOT_FOUND, "only /json/version and /json/list are served".into())),
         };
         Ok(Response::builder().header("Content-Type", "application/json").body(listing.to_string().into())?)
     }
 
-    fn describe(&self, target: &Value) -> Value {
-        let id = target["targetId"].as_str().unwrap_or_default();
+    fn describe(&self, target: &TargetInfo) -> Value {
+        let id = &target.target_id;
         let socket = format!("ws://{}/devtools/page/{id}", self.address);
-        json!({ "id": id, "type": target["type"], "title": target["title"], "url": target["url"], "webSocketDebuggerUrl": socket })
+        json!({ "id": id, "type": target.r#type, "title": target.title, "url": target.url, "webSocketDebuggerUrl": socket })
     }
 
     async fn upgrade(&self, request: Request<Incoming>, target: Option<&str>) -> Result<Response<Full<Bytes>>> {
         let response = create_response_with_body(&request, Full::default).context("this is a WebSocket address")?;
-        let (client, messages) = Client::connect(&(self.source)().await?, target).await?;
+        let (client, messages) = (self.source)().await?.connect(target).await?;
         tokio::spawn(async move {
             if let Ok(upgraded) = hyper::upgrade::on(request).await {
                 let limit = Some(MAX_MESSAGE_BYTES);

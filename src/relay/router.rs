@@ -1,21 +1,26 @@
-//! Lets a client use the browser as if it were alone, while each of its commands is vetted and
-//! each of its actions waits, briefly, for the recorder.
+//! Routes messages between one browser and its clients. A client's commands keep their order within each session.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use futures_util::FutureExt;
+use serde_json::json;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::debug;
 
-use super::filter::{self, Call, Filter, Rebuff};
+use super::call::Call;
+use super::filter::{self, Filter};
 use crate::browser::Browser;
-use crate::browser::cdp::{self, Answer, CallError, Envelope, Event};
+use crate::browser::cdp::target::{
+    AttachToBrowserTargetParams, AttachToTargetParams, CreateTargetReturns, DetachFromTargetParams,
+};
+use crate::browser::cdp::{self, Answer, CallError, Cdp, Encoded, Envelope, Event, Events, RawEvent, Session};
+use crate::gate::Gate;
 use crate::locked::Locked;
-use crate::record::{Closing, CommandKind};
+use crate::record::{Closing, CommandKind, InFlight, Recorder};
 
 /// A page may be waiting for these, so they never queue behind a capture of it.
 const URGENT: [&str; 9] = [
@@ -30,227 +35,263 @@ const URGENT: [&str; 9] = [
     "IO.",
 ];
 
+pub(crate) struct Relay {
+    pub(crate) browser: Browser,
+    pub(crate) recorder: Arc<Recorder>,
+    gate: Arc<Gate>,
+    /// The sessions that belong to clients. All others are the recorder's.
+    routes: Mutex<HashMap<String, Route>>,
+}
+
 pub(crate) struct Client {
-    browser: Arc<Browser>,
+    relay: Arc<Relay>,
     /// Stands for the messages that the client sends without a session.
     root: String,
     outgoing: mpsc::UnboundedSender<String>,
     /// The commands that wait behind a held one, by session.
-    lanes: Mutex<HashMap<String, VecDeque<Command>>>,
+    queues: Mutex<HashMap<String, VecDeque<Call>>>,
     holds: TaskTracker,
-    cut: CancellationToken,
-    /// Our own server, whose scripts are not an agent's.
+    cut_off: CancellationToken,
+    /// Our own driver, whose scripts are not an agent's.
     is_own: bool,
     filter: Filter,
 }
 
 /// Whose a session is, and what it is attached to.
-pub(crate) struct Route {
-    pub(crate) client: Arc<Client>,
+struct Route {
+    client: Arc<Client>,
     target: String,
 }
 
-struct Command {
-    id: i64,
-    session: String,
-    target: String,
-    method: String,
-    params: Option<Box<RawValue>>,
-    kind: CommandKind,
+type Connected = (Arc<Client>, mpsc::UnboundedReceiver<String>);
+
+impl Relay {
+    pub(crate) fn new(browser: Browser, recorder: Arc<Recorder>, gate: Arc<Gate>) -> Arc<Self> {
+        Arc::new(Self { browser, recorder, gate, routes: Mutex::default() })
+    }
+
+    /// Attaches a client to the whole browser, or to one target. The receiver yields the browser's messages.
+    pub(crate) async fn connect(self: &Arc<Self>, target: Option<&str>) -> Result<Connected, CallError> {
+        self.attach(target, false).await
+    }
+
+    /// A client in this process. Its commands go through the relay as any other's do, but its scripts
+    /// are not held to the `evaluate` rules.
+    pub(crate) async fn connect_own(self: &Arc<Self>) -> Result<(Session, Events), CallError> {
+        let (client, mut incoming) = self.attach(None, true).await?;
+        let ((cdp, mut outgoing), (events, receiver)) = (Cdp::new(), mpsc::unbounded_channel());
+        let root = cdp.root();
+        tokio::spawn(async move {
+            loop {
+                tokio::select! {
+                    biased;
+                    Some(message) = incoming.recv() => cdp.receive(&message, |event| event.pass_to(&events)),
+                    () = client.ended() => return cdp.close(),
+                    Some(message) = outgoing.recv() => client.send(&message),
+                }
+            }
+        });
+        Ok((root, receiver))
+    }
+
+    /// Takes one message from the browser.
+    pub(crate) fn receive(&self, message: &str) {
+        self.browser.cdp.receive(message, |raw| {
+            let client = self.routes.locked().get(raw.session).map(|route| route.client.clone());
+            if let Some(client) = client {
+                return client.deliver(&raw);
+            }
+            let Some(event) = raw.decode() else { return };
+            if let Event::Detached { session_id } = &event
+                && let Some(route) = self.routes.locked().remove(session_id)
+            {
+                route.client.cut_off.cancel();
+            }
+            self.recorder.on_event(raw.session, event);
+        });
+    }
+
+    /// The browser has sent its last message.
+    pub(crate) fn disconnect_all(&self) {
+        self.browser.cdp.close();
+        self.routes.locked().clear();
+    }
+
+    /// Captures what is outstanding, and ends the browser.
+    pub(crate) async fn close(&self) {
+        self.recorder.finish(None).await;
+        self.browser.close().await;
+        self.recorder.browser_ended("the browser was closed");
+    }
+
+    async fn attach(self: &Arc<Self>, target: Option<&str>, is_own: bool) -> Result<Connected, CallError> {
+        let cdp = &self.browser.cdp;
+        let flat = |id: &str| AttachToTargetParams { target_id: id.to_owned().into(), flatten: Some(true) };
+        let root = match target {
+            Some(id) => cdp.root().call(flat(id)).await?.session_id,
+            None => cdp.root().call(AttachToBrowserTargetParams {}).await?.session_id,
+        };
+        debug!(is_own, to = target.unwrap_or("the browser"), "a client has attached");
+        let (outgoing, receiver) = mpsc::unbounded_channel();
+        let client = Arc::new(Client {
+            relay: self.clone(),
+            root: root.into(),
+            outgoing,
+            queues: Mutex::default(),
+            holds: TaskTracker::new(),
+            cut_off: cdp.closed.child_token(),
+            is_own,
+            filter: Filter::new(self.gate.clone(), self.recorder.clone()),
+        });
+        let route = Route { client: client.clone(), target: target.unwrap_or_default().to_owned() };
+        self.routes.locked().insert(client.root.clone(), route);
+        Ok((client, receiver))
+    }
 }
 
 impl Client {
-    /// Attaches to the whole browser, or to one target. The receiver yields the browser's messages.
-    pub(crate) async fn connect(
-        browser: &Arc<Browser>,
-        target: Option<&str>,
-    ) -> Result<(Arc<Self>, mpsc::UnboundedReceiver<String>), CallError> {
-        Self::attach(browser, target, false).await
-    }
-
-    pub(crate) async fn attach(
-        browser: &Arc<Browser>,
-        target: Option<&str>,
-        is_own: bool,
-    ) -> Result<(Arc<Self>, mpsc::UnboundedReceiver<String>), CallError> {
-        let attached: Value = match target {
-            Some(id) => {
-                browser.root().call("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?
-            }
-            None => browser.root().call("Target.attachToBrowserTarget", json!({})).await?,
-        };
-        let root = attached["sessionId"].as_str().ok_or(CallError::Gone)?.to_owned();
-        let (outgoing, receiver) = mpsc::unbounded_channel();
-        let (holds, cut) = (TaskTracker::new(), browser.cdp.closed.child_token());
-        let (lanes, filter) = Default::default();
-        let client = Arc::new(Self { browser: browser.clone(), root, outgoing, lanes, holds, cut, is_own, filter });
-        let route = Route { client: client.clone(), target: target.unwrap_or_default().to_owned() };
-        browser.routes.locked().insert(client.root.clone(), route);
-        Ok((client, receiver))
-    }
-
     /// Takes one message from the client.
     pub(crate) fn send(self: &Arc<Self>, message: &str) {
-        let Ok(Envelope { id: Some(id), method, params, session_id, .. }) = serde_json::from_str(message) else {
-            let error = json!({ "error": { "code": -32700, "message": "the message is not a numbered call" } });
-            let _ = self.outgoing.send(error.to_string());
-            return;
-        };
-        let session = session_id.filter(|id| !id.is_empty()).map_or(self.root.clone(), Into::into);
-        let routes = self.browser.routes.locked();
-        let target =
-            routes.get(&session).filter(|route| Arc::ptr_eq(&route.client, self)).map(|route| route.target.clone());
-        drop(routes);
-        let Some(target) = target else { return self.refuse(id, &session, -32001, "Session with given id not found.") };
-        // Our own client tells the recorder which of these are actions, so nothing need be guessed.
-        let is_announced = filter::SCRIPTS.contains(&&*method) || method == "Emulation.setDeviceMetricsOverride";
-        let kind = match self.is_own && is_announced {
-            true => CommandKind::None,
-            false => CommandKind::of(&method, params.map_or("{}", RawValue::get)),
-        };
-        let params = params.and_then(|params| filter::as_judged(&method, params));
-        let command = Command { id, session, target, method: method.into(), params, kind };
-
-        if URGENT.iter().any(|urgent| command.method.starts_with(urgent)) {
-            if self.admit(&command) {
-                self.forward(&command, ());
+        let Some(call) = self.read(message) else { return };
+        if URGENT.iter().any(|urgent| call.method.starts_with(urgent)) {
+            if self.admit(&call, self.filter.check(&call)) {
+                self.forward(&call, None);
             }
             return;
         }
-        let mut lanes = self.lanes.locked();
-        if let Some(lane) = lanes.get_mut(&command.session) {
-            lane.push_back(command);
-        } else if self.browser.recorder.must_hold(&command.target, &command.kind)
-            || filter::may_point_at_sign_in(&self.browser.recorder, &command.call())
-        {
-            lanes.insert(command.session.clone(), VecDeque::new());
-            self.holds.spawn(self.clone().work_lane(command));
-        } else {
-            drop(lanes);
-            if self.admit(&command) {
-                self.forward(&command, self.browser.recorder.pass(&command.target, &command.kind));
-            }
+        if let Some(queue) = self.queues.locked().get_mut(&call.session) {
+            return queue.push_back(call);
+        }
+        // Most commands are on their way before anything has to be awaited.
+        let (client, session) = (self.clone(), call.session.clone());
+        let mut passing = Box::pin(self.clone().pass(call));
+        if passing.as_mut().now_or_never().is_none() {
+            self.queues.locked().insert(session.clone(), VecDeque::new());
+            self.holds.spawn(async move {
+                passing.await;
+                while let Some(call) = client.next_queued(&session) {
+                    client.clone().pass(call).await;
+                }
+            });
         }
     }
 
     /// Resolves when the browser is gone, or a person has stopped the agent.
     pub(crate) async fn ended(&self) {
-        let stopped = self.browser.recorder.recording.guarded.gate.stopped();
-        stopped.run_until_cancelled(self.cut.cancelled()).await;
+        self.relay.gate.stopped().run_until_cancelled(self.cut_off.cancelled()).await;
     }
 
     /// Detaching disposes of the client's contexts, so their tabs are captured first.
-    pub(crate) async fn disconnect(&self) {
+    pub(super) async fn disconnect(&self) {
+        debug!("a client has left");
         self.holds.close();
         self.holds.wait().await;
-        self.browser.recorder.finish(None).await;
-        self.browser.routes.locked().retain(|_, route| !std::ptr::eq(&*route.client, self));
-        self.browser.root().notify("Target.detachFromTarget", json!({ "sessionId": self.root }));
+        self.relay.recorder.finish(None).await;
+        self.relay.routes.locked().retain(|_, route| !std::ptr::eq(&*route.client, self));
+        self.relay.browser.cdp.root().send(DetachFromTargetParams { session_id: Some(self.root.clone().into()) });
     }
 
-    pub(crate) fn cut_off(&self) {
-        self.cut.cancel();
+    /// Answers a message that is no call in one of this client's sessions.
+    fn read(self: &Arc<Self>, message: &str) -> Option<Call> {
+        let Ok(Envelope { id: Some(id), method, params, session_id, .. }) = serde_json::from_str(message) else {
+            let error = json!({ "error": { "code": -32700, "message": "the message is not a numbered call" } });
+            let _ = self.outgoing.send(error.to_string());
+            return None;
+        };
+        let session = session_id.filter(|id| !id.is_empty()).map_or(self.root.clone(), Into::into);
+        let is_ours = |route: &&Route| Arc::ptr_eq(&route.client, self);
+        let Some(target) = self.relay.routes.locked().get(&session).filter(is_ours).map(|it| it.target.clone()) else {
+            self.refuse(id, &session, -32001, "Session with given id not found.");
+            return None;
+        };
+        let params = params.map(|params| filter::as_checked(&method, params));
+        Some(Call { id, session, target, method: method.into(), params })
     }
 
-    pub(crate) fn deliver(self: &Arc<Self>, event: &Event<'_>) {
-        self.filter.on_event(event);
-        let mut amended = None;
-        match event.method {
-            "Target.attachedToTarget" => {
-                let params = event.value();
-                let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-                let route = Route { client: self.clone(), target: text(&params["targetInfo"]["targetId"]) };
-                self.browser.routes.locked().insert(text(&params["sessionId"]), route);
-            }
-            "Target.detachedFromTarget" => {
-                self.browser.routes.locked().remove(event.value()["sessionId"].as_str().unwrap_or_default());
-            }
-            "Browser.downloadProgress" | "Page.downloadProgress" => {
-                amended = self.browser.recorder.download_as_told_to_clients(event.value()).as_ref().and_then(cdp::raw);
-            }
+    fn next_queued(&self, session: &str) -> Option<Call> {
+        let mut queues = self.queues.locked();
+        let next = queues.get_mut(session)?.pop_front();
+        if next.is_none() {
+            queues.remove(session);
+        }
+        next
+    }
+
+    /// Past the guard, then past the recorder, then to the browser.
+    async fn pass(self: Arc<Self>, call: Call) {
+        let Relay { browser, recorder, .. } = &*self.relay;
+        // Our own driver asks the gate about these itself, and tells the recorder which are actions.
+        if self.is_own && (filter::is_script(&call.method) || call.method == "Emulation.setDeviceMetricsOverride") {
+            return self.forward(&call, None);
+        }
+        if !self.admit(&call, self.filter.check(&call)) || !self.admit(&call, self.filter.check_pointer(&call).await) {
+            return;
+        }
+        let kind = CommandKind::of(&call.method, call.text());
+        let in_flight = recorder.hold(&call.target, &call.session, &kind).await;
+        match kind {
+            CommandKind::OpenTab(url) => return self.open_tab(&call, &url).await,
+            CommandKind::Close(Closing::Browser) => browser.is_exit_expected.store(true, Ordering::Relaxed),
             _ => {}
         }
-        let params = Some(amended.as_deref().unwrap_or(event.params));
-        self.emit(event.session, Envelope { method: event.method.into(), params, ..Envelope::default() });
-    }
-
-    async fn work_lane(self: Arc<Self>, first: Command) {
-        let session = first.session.clone();
-        let mut next = Some(first);
-        while let Some(command) = next {
-            if self.admit(&command)
-                && self.obey(&command, filter::check_pointer(&self.browser.recorder, &command.call()).await)
-            {
-                self.hold_and_forward(command).await;
-            }
-            let mut lanes = self.lanes.locked();
-            next = lanes.get_mut(&session).and_then(VecDeque::pop_front);
-            if next.is_none() {
-                lanes.remove(&session);
-            }
-        }
-    }
-
-    async fn hold_and_forward(self: &Arc<Self>, command: Command) {
-        let recorder = &self.browser.recorder;
-        if let CommandKind::OpenTab { url } = &command.kind {
-            return self.open_tab(&command, url).await;
-        }
-        let ticket = recorder.hold(&command.target, &command.kind).await;
-        if matches!(command.kind, CommandKind::Close(Closing::Browser)) {
-            self.browser.is_exit_expected.store(true, Ordering::Relaxed);
-        }
-        self.forward(&command, ticket);
+        self.forward(&call, in_flight);
     }
 
     /// A tab opened on an address loads it before it can be frozen, so it opens blank and then navigates.
-    async fn open_tab(&self, command: &Command, url: &str) {
-        let mut params = command.value();
+    async fn open_tab(&self, call: &Call, url: &str) {
+        let mut params = call.value();
         params["url"] = "about:blank".into();
-        match self.browser.root().sibling(&command.session).call::<Value>(&command.method, params).await {
+        let session = self.relay.browser.cdp.root().sibling(&call.session);
+        let blank = Encoded { method: call.method.clone().into(), params: cdp::raw(&params) };
+        match session.call_as::<CreateTargetReturns>(blank).await {
             Ok(created) => {
-                self.browser.recorder.navigate(created["targetId"].as_str().unwrap_or_default(), url).await;
-                self.answer(command.id, &command.session, Ok(cdp::raw(&created).as_deref().unwrap_or(RawValue::NULL)));
+                self.relay.recorder.navigate(created.target_id.as_ref(), url).await;
+                self.answer(call.id, &call.session, Ok(&cdp::raw(&created)));
             }
-            Err(error) => self.refuse(command.id, &command.session, -32000, &error.to_string()),
+            Err(error) => self.refuse(call.id, &call.session, -32000, &error.to_string()),
         }
     }
 
-    fn admit(&self, command: &Command) -> bool {
-        if self.is_own && filter::SCRIPTS.contains(&command.method.as_str()) {
-            return true;
-        }
-        self.obey(command, self.filter.check(&self.browser.recorder, &command.call()))
-    }
-
-    /// Tells the client of a refusal. Returns whether the command may go on.
-    fn obey(&self, Command { id, session, .. }: &Command, decision: Result<(), Rebuff>) -> bool {
-        match decision {
-            Ok(()) => return true,
-            Err(Rebuff::Error(why)) => self.refuse(*id, session, -32000, &why),
-            Err(Rebuff::Thrown(result)) => {
-                self.answer(*id, session, Ok(cdp::raw(&result).as_deref().unwrap_or(RawValue::NULL)))
-            }
+    /// Tells the client why a command is blocked. Returns whether it may go on.
+    fn admit(&self, call: &Call, checked: Result<(), String>) -> bool {
+        let Err(why) = checked else { return true };
+        match filter::as_thrown(call, &why) {
+            Some(result) => self.answer(call.id, &call.session, Ok(&cdp::raw(&result))),
+            None => self.refuse(call.id, &call.session, -32000, &why),
         }
         false
     }
 
-    /// `ticket` is dropped when the answer comes, before the client hears it.
-    fn forward(self: &Arc<Self>, command: &Command, ticket: impl Send + 'static) {
-        if matches!(command.kind, CommandKind::Resume) {
-            self.browser.recorder.resuming(&command.target, &self.browser.root().sibling(&command.session));
-        }
-        let (client, id, session) = (self.clone(), command.id, command.session.clone());
+    /// The recorder hears of the answer before the client does.
+    fn forward(self: &Arc<Self>, call: &Call, in_flight: Option<InFlight>) {
+        let (client, id, session) = (self.clone(), call.id, call.session.clone());
         let on_answer = move |answer: Answer<'_>| {
-            drop(ticket);
+            drop(in_flight);
             client.answer(id, &session, answer);
         };
-        self.browser.cdp.send(&command.session, &command.method, command.params.as_deref(), Some(Box::new(on_answer)));
+        self.relay.browser.cdp.send(&call.session, &call.method, call.params.as_deref(), Some(Box::new(on_answer)));
+    }
+
+    fn deliver(self: &Arc<Self>, raw: &RawEvent<'_>) {
+        let is_read = ["Target.", "Runtime.executionContext"].iter().any(|prefix| raw.method.starts_with(prefix));
+        if let Some(event) = is_read.then(|| raw.decode()).flatten() {
+            self.filter.on_event(raw.session, &event);
+            match event {
+                Event::Attached { session_id, target_info, .. } => {
+                    let route = Route { client: self.clone(), target: target_info.target_id };
+                    self.relay.routes.locked().insert(session_id, route);
+                }
+                Event::Detached { session_id } => drop(self.relay.routes.locked().remove(&session_id)),
+                _ => {}
+            }
+        }
+        let amended = self.filter.amended(raw);
+        let params = Some(amended.as_deref().unwrap_or(raw.params));
+        self.emit(raw.session, Envelope { method: raw.method.into(), params, ..Envelope::default() });
     }
 
     fn refuse(&self, id: i64, session: &str, code: i32, message: &str) {
-        let error = cdp::raw(&json!({ "code": code, "message": message }));
-        self.answer(id, session, Err(error.as_deref().unwrap_or(RawValue::NULL)));
+        self.answer(id, session, Err(&cdp::raw(&json!({ "code": code, "message": message }))));
     }
 
     fn answer(&self, id: i64, session: &str, answer: Answer<'_>) {
@@ -260,17 +301,5 @@ impl Client {
     fn emit(&self, session: &str, message: Envelope<'_, i64>) {
         let session_id = (session != self.root).then_some(session.into());
         let _ = self.outgoing.send(Envelope { session_id, ..message }.encode());
-    }
-}
-
-impl Command {
-    fn call(&self) -> Call<'_> {
-        let Self { session, target, method, params, .. } = self;
-        Call { session, target, method, params: params.as_deref().map_or("{}", RawValue::get) }
-    }
-
-    fn value(&self) -> Value {
-        let parsed = self.params.as_ref().and_then(|params| cdp::parse(params.get()).ok());
-        parsed.filter(Value::is_object).unwrap_or_else(|| json!({}))
     }
 }

@@ -18,7 +18,7 @@ use crate::diff;
 use crate::run::{LeadsOutside, Run, sha256};
 
 /// How much of one body the page shows.
-pub(crate) const BODY_LIMIT: u64 = 256_000;
+pub(super) const BODY_LIMIT: u64 = 256_000;
 /// How much of a file may be bodies. The least telling are left out first.
 const BODY_BUDGET: usize = 24 << 20;
 
@@ -32,7 +32,7 @@ struct Entry {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Rank {
+pub(super) enum Rank {
     Always,
     /// The body of a write, of a failure or of a data request.
     TellingBody,
@@ -57,23 +57,23 @@ enum Asset {
 }
 
 impl Assets {
-    pub(crate) fn screenshot(&mut self, run: &Arc<Run>, path: &str) -> String {
+    pub(super) fn screenshot(&mut self, run: &Arc<Run>, path: &str) -> String {
         let asset = Asset::Screenshot { run: run.clone(), path: path.into() };
         self.add(key("shot", run, path), Rank::Always, asset)
     }
 
     /// What differs between two DOM files.
-    pub(crate) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str) -> String {
+    pub(super) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str) -> String {
         let asset = Asset::Changes { run: run.clone(), before: before.into(), after: after.into() };
         self.add(key("changes", run, &format!("{before}\n{after}")), Rank::Always, asset)
     }
 
     /// The page works this key out for itself.
-    pub(crate) fn body(&mut self, run: &Arc<Run>, hash: &str, rank: Rank) {
+    pub(super) fn body(&mut self, run: &Arc<Run>, hash: &str, rank: Rank) {
         self.add(format!("body-{hash}"), rank, Asset::Body { run: run.clone(), hash: hash.into() });
     }
 
-    pub(crate) fn json(&mut self, json: Vec<u8>) -> String {
+    pub(super) fn json(&mut self, json: Vec<u8>) -> String {
         self.add(format!("json-{}", sha256(&json)), Rank::Always, Asset::Json(json))
     }
 
@@ -104,7 +104,7 @@ impl Assets {
     }
 
     /// Writes each as an inert element.
-    pub(crate) fn write(&self, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn write(&self, out: &mut dyn Write) -> Result<()> {
         for asset in self.all() {
             let (key, content) = asset?;
             write!(out, r#"<script type="text/plain" id="{}""#, escaped(key))?;

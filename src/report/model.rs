@@ -15,8 +15,8 @@ const BATCH: usize = 250;
 
 #[derive(Serialize)]
 pub(crate) struct Model {
-    pub(crate) manifest: Manifest,
-    pub(crate) overview: Overview,
+    pub(super) manifest: Manifest,
+    pub(super) overview: Overview,
     steps: Vec<StepView>,
     requests: Vec<Row>,
     journal: Vec<JournalEntry>,
@@ -27,7 +27,7 @@ pub(crate) struct Model {
 }
 
 #[derive(Serialize)]
-pub(crate) struct DiffModel<'a> {
+pub(super) struct DiffModel<'a> {
     #[serde(flatten)]
     comparison: &'a Comparison,
     summary: String,
@@ -94,7 +94,7 @@ impl Model {
 }
 
 impl<'a> DiffModel<'a> {
-    pub(crate) fn of(a: &Arc<Run>, b: &Arc<Run>, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
+    pub(super) fn of(a: &Arc<Run>, b: &Arc<Run>, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
         let mut shot =
             |run, side: &Option<StepSide>| Some(assets.screenshot(run, &side.as_ref()?.capture.as_ref()?.screenshot));
         let shots = comparison.steps.iter().map(|pair| [shot(a, &pair.a), shot(b, &pair.b)]).collect();

@@ -9,7 +9,7 @@ use crate::run::{Exchange, Findings, Repeated, Run, Source, Status};
 use crate::terminal::counted;
 
 #[derive(Serialize)]
-pub(crate) struct Overview {
+pub(super) struct Overview {
     pub(super) tone: Tone,
     pub(super) headline: &'static str,
     /// Why, in a sentence.

@@ -5,11 +5,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
+use crate::javascript;
 use crate::terminal::printable;
 
 const STYLE: &str = concat!(include_str!("page/base.css"), include_str!("page/sections.css"));
 
-/// Modules that the pages share. They become one script, so their top-level names must differ.
+/// Modules that the pages share.
 const MODULES: [&str; 11] = [
     include_str!("page/dom.js"),
     include_str!("page/assets.js"),
@@ -38,8 +39,7 @@ pub(crate) fn render(view: View, title: &str, model: &impl Serialize) -> Result<
         View::Diff => (include_str!("page/diff.js"), "'none'"),
         View::Live => (include_str!("page/live.js"), "'self'"),
     };
-    let lines = MODULES.into_iter().chain([main]).flat_map(str::lines);
-    let script = lines.filter(|line| !line.starts_with("import ")).collect::<Vec<_>>().join("\n");
+    let script = javascript::joined(&[&MODULES[..], &[main]].concat());
     let policy = format!(
         "default-src 'none'; script-src {}; style-src {}; img-src data:; connect-src {may_ask}; \
          base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
@@ -59,7 +59,7 @@ pub(crate) fn render(view: View, title: &str, model: &impl Serialize) -> Result<
     ))
 }
 
-pub(crate) fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let Ok(safe) = askama::filters::escape(text, askama::filters::Html);
     safe.to_string()
 }

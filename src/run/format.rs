@@ -338,6 +338,20 @@ impl Exchange {
     }
 }
 
+impl Rect {
+    /// As it lies in a space in which its own begins at `corner`.
+    pub(crate) fn moved_by(self, corner: Self) -> Self {
+        Self { x: self.x + corner.x, y: self.y + corner.y, ..self }
+    }
+
+    pub(crate) fn overlap(self, other: Self) -> Option<Self> {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let (right, bottom) =
+            ((self.x + self.width).min(other.x + other.width), (self.y + self.height).min(other.y + other.height));
+        (right > x && bottom > y).then_some(Self { x, y, width: right - x, height: bottom - y })
+    }
+}
+
 impl Decision {
     pub(crate) fn went_through(self) -> bool {
         matches!(self, Self::Allowed | Self::Approved)

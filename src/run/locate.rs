@@ -1,4 +1,4 @@
-//! Finds runs in a runs folder.
+//! Names runs and their files, and finds runs in a runs folder.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -58,6 +58,13 @@ pub(crate) fn locate_dir(runs_dir: &Path, name: &str) -> Result<PathBuf> {
 /// 0 for `latest` and 1 for `previous`.
 pub(crate) fn places_from_last(name: &str) -> Option<usize> {
     ["latest", "previous"].iter().position(|word| *word == name)
+}
+
+/// `text` as a short piece of a file name.
+pub(crate) fn slug(text: &str) -> String {
+    let words = text.split(|character: char| !(character.is_alphanumeric() || character == '_'));
+    let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    joined.chars().take(48).collect::<String>().trim_end_matches('-').to_owned()
 }
 
 fn run_dirs(runs_dir: &Path) -> Result<Vec<PathBuf>> {

@@ -13,13 +13,28 @@ use futures_util::future::select_all;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::sleep_until;
 
-use super::Ending;
 use super::clients::Environment;
+use crate::clock;
 
 /// After SIGTERM, whoever sent it is unlikely to wait long for the run to be sealed.
 const GRACE: Duration = Duration::from_secs(5);
+
+/// How the wrapped command, or the server, came to its end.
+pub(crate) enum Ending {
+    Exited(u8),
+    /// We were sent a signal, or it died of one. It then ended with this status.
+    Interrupted {
+        status: u8,
+        signal: &'static str,
+    },
+    /// With the status that `env` would give.
+    NotStarted {
+        status: u8,
+        why: String,
+    },
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{why}")]
@@ -32,7 +47,7 @@ pub(crate) struct NotStarted {
 pub(crate) struct Signals(Vec<(Signal, tokio::signal::unix::Signal)>);
 
 /// A shell that outlives us, to clean up even after SIGKILL.
-pub(crate) struct Janitor(Child);
+pub(super) struct Janitor(Child);
 
 /// A process of our group that any signal kills, and so shows whether one was sent to the whole group.
 struct Canary(Child);
@@ -80,10 +95,10 @@ pub(super) async fn run(
                 } else {
                     canary = Canary::spawn()?;
                 }
-                kill_at = kill_at.or((signal != Signal::INT).then(|| Instant::now() + GRACE));
+                kill_at = kill_at.or((signal != Signal::INT).then(|| clock::now() + GRACE));
             }
             status = &mut exit => break status?.context("the command's exit status was lost")?,
-            () = sleep_until(kill_at.unwrap_or_else(Instant::now)), if kill_at.is_some() => {
+            () = sleep_until(kill_at.unwrap_or_else(clock::now).into()), if kill_at.is_some() => {
                 kill_at = None;
                 let _ = kill_process(pid, Signal::KILL);
             }
@@ -131,7 +146,7 @@ impl Signals {
 }
 
 impl Janitor {
-    pub(crate) fn spawn(scratch: &Path) -> Result<Self> {
+    pub(super) fn spawn(scratch: &Path) -> Result<Self> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", include_str!("janitor.sh"), "webwitness-janitor"]).arg(scratch).process_group(0);
         let spawned = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
@@ -139,7 +154,7 @@ impl Janitor {
     }
 
     /// Returns when the scratch folder is gone.
-    pub(crate) fn clean_up(mut self) {
+    pub(super) fn clean_up(mut self) {
         self.tell("done");
         let _ = self.0.wait();
     }

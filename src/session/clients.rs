@@ -34,16 +34,16 @@ const DIVERTING_VARIABLES: [&str; 4] =
 const TRUST_VARIABLES: [&str; 4] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"];
 const DAEMONS: &str = "agent-browser";
 
-pub(super) fn environment(guarded: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Result<Environment> {
-    let scratch = guarded.scratch.path();
+pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Result<Environment> {
+    let scratch = run.scratch.path();
     let failed = || format!("cannot write to {}; free some space there", scratch.display());
     let stand_in = stand_in::install(scratch).with_context(failed)?;
     let proxy = format!("http://{proxy}");
     let mut set: Vec<(_, OsString)> = vec![
-        ("WEBWITNESS_RUN_ID", guarded.writer.id().into()),
-        ("WEBWITNESS_RUN_DIR", guarded.writer.dir().into()),
+        ("WEBWITNESS_RUN_ID", run.writer.id().into()),
+        ("WEBWITNESS_RUN_DIR", run.writer.dir().into()),
         ("WEBWITNESS_PROXY", (&proxy).into()),
-        ("WEBWITNESS_CA", (&guarded.ca_file).into()),
+        ("WEBWITNESS_CA", (&run.ca_file).into()),
         ("WEBWITNESS_CDP_URL", cdp_url.into()),
         ("PLAYWRIGHT_BROWSERS_PATH", playwright::browsers_folder(scratch, &stand_in).with_context(failed)?.into()),
         ("PLAYWRIGHT_SKIP_BROWSER_GC", "1".into()),
@@ -58,17 +58,17 @@ pub(super) fn environment(guarded: &LiveRun, cdp_url: &str, proxy: SocketAddr) -
     }
     let mut unset = DIVERTING_VARIABLES.to_vec();
     for name in DIVERTING_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_some()) {
-        guarded.writer.warn(format!("{name} was unset for the command, since it names a browser that is not guarded"));
+        run.writer.warn(format!("{name} was unset for the command, since it names a browser that is not guarded"));
     }
-    playwright::unguarded_browsers().into_iter().for_each(|warning| guarded.writer.warn(warning));
-    if guarded.settings.proxy_env {
+    playwright::unguarded_browsers().into_iter().for_each(|warning| run.writer.warn(warning));
+    if run.settings.proxy_env {
         set.extend(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, (&proxy).into())));
         set.extend([
             ("NODE_USE_ENV_PROXY", "1".into()),
             ("NODE_OPTIONS", node_options(scratch).with_context(failed)?),
-            ("NODE_EXTRA_CA_CERTS", node_roots(guarded).with_context(failed)?.into()),
+            ("NODE_EXTRA_CA_CERTS", node_roots(run).with_context(failed)?.into()),
         ]);
-        let bundle = all_roots(guarded).with_context(failed)?;
+        let bundle = all_roots(run).with_context(failed)?;
         set.extend(TRUST_VARIABLES.map(|name| (name, (&bundle).into())));
         // The proxy keeps requests away from our own ports.
         let endpoint = Url::parse(cdp_url)?;
@@ -122,24 +122,24 @@ fn node_options(scratch: &Path) -> Result<OsString> {
     Ok(options)
 }
 
-fn node_roots(guarded: &LiveRun) -> Result<PathBuf> {
+fn node_roots(run: &LiveRun) -> Result<PathBuf> {
     let users = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| fs::read_to_string(path).ok());
-    with_our_root(guarded, "node-roots.pem", &users.unwrap_or_default())
+    with_our_root(run, "node-roots.pem", &users.unwrap_or_default())
 }
 
 /// Hosts that pass untouched show their real certificates, so the usual roots stay trusted.
-fn all_roots(guarded: &LiveRun) -> Result<PathBuf> {
+fn all_roots(run: &LiveRun) -> Result<PathBuf> {
     let as_pem = |certificate: rustls::pki_types::CertificateDer<'_>| {
         let encoded = BASE64_STANDARD.encode(certificate);
         let lines: Vec<_> = encoded.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
         format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", lines.join("\n"))
     };
     let usual: String = rustls_native_certs::load_native_certs().certs.into_iter().map(as_pem).collect();
-    with_our_root(guarded, "roots.pem", &usual)
+    with_our_root(run, "roots.pem", &usual)
 }
 
-fn with_our_root(guarded: &LiveRun, name: &str, others: &str) -> Result<PathBuf> {
-    let path = guarded.scratch.path().join(name);
-    fs::write(&path, [guarded.proxy.ca_pem(), others].concat())?;
+fn with_our_root(run: &LiveRun, name: &str, others: &str) -> Result<PathBuf> {
+    let path = run.scratch.path().join(name);
+    fs::write(&path, [run.proxy.ca_pem(), others].concat())?;
     Ok(path)
 }

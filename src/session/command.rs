@@ -1,59 +1,48 @@
-//! Runs a command inside a recording.
+//! Runs a command inside a run.
 
 use std::ffi::OsString;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
 use futures_util::FutureExt;
 
-use super::child::{self, Janitor, Signals};
-pub(crate) use super::child::{NotStarted, check};
-use super::{Ending, Supervisor, clients, stand_in_socket};
+use super::child::{self, Ending, NotStarted, Signals};
+use super::supervisor::{OUR_FAILURE, Supervisor};
+use super::{clients, stand_in_socket};
 use crate::config::Settings;
-use crate::proxy::{Role, Unobserved};
-use crate::relay::endpoint::{Access, Endpoint};
+use crate::proxy::Role;
+use crate::relay::{Access, Endpoint};
 use crate::run::Run;
 
-/// Returns the sealed run with our exit status.
-pub(crate) async fn record(settings: Settings, runs_dir: &Path, command: &[OsString]) -> Result<(Run, u8)> {
+/// Returns the sealed run with our exit status. `shown` is what the run says was run.
+pub(crate) async fn record(
+    settings: Settings,
+    runs_dir: &Path,
+    command: &[OsString],
+    shown: Vec<String>,
+) -> Result<(Run, u8)> {
     let signals = Signals::listen()?;
-    // The demo's agent is this program, and its place on the disk tells a reader nothing.
-    let is_this_program = |word: &OsString| std::env::current_exe().is_ok_and(|path| path == *word);
-    let shown =
-        |word: &OsString| if is_this_program(word) { "webwitness".into() } else { word.to_string_lossy().into() };
-    let words = command.iter().map(shown).collect();
-    let supervisor = Supervisor::start(settings, runs_dir, words).await?;
-    let scratch = supervisor.recording.guarded.scratch.path();
-    let mut janitor = Janitor::spawn(scratch)?;
-    let ending = supervise(&supervisor, command, signals, &mut janitor).await.unwrap_or_else(|error| {
-        let status = error.downcast_ref::<NotStarted>().map_or(super::OUR_FAILURE, |failure| failure.status);
-        Ending::NotStarted { status, why: format!("{error:#}") }
-    });
-    let finished = supervisor.finish(ending).await;
-    clients::dismiss_daemons(scratch);
-    janitor.clean_up();
-    finished
+    let mut supervisor = Supervisor::start(settings, runs_dir, shown).await?;
+    let ending = supervise(&mut supervisor, command, signals).await;
+    let not_started = |error| Ending::NotStarted { status: exit_status(&error), why: format!("{error:#}") };
+    supervisor.finish(ending.unwrap_or_else(not_started)).await
 }
 
-async fn supervise(
-    supervisor: &Arc<Supervisor>,
-    command: &[OsString],
-    signals: Signals,
-    janitor: &mut Janitor,
-) -> Result<Ending> {
-    let guarded = &supervisor.recording.guarded;
-    let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-    let proxy = guarded.proxy.listen(loopback, Role::Command, Arc::new(Unobserved)).await?;
-    let source = supervisor.clone();
+/// Ours, for an error that kept the command from running.
+pub(crate) fn exit_status(error: &anyhow::Error) -> u8 {
+    error.downcast_ref::<NotStarted>().map_or(OUR_FAILURE, |failure| failure.status)
+}
+
+async fn supervise(supervisor: &mut Supervisor, command: &[OsString], signals: Signals) -> Result<Ending> {
+    let (run, browsers) = (&supervisor.run, supervisor.browsers.clone());
+    let proxy = run.proxy.listen(Role::Command).await?;
+    let _socket = stand_in_socket::open(run, &browsers)?;
     let own_browser = move || {
         // A client that gives up must not abandon a browser in mid-launch.
-        let supervisor = source.clone();
-        tokio::spawn(async move { supervisor.own_browser().await }).map(|launched| launched?).boxed()
+        let browsers = browsers.clone();
+        tokio::spawn(async move { browsers.own().await }).map(|launched| launched?).boxed()
     };
-    let endpoint = Endpoint::open(0, Access::Token, &guarded.gate, Box::new(own_browser)).await?;
-    let _inside = stand_in_socket::open(supervisor)?;
-    let environment = clients::environment(guarded, &endpoint.url(), proxy.address())?;
-    child::run(command, environment, signals, janitor).await
+    let endpoint = Endpoint::open(0, Access::Token, &run.gate, Box::new(own_browser)).await?;
+    let environment = clients::environment(run, &endpoint.url(), proxy.address())?;
+    child::run(command, environment, signals, &mut supervisor.janitor).await
 }

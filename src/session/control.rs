@@ -5,13 +5,11 @@
 
 mod ancestry;
 mod client;
-mod protocol;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -19,17 +17,16 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::accept::next_client;
 use crate::config::{FILE_NAME, add_rules};
 use crate::gate::Gate;
 use crate::policy::Suggestion;
 use crate::redact::Writer;
 use crate::run::{Message, MessageKind};
 pub(crate) use client::Client;
-use protocol::{FROM_INSIDE, Request, Response, send};
+use client::{FROM_INSIDE, Request, Response, send};
 
 const MAX_REQUEST_BYTES: u64 = 4096;
-/// Leaves room for our own folder within the 104 bytes that macOS allows a socket's path.
-const MAX_PARENT_BYTES: usize = 70;
 
 /// Serves until it is dropped.
 pub(super) struct ControlSocket {
@@ -46,13 +43,9 @@ struct Server {
 
 /// Opens the socket, and names it in `run.json`.
 pub(super) fn open(gate: &Arc<Gate>, writer: &Arc<Writer>, settings_file: Option<&Path>) -> Result<ControlSocket> {
-    let parent = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() <= MAX_PARENT_BYTES);
-    let parent = std::path::absolute(parent.unwrap_or("/tmp".into()))?;
-    let failed = || format!("cannot open the control socket in {}; set TMPDIR to a writable folder", parent.display());
-    let private = Permissions::from_mode(0o700);
-    let folder =
-        tempfile::Builder::new().prefix("webwitness-").permissions(private).tempdir_in(&parent).with_context(failed)?;
+    let folder = private_folder()?;
     let path = folder.path().join("control");
+    let failed = || format!("cannot open the control socket {}", path.display());
     let listener = UnixListener::bind(&path).with_context(failed)?;
     std::fs::set_permissions(&path, Permissions::from_mode(0o600)).with_context(failed)?;
     writer.amend(|manifest| manifest.control = Some(path));
@@ -63,15 +56,20 @@ pub(super) fn open(gate: &Arc<Gate>, writer: &Arc<Writer>, settings_file: Option
     Ok(ControlSocket { _serving: closed.drop_guard(), _folder: folder })
 }
 
+/// A temporary folder that only the user can enter.
+pub(super) fn private_folder() -> Result<TempDir> {
+    // It holds our sockets and Chromium's, whose whole paths must fit in 104 bytes.
+    let parent = Some(std::env::temp_dir()).filter(|dir| dir.is_absolute() && dir.as_os_str().len() <= 30);
+    let private = PermissionsExt::from_mode(0o700);
+    let made =
+        tempfile::Builder::new().prefix("webwitness-").permissions(private).tempdir_in(parent.unwrap_or("/tmp".into()));
+    made.context("cannot make a temporary folder; check TMPDIR")
+}
+
 async fn accept(listener: UnixListener, server: Arc<Server>, closed: CancellationToken) {
     loop {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                drop(tokio::spawn(closed.clone().run_until_cancelled_owned(serve(stream, server.clone()))))
-            }
-            // Descriptors have run out, and may come free.
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
-        }
+        let stream = next_client(|| listener.accept()).await;
+        tokio::spawn(closed.clone().run_until_cancelled_owned(serve(stream, server.clone())));
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use crate::browser::process::playwright_cache;
+use crate::browser::playwright_cache;
 
 /// Playwright looks for `NAME-REVISION`, and which release will run cannot be known. These span
 /// release 1.45 to about two years past 1.66.

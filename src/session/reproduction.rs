@@ -5,11 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::archive;
 use crate::clock::{now_ms, rfc3339};
 use crate::config::{Clock, Settings, Timers};
+use crate::diff;
+use crate::report;
 use crate::run::{Freeze, Run, Status};
-use crate::terminal::{YELLOW, printable, say};
-use crate::{archive, diff, report};
+use crate::terminal::{say, warn};
 
 /// 2026-07-04T00:00:00Z.
 const DEFAULT_CLOCK: i64 = 1_783_123_200_000;
@@ -37,13 +39,13 @@ impl Baseline {
                 say("against the baseline:");
                 let _ = anstream::stderr().write_all(comparison.to_text().as_bytes());
                 if let Err(error) = report::append_diff_summary(&comparison) {
-                    say(format_args!("{YELLOW}warning:{YELLOW:#} {}", printable(&format!("{error:#}"))));
+                    warn(&format!("{error:#}"));
                 }
                 comparison.differs().then(|| comparison.summary())
             }
             Err(error) => {
                 let why = format!("the baseline could not be compared: {error:#}");
-                say(format_args!("{YELLOW}warning:{YELLOW:#} {}", printable(&why)));
+                warn(&why);
                 Some(why)
             }
         }

@@ -15,10 +15,12 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Supervisor;
-use crate::browser::process::{Frames, write_frames};
-use crate::browser::{Browser, Client, Launch};
-use crate::relay::endpoint::{Access, Endpoint};
+use super::browsers::Browsers;
+use super::live_run::LiveRun;
+use crate::accept::next_client;
+use crate::browser::{Frames, Launch, write_frames};
+use crate::gate::Gate;
+use crate::relay::{Access, Endpoint, Relay};
 use crate::run::Step;
 
 const SOCKET: &str = "inside";
@@ -43,13 +45,14 @@ pub(crate) enum Reply {
 }
 
 /// Serves until the handle is dropped.
-pub(super) fn open(supervisor: &Arc<Supervisor>) -> Result<AbortOnDropHandle<()>> {
-    let path = supervisor.recording.guarded.scratch.path().join(SOCKET);
+pub(super) fn open(run: &Arc<LiveRun>, browsers: &Arc<Browsers>) -> Result<AbortOnDropHandle<()>> {
+    let path = run.scratch.path().join(SOCKET);
     let listener = UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
-    let supervisor = supervisor.clone();
+    let (run, browsers) = (run.clone(), browsers.clone());
     Ok(AbortOnDropHandle::new(tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            tokio::spawn(serve(supervisor.clone(), stream));
+        loop {
+            let stream = next_client(|| listener.accept()).await;
+            tokio::spawn(serve(run.clone(), browsers.clone(), stream));
         }
     })))
 }
@@ -71,24 +74,24 @@ pub(crate) fn ask(stand_in: &Path, request: &Request) -> Result<(Reply, std::os:
     Ok((reply.map_err(|why| anyhow!(why))?, stream))
 }
 
-async fn serve(supervisor: Arc<Supervisor>, stream: UnixStream) -> Result<()> {
+async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, stream: UnixStream) -> Result<()> {
     let (reader, mut writer) = stream.into_split();
     let (mut reader, mut line) = (BufReader::new(reader), String::new());
     reader.read_line(&mut line).await?;
     let reply = match serde_json::from_str(&line)? {
-        Request::Mark(label) => supervisor.mark(label).await.map(|step| Reply::Marked(step.into())),
-        Request::Program => Ok(Reply::Program(supervisor.recording.program.clone())),
+        Request::Mark(label) => browsers.mark(label).await.map(|step| Reply::Marked(step.into())),
+        Request::Program => Ok(Reply::Program(browsers.program.clone())),
         Request::Warn(warning) => {
-            supervisor.recording.guarded.writer.warn(warning);
+            run.writer.warn(warning);
             Ok(Reply::Noted)
         }
         Request::Launch(launch) => {
             let port = launch.flag("remote-debugging-port").map(|port| port.parse().unwrap_or(0));
             let is_piped = launch.flag("remote-debugging-pipe").is_some();
-            match supervisor.launch(launch).await {
-                Ok(browser) => {
-                    let lent = lend(&browser, port, is_piped, Frames::new(reader), &mut writer).await;
-                    browser.close().await;
+            match browsers.launch(launch).await {
+                Ok(relay) => {
+                    let lent = lend(&relay, &run.gate, port, is_piped, Frames::new(reader), &mut writer).await;
+                    relay.close().await;
                     match lent {
                         Ok(()) => return Ok(()),
                         Err(error) => Err(error),
@@ -103,20 +106,20 @@ async fn serve(supervisor: Arc<Supervisor>, stream: UnixStream) -> Result<()> {
 
 /// Returns when the stand-in or the browser has ended.
 async fn lend(
-    browser: &Arc<Browser>,
+    relay: &Arc<Relay>,
+    gate: &Gate,
     port: Option<u16>,
     is_piped: bool,
     mut frames: Frames<BufReader<OwnedReadHalf>>,
     writer: &mut OwnedWriteHalf,
 ) -> Result<()> {
-    let gate = &browser.recorder.recording.guarded.gate;
-    let source = browser.clone();
+    let source = relay.clone();
     let source = Box::new(move || std::future::ready(Ok(source.clone())).boxed());
     let endpoint = match port {
         Some(port) => Some(Endpoint::open(port, Access::Discoverable, gate, source).await?),
         None => None,
     };
-    let connection = if is_piped { Some(Client::connect(browser, None).await?) } else { None };
+    let connection = if is_piped { Some(relay.connect(None).await?) } else { None };
     answer(writer, Ok(Reply::Launched(endpoint.as_ref().map(|port| (port.url(), port.active_port()))))).await?;
 
     let (client, messages) = connection.unzip();
@@ -136,7 +139,7 @@ async fn lend(
         biased;
         () = to_client => {}
         () = from_client => {}
-        () = browser.ended() => {}
+        () = relay.browser.ended() => {}
         () = stopped.cancelled() => {}
     }
     Ok(())

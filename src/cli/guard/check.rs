@@ -14,7 +14,7 @@ use crate::config::{Options, Settings};
 use crate::gate::{Names, entry_on, journal_entry};
 use crate::policy::{BodyFacts, Decision, DownloadedFile, Effect, Facts, MESSAGE, Policy, Request};
 use crate::run::{self, JournalEntry, Kind};
-use crate::terminal::{BOLD, GREEN, RED, YELLOW, print_json, printable, say};
+use crate::terminal::{BOLD, GREEN, RED, print_json, printable, warn};
 
 #[derive(clap::Args)]
 #[command(mut_args = hide_unless_guarding)]
@@ -53,9 +53,7 @@ impl Check {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         let settings = Settings::load(&self.options)?;
         let (entry, decision) = self.judge(&settings.policy)?;
-        for warning in settings.warnings() {
-            say(format_args!("{YELLOW}warning:{YELLOW:#} {warning}"));
-        }
+        settings.warnings().iter().for_each(|warning| warn(warning));
         let finding = Finding {
             method: &entry.method,
             url: &entry.url,
@@ -96,10 +94,7 @@ impl Check {
                 (_, decision) if decision.effect != Effect::Allow => action(Kind::Read, decision),
                 _ => {
                     let name = url.path().rsplit('/').next().unwrap_or_default();
-                    action(
-                        Kind::Read,
-                        policy.decide_download(&url, DownloadedFile { name, ..DownloadedFile::default() }),
-                    )
+                    action(Kind::Read, policy.decide_download(&url, DownloadedFile { name, ..Default::default() }))
                 }
             },
             "NAVIGATE" => {

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stdin};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use rustix::termios::{QueueSelector, tcflush};
 use tokio::io::{AsyncBufReadExt, BufReader};
 

@@ -1,12 +1,9 @@
 //! `list`: a line for each run, from its `run.json` alone.
 
-use std::io::Write;
-
 use anyhow::Result;
 use serde_json::json;
 
-use super::print_text;
-use crate::cli::global::Global;
+use crate::cli::global::{Global, print_text};
 use crate::run::{self, Manifest, Run, Status};
 use crate::terminal::{DIM, GREEN, RED, YELLOW, print_json, printable, say, shortened};
 

@@ -7,8 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::list::{style_of, typed};
-use super::print_text;
-use crate::cli::global::Global;
+use crate::cli::global::{Global, print_text};
 use crate::run::{Decision, Exchange, Findings, JournalEntry, Manifest, Remark, Repeated, Run, Source, Step};
 use crate::terminal::{BOLD, DIM, RED, YELLOW, counted, print_json, printable, shortened};
 

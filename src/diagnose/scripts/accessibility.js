@@ -1,5 +1,5 @@
 // `check_accessibility`: contrast, target size, pointer events, role and name.
-/** @import { Box, Diagnosis, Finding, Rule } from '../../driver/scripts/types.js' */
+/** @import { Box, Diagnosis, Finding, Rule } from './types.js' */
 import { Cascade } from './cascade.js';
 import { contrastOf, hexOf, textsIn } from './contrast.js';
 import { canvasOf, css, finding, lineage, nameOf, sizeOf, styleRootsOf, visit } from '../../driver/scripts/dom.js';

@@ -1,5 +1,5 @@
 // Which declaration wins, among the rules that the browser says match an element and its ancestors.
-/** @import { Declared, Rule } from '../../driver/scripts/types.js' */
+/** @import { Declared, Rule } from './types.js' */
 import { css, lineage, nameOf } from '../../driver/scripts/dom.js';
 
 const INHERITED = /^(--|color$|font|line-height|visibility|pointer-events|white-space|text-(align|wrap|indent|transform)|cursor|direction|letter-spacing|word-|overflow-wrap)/;

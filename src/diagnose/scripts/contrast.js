@@ -1,5 +1,5 @@
 // WCAG contrast, against what is really drawn behind the text.
-/** @import { Colour } from '../../driver/scripts/types.js' */
+/** @import { Colour } from './types.js' */
 import { childNodesOf, css, lengthOf, lineage, overlap, subtree } from '../../driver/scripts/dom.js';
 
 const WHITE = [255, 255, 255, 1];

@@ -1,5 +1,5 @@
 // `debug_flexgrid`: a flex or grid container, its items, and why they are sized as they are.
-/** @import { Diagnosis, Finding, Rule } from '../../driver/scripts/types.js' */
+/** @import { Diagnosis, Finding, Rule } from './types.js' */
 import { Cascade } from './cascade.js';
 import { along, css, excess, finding, itemsOf, layoutParent, lengthOf, nameOf, overlap, placeOf, px } from '../../driver/scripts/dom.js';
 

@@ -1,5 +1,5 @@
 // `diagnose_layout` and `get_computed_layout`.
-/** @import { Declared, Diagnosis, Finding, Rule } from '../../driver/scripts/types.js' */
+/** @import { Declared, Diagnosis, Finding, Rule } from './types.js' */
 import { Cascade, sourceOf, textOf } from './cascade.js';
 import { contrastOf, hexOf, textsIn } from './contrast.js';
 import { css, finding, lengthOf, lineage, nameOf, parentOf, placeOf, rounded, sizeOf, viewport } from '../../driver/scripts/dom.js';

@@ -1,6 +1,6 @@
 // Where a box or its content does not fit, and which declaration makes it so.
 /** @import { Cascade } from './cascade.js' */
-/** @import { Edges, Finding } from '../../driver/scripts/types.js' */
+/** @import { Edges, Finding } from './types.js' */
 import { along, css, excess, finding, holds, isOutOfFlow, itemsOf, layoutParent, lengthOf, lineage, nameOf, overlap, px, sizeOf, subtree, viewport } from '../../driver/scripts/dom.js';
 import { clippersOf, containersOf, containingProperty } from '../../driver/scripts/visibility.js';
 

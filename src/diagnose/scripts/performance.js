@@ -1,5 +1,5 @@
 // `get_page_performance`, from the browser's own timeline, which the freeze leaves alone in this world.
-/** @import { Diagnosis } from '../../driver/scripts/types.js' */
+/** @import { Diagnosis } from './types.js' */
 import { finding, nameOf } from '../../driver/scripts/dom.js';
 
 /** The limits of "good" in the Core Web Vitals, and Lighthouse's for the rest. */

@@ -1,5 +1,5 @@
 // `inspect_responsive`: one viewport's share of the answer. `diagnose.rs` resizes between calls.
-/** @import { Diagnosis, Rule } from '../../driver/scripts/types.js' */
+/** @import { Diagnosis, Rule } from './types.js' */
 import { Cascade } from './cascade.js';
 import { css, finding, lineage, nameOf, placeOf, px, viewport } from '../../driver/scripts/dom.js';
 import { whyNotDrawn } from './layout.js';

@@ -1,5 +1,5 @@
 // `inspect_stacking`: the stacking contexts that decide what is drawn over what.
-/** @import { Diagnosis, Finding, Rule } from '../../driver/scripts/types.js' */
+/** @import { Diagnosis, Finding, Rule } from './types.js' */
 import { Cascade } from './cascade.js';
 import { css, finding, holds, layoutParent, lineage, nameOf, styleRootsOf, visit } from '../../driver/scripts/dom.js';
 import { colourOf } from './contrast.js';

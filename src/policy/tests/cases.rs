@@ -1,9 +1,9 @@
 use serde_json::json;
 
+use super::super::Effect::{Allow, Block, Drop, Hold};
+use super::super::request::MAX_CLASSED_BODY;
+use super::super::{DownloadedFile, Name, Sender};
 use super::*;
-use crate::policy::Effect::{Allow, Block, Drop, Hold};
-use crate::policy::request::MAX_CLASSED_BODY;
-use crate::policy::{DownloadedFile, Name, Sender};
 
 const GRAPHQL: &str = "graphql app.test/graphql";
 

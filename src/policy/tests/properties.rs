@@ -2,9 +2,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
+use super::super::Rule;
+use super::super::lists::Production;
 use super::*;
-use crate::policy::Rule;
-use crate::policy::lists::Production;
 
 const HOSTS: &[&str] =
     &["app.test", "prod.test", "a.prod.test", "localhost:81", "127.0.0.1:82", "10.0.0.1", "[::1]:81"];

@@ -15,9 +15,8 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use url::Url;
 
 use super::index::Found;
-use super::recorded::Recorded;
 use super::script::Script;
-use crate::locked::Locked;
+use super::timeline::Recorded;
 use crate::proxy::answers;
 use crate::proxy::http::{BoxError, Response};
 use crate::record::network::{BROKE_OFF, STILL_OPEN, is_event_stream};

@@ -14,8 +14,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::fingerprint::Fingerprint;
-use super::recorded::Recorded;
-use super::timeline::{Cause, duration};
+use super::timeline::{Cause, Recorded, duration};
 use crate::locked::Locked;
 use crate::run::{Exchange, SocketMessage};
 

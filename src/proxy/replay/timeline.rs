@@ -8,7 +8,8 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::run::{Exchange, Kind, header};
+use super::ids::Ids;
+use crate::run::{Exchange, Kind, Run, header};
 
 /// What comes later than this after a request is not taken for its effect.
 const MAX_LAG_MS: f64 = 1000.0;
@@ -111,4 +112,11 @@ pub(super) fn duration(ms: f64) -> Duration {
 
 pub(super) fn microsecond(ms: f64) -> u64 {
     (ms * 1000.0) as u64
+}
+
+/// The recorded run, and how far this one has followed it.
+pub(super) struct Recorded {
+    pub(super) run: Run,
+    pub(super) ids: Ids,
+    pub(super) timeline: Timeline,
 }

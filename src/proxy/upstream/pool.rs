@@ -13,6 +13,7 @@ use hyper::body::{Body, Frame, Incoming, SizeHint};
 use hyper::client::conn::{http1, http2};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::clock;
 use crate::gate::Permit;
 use crate::locked::Locked;
 use crate::proxy::tap::Tap;
@@ -61,8 +62,8 @@ impl Pool {
         let index = connections.iter().rposition(|connection| {
             connection.peer.is_none_or(|peer| permit.addresses().is_ok_and(|judged| judged.contains(&peer)))
                 && match &connection.sender {
-                    Sender::Http1(sender) => sender.is_ready() && connection.last_used.elapsed() < max_idle,
-                    Sender::Http2(sender) => !sender.is_closed() && connection.last_used.elapsed() < MAX_IDLE,
+                    Sender::Http1(sender) => sender.is_ready() && clock::since(connection.last_used) < max_idle,
+                    Sender::Http2(sender) => !sender.is_closed() && clock::since(connection.last_used) < MAX_IDLE,
                 }
         })?;
         connections.get_mut(index)?.share().or_else(|| Some(connections.remove(index)))
@@ -70,7 +71,7 @@ impl Pool {
 
     /// Takes in a new connection, and lets go of those that are closed or long idle.
     pub(super) fn adopt(&self, target: &Target, permit: &Permit, peer: Option<IpAddr>, sender: Sender) -> Connection {
-        let opened = Instant::now();
+        let opened = clock::now();
         let mut connection =
             Connection { sender, origin: origin(target, permit).into(), peer, opened, last_used: opened };
         let mut origins = self.0.locked();
@@ -120,7 +121,7 @@ impl ConnectLimits {
 impl Connection {
     fn share(&mut self) -> Option<Self> {
         let Sender::Http2(sender) = &self.sender else { return None };
-        self.last_used = Instant::now();
+        self.last_used = clock::now();
         Some(Self { sender: Sender::Http2(sender.clone()), origin: self.origin.clone(), ..*self })
     }
 
@@ -129,7 +130,7 @@ impl Connection {
             Sender::Http1(sender) => sender.is_closed(),
             Sender::Http2(sender) => sender.is_closed(),
         };
-        !is_closed && self.last_used.elapsed() < MAX_IDLE
+        !is_closed && clock::since(self.last_used) < MAX_IDLE
     }
 }
 
@@ -141,7 +142,7 @@ impl Leased {
         if connections.len() >= MAX_IDLE_PER_ORIGIN {
             connections.remove(0);
         }
-        connections.push(Connection { last_used: Instant::now(), ..connection });
+        connections.push(Connection { last_used: clock::now(), ..connection });
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::Deserialize;
-
+use crate::browser::cdp::{dom_snapshot, tolerant};
 use crate::record::page::is_sensitive;
-use crate::record::steps::intent::names_secret_field;
+use crate::record::steps::names_secret_field;
 use crate::redact::MARKER;
 
 const ELEMENT: u8 = 1;
@@ -17,54 +16,28 @@ const VOID: [&str; 13] =
 /// Deeper nodes are indented no further, or a chain of them would cost the square of its length.
 const MAX_INDENTED_DEPTH: usize = 600;
 
-#[derive(Deserialize)]
-pub(crate) struct Snapshot {
-    documents: Vec<Document>,
-    strings: Vec<String>,
+// A document's nodes are columns, in document order, and a number in them stands for one of the snapshot's
+// strings. A sparse column is one that few nodes have.
+tolerant! {
+    pub(super) Snapshot = dom_snapshot::CaptureSnapshotReturns { documents: Vec<Document>, strings: Vec<String> }
+    pub(super) Document = dom_snapshot::DocumentSnapshot { #[serde(rename = "documentURL")] document_url: i64, nodes: Nodes }
+    pub(super) Nodes = dom_snapshot::NodeTreeSnapshot {
+        parent_index: Vec<i64>, node_type: Vec<u8>, node_name: Vec<i64>, node_value: Vec<i64>, backend_node_id: Vec<i64>,
+        attributes: Vec<Vec<i64>>, text_value: Sparse, input_value: Sparse, input_checked: Sparse, option_selected: Sparse,
+        content_document_index: Sparse, pseudo_type: Sparse,
+    }
+    pub(super) Sparse = dom_snapshot::RareIntegerData { index: Vec<usize>, value: Vec<i64> }
 }
 
 /// The snapshots of frames in other processes, each with its session, by the session and node of its
 /// `iframe`. The main session is empty.
-pub(crate) type Frames = HashMap<(String, i64), (String, Snapshot)>;
+pub(super) type Frames = HashMap<(String, i64), (String, Snapshot)>;
 
 #[derive(Default)]
-pub(crate) struct Written {
+pub(super) struct Written {
     pub(crate) html: String,
     /// What the password fields held.
-    pub(crate) passwords: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Document {
-    #[serde(rename = "documentURL")]
-    url: i64,
-    nodes: Nodes,
-}
-
-/// Columns, with the nodes in document order. A number stands for one of the snapshot's strings.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Nodes {
-    parent_index: Vec<i64>,
-    node_type: Vec<u8>,
-    node_name: Vec<i64>,
-    node_value: Vec<i64>,
-    backend_node_id: Vec<i64>,
-    attributes: Vec<Vec<i64>>,
-    text_value: Sparse,
-    input_value: Sparse,
-    input_checked: Sparse,
-    option_selected: Sparse,
-    content_document_index: Sparse,
-    pseudo_type: Sparse,
-}
-
-/// A column that few nodes have, in the order of the nodes.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Sparse {
-    index: Vec<usize>,
-    value: Vec<i64>,
+    pub(super) passwords: Vec<String>,
 }
 
 struct Writer<'a> {
@@ -90,7 +63,7 @@ pub(crate) fn write(snapshot: &Snapshot, frames: &Frames, secrets: &[String]) ->
 impl Writer<'_> {
     fn document(&mut self, snapshot: &Snapshot, session: &str, index: usize, depth: usize) {
         let Some(document) = snapshot.documents.get(index) else { return };
-        let (nodes, is_sensitive) = (&document.nodes, is_sensitive(snapshot.string(document.url)));
+        let (nodes, is_sensitive) = (&document.nodes, is_sensitive(snapshot.string(document.document_url)));
         let column = |column: &[i64], node: usize| column.get(node).copied().unwrap_or(-1);
         let (mut open, mut skipped, mut text) = (Vec::<Open>::new(), HashSet::new(), String::new());
         for (node, &kind) in nodes.node_type.iter().enumerate() {

@@ -10,7 +10,7 @@ use crate::run::{Rect, Viewport};
 const PAINT: [u8; 4] = [0x44, 0x44, 0x4c, 0xff];
 
 /// `regions` are in the CSS pixels of `viewport`.
-pub(crate) fn paint(picture: &[u8], regions: &[Rect], viewport: Option<Viewport>) -> Result<Vec<u8>> {
+pub(super) fn paint(picture: &[u8], regions: &[Rect], viewport: Option<Viewport>) -> Result<Vec<u8>> {
     let mut decoder = Decoder::new(Cursor::new(picture));
     decoder.set_transformations(Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;

@@ -1,16 +1,20 @@
-//! One look at a page, from settling to finished capture, shared by the steps that need it.
+//! A capture from settling to its finished result, shared by the steps that need it.
 //! It is abandoned when the last of them lets go.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{sleep, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::read::{self, Captured};
 use super::settle::settle;
+use crate::clock;
+use crate::locked::Locked;
 use crate::record::page::Page;
+use crate::redact::Redactor;
 
 const MAX_SETTLING: Duration = Duration::from_secs(5);
 /// A navigation that begins in mid-capture spoils it.
@@ -28,45 +32,54 @@ pub(crate) struct PendingCapture {
 
 #[derive(Default)]
 struct Progress {
-    /// When the browser had answered, and the page's count of changes from just before.
-    taken: Option<(Instant, u64)>,
-    outcome: Option<CaptureResult>,
+    /// Once the browser has answered: the page's version from just before.
+    taken: Option<u64>,
+    result: Option<CaptureResult>,
     unsettled: Option<String>,
 }
 
 impl PendingCapture {
-    /// Captures the page once it has settled, and no sooner than `delay` unless hurried.
-    pub(crate) fn settled(page: &Arc<Page>, delay: Duration) -> Self {
-        Self::start(page, Some(delay))
-    }
-
-    pub(crate) fn at_once(page: &Arc<Page>) -> Self {
-        Self::start(page, None)
+    /// Captures the page at once, or else when it has settled, and no sooner than `delay` unless hurried.
+    pub(crate) fn start(page: &Arc<Page>, delay: Option<Duration>, redactor: Arc<Redactor>) -> Self {
+        let progress = watch::Sender::new(Progress::default());
+        let settles_by = watch::Sender::new(clock::now() + MAX_SETTLING + delay.unwrap_or_default());
+        let (page, report, deadline) = (page.clone(), progress.clone(), settles_by.subscribe());
+        let task = tokio::spawn(async move {
+            let mut crashes = page.has_crashed.subscribe();
+            let result = tokio::select! {
+                biased;
+                result = take(&page, delay, deadline, &report, redactor) => result,
+                () = async { drop(crashes.wait_for(|has_crashed| *has_crashed).await) } => Err("the tab crashed".into()),
+            };
+            report.send_modify(|progress| {
+                progress.taken.get_or_insert(page.version.load(Ordering::Relaxed));
+                progress.result = Some(result.map_err(|why| page.end.get().cloned().unwrap_or(why)));
+            });
+        });
+        Self { progress, settles_by, _task: Arc::new(AbortOnDropHandle::new(task)) }
     }
 
     /// Leaves the page at most this much longer to settle.
     pub(crate) fn hurry(&self, patience: Duration) {
-        self.settles_by.send_modify(|deadline| *deadline = (*deadline).min(Instant::now() + patience));
+        self.settles_by.send_modify(|deadline| *deadline = (*deadline).min(clock::now() + patience));
     }
 
-    /// Resolves when the page may change again without showing in the capture.
-    pub(crate) async fn until_taken(&self) {
-        let _ = self.progress.subscribe().wait_for(|progress| progress.taken.is_some()).await;
-    }
-
-    pub(crate) async fn outcome(&self) -> CaptureResult {
+    /// Resolves when the page may change again without showing in the capture. Gives its version just before.
+    pub(crate) async fn taken(&self) -> u64 {
         let mut progress = self.progress.subscribe();
-        let finished = progress.wait_for(|progress| progress.outcome.is_some()).await;
-        finished.ok().and_then(|progress| progress.outcome.clone()).unwrap_or(Err("the capture was abandoned".into()))
+        let taken = progress.wait_for(|progress| progress.taken.is_some()).await;
+        taken.ok().and_then(|progress| progress.taken).unwrap_or_default()
+    }
+
+    pub(crate) async fn result(&self) -> CaptureResult {
+        let mut progress = self.progress.subscribe();
+        let finished = progress.wait_for(|progress| progress.result.is_some()).await;
+        finished.ok().and_then(|progress| progress.result.clone()).unwrap_or(Err("the capture was abandoned".into()))
     }
 
     /// The capture, if it is finished.
-    pub(crate) fn state(&self) -> Option<Arc<Captured>> {
-        self.progress.borrow().outcome.clone()?.ok()
-    }
-
-    pub(crate) fn taken(&self) -> Option<(Instant, u64)> {
-        self.progress.borrow().taken
+    pub(crate) fn finished(&self) -> Option<Arc<Captured>> {
+        self.progress.borrow().result.clone()?.ok()
     }
 
     pub(crate) fn unsettled(&self) -> Option<String> {
@@ -82,25 +95,6 @@ impl PendingCapture {
             false
         });
     }
-
-    fn start(page: &Arc<Page>, delay: Option<Duration>) -> Self {
-        let progress = watch::Sender::new(Progress::default());
-        let settles_by = watch::Sender::new(Instant::now() + MAX_SETTLING + delay.unwrap_or_default());
-        let (page, report, deadline) = (page.clone(), progress.clone(), settles_by.subscribe());
-        let task = tokio::spawn(async move {
-            let mut crashes = page.has_crashed.subscribe();
-            let outcome = tokio::select! {
-                biased;
-                outcome = take(&page, delay, deadline, &report) => outcome,
-                () = async { drop(crashes.wait_for(|has_crashed| *has_crashed).await) } => Err("the tab crashed".into()),
-            };
-            report.send_modify(|progress| {
-                progress.taken.get_or_insert((Instant::now(), *page.changes.borrow()));
-                progress.outcome = Some(outcome.map_err(|why| page.end.get().cloned().unwrap_or(why)));
-            });
-        });
-        Self { progress, settles_by, _task: Arc::new(AbortOnDropHandle::new(task)) }
-    }
 }
 
 async fn take(
@@ -108,6 +102,7 @@ async fn take(
     delay: Option<Duration>,
     mut settles_by: watch::Receiver<Instant>,
     report: &watch::Sender<Progress>,
+    redactor: Arc<Redactor>,
 ) -> CaptureResult {
     if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
         let mut hurried = settles_by.clone();
@@ -122,10 +117,10 @@ async fn take(
         if let Some(why) = page.end.get() {
             return Err(why.clone());
         }
-        if let Some(dialog) = page.dialog.borrow().as_ref() {
+        if let Some(dialog) = page.dialog.locked().as_ref() {
             return Err(format!("the dialog {dialog} was open"));
         }
-        let changes = *page.changes.borrow();
+        let version = page.version.load(Ordering::Relaxed);
         let raw = match read::take(page).await {
             Err(failure) if failure.may_pass && attempt < ATTEMPTS => {
                 attempt += 1;
@@ -134,12 +129,11 @@ async fn take(
             other => other.map_err(|failure| failure.why)?,
         };
         report.send_modify(|progress| {
-            progress.taken = Some((Instant::now(), changes));
+            progress.taken = Some(version);
             progress.unsettled = progress.unsettled.take().or(awaited);
         });
-        let recording = page.recording.clone();
-        let developed = tokio::task::spawn_blocking(move || raw.decode(&recording.guarded.writer.redactor)).await;
-        return developed.map_err(|error| error.to_string())?.map(Arc::new);
+        let decoded = tokio::task::spawn_blocking(move || raw.decode(&redactor)).await;
+        return decoded.map_err(|error| error.to_string())?.map(Arc::new);
     }
 }
 
@@ -147,6 +141,6 @@ async fn take(
 async fn passing(deadline: &mut watch::Receiver<Instant>) {
     loop {
         let at = *deadline.borrow_and_update();
-        tokio::select! { () = sleep_until(at) => return, Ok(()) = deadline.changed() => {} }
+        tokio::select! { () = sleep_until(at.into()) => return, Ok(()) = deadline.changed() => {} }
     }
 }

@@ -8,9 +8,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures_util::future::join_all;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{dom, mask};
+use crate::browser::cdp::page::{CaptureScreenshotParams, CaptureScreenshotReturns};
 use crate::browser::cdp::{self, CallError, Session};
 use crate::browser::freeze;
 use crate::locked::Locked;
@@ -33,7 +34,7 @@ pub(crate) struct Captured {
 }
 
 /// The browser's answers.
-pub(crate) struct Raw {
+pub(super) struct Raw {
     screenshot: String,
     snapshot: String,
     remote: Vec<Remote>,
@@ -41,10 +42,10 @@ pub(crate) struct Raw {
     url: String,
 }
 
-pub(crate) struct Failure {
-    pub(crate) why: String,
+pub(super) struct Failure {
+    pub(super) why: String,
     /// Whether another attempt could do better.
-    pub(crate) may_pass: bool,
+    pub(super) may_pass: bool,
 }
 
 /// The snapshot of a frame in another process.
@@ -66,28 +67,26 @@ struct Survey {
 /// Lets the animations go on, however the capture ends.
 struct Posed<'a>(&'a Page, Vec<ExecutionContext>);
 
-pub(crate) async fn take(page: &Page) -> Result<Raw, Failure> {
+pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
     let _screenshot_lock = tokio::time::timeout(DEADLINE, page.screenshot_lock.lock()).await;
-    let document = page.contexts(|context| context.frame == page.id).first().map(|context| context.context);
+    let document = page.contexts(|context| context.frame == page.id).first().map(|context| context.id);
     let posed = Posed::new(page);
     // A screenshot does not queue behind scripts, so it would overtake the pose.
     if tokio::time::timeout(DEADLINE, posed.tell("pose")).await.is_err() {
         return Err(Failure { why: CallError::Late(DEADLINE).to_string(), may_pass: false });
     }
-    let surveys: Vec<_> = page
-        .contexts(|context| context.is_observer)
-        .into_iter()
-        .map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame))
-        .collect();
+    let observers = page.contexts(|context| context.is_observer).into_iter();
+    let surveys =
+        observers.map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame)).collect();
     let session = page.session.within(DEADLINE);
     // With `clip` or `captureBeyondViewport` this would reset the client's emulation.
-    let screenshot = session.call_raw("Page.captureScreenshot", json!({ "optimizeForSpeed": true }));
+    let screenshot = CaptureScreenshotParams { optimize_for_speed: Some(true), ..Default::default() };
+    let screenshot = session.call_raw(screenshot.into());
     let snapshot = snapshot(&session);
     let remote = join_all(page.remote_frames().into_iter().map(|(frame, session)| remote(page, frame, session)));
     let (screenshot, snapshot, remote, survey) = tokio::join!(screenshot, snapshot, remote, survey(page, surveys));
 
-    let is_replaced =
-        page.contexts(|context| context.frame == page.id).first().map(|context| context.context) != document;
+    let is_replaced = page.contexts(|context| context.frame == page.id).first().map(|context| context.id) != document;
     let failure = |error: CallError| Failure {
         may_pass: is_replaced || matches!(error, CallError::Refused(_)),
         why: error.to_string(),
@@ -101,12 +100,10 @@ pub(crate) async fn take(page: &Page) -> Result<Raw, Failure> {
 
 impl Raw {
     /// Blocks.
-    pub(crate) fn decode(self, redactor: &Redactor) -> Result<Captured, String> {
-        #[derive(Deserialize)]
-        struct Screenshot {
-            data: String,
-        }
-        let parse = |json: &str| cdp::parse::<dom::Snapshot>(json).map_err(|error| error.to_string());
+    pub(super) fn decode(self, redactor: &Redactor) -> Result<Captured, String> {
+        let parse = |json: &str| {
+            cdp::parse::<dom::Snapshot>(json).map_err(|error| format!("the answer is unreadable: {error}"))
+        };
         let (mut frames, mut gap) = (HashMap::new(), None);
         for Remote { url, session, owner, snapshot } in self.remote {
             match snapshot.map_err(|error| (matches!(error, CallError::Late(_)), error.to_string())) {
@@ -119,7 +116,8 @@ impl Raw {
         let written = dom::write(&parse(&self.snapshot)?, &frames, &self.survey.secrets);
         written.passwords.iter().for_each(|password| redactor.learn_password(password));
 
-        let screenshot: Screenshot = serde_json::from_str(&self.screenshot).map_err(|error| error.to_string())?;
+        let screenshot: CaptureScreenshotReturns =
+            serde_json::from_str(&self.screenshot).map_err(|error| error.to_string())?;
         let mut picture = BASE64_STANDARD.decode(screenshot.data).map_err(|error| error.to_string())?;
         if !self.survey.masks.is_empty() {
             let painted = mask::paint(&picture, &self.survey.masks, self.survey.viewport);
@@ -138,14 +136,15 @@ impl Raw {
 }
 
 impl Captured {
-    pub(crate) fn differs_from(&self, other: &Self) -> bool {
-        (&self.dom_hash, &self.picture_hash, &self.url) != (&other.dom_hash, &other.picture_hash, &other.url)
+    /// Equal for equal pages.
+    pub(crate) fn fingerprint(&self) -> String {
+        format!("{} {} {}", self.dom_hash, self.picture_hash, self.url)
     }
 }
 
 impl<'a> Posed<'a> {
     fn new(page: &'a Page) -> Self {
-        let is_frozen = page.recording.freeze.is_some();
+        let is_frozen = page.is_frozen;
         Self(page, page.contexts(|context| is_frozen && !context.is_observer && !context.frame.is_empty()))
     }
 
@@ -162,13 +161,13 @@ impl Drop for Posed<'_> {
 }
 
 fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>> + use<> {
-    session.call_raw("DOMSnapshot.captureSnapshot", json!({ "computedStyles": [] }))
+    session.call_raw(cdp::CaptureSnapshot::default().into())
 }
 
 async fn remote(page: &Page, frame: String, session: Session) -> Remote {
     let (snapshot, owner) = tokio::join!(snapshot(&session.within(FRAME_DEADLINE)), page.owner_of(&frame));
     let name = |session: &Session| if session.id == page.session.id { String::new() } else { session.id.to_string() };
-    let owner = owner.map(|(session, node)| (name(&session), node));
+    let owner = owner.map(|(session, node)| (name(&session), *node.inner()));
     Remote { url: page.address_of(&frame).unwrap_or_default(), session: name(&session), owner, snapshot }
 }
 
@@ -177,7 +176,7 @@ async fn survey(
     page: &Page,
     asked: Vec<(impl Future<Output = Result<Value, CallError>>, String)>,
 ) -> Result<Survey, CallError> {
-    let has_masks = !page.recording.guarded.settings.mask.is_empty();
+    let has_masks = page.has_masks;
     let mut answers = HashMap::new();
     for (answer, frame) in asked {
         let survey = answer.await.map(|value| serde_json::from_value::<Survey>(value).unwrap_or_default());

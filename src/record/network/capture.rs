@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use bytes::Bytes;
 
+use crate::clock;
+
 /// How much is kept of a body that is over its cap. It cannot be replayed, so its start is enough.
 pub(crate) const SAMPLE_BYTES: usize = 1 << 20;
 
@@ -97,12 +99,8 @@ impl Transcript {
         self.is_truncated |= weight > self.cap;
         if !self.is_truncated {
             self.weight = weight;
-            self.messages.push(TranscriptMessage {
-                ms: ms_since(self.opened),
-                speaker,
-                is_text,
-                payload: payload.to_vec(),
-            });
+            let (ms, payload) = (ms_since(self.opened), payload.to_vec());
+            self.messages.push(TranscriptMessage { ms, speaker, is_text, payload });
         }
     }
 
@@ -112,5 +110,5 @@ impl Transcript {
 }
 
 pub(crate) fn ms_since(start: Instant) -> f64 {
-    start.elapsed().as_micros() as f64 / 1000.0
+    clock::since(start).as_micros() as f64 / 1000.0
 }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Draft;
 use super::capture::{Capture, SAMPLE_BYTES, Speaker, TranscriptMessage};
 use super::decode::decoded;
+use super::draft::Draft;
 use crate::redact::Writer;
 use crate::run::{Body, Exchange, Headers, SocketMessage, header};
 

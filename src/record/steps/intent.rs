@@ -5,7 +5,7 @@ mod tests;
 
 use serde::Deserialize;
 
-use crate::record::command::{Gesture, Point};
+use super::gesture::{Gesture, Point};
 use crate::redact::{MARKER, is_secret_name};
 use crate::run::Rect;
 use crate::terminal::shortened;
@@ -19,7 +19,10 @@ const MAX_TYPED_BYTES: usize = 8192;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct DomEvent {
-    pub(crate) event: String,
+    #[serde(rename = "event")]
+    pub(crate) kind: String,
+    #[serde(skip)]
+    pub(crate) frame: String,
     pub(crate) is_trusted: bool,
     pub(crate) element: Element,
     pub(crate) values: Vec<String>,
@@ -40,6 +43,8 @@ pub(crate) struct Element {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Intent {
+    /// A diagnostic tool's, for a step that notes it.
+    pub(crate) answer: Option<String>,
     kind: Kind,
     element: Option<Element>,
     /// Whether some of the keys may have gone where secrets go.
@@ -81,11 +86,19 @@ impl Intent {
         Self::of(Kind::Plain { action, label: label.into() })
     }
 
+    pub(crate) fn answering(self, answer: Option<String>) -> Self {
+        Self { answer, ..self }
+    }
+
+    pub(super) fn scroll() -> Self {
+        Self::of(Kind::Scroll)
+    }
+
     /// `None` for a gesture that can only go on with a step.
-    pub(crate) fn begun_by(gesture: &Gesture) -> Option<Self> {
+    pub(super) fn begun_by(gesture: &Gesture) -> Option<Self> {
         Some(Self::of(match gesture.clone() {
             Gesture::Prepare { .. } | Gesture::Up | Gesture::KeyUp => return None,
-            Gesture::Navigate { label } => Kind::Plain { action: "navigate", label },
+            Gesture::Navigate(label) => Kind::Plain { action: "navigate", label },
             Gesture::Resize { width, height } => {
                 Kind::Plain { action: "resize", label: format!("resize to {width}×{height}") }
             }
@@ -104,9 +117,9 @@ impl Intent {
     }
 
     /// What a client's script did, if this event shows that it acted.
-    pub(crate) fn scripted(seen: &DomEvent) -> Option<Self> {
+    pub(super) fn scripted(seen: &DomEvent) -> Option<Self> {
         let values = seen.values.clone();
-        let mut intent = Self::of(match seen.event.as_str() {
+        let mut intent = Self::of(match seen.kind.as_str() {
             "click" => Kind::Click { button: "left".into(), count: 1, down_at: None },
             "select" => Kind::Select(values),
             "upload" => Kind::Upload(values),
@@ -119,7 +132,7 @@ impl Intent {
     }
 
     /// This step with the gesture added, or `None` if the gesture is no part of it.
-    pub(crate) fn continued_by(&self, gesture: &Gesture) -> Option<Self> {
+    pub(super) fn continued_by(&self, gesture: &Gesture) -> Option<Self> {
         let kind = match (self.kind.clone(), gesture) {
             (Kind::Hover, Gesture::Down { .. } | Gesture::Wheel) => return Self::begun_by(gesture),
             (Kind::Click { button, count, .. }, Gesture::Up) => Kind::Click { button, count, down_at: None },
@@ -157,8 +170,8 @@ impl Intent {
     }
 
     /// Takes in an event of the page. Returns whether its element is now the step's.
-    pub(crate) fn see(&mut self, seen: &DomEvent) -> bool {
-        let (event, element) = (seen.event.as_str(), &seen.element);
+    pub(super) fn see(&mut self, seen: &DomEvent) -> bool {
+        let (event, element) = (seen.kind.as_str(), &seen.element);
         let is_first = self.element.is_none();
         let is_subject = match &mut self.kind {
             Kind::Hover => event == "pointerover",
@@ -183,13 +196,18 @@ impl Intent {
         is_subject
     }
 
+    /// Whether the requests and errors that follow are put down to it.
+    pub(crate) fn is_cause(&self) -> bool {
+        !matches!(self.action(), "change" | "mark" | "inspect")
+    }
+
     /// Whether a button is still down.
-    pub(crate) fn is_midway(&self) -> bool {
+    pub(super) fn is_midway(&self) -> bool {
         matches!(self.kind, Kind::Click { down_at: Some(_), .. } | Kind::Drag { is_down: true, .. })
     }
 
     /// Whether more of the same is likely to follow.
-    pub(crate) fn is_burst(&self) -> bool {
+    pub(super) fn is_burst(&self) -> bool {
         let is_repeatable = matches!(&self.kind, Kind::Press { key, .. } if key != "Enter");
         self.is_midway() || is_repeatable || matches!(self.kind, Kind::Hover | Kind::Scroll | Kind::Type { .. })
     }
@@ -252,7 +270,7 @@ impl Intent {
     }
 
     fn of(kind: Kind) -> Self {
-        Self { kind, element: None, is_secret: false }
+        Self { kind, answer: None, element: None, is_secret: false }
     }
 
     fn is_shortcut(&self) -> bool {

@@ -5,10 +5,10 @@ use std::sync::{LazyLock, Mutex};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Call;
 use crate::browser::cdp;
 use crate::gate::InlineFile;
 use crate::locked::Locked;
+use crate::relay::call::Call;
 
 /// The code comes first, and may be followed by megabytes of arguments.
 const CODE_BYTES: usize = 4096;
@@ -36,32 +36,32 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 /// A locator tries again after any protocol error, silently, until its time is up. Only a script that
 /// throws ends that, so an upload that is refused twice running is told why at its third try.
 #[derive(Default)]
-pub(crate) struct Retries(Mutex<Option<(String, bool)>>);
+pub(super) struct Retries(Mutex<Option<(String, bool)>>);
 
 impl Retries {
-    pub(crate) fn note_upload(&self, blocked: Option<String>) {
+    pub(super) fn note_upload(&self, blocked: Option<String>) {
         let mut last = self.0.locked();
         let is_repeat = last.as_ref().map(|(why, _)| why) == blocked.as_ref();
         *last = blocked.map(|why| (why, is_repeat));
     }
 
     /// The reason to throw, if this call begins that third try.
-    pub(crate) fn take(&self, call: &Call<'_>) -> Option<String> {
+    pub(super) fn take(&self, call: &Call) -> Option<String> {
         let is_due = |(_, is_repeat): &mut (String, bool)| *is_repeat && runs(call, &[CHECKING_FILE_INPUT]);
         self.0.locked().take_if(is_due).map(|(why, _)| why)
     }
 }
 
-pub(crate) fn enters_input(call: &Call<'_>) -> bool {
+pub(super) fn enters_input(call: &Call) -> bool {
     runs(call, &ENTERING)
 }
 
 /// The files of an upload that sends their content: what is dropped, and all uploads after `connectOverCDP`.
-pub(crate) fn uploaded(call: &Call<'_>) -> Option<Vec<InlineFile>> {
+pub(super) fn uploaded(call: &Call) -> Option<Vec<InlineFile>> {
     if !runs(call, &UPLOADING) {
         return None;
     }
-    let params: Value = cdp::parse(call.params).ok()?;
+    let params = call.value();
     // Some releases write the arguments into the function.
     let texts = [params["functionDeclaration"].as_str()?, &params["arguments"].to_string()];
     let files = texts.iter().flat_map(|text| {
@@ -78,15 +78,15 @@ pub(crate) fn uploaded(call: &Call<'_>) -> Option<Vec<InlineFile>> {
 }
 
 /// Playwright reports any protocol error in a script as a navigation, but passes on what a script throws.
-pub(crate) fn thrown(call: &Call<'_>, why: &str) -> Option<Value> {
-    let is_playwrights = call.method.starts_with("Runtime.") && call.params.contains("tilityScript");
+pub(in crate::relay) fn as_thrown(call: &Call, why: &str) -> Option<Value> {
+    let is_playwrights = call.method.starts_with("Runtime.") && call.text().contains("tilityScript");
     let error = json!({ "type": "object", "subtype": "error", "className": "Error", "description": why });
     let details = json!({ "exceptionId": 0, "text": why, "lineNumber": 0, "columnNumber": 0, "exception": error });
     is_playwrights.then(|| json!({ "result": error, "exceptionDetails": details }))
 }
 
-fn runs(call: &Call<'_>, signs: &[&str]) -> bool {
-    let code = &call.params[..call.params.floor_char_boundary(CODE_BYTES)];
+fn runs(call: &Call, signs: &[&str]) -> bool {
+    let code = &call.text()[..call.text().floor_char_boundary(CODE_BYTES)];
     call.method == "Runtime.callFunctionOn" && signs.iter().any(|sign| code.contains(sign))
 }
 

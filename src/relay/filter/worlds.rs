@@ -5,22 +5,22 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::Call;
 use crate::browser::cdp::Event;
 use crate::locked::Locked;
+use crate::relay::call::Call;
 
 /// Where these libraries do their own work. Their users' scripts run in the page's own world.
 const LIBRARY_WORLDS: [&str; 2] = ["__playwright_utility_world", "__puppeteer_utility_world"];
 
 /// By session and context id.
 #[derive(Default)]
-pub(crate) struct Worlds(Mutex<HashMap<(String, i64), World>>);
+pub(super) struct Worlds(Mutex<HashMap<(String, i64), World>>);
 
 #[derive(Clone)]
-pub(crate) struct World {
-    pub(crate) frame: String,
+pub(super) struct World {
+    pub(super) frame: String,
+    unique_id: String,
     is_librarys: bool,
 }
 
@@ -35,29 +35,28 @@ struct Whereabouts {
 }
 
 impl Worlds {
-    pub(crate) fn on_event(&self, event: &Event<'_>) {
-        let key = |id: &Value| (event.session.to_owned(), id.as_i64().unwrap_or_default());
-        match event.method {
-            "Runtime.executionContextCreated" => {
-                let context = &event.value()["context"];
-                let frame = context["auxData"]["frameId"].as_str().unwrap_or_default().into();
-                let is_librarys = context["name"].as_str().is_some_and(is_library_world);
-                self.0.locked().insert(key(&context["id"]), World { frame, is_librarys });
+    pub(super) fn on_event(&self, session: &str, event: &Event) {
+        let mut worlds = self.0.locked();
+        match event {
+            Event::ContextCreated { context } => {
+                let (frame, unique_id) = (context.aux_data.frame_id.clone(), context.unique_id.clone());
+                let world = World { frame, unique_id, is_librarys: is_library_world(&context.name) };
+                worlds.insert((session.to_owned(), *context.id.inner()), world);
             }
-            "Runtime.executionContextDestroyed" => {
-                self.0.locked().remove(&key(&event.value()["executionContextId"]));
+            Event::ContextDestroyed { execution_context_unique_id: id } => {
+                worlds.retain(|(owner, _), world| owner != session || world.unique_id != *id);
             }
-            "Runtime.executionContextsCleared" => self.forget(event.session),
-            "Target.detachedFromTarget" => self.forget(event.value()["sessionId"].as_str().unwrap_or_default()),
+            Event::ContextsCleared {} => worlds.retain(|(owner, _), _| owner != session),
+            Event::Detached { session_id } => worlds.retain(|(owner, _), _| owner != session_id),
             _ => {}
         }
     }
 
-    pub(crate) fn of(&self, call: &Call<'_>) -> Option<World> {
-        let named: Whereabouts = serde_json::from_str(call.params).ok()?;
+    pub(super) fn of(&self, call: &Call) -> Option<World> {
+        let named: Whereabouts = serde_json::from_str(call.text()).ok()?;
         // An object's id is `isolate.context.number`.
         let of_object = || named.object_id.as_ref()?.split('.').nth(1)?.parse().ok();
-        let context = match call.method {
+        let context = match call.method.as_str() {
             "Runtime.evaluate" => named.context_id,
             "Runtime.runScript" => named.execution_context_id,
             "Runtime.callFunctionOn" => of_object().or(named.execution_context_id),
@@ -68,16 +67,12 @@ impl Worlds {
     }
 
     /// Whether a script is one by which a library clicks, types or waits.
-    pub(crate) fn is_housekeeping(&self, call: &Call<'_>) -> bool {
+    pub(super) fn is_housekeeping(&self, call: &Call) -> bool {
         if call.method == "Page.addScriptToEvaluateOnNewDocument" {
-            let named = serde_json::from_str::<Whereabouts>(call.params).ok();
+            let named = serde_json::from_str::<Whereabouts>(call.text()).ok();
             return named.and_then(|named| named.world_name).is_some_and(|name| is_library_world(&name));
         }
         self.of(call).is_some_and(|world| world.is_librarys)
-    }
-
-    fn forget(&self, session: &str) {
-        self.0.locked().retain(|(owner, _), _| owner != session);
     }
 }
 

@@ -5,7 +5,7 @@ import { counted, h, quiet, someOf } from './dom.js';
 /** @param {Changes} all */
 export function changesView({ changes, omitted }) {
   if (!changes.length) return [quiet('The DOM did not change.')];
-  return [someOf(changes.toSorted((a, b) => obscurity(a) - obscurity(b)), 5, changeView), omitted && quiet(`${counted(omitted, 'further change')} not listed.`)];
+  return [someOf(changes, 5, changeView), omitted && quiet(`${counted(omitted, 'further change')} not listed.`)];
 }
 
 /** @param {Change} change */
@@ -23,6 +23,3 @@ export function wordsOf({ words, before, after }) {
   if (!words.length) return [after === null ? h('del', '', before || '""') : h('ins', '', after || '""')];
   return words.map(({ state, text }) => (state === 'same' ? text : h(state === 'added' ? 'ins' : 'del', '', text)));
 }
-
-/** What a person could see comes first. @param {Change} change */
-const obscurity = ({ kind, path }) => (/^head\b|\b(script|style)[^ ]*$/.test(path) ? 2 : Number(kind === 'attribute'));

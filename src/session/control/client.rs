@@ -1,14 +1,30 @@
-//! A person's end of the control socket.
+//! A person's end of the control socket, and what passes over it: one JSON line in, and JSON lines out.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
 
-use super::protocol::{FROM_INSIDE, Request, Response, send};
 use crate::gate::{Answer, Held};
 use crate::run::{Run, Status};
+
+pub(super) const FROM_INSIDE: &str =
+    "the wrapped command, and what it starts, cannot answer for its own run; a person must, from another terminal";
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    Pending,
+    /// Is answered again at each change.
+    Watch,
+    Answer(String, Answer),
+    Stop,
+    ReservePort(u16),
+}
+
+/// What is held or was answered, or why the request was refused.
+pub(super) type Response = Result<Vec<Held>, String>;
 
 #[derive(Clone)]
 pub(crate) struct Client {
@@ -77,4 +93,8 @@ impl Watch {
         }
         serde_json::from_str::<Response>(&self.lines.next_line().await.ok()??).ok()?.ok()
     }
+}
+
+pub(super) async fn send<T: Serialize>(stream: &mut UnixStream, value: &T) -> Result<()> {
+    Ok(stream.write_all((serde_json::to_string(value)? + "\n").as_bytes()).await?)
 }

@@ -1,0 +1,101 @@
+//! A run with browsers in it, from start-up to its status.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::browsers::Browsers;
+use super::child::{Ending, Janitor};
+use super::live_run::LiveRun;
+use super::reproduction::{self, Baseline};
+use crate::browser;
+use crate::config::{FailOn, Settings};
+use crate::redact::FinalStatus;
+use crate::run::{Run, Status};
+use crate::terminal::{BOLD, printable, say};
+
+/// We could not guard or record.
+pub(crate) const OUR_FAILURE: u8 = 125;
+const CONDITION_HOLDS: u8 = 3;
+
+pub(crate) struct Supervisor {
+    pub(crate) run: Arc<LiveRun>,
+    pub(crate) browsers: Arc<Browsers>,
+    pub(super) janitor: Janitor,
+    baseline: Option<Baseline>,
+}
+
+impl Supervisor {
+    /// `command` is what the run says was run.
+    pub(crate) async fn start(settings: Settings, runs_dir: &Path, command: Vec<String>) -> Result<Self> {
+        let program = browser::find(settings.browser.as_deref())?;
+        let baseline = Baseline::open(&settings, runs_dir)?;
+        let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref());
+        let run = LiveRun::start(settings, runs_dir, command, freeze.clone()).await?;
+        let (id, frozen) = (printable(run.writer.id()), reproduction::announcement(freeze.as_ref()));
+        say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
+        let (janitor, browsers) = (Janitor::spawn(run.scratch.path())?, Browsers::new(run.clone(), program, freeze));
+        Ok(Self { run, browsers, janitor, baseline })
+    }
+
+    /// Ends the browsers, seals the run, sums it up and cleans up. Returns the run with our exit status.
+    pub(crate) async fn finish(self, ending: Ending) -> Result<(Run, u8)> {
+        self.browsers.close().await;
+        self.run.proxy.drain().await;
+        let sealed = self.seal(&ending);
+        super::clients::dismiss_daemons(self.run.scratch.path());
+        self.janitor.clean_up();
+        sealed
+    }
+
+    fn seal(&self, ending: &Ending) -> Result<(Run, u8)> {
+        let mut last = self.status(ending);
+        match self.baseline.as_ref().and_then(|baseline| baseline.compare(self.run.writer.dir(), last.status)) {
+            Some(why) if last.exit_code == 0 && self.run.settings.fail_on.contains(&FailOn::Diff) => {
+                last = failed(CONDITION_HOLDS, format!("--fail-on diff: {why}"));
+            }
+            Some(why) => self.run.writer.warn(format!("against the baseline: {why}")),
+            None => {}
+        }
+        let run = self.run.seal(&last)?;
+        let has_frozen_page = self.browsers.is_frozen && self.browsers.has_launched();
+        if has_frozen_page && last.status == Status::Failed && matches!(ending, Ending::Exited(1..)) {
+            say("if the command passes without webwitness, the freeze may be why: try --clock now, or --no-freeze");
+        }
+        Ok((run, last.exit_code))
+    }
+
+    fn status(&self, ending: &Ending) -> FinalStatus {
+        if let Some(failure) = self.browsers.failure.get().map(String::as_str).or(self.run.writer.failure()) {
+            return failed(OUR_FAILURE, failure.replace('\n', ";"));
+        }
+        let is_unused = !self.browsers.has_launched() && self.run.proxy.requests_seen() == 0;
+        let last = match ending {
+            Ending::NotStarted { status, why } => failed(*status, why.clone()),
+            Ending::Exited(status @ 1..) | Ending::Interrupted { status: status @ 1.., .. } => {
+                failed(*status, format!("the command exited with {status}"))
+            }
+            _ if is_unused => failed(
+                OUR_FAILURE,
+                "nothing was guarded: no browser attached and no request reached the proxy; \
+                 `webwitness doctor` shows how each client attaches"
+                    .into(),
+            ),
+            _ => match self.run.failed_condition() {
+                Some(condition) => failed(CONDITION_HOLDS, condition),
+                None => FinalStatus { status: Status::Passed, exit_code: 0, failure: None },
+            },
+        };
+        let interruption = match ending {
+            Ending::Interrupted { signal, .. } => format!("by {signal}"),
+            _ if self.run.gate.stopped().is_cancelled() => "a person stopped it".into(),
+            _ => return last,
+        };
+        FinalStatus { status: Status::Interrupted, failure: Some(interruption), ..last }
+    }
+}
+
+fn failed(exit_code: u8, why: String) -> FinalStatus {
+    FinalStatus { status: Status::Failed, exit_code, failure: Some(why) }
+}
