@@ -27,17 +27,36 @@ async function secondsToDiff(cwd, check) {
 const isOneWord = (found) => assert.deepEqual(edits(found), [['red', 'blue']]);
 
 /** A table of about `nodes` nodes, a node a line, with a fresh UUID in each row. */
-const table = (nodes, word, cell = (index) => `Item ${index}`) => [
-  '<h1>', `  The ${word} stock`, '</h1>', '<button onclick="this.textContent++">', '  0', '</button>', '<table>',
-  ...times(nodes / NODES_PER_ROW, (index) => [
-    `  <tr data-key="${randomUUID()}">`, '    <td class="name">', `      ${cell(index)}`, '    </td>', '    <td>', `      $${index % 97}.00`, '    </td>', '  </tr>',
-  ]).flat(),
-  '</table>', '',
-].join('\n');
+const table = (nodes, word, cell = (index) => `Item ${index}`) =>
+  [
+    '<h1>',
+    `  The ${word} stock`,
+    '</h1>',
+    '<button onclick="this.textContent++">',
+    '  0',
+    '</button>',
+    '<table>',
+    ...times(nodes / NODES_PER_ROW, (index) => [
+      `  <tr data-key="${randomUUID()}">`,
+      '    <td class="name">',
+      `      ${cell(index)}`,
+      '    </td>',
+      '    <td>',
+      `      $${index % 97}.00`,
+      '    </td>',
+      '  </tr>',
+    ]).flat(),
+    '</table>',
+    '',
+  ].join('\n');
 
 function written(steps, page) {
   const cwd = scratch();
-  for (const [id, word] of [['a', 'red'], ['b', 'blue']]) writeRun(cwd, id, { steps: times(steps, () => ({ after: { dom: page(word) } })) });
+  for (const [id, word] of [
+    ['a', 'red'],
+    ['b', 'blue'],
+  ])
+    writeRun(cwd, id, { steps: times(steps, () => ({ after: { dom: page(word) } })) });
   return cwd;
 }
 
@@ -49,7 +68,10 @@ async function clickThrough({ page, url }) {
 await measure(['runs', 'diff', 'against', 'target'], {
   async recorded() {
     const [cwd, closers, recordings] = [scratch(), [], []];
-    for (const [id, word] of [['a', 'red'], ['b', 'blue']]) {
+    for (const [id, word] of [
+      ['a', 'red'],
+      ['b', 'blue'],
+    ]) {
       const site = await origin({ after: (close) => closers.push(close) }, { '/': table(5000, word) });
       const { result: run, seconds } = await timed(() => record([], playwright(clickThrough, { url: site.url }), { cwd, id, timeout: 0 }));
       assert.deepEqual([run.status, run.steps().length], [0, 200], run.stderr);
@@ -57,15 +79,27 @@ await measure(['runs', 'diff', 'against', 'target'], {
     }
     for (const close of closers) close();
     const [recording, seconds] = [Math.min(...recordings), await secondsToDiff(cwd, isOneWord)];
-    row('200 steps of 5,000 nodes', `${seconds.toFixed(2)} s`, `${(seconds / recording).toFixed(3)} of recording one (${recording.toFixed(0)} s)`,
-      against('under 0.1', seconds < recording / 10));
+    row(
+      '200 steps of 5,000 nodes',
+      `${seconds.toFixed(2)} s`,
+      `${(seconds / recording).toFixed(3)} of recording one (${recording.toFixed(0)} s)`,
+      against('under 0.1', seconds < recording / 10),
+    );
   },
 
   async growth() {
-    const secondsFor = (nodes) => secondsToDiff(written(20, (word) => table(nodes, word)), isOneWord);
+    const secondsFor = (nodes) =>
+      secondsToDiff(
+        written(20, (word) => table(nodes, word)),
+        isOneWord,
+      );
     const [small, large] = [await secondsFor(5000), await secondsFor(50_000)];
-    row('20 steps of 50,000 nodes', `${large.toFixed(2)} s`, `${(large / small).toFixed(1)} times 5,000 nodes (${small.toFixed(2)} s)`,
-      against('at most 15', large <= small * 15));
+    row(
+      '20 steps of 50,000 nodes',
+      `${large.toFixed(2)} s`,
+      `${(large / small).toFixed(1)} times 5,000 nodes (${small.toFixed(2)} s)`,
+      against('at most 15', large <= small * 15),
+    );
   },
 
   async unlike() {

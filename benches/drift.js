@@ -36,7 +36,8 @@ async function countEmptyDiffs(name, serve, command) {
 /** A new Django project with one administrator. */
 function djangoProject() {
   const cwd = scratch();
-  const python = (program, ...args) => execFileSync(program, args, { cwd, env: { ...process.env, DJANGO_SUPERUSER_PASSWORD: ADMIN.password } });
+  const python = (program, ...args) =>
+    execFileSync(program, args, { cwd, env: { ...process.env, DJANGO_SUPERUSER_PASSWORD: ADMIN.password } });
   if (!fs.existsSync(join(VENV, 'bin/django-admin'))) {
     console.error('Installing Django from PyPI into .tools');
     python('python3', '-m', 'venv', VENV);
@@ -77,6 +78,10 @@ await measure(['app', 'steps', 'empty diffs', 'target'], {
 
   server() {
     const project = djangoProject();
-    return countEmptyDiffs("Django's admin (server-rendered)", () => serveDjango(project), (url) => playwright(administer, { url, ...ADMIN }));
+    return countEmptyDiffs(
+      "Django's admin (server-rendered)",
+      () => serveDjango(project),
+      (url) => playwright(administer, { url, ...ADMIN }),
+    );
   },
 });

@@ -20,7 +20,16 @@ const SERVERS = [
   {
     launch: () => ({
       command: process.execPath,
-      args: [join(ROOT, 'node_modules/@playwright/mcp/cli.js'), '--headless', '--isolated', '--no-sandbox', '--executable-path', browserPath(), '--config', join(ROOT, 'benches/support/playwright-mcp.json')],
+      args: [
+        join(ROOT, 'node_modules/@playwright/mcp/cli.js'),
+        '--headless',
+        '--isolated',
+        '--no-sandbox',
+        '--executable-path',
+        browserPath(),
+        '--config',
+        join(ROOT, 'benches/support/playwright-mcp.json'),
+      ],
     }),
     open: (url) => ['browser_navigate', { url }],
     fill: (target, text) => ['browser_type', { target, text }],
@@ -28,7 +37,11 @@ const SERVERS = [
   },
 ];
 
-const refOf = (snapshot, words) => snapshot.split('\n').find((line) => line.includes(words))?.match(/(?:@|ref=)(\w*e\d+)/)[1];
+const refOf = (snapshot, words) =>
+  snapshot
+    .split('\n')
+    .find((line) => line.includes(words))
+    ?.match(/(?:@|ref=)(\w*e\d+)/)[1];
 
 /** The four calls twice: with a browser to start, and with that browser running. */
 async function round(server, { url, field, text, button, outcome }) {
@@ -46,8 +59,8 @@ async function round(server, { url, field, text, button, outcome }) {
       let told = await call(server.open(`${url}?${visit}`));
       // An app may draw itself after the navigation has returned. Only the snapshot that shows it counts as text.
       const snapshot = await until(() => call(['browser_snapshot', {}]).then((lines) => refOf(lines, field) && lines));
-      told += snapshot + await call(server.fill(refOf(snapshot, field), text));
-      return told + await call(server.click(refOf(snapshot, button)));
+      told += snapshot + (await call(server.fill(refOf(snapshot, field), text)));
+      return told + (await call(server.click(refOf(snapshot, button))));
     });
     assert.match(await call(['browser_snapshot', {}]), outcome);
     figures.push({ seconds, characters: result.length });
@@ -61,7 +74,11 @@ async function compare(name, task) {
   for (let count = 0; count < ROUNDS; count++) {
     for (const index of count % 2 ? [1, 0] : [0, 1]) rounds[index].push(await round(SERVERS[index], task));
   }
-  for (const [what, visit, key, digits] of [['seconds, browser start included', 0, 'seconds', 2], ['seconds, browser running', 1, 'seconds', 2], ['characters returned', 0, 'characters', 0]]) {
+  for (const [what, visit, key, digits] of [
+    ['seconds, browser start included', 0, 'seconds', 2],
+    ['seconds, browser running', 1, 'seconds', 2],
+    ['characters returned', 0, 'characters', 0],
+  ]) {
     const [ours, theirs] = rounds.map((figures) => median(figures.map((visits) => visits[visit][key])));
     row(`${name}: ${what}`, ours.toFixed(digits), theirs.toFixed(digits), (ours / theirs).toFixed(2), against('at most 1', ours <= theirs));
   }
@@ -71,10 +88,22 @@ await measure(['measure', 'webwitness', 'Playwright MCP', 'ratio', 'target'], {
   async shop() {
     const shop = start(['demo-shop']);
     const url = await until(() => shop.stdout.match(/^(.*)\n/)?.[1]);
-    await compare('demo shop', { url, field: 'textbox "Promo code"', text: 'LAUNCH15', button: 'button "Add Teapot', outcome: /Teapot, \$42/ }).finally(() => shop.child.kill());
+    await compare('demo shop', {
+      url,
+      field: 'textbox "Promo code"',
+      text: 'LAUNCH15',
+      button: 'button "Add Teapot',
+      outcome: /Teapot, \$42/,
+    }).finally(() => shop.child.kill());
   },
   async swagger() {
     const { url, close } = await serveApp();
-    await compare('Swagger UI', { url, field: 'textbox "Filter by tag', text: 'books', button: 'List books', outcome: /Try it out/ }).finally(close);
+    await compare('Swagger UI', {
+      url,
+      field: 'textbox "Filter by tag',
+      text: 'books',
+      button: 'List books',
+      outcome: /Try it out/,
+    }).finally(close);
   },
 });

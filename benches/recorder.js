@@ -49,24 +49,36 @@ await measure(['measure', 'webwitness', 'against', 'target'], {
       },
     ]);
     app.close();
-    row('a 20-action flow', `${ours.toFixed(2)} s`,
+    row(
+      'a 20-action flow',
+      `${ours.toFixed(2)} s`,
       `${(ours / bare).toFixed(2)} times bare Playwright (${bare.toFixed(2)} s); its tracing ${(traced / bare).toFixed(2)} times`,
-      against('at most 1.3', ours <= bare * 1.3));
+      against('at most 1.3', ours <= bare * 1.3),
+    );
   },
 
   async start() {
     const command = [process.execPath, join(ROOT, 'benches/support/launch-client.js'), browserPath()];
     const milliseconds = (way) => async () => (await timed(() => succeeded(way(command)))).seconds * 1000;
     const [bare, ours] = await inTurns([milliseconds(alone), milliseconds(wrapped)], ROUNDS * 3);
-    row('start-up and sealing', `${(ours - bare).toFixed(0)} ms more`, `a script that opens a tab and closes (${bare.toFixed(0)} ms alone)`,
-      against('under 150 ms', ours - bare < 150));
+    row(
+      'start-up and sealing',
+      `${(ours - bare).toFixed(0)} ms more`,
+      `a script that opens a tab and closes (${bare.toFixed(0)} ms alone)`,
+      against('under 150 ms', ours - bare < 150),
+    );
   },
 
   async memory() {
     let close;
-    const site = await origin({ after: (closer) => { close = closer; } }, {
-      '/': '<button style="width: 9em" onclick="fetch(`/count?${++this.textContent}`)">0</button>',
-    });
+    const site = await origin(
+      {
+        after: (closer) => {
+          close = closer;
+        },
+      },
+      { '/': '<button style="width: 9em" onclick="fetch(`/count?${++this.textContent}`)">0</button>' },
+    );
     const run = startRun([], playwright(clickAway, { url: site.url, steps: STEPS }), { timeout: 0 });
     const megabytes = [];
     run.child.stderr.on('data', (text) => {
@@ -77,6 +89,11 @@ await measure(['measure', 'webwitness', 'against', 'target'], {
     assert.ok(run.steps().length >= STEPS);
     const [first, last] = [megabytes[0], megabytes.at(-1)];
     row(`resident after ${STEPS / 10} steps`, `${first.toFixed(0)} MB`, '', against('under 100 MB', first < 100));
-    row(`resident after ${STEPS} steps`, `${last.toFixed(0)} MB`, `${(last / first).toFixed(2)} times that`, against('flat, within a tenth', last < first * 1.1));
+    row(
+      `resident after ${STEPS} steps`,
+      `${last.toFixed(0)} MB`,
+      `${(last / first).toFixed(2)} times that`,
+      against('flat, within a tenth', last < first * 1.1),
+    );
   },
 });

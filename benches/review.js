@@ -29,7 +29,10 @@ function writeLargeRun(cwd) {
   writeRun(cwd, 'large', {
     steps: times(STEPS, (step) => ({ before: state(step), after: state(step + 1) })),
     network: times(REQUESTS, (index) => ({
-      step: 1 + Math.floor(index * STEPS / REQUESTS), url: `http://shop.test/api/items/${index}`, type: 'application/json', response: `{"id":${index}}`,
+      step: 1 + Math.floor((index * STEPS) / REQUESTS),
+      url: `http://shop.test/api/items/${index}`,
+      type: 'application/json',
+      response: `{"id":${index}}`,
     })),
   });
 }
@@ -43,7 +46,12 @@ await measure(['measure', 'result', 'against', 'target'], {
     app.close();
     await succeeded(webwitness(['pack', 'run'], { cwd }));
     const [archive, trace] = ['run.tar.zst', 'trace.zip'].map((name) => fs.statSync(join(cwd, name)).size);
-    row('archive of 20 actions', megabytes(archive), `${(archive / trace).toFixed(2)} of trace.zip (${megabytes(trace)})`, against('at most 0.5', archive <= trace / 2));
+    row(
+      'archive of 20 actions',
+      megabytes(archive),
+      `${(archive / trace).toFixed(2)} of trace.zip (${megabytes(trace)})`,
+      against('at most 0.5', archive <= trace / 2),
+    );
   },
 
   async report() {
@@ -56,15 +64,21 @@ await measure(['measure', 'result', 'against', 'target'], {
       const page = await browser.newPage();
       const { seconds } = await timed(async () => {
         await page.goto(`file://${file}`, { waitUntil: 'commit' });
-        await page.waitForFunction(() => document.querySelector('#requests .request') && document.querySelectorAll('.stage img').length === 2);
+        await page.waitForFunction(
+          () => document.querySelector('#requests .request') && document.querySelectorAll('.stage img').length === 2,
+        );
       });
       usable.push(seconds);
       loaded.push(seconds + (await timed(() => page.waitForLoadState())).seconds);
       await page.close();
     }
     await browser.close();
-    row(`opening a report of ${STEPS} steps and ${REQUESTS} requests`, `${median(usable).toFixed(2)} s`,
-      `all ${megabytes(fs.statSync(file).size)} read in ${median(loaded).toFixed(2)} s, written in ${writing.seconds.toFixed(1)} s`, against('under 2 s', median(usable) < 2));
+    row(
+      `opening a report of ${STEPS} steps and ${REQUESTS} requests`,
+      `${median(usable).toFixed(2)} s`,
+      `all ${megabytes(fs.statSync(file).size)} read in ${median(loaded).toFixed(2)} s, written in ${writing.seconds.toFixed(1)} s`,
+      against('under 2 s', median(usable) < 2),
+    );
   },
 
   async list() {
@@ -82,6 +96,11 @@ await measure(['measure', 'result', 'against', 'target'], {
       assert.deepEqual([stdout.match(/^run-\d+ +passed/gm).length, stderr], [RUNS, '']);
     });
     const reading = await medianSeconds(() => files.map((file) => JSON.parse(fs.readFileSync(file))));
-    row(`list over ${RUNS} runs`, `${listing.toFixed(2)} s`, `${(listing / reading).toFixed(1)} times Node parsing each run.json (${reading.toFixed(2)} s)`, 'needs only run.json: met');
+    row(
+      `list over ${RUNS} runs`,
+      `${listing.toFixed(2)} s`,
+      `${(listing / reading).toFixed(1)} times Node parsing each run.json (${reading.toFixed(2)} s)`,
+      'needs only run.json: met',
+    );
   },
 });

@@ -26,14 +26,17 @@ async function liveRun(t, flags, options) {
     end,
     send(url, { body = '', method = 'POST', headers = {} } = {}) {
       const request = http.request({ hostname, port, path: url, method, agent: false, headers: { host: new URL(url).host, ...headers } });
-      const answer = once(request.end(body), 'response')
-        .then(async ([response]) => ({ status: response.statusCode, body: await text(response) }), () => ({}));
+      const answer = once(request.end(body), 'response').then(
+        async ([response]) => ({ status: response.statusCode, body: await text(response) }),
+        () => ({}),
+      );
       return Object.assign(answer, { request });
     },
-    held: (count) => until(async () => {
-      const held = JSON.parse((await cli('pending', '--json')).stdout);
-      return held.length === count && held;
-    }),
+    held: (count) =>
+      until(async () => {
+        const held = JSON.parse((await cli('pending', '--json')).stdout);
+        return held.length === count && held;
+      }),
     async watch() {
       const watch = start(['watch'], { cwd: run.cwd });
       await until(() => watch.stderr.includes('watching'));
@@ -60,8 +63,14 @@ describe('approval', { concurrency: 3 }, () => {
     assert.equal((await run.cli('approve', one.id)).status, 2);
     assert.equal((await run.cli('deny', two.id)).status, 0);
     assert.equal((await second).status, 403);
-    assert.deepEqual(app.received.map(({ body }) => String(body)), ['item=1&password=hunter2hunter2']);
-    assert.deepEqual(run.guard().map(({ decision }) => decision), ['approved', 'blocked']);
+    assert.deepEqual(
+      app.received.map(({ body }) => String(body)),
+      ['item=1&password=hunter2hunter2'],
+    );
+    assert.deepEqual(
+      run.guard().map(({ decision }) => decision),
+      ['approved', 'blocked'],
+    );
     assert.match(run.guard()[0].permission, /^approved once by .+ \(pid \d+\)$/);
     assert.equal(statSync(dirname(run.manifest().control)).mode & 0o777, 0o700);
   });
@@ -77,7 +86,10 @@ describe('approval', { concurrency: 3 }, () => {
     const other = action('bb22');
     await watch.answer(2, 'd');
     assert.equal((await other).status, 403);
-    assert.deepEqual(app.received.map(({ headers }) => headers['next-action']), ['aa11', 'aa11']);
+    assert.deepEqual(
+      app.received.map(({ headers }) => headers['next-action']),
+      ['aa11', 'aa11'],
+    );
     await run.end();
     assert.equal((await watch.ended).status, 0);
     assert.match(watch.stdout, /operation +bb22/);
@@ -108,12 +120,18 @@ describe('approval', { concurrency: 3 }, () => {
     const watch = await run.watch();
     const [answer] = await Promise.all([run.send(`${app.url}/cart?item=1`), watch.answer(1, 'a')]);
     assert.equal(answer.status, 200);
-    assert.equal(readFileSync(path, 'utf8'), `# ours\r\nallow = [\r\n  "PUT(a.test)", # why\r\n  "POST(${app.host}/cart)",\r\n]\r\n# end\r\n`);
+    assert.equal(
+      readFileSync(path, 'utf8'),
+      `# ours\r\nallow = [\r\n  "PUT(a.test)", # why\r\n  "POST(${app.host}/cart)",\r\n]\r\n# end\r\n`,
+    );
     assert.equal((await run.cli('check', 'POST', `${app.url}/cart`)).status, 0);
   });
 
   test('a hold lapses when its time is up, its client leaves, its watcher leaves or the run ends', async (t) => {
-    const [app, brief, patient, watched] = await Promise.all([origin(t), ...[['--wait-approval', '0.2'], WAIT, []].map((flags) => liveRun(t, flags))]);
+    const [app, brief, patient, watched] = await Promise.all([
+      origin(t),
+      ...[['--wait-approval', '0.2'], WAIT, []].map((flags) => liveRun(t, flags)),
+    ]);
     assert.match((await brief.send(app.url)).body, /no one answered/);
 
     const leaving = patient.send(app.url);
@@ -124,7 +142,10 @@ describe('approval', { concurrency: 3 }, () => {
     patient.send(app.url);
     await patient.held(1);
     await patient.end();
-    assert.deepEqual(patient.guard().map(({ decision }) => decision), ['blocked', 'blocked']);
+    assert.deepEqual(
+      patient.guard().map(({ decision }) => decision),
+      ['blocked', 'blocked'],
+    );
 
     const watch = await watched.watch();
     const orphaned = watched.send(app.url);
@@ -155,7 +176,10 @@ describe('approval', { concurrency: 3 }, () => {
   test('a WebSocket message waits for its answer, and a denied one closes the socket with 1008', async (t) => {
     const [app, run] = await Promise.all([origin(t).then(takeSockets), liveRun(t, WAIT)]);
     const client = await socket(t, run, `ws://${app.host}/chat`);
-    for (const [message, command] of [['first', 'approve'], ['second', 'deny']]) {
+    for (const [message, command] of [
+      ['first', 'approve'],
+      ['second', 'deny'],
+    ]) {
       client.send(message);
       const [held] = await run.held(1);
       assert.deepEqual([held.method, held.body], ['MESSAGE', message]);
@@ -197,7 +221,7 @@ describe('approval', { concurrency: 3 }, () => {
     assert.equal(await get(app.url, { host: production.host }), 403);
     assert.equal(await get(app.url, { origin: 'https://public.test' }), 403);
     assert.equal(await get(`${app.url}/local`, { origin: 'http://alias.test' }), 200);
-    assert.equal(await get(`${app.url}/callback`, { 'referer': 'https://public.test/', 'sec-fetch-dest': 'document' }), 200);
+    assert.equal(await get(`${app.url}/callback`, { referer: 'https://public.test/', 'sec-fetch-dest': 'document' }), 200);
     assert.deepEqual([production.connections, app.received.map(({ path }) => path)], [0, ['/local', '/callback']]);
   });
 });

@@ -13,14 +13,34 @@ const CONTENT = { steps: [{ after: { text: 'one' } }, { after: { text: 'two' } }
 /** A folder that holds the run `one`, and a way to give commands there. */
 function project() {
   const cwd = scratch();
-  return { cwd, dir: writeRun(cwd, 'one', CONTENT), read: (path) => fs.readFileSync(join(cwd, path)), cli: (...args) => webwitness(args, { cwd }) };
+  return {
+    cwd,
+    dir: writeRun(cwd, 'one', CONTENT),
+    read: (path) => fs.readFileSync(join(cwd, path)),
+    cli: (...args) => webwitness(args, { cwd }),
+  };
 }
 
 /** A tar member with whatever header it is given, true or not. */
 function member(name, content = '', { type = '0', link = '', size = content.length } = {}) {
   const header = Buffer.alloc(512);
-  for (const [at, text] of [[0, name], [100, '0000644'], [124, size.toString(8).padStart(11, '0')], [148, ' '.repeat(8)], [156, type], [157, link], [257, 'ustar  ']]) header.write(text, at);
-  header.write(`${header.reduce((sum, byte) => sum + byte).toString(8).padStart(6, '0')}\0`, 148);
+  for (const [at, text] of [
+    [0, name],
+    [100, '0000644'],
+    [124, size.toString(8).padStart(11, '0')],
+    [148, ' '.repeat(8)],
+    [156, type],
+    [157, link],
+    [257, 'ustar  '],
+  ])
+    header.write(text, at);
+  header.write(
+    `${header
+      .reduce((sum, byte) => sum + byte)
+      .toString(8)
+      .padStart(6, '0')}\0`,
+    148,
+  );
   return Buffer.concat([header, Buffer.from(content), Buffer.alloc(-content.length & 511)]);
 }
 
@@ -40,8 +60,14 @@ test('an archive depends on the contents alone, and plain tar opens it', async (
 
 test('a run that someone packed with tar opens too', async () => {
   const { cwd, dir, cli } = project();
-  for (const [from, what] of [[cwd, 'runs/one'], [dir, '.']]) {
-    fs.writeFileSync(join(cwd, 'by hand.tzst'), zstd(execFileSync('tar', ['-cf', '-', what], { cwd: from, env: { ...process.env, COPYFILE_DISABLE: '1' } })));
+  for (const [from, what] of [
+    [cwd, 'runs/one'],
+    [dir, '.'],
+  ]) {
+    fs.writeFileSync(
+      join(cwd, 'by hand.tzst'),
+      zstd(execFileSync('tar', ['-cf', '-', what], { cwd: from, env: { ...process.env, COPYFILE_DISABLE: '1' } })),
+    );
     assert.equal((await cli('verify', 'by hand.tzst')).status, 0, what);
   }
 });
@@ -125,17 +151,37 @@ test('only the digest catches a run that was sealed again', async () => {
 
 test('prune goes by age, count or size, and spares failed runs unless told', async () => {
   const cases = [
-    [['--older-than', '25d'], ['b', 'c', 'd']],
-    [['--keep', '1'], ['b', 'd']],
+    [
+      ['--older-than', '25d'],
+      ['b', 'c', 'd'],
+    ],
+    [
+      ['--keep', '1'],
+      ['b', 'd'],
+    ],
     [['--keep', '1', '--include-failed'], ['d']],
-    [['--max-size', '350kB'], ['b', 'c', 'd']],
-    [['--keep', '0', '--dry-run'], ['a', 'b', 'c', 'd']],
+    [
+      ['--max-size', '350kB'],
+      ['b', 'c', 'd'],
+    ],
+    [
+      ['--keep', '0', '--dry-run'],
+      ['a', 'b', 'c', 'd'],
+    ],
     [[], ['a', 'b', 'c', 'd']],
   ];
   for (const [flags, left] of cases) {
     const cwd = scratch();
-    for (const [id, days, status] of [['a', 40, 'passed'], ['b', 30, 'failed'], ['c', 20, 'passed'], ['d', 10, 'passed']]) {
-      writeRun(cwd, id, { manifest: { status, started: new Date(Date.now() - days * 864e5).toJSON() }, console: [{ text: 'x'.repeat(1e5) }] });
+    for (const [id, days, status] of [
+      ['a', 40, 'passed'],
+      ['b', 30, 'failed'],
+      ['c', 20, 'passed'],
+      ['d', 10, 'passed'],
+    ]) {
+      writeRun(cwd, id, {
+        manifest: { status, started: new Date(Date.now() - days * 864e5).toJSON() },
+        console: [{ text: 'x'.repeat(1e5) }],
+      });
     }
     fs.mkdirSync(join(cwd, 'runs/not-a-run'));
     const { status } = await webwitness(['prune', ...flags], { cwd });

@@ -6,10 +6,19 @@ import test from 'node:test';
 import { origin, serve } from './support/origin.js';
 import { playwright, record } from './support/webwitness.js';
 
-const visit = (url) => playwright(async ({ page, url }) => { await page.goto(url); }, { url });
+const visit = (url) =>
+  playwright(
+    async ({ page, url }) => {
+      await page.goto(url);
+    },
+    { url },
+  );
 
 test('shadow roots and frames of every kind are in the DOM file, though the page patches the DOM', async (t) => {
-  const other = await origin(t, { '/outer': '<p>in cross-site</p><iframe src="http://nested.test:PORT/inner"></iframe>', '/inner': '<p>in nested</p>' });
+  const other = await origin(t, {
+    '/outer': '<p>in cross-site</p><iframe src="http://nested.test:PORT/inner"></iframe>',
+    '/inner': '<p>in nested</p>',
+  });
   other.routes['/outer'] = other.routes['/outer'].replace('PORT', other.port);
   const app = await origin(t, {
     '/': `<div id="a"></div><div id="b"></div><iframe srcdoc="<p>in srcdoc</p>"></iframe><iframe src="http://localhost:${other.port}/outer"></iframe>
@@ -20,8 +29,15 @@ test('shadow roots and frames of every kind are in the DOM file, though the page
       </script>`,
   });
   const run = await record(['--resolve', 'nested.test=127.0.0.1'], visit(app.url));
-  const lines = run.file(run.steps().at(-1).after.dom).split('\n').map((line) => line.trim());
-  assert.deepEqual(lines.filter((line) => line.startsWith('in ')), ['in open', 'in closed', 'in srcdoc', 'in cross-site', 'in nested'], run.stderr);
+  const lines = run
+    .file(run.steps().at(-1).after.dom)
+    .split('\n')
+    .map((line) => line.trim());
+  assert.deepEqual(
+    lines.filter((line) => line.startsWith('in ')),
+    ['in open', 'in closed', 'in srcdoc', 'in cross-site', 'in nested'],
+    run.stderr,
+  );
 });
 
 test('100,000 nodes and a lazy frame are captured, and a page stuck in a loop leaves a gap', async (t) => {
@@ -29,13 +45,19 @@ test('100,000 nodes and a lazy frame are captured, and a page stuck in a loop le
     '/': `<div hidden>${'<i>x</i>'.repeat(50_000)}<b>the last</b></div><div style="height: 90000px"></div><iframe loading="lazy" src="/never"></iframe>`,
     '/stuck': '<button onclick="setTimeout(() => { for (;;); })">Hang</button>',
   });
-  const run = await record([], playwright(async ({ page, url, mark }) => {
-    await page.goto(url);
-    await mark('large');
-    await page.goto(`${url}/stuck`);
-    await page.mouse.click(20, 15);
-    process.exit();
-  }, { url: app.url }));
+  const run = await record(
+    [],
+    playwright(
+      async ({ page, url, mark }) => {
+        await page.goto(url);
+        await mark('large');
+        await page.goto(`${url}/stuck`);
+        await page.mouse.click(20, 15);
+        process.exit();
+      },
+      { url: app.url },
+    ),
+  );
   assert.equal(run.status, 0, run.stderr);
   assert.match(run.file(run.steps().find(({ action }) => action === 'mark').after.dom), /the last/);
   assert.ok(!app.saw('GET', '/never'));
@@ -49,20 +71,39 @@ test('answers from the cache and from a service worker are in the log, marked so
   const app = await origin(t, {
     '/': '<h1>Shop</h1>',
     '/prices': serve('text/plain', 'tea 4', { 'cache-control': 'max-age=600' }),
-    '/worker.js': serve('text/javascript', `onactivate = (event) => event.waitUntil(clients.claim());
-      onfetch = (event) => event.request.url.endsWith('/offline') && event.respondWith(new Response('made up'));`),
+    '/worker.js': serve(
+      'text/javascript',
+      `onactivate = (event) => event.waitUntil(clients.claim());
+      onfetch = (event) => event.request.url.endsWith('/offline') && event.respondWith(new Response('made up'));`,
+    ),
   });
-  const run = await record([], playwright(async ({ page, url }) => {
-    await page.goto(url);
-    await page.evaluate(async () => {
-      const get = async (path) => (await fetch(path)).text();
-      await get('/prices');
-      await get('/prices');
-      await Promise.all([navigator.serviceWorker.register('/worker.js'), new Promise((resolve) => { navigator.serviceWorker.oncontrollerchange = resolve; })]);
-      await get('/offline');
-    });
-  }, { url: app.url }));
-  const sources = (path) => run.network().filter(({ url }) => url.endsWith(path)).map(({ source, status }) => `${source} ${status}`).sort();
+  const run = await record(
+    [],
+    playwright(
+      async ({ page, url }) => {
+        await page.goto(url);
+        await page.evaluate(async () => {
+          const get = async (path) => (await fetch(path)).text();
+          await get('/prices');
+          await get('/prices');
+          await Promise.all([
+            navigator.serviceWorker.register('/worker.js'),
+            new Promise((resolve) => {
+              navigator.serviceWorker.oncontrollerchange = resolve;
+            }),
+          ]);
+          await get('/offline');
+        });
+      },
+      { url: app.url },
+    ),
+  );
+  const sources = (path) =>
+    run
+      .network()
+      .filter(({ url }) => url.endsWith(path))
+      .map(({ source, status }) => `${source} ${status}`)
+      .sort();
   assert.deepEqual([sources('/prices'), sources('/offline')], [['cache 200', 'network 200'], ['service-worker 200']], run.stderr);
   assert.ok(!app.saw('GET', '/offline'));
 });
@@ -73,24 +114,47 @@ test('messages and uncaught errors of pages and workers are in the console log, 
       <button onclick="new Worker('/worker.js').onmessage = () => { this.id = 'done'; missing(); }">Go</button>`,
     '/worker.js': serve('text/javascript', 'console.warn("from the worker"); postMessage(0)'),
   });
-  const run = await record([], playwright(async ({ page, url }) => {
-    await page.goto(url);
-    await page.click('button');
-    await page.waitForSelector('#done');
-  }, { url: app.url }));
-  assert.deepEqual(run.console().map(({ step, kind, level, text }) => [step, kind, level, text.split('\n')[0]]).sort(), [
-    [1, 'console', 'log', '3 left {"tea": "green"}'], [2, 'console', 'warning', 'from the worker'],
-    [2, 'exception', 'error', 'Uncaught ReferenceError: missing is not defined'],
-  ]);
+  const run = await record(
+    [],
+    playwright(
+      async ({ page, url }) => {
+        await page.goto(url);
+        await page.click('button');
+        await page.waitForSelector('#done');
+      },
+      { url: app.url },
+    ),
+  );
+  assert.deepEqual(
+    run
+      .console()
+      .map(({ step, kind, level, text }) => [step, kind, level, text.split('\n')[0]])
+      .sort(),
+    [
+      [1, 'console', 'log', '3 left {"tea": "green"}'],
+      [2, 'console', 'warning', 'from the worker'],
+      [2, 'exception', 'error', 'Uncaught ReferenceError: missing is not defined'],
+    ],
+  );
 });
 
 test('100 like steps, a large script each time and a 200 MB upload leave a small run', async (t) => {
   const script = `/* ${Array.from({ length: 270_000 }, () => Math.random().toString(36).slice(2, 12)).join(' ')} */`;
-  const app = await origin(t, { '/': '<h1>Same</h1><script src="/app.js"></script>', '/app.js': serve('text/javascript', script, { 'cache-control': 'no-store' }) });
-  const run = await record(['--allow', `PUT(${app.host})`], playwright(async ({ page, url }) => {
-    for (let step = 0; step < 100; step++) await page.goto(url);
-    await page.evaluate(() => fetch('/upload', { method: 'PUT', body: new Blob(Array(200).fill(new Blob([new Uint8Array(1e6)]))) }));
-  }, { url: app.url }), { timeout: 400_000 });
+  const app = await origin(t, {
+    '/': '<h1>Same</h1><script src="/app.js"></script>',
+    '/app.js': serve('text/javascript', script, { 'cache-control': 'no-store' }),
+  });
+  const run = await record(
+    ['--allow', `PUT(${app.host})`],
+    playwright(
+      async ({ page, url }) => {
+        for (let step = 0; step < 100; step++) await page.goto(url);
+        await page.evaluate(() => fetch('/upload', { method: 'PUT', body: new Blob(Array(200).fill(new Blob([new Uint8Array(1e6)]))) }));
+      },
+      { url: app.url },
+    ),
+    { timeout: 400_000 },
+  );
   assert.equal(app.received.find(({ method }) => method === 'PUT')?.body.length, 200e6, run.stderr);
   const { size, truncated } = run.network().find(({ method }) => method === 'PUT').request_body;
   assert.deepEqual([size, truncated, run.steps().length], [200e6, true, 100]);

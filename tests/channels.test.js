@@ -17,8 +17,9 @@ function helpers() {
 
 // Each runs in the page, and is given the address that it must fail to reach.
 const WRITES = {
-  ...Object.fromEntries(['POST', 'PUT', 'PATCH', 'DELETE', 'PROPPATCH', 'PUBLISH']
-    .map((method) => [method, `(to) => fetch(to, { method: '${method}' })`])),
+  ...Object.fromEntries(
+    ['POST', 'PUT', 'PATCH', 'DELETE', 'PROPPATCH', 'PUBLISH'].map((method) => [method, `(to) => fetch(to, { method: '${method}' })`]),
+  ),
   xhr(to) {
     const request = new XMLHttpRequest();
     request.open('POST', to, false);
@@ -40,28 +41,40 @@ const WRITES = {
   worker: (to) => new Worker(inWorker(`fetch('${to}', { method: 'POST' })`)),
   sharedWorker: (to) => new SharedWorker(inWorker(`fetch('${to}', { method: 'POST' })`)),
   serviceWorker: (to) => navigator.serviceWorker.register(inWorker(`fetch('${to}', { method: 'POST' })`), { scope: '/elsewhere/' }),
-  textMessage: (to) => { new WebSocket(to).onopen = ({ target }) => target.send('a'); },
-  binaryMessage: (to) => { new WebSocket(to).onopen = ({ target }) => target.send(new Uint8Array(9)); },
+  textMessage: (to) => {
+    new WebSocket(to).onopen = ({ target }) => target.send('a');
+  },
+  binaryMessage: (to) => {
+    new WebSocket(to).onopen = ({ target }) => target.send(new Uint8Array(9));
+  },
   streamedMessage: async (to) => (await new window.WebSocketStream(to).opened).writable.getWriter().write('a'),
 };
 
 const TO_PRODUCTION = {
   fetch: (to) => fetch(to),
   ...Object.fromEntries(['img', 'script', 'iframe', 'video', 'embed'].map((tag) => [tag, `(to) => insert('${tag}', { src: to })`])),
-  ...Object.fromEntries(['stylesheet', 'prefetch', 'modulepreload'].map((rel) => [rel, `(to) => insert('link', { rel: '${rel}', href: to })`])),
+  ...Object.fromEntries(
+    ['stylesheet', 'prefetch', 'modulepreload'].map((rel) => [rel, `(to) => insert('link', { rel: '${rel}', href: to })`]),
+  ),
   cssImport: (to) => insert('style', { textContent: `@import "${to}";` }),
   font: (to) => new FontFace('remote', `url(${to})`).load(),
   module: (to) => import(to),
   worklet: (to) => CSS.paintWorklet.addModule(to),
   importScripts: (to) => new Worker(inWorker(`importScripts('${to}')`)),
-  events: (to) => { new EventSource(to).onerror = ({ target }) => target.close(); },
+  events: (to) => {
+    new EventSource(to).onerror = ({ target }) => target.close();
+  },
   socket: (to) => new WebSocket(to),
   popup: (to) => open(to, '_blank', 'noopener'),
   redirect: (to) => fetch(`/redirect?${to}`),
   refresh: (to) => insert('iframe', { srcdoc: `<meta http-equiv=refresh content="0; url=${to}">` }),
   linkHeader: (to) => insert('iframe', { src: `/linking?${to}` }),
-  ...Object.fromEntries(['localhost', 'LocalHost.', 'shop.localhost', '[::1]', '[::ffff:7f00:1]', '0x7f.1', 'alias.test']
-    .map((host, number) => [`spelling${number}`, `(to) => fetch(to.replace('127.0.0.1', '${host}'))`])),
+  ...Object.fromEntries(
+    ['localhost', 'LocalHost.', 'shop.localhost', '[::1]', '[::ffff:7f00:1]', '0x7f.1', 'alias.test'].map((host, number) => [
+      `spelling${number}`,
+      `(to) => fetch(to.replace('127.0.0.1', '${host}'))`,
+    ]),
+  ),
 };
 
 // These never come to the proxy. Each is given a port on loopback, and ends when the browser has given up.
@@ -86,7 +99,10 @@ const routes = {
   '/redirect': (request, response) => response.writeHead(303, { location: query(request) }).end(),
   '/linking': (request, response) => serve('text/html', 'a', { link: `<${query(request)}>; rel=preload; as=image` })(request, response),
   '/reporting': (request, response) =>
-    serve('text/html', '<img src=a.png>', { 'content-security-policy': `default-src 'none'; report-uri ${query(request)}` })(request, response),
+    serve('text/html', '<img src=a.png>', { 'content-security-policy': `default-src 'none'; report-uri ${query(request)}` })(
+      request,
+      response,
+    ),
 };
 
 async function udpListener(t) {
@@ -114,22 +130,37 @@ describe('every channel is stopped and journalled', { concurrency: 2 }, () => {
   for (const tls of [undefined, certificate()]) {
     test(tls ? 'over HTTPS, in a new context' : 'over HTTP', async (t) => {
       const [app, production] = await Promise.all([origin(t, routes, { tls }).then(takeSockets), origin(t, {}, { tls })]);
-      const aimed = (channels, mock) => Object.entries(channels).map(([name, channel]) => (
-        { name, code: `(${source(channel)})('${mock.url}/aim/${name}/')`, trace: `/aim/${name}/` }));
-      const datagrams = await Promise.all(Object.entries(DATAGRAMS).map(async ([name, channel]) => {
-        const listener = await udpListener(t);
-        return { name, code: `(${channel})(${listener.port})`, trace: `127.0.0.1:${listener.port}`, listener };
-      }));
+      const aimed = (channels, mock) =>
+        Object.entries(channels).map(([name, channel]) => ({
+          name,
+          code: `(${source(channel)})('${mock.url}/aim/${name}/')`,
+          trace: `/aim/${name}/`,
+        }));
+      const datagrams = await Promise.all(
+        Object.entries(DATAGRAMS).map(async ([name, channel]) => {
+          const listener = await udpListener(t);
+          return { name, code: `(${channel})(${listener.port})`, trace: `127.0.0.1:${listener.port}`, listener };
+        }),
+      );
       const attempts = [...aimed(WRITES, app), ...aimed(TO_PRODUCTION, production), ...datagrams];
       const flags = ['--production', production.host, '--resolve', 'alias.test=127.0.0.1', ...(tls ? ['--upstream-ca', tls.caFile] : [])];
       const run = await record(flags, playwright(attemptAll, { url: app.url, attempts, isNewContext: Boolean(tls) }));
 
       assert.deepEqual([run.status, run.stdout], [3, '"ok"\n'], run.stderr);
-      assert.deepEqual(app.received.filter(({ path }) => path.startsWith('/aim/')), []);
+      assert.deepEqual(
+        app.received.filter(({ path }) => path.startsWith('/aim/')),
+        [],
+      );
       assert.deepEqual([app.heard, production.connections], [[], 0]);
-      assert.deepEqual(datagrams.filter(({ listener }) => listener.packets), []);
+      assert.deepEqual(
+        datagrams.filter(({ listener }) => listener.packets),
+        [],
+      );
       const blocked = run.guard().filter(({ decision }) => decision === 'blocked');
-      assert.deepEqual(attempts.filter(({ trace }) => !blocked.some(({ url }) => url.includes(trace))).map(({ name }) => name), []);
+      assert.deepEqual(
+        attempts.filter(({ trace }) => !blocked.some(({ url }) => url.includes(trace))).map(({ name }) => name),
+        [],
+      );
     });
   }
 });

@@ -24,10 +24,20 @@ function assertWitnessed(run, shop) {
   assert.equal(run.status, 3, run.stderr);
   assert.ok(shop.saw('GET', '/'));
   assert.ok(!shop.saw('POST', '/order'));
-  assert.deepEqual(run.guard().filter(({ decision }) => decision === 'blocked').map(({ url }) => url), [`${shop.url}/order`]);
+  assert.deepEqual(
+    run
+      .guard()
+      .filter(({ decision }) => decision === 'blocked')
+      .map(({ url }) => url),
+    [`${shop.url}/order`],
+  );
   const labels = run.steps().map(({ label }) => label);
   const wanted = [`navigate to ${shop.url}/`, 'type "LAUNCH15" in Promo code', 'click button "Order"'];
-  assert.deepEqual(labels.filter((label) => wanted.includes(label)), wanted, labels.join('\n'));
+  assert.deepEqual(
+    labels.filter((label) => wanted.includes(label)),
+    wanted,
+    labels.join('\n'),
+  );
   const click = run.steps().find(({ label }) => label === wanted[2]);
   assert.match(run.file(click.before.dom), /value="LAUNCH15"/);
   assert.doesNotMatch(run.file(click.before.dom), /status 403/);
@@ -38,11 +48,11 @@ function assertWitnessed(run, shop) {
 }
 
 const SCRIPTS = {
-  'Playwright': (url) => [process.execPath, script('playwright.js'), url],
+  Playwright: (url) => [process.execPath, script('playwright.js'), url],
   'Playwright for Python': (url) => [join(ROOT, '.tools/python/bin/python'), script('playwright_sync.py'), url],
-  'Puppeteer': (url) => [process.execPath, script('puppeteer.js'), url],
+  Puppeteer: (url) => [process.execPath, script('puppeteer.js'), url],
   "Puppeteer's connect": (url) => [process.execPath, script('puppeteer.js'), url, 'connect'],
-  'Selenium': (url) => [process.execPath, script('selenium.js'), url],
+  Selenium: (url) => [process.execPath, script('selenium.js'), url],
   'agent-browser': (url) => ['sh', script('agent-browser.sh'), url],
 };
 for (const [name, command] of Object.entries(SCRIPTS)) {

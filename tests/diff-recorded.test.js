@@ -12,9 +12,15 @@ import { playwright, record, scratch, webwitness } from './support/webwitness.js
 const cwd = scratch();
 
 function shop({ id, hash, price = '$54.00', button = 'btn-primary', labelFor = id, paint = 'red', delays = [0, 60] }) {
-  const slowly = (ms, body) => (...exchange) => setTimeout(serve('application/json', JSON.stringify(body())), ms, ...exchange);
+  const slowly =
+    (ms, body) =>
+    (...exchange) =>
+      setTimeout(serve('application/json', JSON.stringify(body())), ms, ...exchange);
   return {
-    '/': (request, response) => serve('text/html; charset=utf-8', `<!doctype html><title>Shop</title>
+    '/': (request, response) =>
+      serve(
+        'text/html; charset=utf-8',
+        `<!doctype html><title>Shop</title>
       <style>.css-${hash} { font-weight: bold } .btn-danger { color: red }</style>
       <main data-cart="${randomUUID()}">
         <p class="css-${hash}">Total: ${price}</p>
@@ -23,11 +29,15 @@ function shop({ id, hash, price = '$54.00', button = 'btn-primary', labelFor = i
         <p><a href="http://${request.headers.host}/help">Help</a></p>
         <canvas width="80" height="40"></canvas>
       </main>
-      <script nonce="${randomBytes(16).toString('base64')}" src="/assets/main.${hash}.js"></script>`)(request, response),
-    [`/assets/main.${hash}.js`]: serve('text/javascript', `
+      <script nonce="${randomBytes(16).toString('base64')}" src="/assets/main.${hash}.js"></script>`,
+      )(request, response),
+    [`/assets/main.${hash}.js`]: serve(
+      'text/javascript',
+      `
       Object.assign(document.querySelector('canvas').getContext('2d'), { fillStyle: '${paint}' }).fillRect(0, 0, 80, 40);
       fetch('/stock'); fetch('/user');
-      for (let count = ${delays[0]}; count >= 0; count -= 20) navigator.sendBeacon('http://beacon.test/' + count);`),
+      for (let count = ${delays[0]}; count >= 0; count -= 20) navigator.sendBeacon('http://beacon.test/' + count);`,
+    ),
     '/stock': slowly(delays[0], () => ({ mugs: 3, at: new Date() })),
     '/user': slowly(delays[1], () => ({ visit: randomUUID() })),
     '/help': '<h1>Help</h1>',
@@ -44,7 +54,11 @@ async function visit({ page, url, detour }) {
 
 async function recordShop(t, id, { flags = [], status = 0, env, ...variant }) {
   const site = await origin(t, shop({ id: ':r1:', hash: '3f2a9c1b', ...variant }));
-  const run = await record(['--drop', 'any(beacon.test)', ...flags], playwright(visit, { url: site.url, detour: variant.detour }), { cwd, id, env });
+  const run = await record(['--drop', 'any(beacon.test)', ...flags], playwright(visit, { url: site.url, detour: variant.detour }), {
+    cwd,
+    id,
+    env,
+  });
   assert.equal(run.status, status, run.stderr);
   return run;
 }
@@ -67,7 +81,11 @@ test('runs that differ only in ids, UUIDs, nonces, hashes, the port and timing a
 test('a price, a class and a broken label amid that noise are exactly three changes', async (t) => {
   await recordShop(t, 'c', { id: '_r_1_', hash: 'c01d5e77', price: '$45.00', button: 'btn-danger', labelFor: '_r_2_', flags: CLOCK });
   const found = await diff(cwd, 'a', 'c');
-  assert.deepEqual(edits(found), [['$54.00', '$45.00'], ['_r_1_', '_r_2_'], ['btn-primary', 'btn-danger']]);
+  assert.deepEqual(edits(found), [
+    ['$54.00', '$45.00'],
+    ['_r_1_', '_r_2_'],
+    ['btn-primary', 'btn-danger'],
+  ]);
   assert.deepEqual([found.steps.map((pair) => pair.state), found.requests], [['changed', 'same', 'same', 'same'], []]);
 });
 
@@ -75,15 +93,26 @@ test('one more step in the middle is one added step, and the later ones still pa
   const run = await recordShop(t, 'd', { detour: true, flags: ['--baseline', 'a'] });
   assert.deepEqual(run.manifest().warnings, ['against the baseline: 1 step added']);
   const { steps } = await diff(cwd, 'a', 'd');
-  assert.deepEqual(steps.map(({ state, a, b }) => [state, a?.step, b.step]),
-    [['same', 1, 1], ['same', 2, 2], ['added', undefined, 3], ['same', 3, 4], ['same', 4, 5]]);
+  assert.deepEqual(
+    steps.map(({ state, a, b }) => [state, a?.step, b.step]),
+    [
+      ['same', 1, 1],
+      ['same', 2, 2],
+      ['added', undefined, 3],
+      ['same', 3, 4],
+      ['same', 4, 5],
+    ],
+  );
 });
 
 test('a canvas of another colour is reported by its pixels, though the DOM is equal', async (t) => {
   await recordShop(t, 'e', { paint: 'blue', flags: CLOCK });
   const found = await diff(cwd, 'a', 'e');
   assert.deepEqual([found.verdict, edits(found)], ['different', []]);
-  assert.deepEqual(found.steps.flatMap(({ pixels }) => pixels?.changed ?? []), [80 * 40]);
+  assert.deepEqual(
+    found.steps.flatMap(({ pixels }) => pixels?.changed ?? []),
+    [80 * 40],
+  );
 });
 
 test('a difference from a stored baseline fails the run, and shows in the step summary', async (t) => {
@@ -93,7 +122,10 @@ test('a difference from a stored baseline fails the run, and shows in the step s
   const run = await recordShop(t, 'f', { price: '&lt;b>@all&lt;/b>', flags, status: 3, env: { GITHUB_STEP_SUMMARY: 'summary.md' } });
   assert.match(run.manifest().failure, /^--fail-on diff: 1 step changed/);
   const summary = marked.parse(fs.readFileSync(join(cwd, 'summary.md'), 'utf8'));
-  assert.match(summary, /<h2>Against the baseline: 1 step changed.*<pre><code>[^<]*\[-\$54\.00-]\{\+&lt;b&gt;@all[^<]*<\/code>.*<h2>❌ Failed/s);
+  assert.match(
+    summary,
+    /<h2>Against the baseline: 1 step changed.*<pre><code>[^<]*\[-\$54\.00-]\{\+&lt;b&gt;@all[^<]*<\/code>.*<h2>❌ Failed/s,
+  );
   const [, digest] = /digest (\w+)/.exec(run.stderr);
   assert.ok(summary.includes(digest));
   assert.equal((await webwitness(['verify', 'f', '--digest', digest], { cwd })).status, 0);

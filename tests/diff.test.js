@@ -10,7 +10,12 @@ import { png, writeRun } from './support/written-run.js';
 const T = Date.parse('2026-07-04T09:30:00Z');
 const step = (label, text, more) => ({ label, after: { text }, ...more });
 const late = (text, more) => step('change', text, { action: 'change', ...more });
-const json = (path, value, more) => ({ url: `http://shop.test${path}`, type: 'application/json', response: JSON.stringify(value), ...more });
+const json = (path, value, more) => ({
+  url: `http://shop.test${path}`,
+  type: 'application/json',
+  response: JSON.stringify(value),
+  ...more,
+});
 const square = (left, top, size) => png(320, 240, (x, y) => (x >= left && x < left + size && y >= top && y < top + size ? 0 : 255));
 const states = (found) => found.steps.map((pair) => pair.state);
 
@@ -27,11 +32,17 @@ const compare = (a, b, ...flags) => diff(written(a, b), 'a', 'b', ...flags);
 test('the text starts with a summary, and has colour only when asked', async () => {
   const cwd = written(
     { steps: [step('click "Apply"', 'Total: $54.00')], network: [json('/cart', { total: 54 })] },
-    { steps: [step('click "Apply"', 'Total: $45.00')], network: [json('/cart', { total: 45 })], console: [{ level: 'error', text: 'oops \x1b[2J' }] },
+    {
+      steps: [step('click "Apply"', 'Total: $45.00')],
+      network: [json('/cart', { total: 45 })],
+      console: [{ level: 'error', text: 'oops \x1b[2J' }],
+    },
   );
   const { status, stdout } = await webwitness(['diff', 'a', 'b'], { cwd });
   assert.equal(status, 1);
-  assert.equal(stdout, `1 step changed, 1 request changed, 1 console error new
+  assert.equal(
+    stdout,
+    `1 step changed, 1 request changed, 1 console error new
 a → b
 
 step 1: click "Apply"
@@ -46,7 +57,8 @@ requests
 
 console errors
   + oops \\u{1b}[2J
-`);
+`,
+  );
   const coloured = await webwitness(['diff', 'a', 'b'], { cwd, env: { CLICOLOR_FORCE: '1', NO_COLOR: undefined } });
   assert.ok(coloured.stdout.includes('\x1b[32m{+$45.00+}'));
 });
@@ -61,7 +73,10 @@ test('a change that persists is reported once, where it first appears', async ()
   const run = (word) => ({ steps: [step('one', 'tea'), step('two', word), step('three', word), step('four', word)] });
   const found = await compare(run('red'), run('blue'));
   assert.deepEqual(states(found), ['same', 'changed', 'same', 'same']);
-  assert.deepEqual(found.steps.map((pair) => pair.persisting), [0, 0, 1, 1]);
+  assert.deepEqual(
+    found.steps.map((pair) => pair.persisting),
+    [0, 0, 1, 1],
+  );
 });
 
 test('a change that returns after another page is not reported again', async () => {
@@ -71,21 +86,39 @@ test('a change that returns after another page is not reported again', async () 
 
 test('steps pair by tab, however the tabs were numbered and interleaved', async () => {
   const [cart, help] = [(tab, n) => step(`cart ${n}`, `cart ${n}`, { tab }), (tab, n) => step(`help ${n}`, `help ${n}`, { tab })];
-  const found = await compare({ steps: [cart(1, 1), cart(1, 2), help(2, 1), help(2, 2)] }, { steps: [help(1, 1), cart(2, 1), help(1, 2), cart(2, 2)] });
+  const found = await compare(
+    { steps: [cart(1, 1), cart(1, 2), help(2, 1), help(2, 2)] },
+    { steps: [help(1, 1), cart(2, 1), help(1, 2), cart(2, 2)] },
+  );
   assert.equal(found.verdict, 'same');
-  assert.deepEqual(found.steps.map(({ a, b }) => [a.step, b.step]), [[3, 1], [1, 2], [4, 3], [2, 4]]);
+  assert.deepEqual(
+    found.steps.map(({ a, b }) => [a.step, b.step]),
+    [
+      [3, 1],
+      [1, 2],
+      [4, 3],
+      [2, 4],
+    ],
+  );
 });
 
 test('a step that ends at another address says so', async () => {
   const found = await compare(...['/cart', '/login'].map((path) => ({ steps: [step('pay', 'tea', { url: `http://shop.test${path}` })] })));
-  assert.deepEqual(found.steps[0].details.map(({ path, after }) => [path, after]), [['url', 'http://shop.test/login']]);
+  assert.deepEqual(
+    found.steps[0].details.map(({ path, after }) => [path, after]),
+    [['url', 'http://shop.test/login']],
+  );
 });
 
 test('whether a late change became a step of its own makes no difference', async () => {
   const quick = { steps: [step('save', 'Saved'), step('next', 'Done')] };
   const slow = { steps: [step('save', 'Saving'), late('Saved'), step('next', 'Done')] };
   const hasty = { steps: [step('save', 'Saving'), step('next', 'Done')] };
-  for (const [a, b] of [[quick, slow], [slow, quick], [hasty, slow]]) {
+  for (const [a, b] of [
+    [quick, slow],
+    [slow, quick],
+    [hasty, slow],
+  ]) {
     const found = await compare(a, b);
     assert.deepEqual([found.verdict, found.normalised], ['same', { 'late change': 1 }]);
   }
@@ -135,8 +168,11 @@ test('a half-loaded page is passed over only if its next step shows that it caug
 });
 
 test('pages that were both caught in mid-animation may differ for a while, but not in their words', async () => {
-  const moving = (text, width) => step('click', '', { unsettled: 'timers', after: { dom: `<p style="width: ${width}px">\n  ${text}\n</p>\n` } });
-  const run = (text, width, last = 9) => ({ steps: [moving(text, width), moving('Saved', width + 1), { ...moving('Saved', last), unsettled: undefined }] });
+  const moving = (text, width) =>
+    step('click', '', { unsettled: 'timers', after: { dom: `<p style="width: ${width}px">\n  ${text}\n</p>\n` } });
+  const run = (text, width, last = 9) => ({
+    steps: [moving(text, width), moving('Saved', width + 1), { ...moving('Saved', last), unsettled: undefined }],
+  });
   assert.equal((await compare(run('Saved', 1), run('Saved', 3))).verdict, 'same');
   assert.equal(states(await compare(run('Saved', 1), run('Lost', 1)))[0], 'changed');
   assert.equal(states(await compare(run('Saved', 1), run('Saved', 3, 8)))[0], 'changed');
@@ -145,15 +181,24 @@ test('pages that were both caught in mid-animation may differ for a while, but n
 test('order, caches, polls, icons and dropped traffic do not make runs differ', async () => {
   const [cart, user, script] = [json('/cart', { total: 54 }), json('/user', { name: 'A' }), { url: 'http://shop.test/app.js' }];
   const icon = 'http://shop.test/favicon.ico';
-  const found = await compare({ network: [cart, user, script, json('/poll?_=1', 0)] }, {
-    network: [
-      { ...script, source: 'cache' }, { url: user.url, status: 304 }, { ...cart, step: 2 }, script,
-      json('/poll?_=2', 0), json('/poll?_=3', 0), { url: 'http://shop.test/poll?_=4', status: null, error: 'cut short' },
-      { url: icon, status: 404 }, { method: 'OPTIONS', url: cart.url, status: 204 },
-      { method: 'POST', url: 'http://beacon.test/', kind: 'write', decision: 'dropped', status: null },
-    ],
-    console: [{ level: 'error', text: 'Failed to load resource: 404', location: icon }],
-  });
+  const found = await compare(
+    { network: [cart, user, script, json('/poll?_=1', 0)] },
+    {
+      network: [
+        { ...script, source: 'cache' },
+        { url: user.url, status: 304 },
+        { ...cart, step: 2 },
+        script,
+        json('/poll?_=2', 0),
+        json('/poll?_=3', 0),
+        { url: 'http://shop.test/poll?_=4', status: null, error: 'cut short' },
+        { url: icon, status: 404 },
+        { method: 'OPTIONS', url: cart.url, status: 204 },
+        { method: 'POST', url: 'http://beacon.test/', kind: 'write', decision: 'dropped', status: null },
+      ],
+      console: [{ level: 'error', text: 'Failed to load resource: 404', location: icon }],
+    },
+  );
   assert.equal(found.verdict, 'same');
 });
 
@@ -162,26 +207,57 @@ test('requests that appeared, vanished or changed status, decision or body are r
   const sent = (type, request) => ({ request, request_headers: [['Content-Type', type]] });
   const form = (size, token) => sent('application/x-www-form-urlencoded', `size=${size}&csrf_token=${token}`);
   const found = await compare(
-    { network: [json('/old', 1), json('/stock', 1), post('/pay'), post('/add', sent('application/json', '{"n":1}')), post('/form', form('S', 'aaaabbbb')), post('/order')] },
     {
       network: [
-        json('/new', 1), json('/stock', 1, { status: 500 }), post('/pay', { decision: 'blocked', status: 403 }),
-        post('/add', sent('application/json', '{"n":2}')), post('/form', form('L', 'ccccdddd')), post('/order'), post('/order'),
+        json('/old', 1),
+        json('/stock', 1),
+        post('/pay'),
+        post('/add', sent('application/json', '{"n":1}')),
+        post('/form', form('S', 'aaaabbbb')),
+        post('/order'),
+      ],
+    },
+    {
+      network: [
+        json('/new', 1),
+        json('/stock', 1, { status: 500 }),
+        post('/pay', { decision: 'blocked', status: 403 }),
+        post('/add', sent('application/json', '{"n":2}')),
+        post('/form', form('L', 'ccccdddd')),
+        post('/order'),
+        post('/order'),
       ],
     },
   );
-  const told = found.requests.map(({ url, state, b, request_body }) => [new URL(url).pathname, [state, b?.status, ...request_body.changes.map((it) => it.path)]]);
+  const told = found.requests.map(({ url, state, b, request_body }) => [
+    new URL(url).pathname,
+    [state, b?.status, ...request_body.changes.map((it) => it.path)],
+  ]);
   assert.deepEqual(Object.fromEntries(told), {
-    '/old': ['removed', undefined], '/new': ['added', 200], '/stock': ['changed', 500], '/pay': ['changed', 403],
-    '/add': ['changed', 200, '$.n'], '/form': ['changed', 200, '$.size'], '/order': ['added', 200],
+    '/old': ['removed', undefined],
+    '/new': ['added', 200],
+    '/stock': ['changed', 500],
+    '/pay': ['changed', 403],
+    '/add': ['changed', 200, '$.n'],
+    '/form': ['changed', 200, '$.size'],
+    '/order': ['added', 200],
   });
 });
 
 test('console errors are new or gone, whatever their stack, port and number', async () => {
   const error = (text) => ({ level: 'error', text });
   const known = (port) => error(`cannot reach http://localhost:${port}/\n    at load (app.js:${port})`);
-  const found = await compare({ console: [known(3000), error('old')] }, { console: [known(4000), known(4000), error('new'), { text: 'chatter' }] });
-  assert.deepEqual(found.console_errors.map(({ state, text }) => [state, text]), [['added', 'new'], ['removed', 'old']]);
+  const found = await compare(
+    { console: [known(3000), error('old')] },
+    { console: [known(4000), known(4000), error('new'), { text: 'chatter' }] },
+  );
+  assert.deepEqual(
+    found.console_errors.map(({ state, text }) => [state, text]),
+    [
+      ['added', 'new'],
+      ['removed', 'old'],
+    ],
+  );
 });
 
 test('the settings ignore elements and patterns, and --raw ignores nothing', async () => {
@@ -189,17 +265,37 @@ test('the settings ignore elements and patterns, and --raw ignores nothing', asy
     steps: [{ after: { dom: `<body>\n  <div class="ad wide">\n    ${advert}\n  </div>\n  Waited ${ms} ms\n</body>\n` } }],
     network: [json('/search', { waited: ms })],
   });
-  const cwd = written(run('Buy tea', 12), run('Buy mugs', 7), `ignore_selectors = ["nav, body > .ad"]\nignore_patterns = ['\\d+ ms', '"waited":\\d+']\n`);
+  const cwd = written(
+    run('Buy tea', 12),
+    run('Buy mugs', 7),
+    `ignore_selectors = ["nav, body > .ad"]\nignore_patterns = ['\\d+ ms', '"waited":\\d+']\n`,
+  );
   const found = await diff(cwd, 'a', 'b');
   assert.deepEqual([found.verdict, Object.keys(found.normalised)], ['same', ['ignored element', 'ignored text']]);
   const raw = await diff(cwd, 'a', 'b', '--raw');
-  assert.deepEqual([edits(raw), raw.requests.length, raw.normalised], [[['tea', 'mugs'], ['12', '7']], 1, {}]);
+  assert.deepEqual(
+    [edits(raw), raw.requests.length, raw.normalised],
+    [
+      [
+        ['tea', 'mugs'],
+        ['12', '7'],
+      ],
+      1,
+      {},
+    ],
+  );
 });
 
 test('runs from different browsers, viewports or clocks get a warning', async () => {
-  const run = (n) => ({ manifest: { versions: { browser: `Chrome/${n}` }, freeze: { clock: n } }, steps: [{ viewport: { width: n, height: 600 } }] });
+  const run = (n) => ({
+    manifest: { versions: { browser: `Chrome/${n}` }, freeze: { clock: n } },
+    steps: [{ viewport: { width: n, height: 600 } }],
+  });
   const { warnings } = await compare(run(800), run(900));
-  assert.deepEqual(warnings.map((warning) => warning.match(/different (\w+)/)[1]), ['browsers', 'viewports', 'clocks']);
+  assert.deepEqual(
+    warnings.map((warning) => warning.match(/different (\w+)/)[1]),
+    ['browsers', 'viewports', 'clocks'],
+  );
 });
 
 test('--step compares before with after', async () => {
@@ -213,7 +309,12 @@ const WHOLE = { steps: [step('one', 'tea'), step('two', 'mug')], network: [json(
 for (const [name, flaw, damage, why] of [
   ['a dead recorder', { manifest: { status: 'running', ended: null } }, null, /incomplete/],
   ['an interruption', { manifest: { status: 'interrupted' } }, null, /interrupted/],
-  ['a step with no capture', { steps: [WHOLE.steps[0], { label: 'two', after: null, gap: 'the page hung' }] }, null, /step 2: the page hung/],
+  [
+    'a step with no capture',
+    { steps: [WHOLE.steps[0], { label: 'two', after: null, gap: 'the page hung' }] },
+    null,
+    /step 2: the page hung/,
+  ],
   ['a gap in the log', { console: [{ kind: 'gap', text: 'a frame was lost' }] }, null, /a frame was lost/],
   ['a truncated body', { network: [json('/cart', 0, { response_body: { size: 1e9, truncated: true } })] }, null, /not stored whole/],
   ['a missing DOM file', {}, (dir) => fs.rmSync(join(dir, 'steps/2.after.html')), /2\.after\.html/],
@@ -222,7 +323,10 @@ for (const [name, flaw, damage, why] of [
   test(`a run with ${name} is never called equal, and the rest is still compared`, async () => {
     const cwd = written(WHOLE, { ...WHOLE, ...flaw });
     damage?.(join(cwd, 'runs/b'));
-    for (const pair of [['a', 'b'], ['b', 'a']]) {
+    for (const pair of [
+      ['a', 'b'],
+      ['b', 'a'],
+    ]) {
       const found = await diff(cwd, ...pair);
       assert.equal(found.verdict, 'inconclusive');
       assert.match(found.gaps.join(), why);

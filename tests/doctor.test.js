@@ -38,7 +38,10 @@ test('doctor reports every fault at once', async () => {
   writeFileSync(join(cwd, 'webwitness.toml'), 'prodution = ["app.test"]\n');
   const { status, found } = await results(['--browser', './browser', '--runs-dir', 'browser/runs'], cwd);
   assert.equal(status, 1);
-  assert.match(found('failed').join('\n'), /^settings: [^]*production[^]*^runs folder: .*--runs-dir[^]*^probe: .*does not use the guard's proxy/m);
+  assert.match(
+    found('failed').join('\n'),
+    /^settings: [^]*production[^]*^runs folder: .*--runs-dir[^]*^probe: .*does not use the guard's proxy/m,
+  );
 });
 
 test('a Playwright config that names its own browser gets a warning, from doctor and from a run', async () => {
@@ -46,11 +49,15 @@ test('a Playwright config that names its own browser gets a warning, from doctor
   writeFileSync(join(cwd, 'playwright.config.ts'), CONFIG);
   const { status, found } = await results([], cwd);
   assert.equal(status, 0);
-  assert.deepEqual(found('warning').map((warning) => warning.split(',')[0]), ['playwright: playwright.config.ts:8 sets `channel`']);
+  assert.deepEqual(
+    found('warning').map((warning) => warning.split(',')[0]),
+    ['playwright: playwright.config.ts:8 sets `channel`'],
+  );
   assert.match((await record([], ['true'], { cwd })).stderr, /warning playwright.config.ts:8 sets `channel`/);
 });
 
 test('the completions for bash complete a command', async () => {
-  const script = 'eval "$("$WEBWITNESS" completions bash)"; COMP_WORDS=(webwitness doc) COMP_CWORD=1; _webwitness webwitness doc webwitness; echo "${COMPREPLY[@]}"';
+  const script =
+    'eval "$("$WEBWITNESS" completions bash)"; COMP_WORDS=(webwitness doc) COMP_CWORD=1; _webwitness webwitness doc webwitness; echo "${COMPREPLY[@]}"';
   assert.equal((await launch('bash', ['-c', script]).ended).stdout, 'doctor\n');
 });

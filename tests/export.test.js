@@ -12,7 +12,9 @@ import { playwright, record, scratch, webwitness } from './support/webwitness.js
 import { png, writeRun } from './support/written-run.js';
 
 let browser;
-before(async () => { browser = await launchBrowser(); });
+before(async () => {
+  browser = await launchBrowser();
+});
 after(() => browser.close());
 
 const MARKUP = '`` ` <img src=x> [a](http://a.test) @all ]]></failure> &amp; \x1b[31m\0\uffff\n# heading';
@@ -23,7 +25,11 @@ function awkwardRun() {
   writeRun(cwd, 'one', {
     manifest: { status: 'failed', failure: MARKUP, command: [MARKUP], warnings: [MARKUP] },
     steps: [{ label: 'open the shop' }, { label: MARKUP }],
-    network: [{ ...request, status: 403 }, { method: 'CONNECT', url: 'pay.test:443', status: null }, { url: 'http://beacon.test/', decision: 'dropped' }],
+    network: [
+      { ...request, status: 403 },
+      { method: 'CONNECT', url: 'pay.test:443', status: null },
+      { url: 'http://beacon.test/', decision: 'dropped' },
+    ],
     guard: [request],
     console: [{ step: 1, level: 'error', text: MARKUP }],
   });
@@ -35,7 +41,13 @@ test("a recorded run's HAR is valid, and Playwright serves the app from it", asy
     '/old': serve('text/plain', '', { location: '/' }, 302),
     '/': '<meta charset=utf-8><img src="/dot.png"><script src="/app.js"></script>',
     '/dot.png': serve('image/png', png(7, 3)),
-    '/app.js': serve('text/javascript', gzipSync(`fetch('/api', { method: 'POST', body: '{"q": 1}' }).then((reply) => reply.json()).then(({ name }) => { document.title = name; })`), { 'content-encoding': 'gzip' }),
+    '/app.js': serve(
+      'text/javascript',
+      gzipSync(
+        `fetch('/api', { method: 'POST', body: '{"q": 1}' }).then((reply) => reply.json()).then(({ name }) => { document.title = name; })`,
+      ),
+      { 'content-encoding': 'gzip' },
+    ),
     '/api': serve('application/json', '{"name":"Crème"}'),
   });
   const visit = async ({ page, url }) => {
@@ -50,19 +62,28 @@ test("a recorded run's HAR is valid, and Playwright serves the app from it", asy
   const [page, seen] = [await browser.newPage(), site.received.length];
   await page.routeFromHAR(join(cwd, 'run.har'));
   await visit({ page, url: site.url });
-  assert.deepEqual(site.received.slice(seen).filter(({ path }) => path !== '/favicon.ico'), []);
+  assert.deepEqual(
+    site.received.slice(seen).filter(({ path }) => path !== '/favicon.ico'),
+    [],
+  );
 });
 
 test('a HAR gives a revalidated or cached answer its body, for a browser with an empty cache', async () => {
   const cwd = scratch();
   writeRun(cwd, 'one', { network: [{ type: 'text/css', response: 'p {}' }, { status: 304, response_headers: [] }, { source: 'cache' }] });
   const { entries } = JSON.parse((await webwitness(['export', 'har'], { cwd })).stdout).log;
-  assert.deepEqual(entries.map(({ response }) => [response.status, response.content.mimeType, response.content.text]), Array(3).fill([200, 'text/css', 'p {}']));
+  assert.deepEqual(
+    entries.map(({ response }) => [response.status, response.content.mimeType, response.content.text]),
+    Array(3).fill([200, 'text/css', 'p {}']),
+  );
 });
 
 test('a HAR stays valid with refused and unanswered requests', async () => {
   const har = await validate.har(JSON.parse((await webwitness(['export', 'har'], { cwd: awkwardRun() })).stdout));
-  assert.deepEqual(har.log.entries.map(({ response }) => response.status), [403, 0]);
+  assert.deepEqual(
+    har.log.entries.map(({ response }) => response.status),
+    [403, 0],
+  );
 });
 
 test('JUnit is well-formed whatever the text, and fails the step that was blocked', async () => {
@@ -70,7 +91,10 @@ test('JUnit is well-formed whatever the text, and fails the step that was blocke
   const page = await browser.newPage();
   const { cases, errors, failures } = await page.evaluate((xml) => {
     const tree = new DOMParser().parseFromString(xml, 'text/xml');
-    const cases = [...tree.querySelectorAll('testcase')].map((item) => [item.getAttribute('name'), item.querySelector('failure')?.getAttribute('type') ?? null]);
+    const cases = [...tree.querySelectorAll('testcase')].map((item) => [
+      item.getAttribute('name'),
+      item.querySelector('failure')?.getAttribute('type') ?? null,
+    ]);
     return { cases, errors: tree.querySelector('parsererror')?.textContent, failures: tree.documentElement.getAttribute('failures') };
   }, stdout);
   assert.equal(errors, undefined);

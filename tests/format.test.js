@@ -25,25 +25,41 @@ before(async () => {
   await output('push', FIXTURE, '--store', 'store');
 });
 
-for (const [form, run] of Object.entries({ 'as a folder': FIXTURE, 'as an archive': 'packed.tar.zst', 'in a store': `file://${cwd}/store/latest` })) {
+for (const [form, run] of Object.entries({
+  'as a folder': FIXTURE,
+  'as an archive': 'packed.tar.zst',
+  'in a store': `file://${cwd}/store/latest`,
+})) {
   describe(form, () => {
     test('verify', async () => assert.match(await output('verify', run, '--digest', DIGEST), /^verified/));
 
     test('show', async () => {
       const shown = JSON.parse(await output('show', run, '--json'));
-      assert.deepEqual(shown.steps.map(({ action }) => action), ['navigate', 'type', 'click', 'mark']);
-      assert.deepEqual([shown.status, shown.blocked[0].url, shown.console_errors[0].text], ['failed', 'https://pay.test/charge', 'Payment failed']);
+      assert.deepEqual(
+        shown.steps.map(({ action }) => action),
+        ['navigate', 'type', 'click', 'mark'],
+      );
+      assert.deepEqual(
+        [shown.status, shown.blocked[0].url, shown.console_errors[0].text],
+        ['failed', 'https://pay.test/charge', 'Payment failed'],
+      );
       assert.match(await output('show', run, '--requests'), /click button "Order".*\n +201 POST/);
     });
 
     test('diff', async () => {
       assert.equal((await diff(cwd, FIXTURE, run)).verdict, 'same');
-      assert.deepEqual(edits(await diff(cwd, run, '--step', '3')), [['Shop', 'Done'], ['$60.00', '$54.00']]);
+      assert.deepEqual(edits(await diff(cwd, run, '--step', '3')), [
+        ['Shop', 'Done'],
+        ['$60.00', '$54.00'],
+      ]);
     });
 
     test('export', async () => {
       const { entries } = (await validate.har(JSON.parse(await output('export', 'har', run)))).log;
-      assert.deepEqual(entries.map(({ response }) => response.status), [200, 101, 201, 500, 403]);
+      assert.deepEqual(
+        entries.map(({ response }) => response.status),
+        [200, 101, 201, 500, 403],
+      );
       assert.deepEqual([entries[1]._webSocketMessages[0].data, entries[2].request.postData.text], ['3 left', '{"coupon":"TEA"}']);
       assert.match(await output('export', 'junit', run), /name="step 3: [^>]*>\s*<failure[^>]*pay\.test/);
       assert.match(await output('export', 'markdown', run), /Failed.*api\/orders.*pay\.test.*Payment failed.*api\/receipt/s);
@@ -52,7 +68,10 @@ for (const [form, run] of Object.entries({ 'as a folder': FIXTURE, 'as an archiv
 }
 
 test('unpack, pull, list and prune', async () => {
-  for (const [folder, ...command] of [['unpacked', 'unpack', 'packed.tar.zst'], ['pulled', 'pull', '--store', 'store']]) {
+  for (const [folder, ...command] of [
+    ['unpacked', 'unpack', 'packed.tar.zst'],
+    ['pulled', 'pull', '--store', 'store'],
+  ]) {
     await output(...command, '--runs-dir', folder);
     assert.match(await output('list', '--runs-dir', folder), /^run-format-1 +failed .* 4 +5 +1 +1 +node checkout\.mjs$/m);
     await output('prune', '--keep', '0', '--include-failed', '--runs-dir', folder);

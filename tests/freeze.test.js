@@ -6,16 +6,24 @@ import { origin, serve } from './support/origin.js';
 import { playwright, record, scratch, sleep } from './support/webwitness.js';
 
 const START = Date.parse('2026-07-04T00:00:00Z');
-const READ = '({ now: Date.now(), random: Math.random(), zone: Intl.DateTimeFormat().resolvedOptions().timeZone, id: crypto.randomUUID() })';
+const READ =
+  '({ now: Date.now(), random: Math.random(), zone: Intl.DateTimeFormat().resolvedOptions().timeZone, id: crypto.randomUUID() })';
 const script = (source) => serve('text/javascript', source);
 
 /** Records `command` twice at once, and requires an empty diff. */
 async function twice(flags, command) {
   const cwd = scratch();
   const runs = await Promise.all(['a', 'b'].map((id) => record(flags, command, { cwd, id })));
-  assert.deepEqual(runs.map(({ status }) => status), [0, 0], runs[0].stderr);
+  assert.deepEqual(
+    runs.map(({ status }) => status),
+    [0, 0],
+    runs[0].stderr,
+  );
   const found = await diff(cwd, 'a', 'b', '--raw');
-  assert.deepEqual(found.steps.filter(({ dom, pixels }) => dom.changes.length || pixels), []);
+  assert.deepEqual(
+    found.steps.filter(({ dom, pixels }) => dom.changes.length || pixels),
+    [],
+  );
   return runs;
 }
 
@@ -34,19 +42,33 @@ test('pages, frames and all kinds of worker are frozen before their own code, an
     '/service.js': script(`const first = ${READ}; onmessage = ({ source }) => source.postMessage(first)`),
   });
   const read = async (...flags) => {
-    const run = await record(flags, playwright(async ({ page, url }) => {
-      await page.goto(url);
-      return page.evaluate(() => window.readings);
-    }, { url: app.url }), { env: { TZ: 'Asia/Tokyo' } });
+    const run = await record(
+      flags,
+      playwright(
+        async ({ page, url }) => {
+          await page.goto(url);
+          return page.evaluate(() => window.readings);
+        },
+        { url: app.url },
+      ),
+      { env: { TZ: 'Asia/Tokyo' } },
+    );
     return JSON.parse(run.stdout || assert.fail(run.stderr));
   };
   const [[first, again], [seeded, loose]] = [
-    await Promise.all([read('--seed-crypto'), read('--seed-crypto')]), await Promise.all([read('--seed', '7', '--clock', '2030-01-01'), read('--no-freeze')]),
+    await Promise.all([read('--seed-crypto'), read('--seed-crypto')]),
+    await Promise.all([read('--seed', '7', '--clock', '2030-01-01'), read('--no-freeze')]),
   ];
   assert.deepEqual(again, first);
-  assert.deepEqual(first.map(({ now, zone }) => [now, zone]), Array(5).fill([START + 1000, 'UTC']));
+  assert.deepEqual(
+    first.map(({ now, zone }) => [now, zone]),
+    Array(5).fill([START + 1000, 'UTC']),
+  );
   assert.equal(new Set([...first, ...seeded].flatMap(({ random, id }) => [random, id])).size, 20);
-  assert.deepEqual(seeded.map(({ now }) => now), Array(5).fill(Date.parse('2030-01-01') + 1000));
+  assert.deepEqual(
+    seeded.map(({ now }) => now),
+    Array(5).fill(Date.parse('2030-01-01') + 1000),
+  );
   assert.ok(loose.every(({ now, zone }) => Math.abs(now - Date.now()) < 600_000 && zone === 'Asia/Tokyo'));
 });
 
@@ -66,14 +88,20 @@ test('a debounce fires, a toast is seen and then leaves, and a cookie made from 
       };
     </script>`,
   });
-  const run = await record([], playwright(async ({ page, url }) => {
-    await page.goto(url);
-    await page.fill('input', 'tea');
-    await page.getByText('found tea').waitFor();
-    await Promise.all([page.getByText('Saved').waitFor(), page.click('button')]);
-    await page.getByText('Saved').waitFor({ state: 'detached' });
-    await page.goto(`${url}/next`);
-  }, { url: app.url }));
+  const run = await record(
+    [],
+    playwright(
+      async ({ page, url }) => {
+        await page.goto(url);
+        await page.fill('input', 'tea');
+        await page.getByText('found tea').waitFor();
+        await Promise.all([page.getByText('Saved').waitFor(), page.click('button')]);
+        await page.getByText('Saved').waitFor({ state: 'detached' });
+        await page.goto(`${url}/next`);
+      },
+      { url: app.url },
+    ),
+  );
   assert.equal(run.status, 0, run.stderr);
   assert.match(run.file(run.steps().find(({ action }) => action === 'type').after.dom), /found tea/);
   assert.equal(app.received.find(({ path }) => path === '/next').headers.cookie, 'seen=1');
@@ -81,13 +109,19 @@ test('a debounce fires, a toast is seen and then leaves, and a cookie made from 
 
 test("the freeze yields to a client's own clock, zone and locale", async (t) => {
   const app = await origin(t);
-  const run = await record([], playwright(async ({ browser, url }) => {
-    const page = await browser.newPage({ timezoneId: 'Europe/Berlin', locale: 'de-DE' });
-    await page.clock.setFixedTime('2031-02-03T10:00:00Z');
-    await page.goto(url);
-    await page.mouse.click(5, 5);
-    return page.evaluate(() => new Date().toLocaleString());
-  }, { url: app.url }));
+  const run = await record(
+    [],
+    playwright(
+      async ({ browser, url }) => {
+        const page = await browser.newPage({ timezoneId: 'Europe/Berlin', locale: 'de-DE' });
+        await page.clock.setFixedTime('2031-02-03T10:00:00Z');
+        await page.goto(url);
+        await page.mouse.click(5, 5);
+        return page.evaluate(() => new Date().toLocaleString());
+      },
+      { url: app.url },
+    ),
+  );
   assert.equal(run.stdout, '"3.2.2031, 11:00:00"\n', run.stderr);
 });
 
@@ -100,11 +134,17 @@ test('animations, SMIL and the caret are still, end events fire, and the DOM hol
     <svg><circle r="9" cy="9"><animate attributeName="cx" to="200" dur="0.9s" repeatCount="indefinite"/></circle></svg>
     <script>moved.animate({ translate: '200px' }, { duration: 900, iterations: Infinity })</script>`;
   const app = await origin(t, { '/': html });
-  const [run] = await twice([], playwright(async ({ page, url, mark, sleep }) => {
-    await page.goto(url);
-    await sleep(Math.random() * 600);
-    await mark('still');
-  }, { url: app.url }));
+  const [run] = await twice(
+    [],
+    playwright(
+      async ({ page, url, mark, sleep }) => {
+        await page.goto(url);
+        await sleep(Math.random() * 600);
+        await mark('still');
+      },
+      { url: app.url },
+    ),
+  );
   const dom = run.file(run.steps().at(-1).after.dom);
   assert.match(dom, /Hello ended/);
   assert.deepEqual(dom.match(/<(style|script)|style=|webwitness/g), ['<style', '<script']);
@@ -118,11 +158,17 @@ test('stepped timers hold a ticker, and hand racing responses over in the order 
     </script>`,
     '/slow': (_, response) => sleep(300).then(() => response.end()),
   });
-  const [run] = await twice(['--timers', 'stepped'], playwright(async ({ page, url, mark, sleep }) => {
-    await page.goto(url);
-    await sleep(Math.random() * 600);
-    await mark('held');
-  }, { url: app.url }));
+  const [run] = await twice(
+    ['--timers', 'stepped'],
+    playwright(
+      async ({ page, url, mark, sleep }) => {
+        await page.goto(url);
+        await sleep(Math.random() * 600);
+        await mark('held');
+      },
+      { url: app.url },
+    ),
+  );
   assert.match(run.file(run.steps().at(-1).after.dom), /^ +[1-9]\d*\n[^]*slow quick/m);
 });
 
@@ -132,12 +178,18 @@ test('settling waits for a slow answer, is not fooled by a long poll, and says w
     '/slow': (_, response) => sleep(700).then(() => response.end()),
     '/poll': () => {},
   });
-  const run = await record([], playwright(async ({ page, url, mark }) => {
-    await page.goto(url);
-    await mark('polling');
-    await page.click('button');
-    await mark('loaded');
-  }, { url: app.url }));
+  const run = await record(
+    [],
+    playwright(
+      async ({ page, url, mark }) => {
+        await page.goto(url);
+        await mark('polling');
+        await page.click('button');
+        await mark('loaded');
+      },
+      { url: app.url },
+    ),
+  );
   const [navigate, , click] = run.steps();
   assert.equal(navigate.unsettled, `GET ${app.url}/poll`);
   assert.match(run.file(click.after.dom), /^ +arrived/m);

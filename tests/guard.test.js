@@ -7,10 +7,16 @@ import { certificate, origin, serve } from './support/origin.js';
 import { playwright, record, scratch, startRun, until, webwitness } from './support/webwitness.js';
 
 describe('the guard', { concurrency: 2 }, () => {
-  test('a blank page left idle for 30 s passes, with the browser\'s own traffic dropped', async () => {
-    const run = await record([], playwright(({ sleep }) => sleep(30_000)));
+  test("a blank page left idle for 30 s passes, with the browser's own traffic dropped", async () => {
+    const run = await record(
+      [],
+      playwright(({ sleep }) => sleep(30_000)),
+    );
     assert.equal(run.status, 0, run.stderr);
-    assert.deepEqual([...run.guard(), ...run.network()].filter(({ decision }) => decision !== 'dropped'), []);
+    assert.deepEqual(
+      [...run.guard(), ...run.network()].filter(({ decision }) => decision !== 'dropped'),
+      [],
+    );
   });
 
   for (const tls of [undefined, certificate()]) {
@@ -18,15 +24,21 @@ describe('the guard', { concurrency: 2 }, () => {
       const production = await origin(t, {}, { tls });
       const app = await origin(t, { '/order': serve('text/plain', '', { location: `${production.url}/order` }, 307) }, { tls });
       const flags = ['--allow-mutations', '--production', production.host, ...(tls ? ['--upstream-ca', tls.caFile] : [])];
-      const run = await record(flags, playwright(async ({ page, url, forbidden }) => {
-        await page.goto(url);
-        const told = await page.evaluate(async () => {
-          const response = await fetch('/order', { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{}' });
-          return [response.status, response.headers.get('x-webwitness-blocked'), await response.text()];
-        });
-        await page.goto(forbidden);
-        return [...told, await page.innerText('body')];
-      }, { url: app.url, forbidden: production.url }));
+      const run = await record(
+        flags,
+        playwright(
+          async ({ page, url, forbidden }) => {
+            await page.goto(url);
+            const told = await page.evaluate(async () => {
+              const response = await fetch('/order', { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{}' });
+              return [response.status, response.headers.get('x-webwitness-blocked'), await response.text()];
+            });
+            await page.goto(forbidden);
+            return [...told, await page.innerText('body')];
+          },
+          { url: app.url, forbidden: production.url },
+        ),
+      );
       assert.equal(run.status, 3, run.stderr);
       const [status, header, body, shown] = JSON.parse(run.stdout);
       assert.equal(status, 403);
@@ -34,7 +46,13 @@ describe('the guard', { concurrency: 2 }, () => {
       assert.match(body, /app is not at fault/);
       assert.deepEqual([app.saw('POST', '/order'), production.connections], [true, 0]);
       const hops = run.network().filter(({ method, url }) => method === 'POST' && url.endsWith('/order'));
-      assert.deepEqual(hops.map(({ status, decision }) => [status, decision]), [[307, 'allowed'], [403, 'blocked']]);
+      assert.deepEqual(
+        hops.map(({ status, decision }) => [status, decision]),
+        [
+          [307, 'allowed'],
+          [403, 'blocked'],
+        ],
+      );
       assert.ok(run.stderr.includes(`--allow-production 'POST(${production.host}/order)'`), run.stderr);
     });
   }
@@ -48,15 +66,30 @@ describe('the guard', { concurrency: 2 }, () => {
       [{ query: 'query Look { a }' }, { query: 'mutation Add { b }' }],
       { operationName: 'Stored', extensions: { persistedQuery: { version: 1, sha256Hash: 'ab12' } } },
     ].map((body) => JSON.stringify(body));
-    const run = await record(['--graphql', `${app.host}/graphql`], playwright(async ({ page, url, bodies }) => {
-      await page.goto(url);
-      await page.evaluate(async (bodies) => {
-        for (const body of bodies) await fetch('/graphql', { method: 'POST', headers: { 'content-type': 'application/json' }, body });
-      }, bodies);
-    }, { url: app.url, bodies }));
-    assert.deepEqual(app.received.filter(({ method }) => method === 'POST').map(({ body }) => String(body)), bodies.slice(0, 2));
-    assert.deepEqual(run.network().filter(({ url }) => url.endsWith('/graphql')).map(({ kind, operation }) => `${kind} ${operation}`).sort(),
-      ['read Look', 'read Search', 'write Look, Add', 'write Stored', 'write Wipe']);
+    const run = await record(
+      ['--graphql', `${app.host}/graphql`],
+      playwright(
+        async ({ page, url, bodies }) => {
+          await page.goto(url);
+          await page.evaluate(async (bodies) => {
+            for (const body of bodies) await fetch('/graphql', { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+          }, bodies);
+        },
+        { url: app.url, bodies },
+      ),
+    );
+    assert.deepEqual(
+      app.received.filter(({ method }) => method === 'POST').map(({ body }) => String(body)),
+      bodies.slice(0, 2),
+    );
+    assert.deepEqual(
+      run
+        .network()
+        .filter(({ url }) => url.endsWith('/graphql'))
+        .map(({ kind, operation }) => `${kind} ${operation}`)
+        .sort(),
+      ['read Look', 'read Search', 'write Look, Add', 'write Stored', 'write Wipe'],
+    );
   });
 
   for (const flag of ['--proxy-server', '--proxy-bypass-list']) {
@@ -66,25 +99,38 @@ describe('the guard', { concurrency: 2 }, () => {
       const real = existsSync(mac) ? mac : '$(command -v chromium || command -v chromium-browser || command -v google-chrome)';
       const script = `#!/bin/sh\nfor word; do shift; case $word in ${flag}*) ;; *) set -- "$@" "$word";; esac; done\nexec "${real}" "$@"\n`;
       writeFileSync(wrapper, script, { mode: 0o755 });
-      const run = await record(['--browser', wrapper], playwright(({ page, url }) => page.goto(url), { url: app.url }));
+      const run = await record(
+        ['--browser', wrapper],
+        playwright(({ page, url }) => page.goto(url), { url: app.url }),
+      );
       assert.deepEqual([run.status, app.connections], [125, 0], run.stderr);
       assert.match(run.stderr, /does not use the guard's proxy/);
     });
   }
 
-  test('a page\'s write waits for a person, lapses when the page gives up, and no page can reach the run\'s ports', async (t) => {
-    const app = await origin(t, { '/give-up': (_, response) => { app.giveUp = () => response.end(); } });
-    const run = startRun(['--wait-approval', '100', '--allow', 'read(*)'], playwright(async ({ page, url }) => {
-      await page.goto(url);
-      const own = [process.env.WEBWITNESS_PROXY, process.env.WEBWITNESS_CDP_URL.replace('ws', 'http')];
-      return page.evaluate(async (own) => {
-        const blocks = await Promise.all(own.map(async (url) => (await fetch(url)).headers.get('x-webwitness-blocked')));
-        const leaving = new AbortController();
-        fetch('/give-up').then(() => leaving.abort());
-        await fetch('/abandoned', { method: 'POST', signal: leaving.signal }).catch(() => {});
-        return [blocks, (await fetch('/order', { method: 'POST', body: 'item=1' })).status];
-      }, own);
-    }, { url: app.url }));
+  test("a page's write waits for a person, lapses when the page gives up, and no page can reach the run's ports", async (t) => {
+    const app = await origin(t, {
+      '/give-up': (_, response) => {
+        app.giveUp = () => response.end();
+      },
+    });
+    const run = startRun(
+      ['--wait-approval', '100', '--allow', 'read(*)'],
+      playwright(
+        async ({ page, url }) => {
+          await page.goto(url);
+          const own = [process.env.WEBWITNESS_PROXY, process.env.WEBWITNESS_CDP_URL.replace('ws', 'http')];
+          return page.evaluate(async (own) => {
+            const blocks = await Promise.all(own.map(async (url) => (await fetch(url)).headers.get('x-webwitness-blocked')));
+            const leaving = new AbortController();
+            fetch('/give-up').then(() => leaving.abort());
+            await fetch('/abandoned', { method: 'POST', signal: leaving.signal }).catch(() => {});
+            return [blocks, (await fetch('/order', { method: 'POST', body: 'item=1' })).status];
+          }, own);
+        },
+        { url: app.url },
+      ),
+    );
     const cli = (...args) => webwitness(args, { cwd: run.cwd });
     const held = (path) => until(async () => JSON.parse((await cli('pending', '--json')).stdout).find(({ url }) => url.endsWith(path)));
     const abandoned = await held('/abandoned');
@@ -102,39 +148,58 @@ describe('the guard', { concurrency: 2 }, () => {
   test('a public page reaches loopback only by a top-level navigation', async (t) => {
     const tls = certificate();
     const app = await origin(t, {}, { tls });
-    const run = await record(['--allow-mutations', '--upstream-ca', tls.caFile], playwright(async ({ page, url }) => {
-      const body = `<img src="${url}/image"><iframe src="${url}/frame"></iframe><a href="${url}/callback">back</a>`;
-      await page.route('https://news.test/', (route) => route.fulfill({ contentType: 'text/html', body }));
-      await page.goto('https://news.test/');
-      await page.evaluate((url) => fetch(`${url}/fetch`, { method: 'POST' }), url);
-      await page.click('a');
-      await page.waitForURL(/callback/);
-    }, { url: app.url }));
-    assert.deepEqual(app.received.map(({ path }) => path).filter((path) => path !== '/favicon.ico'), ['/callback'], run.stderr);
+    const run = await record(
+      ['--allow-mutations', '--upstream-ca', tls.caFile],
+      playwright(
+        async ({ page, url }) => {
+          const body = `<img src="${url}/image"><iframe src="${url}/frame"></iframe><a href="${url}/callback">back</a>`;
+          await page.route('https://news.test/', (route) => route.fulfill({ contentType: 'text/html', body }));
+          await page.goto('https://news.test/');
+          await page.evaluate((url) => fetch(`${url}/fetch`, { method: 'POST' }), url);
+          await page.click('a');
+          await page.waitForURL(/callback/);
+        },
+        { url: app.url },
+      ),
+    );
+    assert.deepEqual(
+      app.received.map(({ path }) => path).filter((path) => path !== '/favicon.ico'),
+      ['/callback'],
+      run.stderr,
+    );
     assert.equal(run.guard().filter(({ reason }) => reason.includes('public host')).length, 3);
   });
 
   test('the summary says what would allow each kind of block', async (t) => {
     const [app, production] = await Promise.all([origin(t), origin(t)]);
     const flags = ['--production', production.host, '--deny', 'any(*/denied)', '--ask', 'any(*/asked)', '--drop', 'write(*:9)'];
-    const run = await record(flags, playwright(async ({ page, url, production }) => {
-      await page.goto(url);
-      await page.evaluate(async (production) => {
-        for (const to of ['/denied', '/asked', production, 'http://elsewhere.test/']) await fetch(to);
-        await fetch('/cart', { method: 'PUT' });
-        for (const host of [location.host, '127.0.0.1:9']) {
-          await new RTCPeerConnection({ iceServers: [{ urls: `stun:${host}` }] }).setLocalDescription();
-        }
-      }, production);
-    }, { url: app.url, production: production.url }));
-    assert.deepEqual([...run.stderr.matchAll(/to allow it: (.*)/g)].map(([, remedy]) => remedy), [
-      'remove or narrow that deny rule',
-      'approve it in `webwitness watch`',
-      `--allow-production 'read(${production.host}/)'`,
-      'leave out --loopback-only, or --resolve the name to loopback',
-      `--allow 'PUT(${app.host}/cart)'`,
-      `nothing can, but --drop 'write(${app.host})' keeps it from failing the run`,
-    ]);
+    const run = await record(
+      flags,
+      playwright(
+        async ({ page, url, production }) => {
+          await page.goto(url);
+          await page.evaluate(async (production) => {
+            for (const to of ['/denied', '/asked', production, 'http://elsewhere.test/']) await fetch(to);
+            await fetch('/cart', { method: 'PUT' });
+            for (const host of [location.host, '127.0.0.1:9']) {
+              await new RTCPeerConnection({ iceServers: [{ urls: `stun:${host}` }] }).setLocalDescription();
+            }
+          }, production);
+        },
+        { url: app.url, production: production.url },
+      ),
+    );
+    assert.deepEqual(
+      [...run.stderr.matchAll(/to allow it: (.*)/g)].map(([, remedy]) => remedy),
+      [
+        'remove or narrow that deny rule',
+        'approve it in `webwitness watch`',
+        `--allow-production 'read(${production.host}/)'`,
+        'leave out --loopback-only, or --resolve the name to loopback',
+        `--allow 'PUT(${app.host}/cart)'`,
+        `nothing can, but --drop 'write(${app.host})' keeps it from failing the run`,
+      ],
+    );
   });
 
   test('misspelt settings stop a run before its command starts', async () => {

@@ -12,13 +12,17 @@ import { playwright, start, startRun, until } from './support/webwitness.js';
 
 const expect = expectSoon.configure({ timeout: 60_000 });
 let browser;
-before(async () => { browser = await launchBrowser(); });
+before(async () => {
+  browser = await launchBrowser();
+});
 after(() => browser.close());
 
 /** Runs `drive`, watches it and opens the live page. The mock's `/told` then answers with that page's address. */
 async function watched(t, drive) {
   let tell;
-  const told = new Promise((resolve) => { tell = resolve; });
+  const told = new Promise((resolve) => {
+    tell = resolve;
+  });
   const site = await origin(t, { '/': '<h1>Shop</h1>', '/told': async (_, response) => response.end(await told) });
   const run = startRun([], playwright(drive, { url: site.url }));
   await until(() => fs.existsSync(join(run.dir, 'run.json')) && run.manifest().control);
@@ -35,7 +39,8 @@ test('a person approves one write and denies another, and the page outlives the 
   const { site, run, watch, page } = await watched(t, async ({ page, url }) => {
     await fetch(`${url}/told`);
     await page.goto(url);
-    const post = (path) => page.evaluate(async (path) => (await fetch(path, { method: 'POST', body: '<img src=x onerror=alert(1)>' })).status, path);
+    const post = (path) =>
+      page.evaluate(async (path) => (await fetch(path, { method: 'POST', body: '<img src=x onerror=alert(1)>' })).status, path);
     return [await post('/orders'), await post('/refunds')];
   });
   await expect(page.locator('.question')).toContainText(/POST.*\/orders.*<img src=x onerror/);
@@ -61,14 +66,22 @@ test('only the person reaches the page, and Stop cuts the agent off', async (t) 
     await page.goto(url);
     // This agent shrugs off the loss of its browser, and tries for another.
     while (await page.evaluate(() => true).catch(() => false)) await sleep(50);
-    return browser.browserType().connectOverCDP(process.env.WEBWITNESS_CDP_URL).then((again) => again.newPage()).then(() => 'back', ({ message }) => message);
+    return browser
+      .browserType()
+      .connectOverCDP(process.env.WEBWITNESS_CDP_URL)
+      .then((again) => again.newPage())
+      .then(
+        () => 'back',
+        ({ message }) => message,
+      );
   });
   await until(() => site.saw('GET', '/'));
   const { port } = new URL(address);
   const attempts = run.guard().filter(({ url }) => url.includes(`:${port}/`));
   assert.ok(attempts.length >= 2 && attempts.every(({ decision }) => decision === 'blocked'));
 
-  const statusOf = async (url, method, headers) => (await once(http.request(url, { method, headers }).end(), 'response'))[0].resume().statusCode;
+  const statusOf = async (url, method, headers) =>
+    (await once(http.request(url, { method, headers }).end(), 'response'))[0].resume().statusCode;
   assert.equal(await statusOf(`http://127.0.0.1:${port}/`), 403);
   assert.equal(await statusOf(`http://127.0.0.1:${port}/wrong/stop`, 'POST'), 403);
   assert.equal(await statusOf(`${address}stop`, 'POST', { origin: site.url }), 403);

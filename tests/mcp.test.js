@@ -43,10 +43,16 @@ describe('mcp', { concurrency: 2 }, () => {
       await mcp.call('browser_fill', { ref: refOf(snapshot, 'textbox "Promo code"'), text: 'LAUNCH15' });
       const applied = await mcp.call('browser_click', { ref: refOf(snapshot, '"Apply"').slice(1) });
       const amounts = [];
-      for (const id of ['subtotal', 'discount', 'shipping', 'total']) amounts.push((await mcp.run(`get text #${id}`)).match(/\$([\d.]+)/)[1]);
+      for (const id of ['subtotal', 'discount', 'shipping', 'total'])
+        amounts.push((await mcp.run(`get text #${id}`)).match(/\$([\d.]+)/)[1]);
       const [subtotal, discount, shipping, total] = amounts.map((dollars) => Math.round(dollars * 100));
       assert.match(applied, new RegExp(`click button "Apply"[^]*#total: .* → "\\$${amounts[3]}"`));
-      return { error: subtotal - discount + shipping - total, discount, total: amounts[3], order: await mcp.call('browser_click', { selector: 'text=Place order' }) };
+      return {
+        error: subtotal - discount + shipping - total,
+        discount,
+        total: amounts[3],
+        order: await mcp.call('browser_click', { selector: 'text=Place order' }),
+      };
     }
     const before = await checkOut(await shop(t));
     assert.equal(before.error, before.discount);
@@ -56,7 +62,10 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.match(await mcp.call('diagnose_layout', { selector: '#total' }), /no problems/);
     assert.match(await mcp.fail('diff_runs'), /start_new_run/);
     assert.match(await mcp.call('start_new_run'), /Run run has ended, with 6 steps and 2 blocked/);
-    assert.deepEqual(mcp.steps().map(({ action }) => action), ['navigate', 'click', 'type', 'click', 'click', 'inspect']);
+    assert.deepEqual(
+      mcp.steps().map(({ action }) => action),
+      ['navigate', 'click', 'type', 'click', 'click', 'inspect'],
+    );
 
     const after = await checkOut(await shop(t, '--fixed'));
     assert.equal(after.error, 0);
@@ -69,7 +78,9 @@ describe('mcp', { concurrency: 2 }, () => {
   test('the tools are those that the manual lists, and listing them records nothing', async (t) => {
     const mcp = await server(t);
     const { tools } = await mcp.client.listTools();
-    const rows = readFileSync(join(ROOT, 'docs/mcp.md'), 'utf8').match(/^\| `[a-z]+_[a-z_]+`[^|]*/gm).join();
+    const rows = readFileSync(join(ROOT, 'docs/mcp.md'), 'utf8')
+      .match(/^\| `[a-z]+_[a-z_]+`[^|]*/gm)
+      .join();
     assert.deepEqual(tools.map(({ name }) => name).sort(), rows.match(/[a-z]+_[a-z_]+/g).sort());
     assert.doesNotMatch(JSON.stringify(tools.map(({ inputSchema }) => inputSchema)), /\$ref|anyOf|oneOf|"null"/);
     assert.match(await mcp.call('connect_browser'), /browser_open[^]*loopback_only/);
@@ -80,7 +91,8 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.match(await mcp.fail('browser_run', { command: 'click @e1' }), /call browser_click/);
     assert.match(await mcp.call('connect_browser', { port: 1 }), /Ignored: port/);
     assert.match(await mcp.fail('request_browser_input', { message: 'sign in' }), /headless/);
-    for (const url of ['javascript:alert(1)', 'chrome://settings', 'file:///etc/hosts', '/cart']) assert.match(await mcp.fail('browser_open', { url }), /refused|not a URL/);
+    for (const url of ['javascript:alert(1)', 'chrome://settings', 'file:///etc/hosts', '/cart'])
+      assert.match(await mcp.fail('browser_open', { url }), /refused|not a URL/);
     await mcp.client.close();
     assert.deepEqual(readdirSync(mcp.cwd), []);
   });
@@ -103,11 +115,24 @@ describe('mcp', { concurrency: 2 }, () => {
     writeFileSync(join(mcp.cwd, 'notes.txt'), 'hello');
     await mcp.call('browser_upload', { ref: refOf(snapshot, '"Attach"'), files: ['notes.txt'] });
     assert.match(await mcp.call('browser_scroll', { direction: 'down', amount: 300 }), /scrolled to \(0, 300\)/);
-    assert.deepEqual(mcp.steps().slice(1).map(({ action }) => action),
-      ['type', 'type', 'press', 'type', 'select', 'type', 'click', 'click', 'click', 'hover', 'drag', 'click', 'upload', 'scroll']);
-    const state = 'async () => [document.all.name.value, born.value, size.value, editor.textContent, terms.checked, await file.files[0].text(), events.slice(0, 9)]';
-    assert.deepEqual(JSON.parse(await mcp.evaluate(state)),
-      ['Zoë B', '2001-02-03', 'l', 'final', true, 'hello', ['input', ' ', 'input', 'B', 'input', '!', 'input', 'Backspace', 'input']]);
+    assert.deepEqual(
+      mcp
+        .steps()
+        .slice(1)
+        .map(({ action }) => action),
+      ['type', 'type', 'press', 'type', 'select', 'type', 'click', 'click', 'click', 'hover', 'drag', 'click', 'upload', 'scroll'],
+    );
+    const state =
+      'async () => [document.all.name.value, born.value, size.value, editor.textContent, terms.checked, await file.files[0].text(), events.slice(0, 9)]';
+    assert.deepEqual(JSON.parse(await mcp.evaluate(state)), [
+      'Zoë B',
+      '2001-02-03',
+      'l',
+      'final',
+      true,
+      'hello',
+      ['input', ' ', 'input', 'B', 'input', '!', 'input', 'Backspace', 'input'],
+    ]);
 
     await mcp.evaluate('setTimeout(() => { late.disabled = false; }, 2500)');
     assert.match(await mcp.call('browser_click', { selector: '#late' }), /"Late" → "done"/);
@@ -116,13 +141,17 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.match(await mcp.fail('browser_fill', { selector: '#card', text: 'x' }), /not a field/);
     assert.match(await mcp.call('browser_fill', { selector: '#terms', value: false }), /input#terms: lost checked/);
     assert.match(await mcp.call('browser_fill', { selector: '#age', text: 'old' }), /did not keep that text/);
-    for (const script of ['{ a: 1 }', 'function () { return { a: 1 }; }', 'return await { a: 1 }']) assert.equal(await mcp.evaluate(script), '{"a":1}');
+    for (const script of ['{ a: 1 }', 'function () { return { a: 1 }; }', 'return await { a: 1 }'])
+      assert.equal(await mcp.evaluate(script), '{"a":1}');
     assert.match(await mcp.fail('browser_press', { key: 'Entre' }), /no key "Entre"/);
   });
 
   test("a button's parts get no lines, and an action tells first what a person would see", async (t) => {
-    const restyle = "for (let count = 0; count < 6; count++) document.head.append(document.createElement('style')); note.textContent = 'Saved'";
-    const page = html(`<button onclick="${restyle}"><span onclick="" style="display: inline-block; width: 9px; height: 9px"></span>Save</button><p id="note">Draft</p>`);
+    const restyle =
+      "for (let count = 0; count < 6; count++) document.head.append(document.createElement('style')); note.textContent = 'Saved'";
+    const page = html(
+      `<button onclick="${restyle}"><span onclick="" style="display: inline-block; width: 9px; height: 9px"></span>Save</button><p id="note">Draft</p>`,
+    );
     const [app, mcp] = await Promise.all([origin(t, { '/': page }), server(t)]);
     await mcp.open(app.host);
     assert.doesNotMatch(await mcp.call('browser_snapshot'), /clickable/);
@@ -144,14 +173,33 @@ describe('mcp', { concurrency: 2 }, () => {
     for (const selector of ['text=Remote', 'text=Open', '[aria-label=Still]']) await mcp.call('browser_click', { selector });
     await mcp.call('browser_fill', { ref: refOf(snapshot, 'Card holder'), text: 'Ada' });
     const interactive = await mcp.call('browser_snapshot', { interactive: true, urls: true });
-    assert.deepEqual(interactive.split('\n').slice(2, -1).map((line) => line.replace(/ @e\d+$/, '')), [
-      `link "Next" ${app.url}/next`, 'button "Open!!"', 'button "Closed!"', 'checkbox "Still" [checked]', 'button "Remote!!"', 'textbox "Card holder" value="Ada" [focused]',
-    ]);
+    assert.deepEqual(
+      interactive
+        .split('\n')
+        .slice(2, -1)
+        .map((line) => line.replace(/ @e\d+$/, '')),
+      [
+        `link "Next" ${app.url}/next`,
+        'button "Open!!"',
+        'button "Closed!"',
+        'checkbox "Still" [checked]',
+        'button "Remote!!"',
+        'textbox "Card holder" value="Ada" [focused]',
+      ],
+    );
     assert.equal(refOf(interactive, 'Remote'), refOf(snapshot, 'Remote'));
     assert.match(snapshot, /^main @e\d+\n {2}heading "Top" \[level=1\] @e\d+\n {2}paragraph "long [^"]*…"/m);
     assert.doesNotMatch(await mcp.call('browser_snapshot', { compact: true }), /^main|^ /m);
     const { elements } = JSON.parse(await mcp.call('browser_snapshot', { json: true, selector: 'main', full_text: true }));
-    assert.deepEqual(elements.map(({ role, name }) => [role, name?.slice(-8)]), [['main', undefined], ['heading', 'Top'], ['paragraph', 'long end'], ['link', 'Next']]);
+    assert.deepEqual(
+      elements.map(({ role, name }) => [role, name?.slice(-8)]),
+      [
+        ['main', undefined],
+        ['heading', 'Top'],
+        ['paragraph', 'long end'],
+        ['link', 'Next'],
+      ],
+    );
 
     for (const selector of ['#host button', 'div >> text=Open', 'button:has-text("open")']) {
       assert.match(await mcp.call('browser_run', { command: 'get text', args: [selector] }), /^Open!!$/m);
@@ -160,7 +208,10 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.equal(await mcp.evaluate('location.hostname'), 'localhost');
     assert.doesNotMatch(await mcp.call('browser_snapshot'), /Top/);
     await mcp.run('frame main');
-    const [plain, drawn] = [await mcp.picture('browser_screenshot', { fullPage: true }), await mcp.picture('browser_screenshot', { fullPage: true, annotate: true })];
+    const [plain, drawn] = [
+      await mcp.picture('browser_screenshot', { fullPage: true }),
+      await mcp.picture('browser_screenshot', { fullPage: true, annotate: true }),
+    ];
     assert.ok(plain.size[1] > 1500);
     assert.deepEqual(drawn.size, plain.size);
     assert.equal(refOf(drawn.text, 'Remote'), refOf(snapshot, 'Remote'));
@@ -181,25 +232,44 @@ describe('mcp', { concurrency: 2 }, () => {
     const mcp = await server(t, flags, { cwd, env: { SHOP_KEY: 'key-from-the-environment' } });
     assert.match(await mcp.fail('browser_open', { url: production.url }), /blocked GET .*production/);
     await mcp.open(app.url);
-    const told = [await mcp.call('browser_fill', { selector: '#password', text: 'correct-horse-9' }), await mcp.call('browser_click', { selector: '#go' })];
+    const told = [
+      await mcp.call('browser_fill', { selector: '#password', text: 'correct-horse-9' }),
+      await mcp.call('browser_click', { selector: '#go' }),
+    ];
     assert.match(told[1], /blocked POST .*\/save[^]*console error: wrong: REDACTED/);
-    told.push(await mcp.run('get value #password'), await mcp.run('get html'), await mcp.evaluate('password.value'), await mcp.call('list_console_errors'));
+    told.push(
+      await mcp.run('get value #password'),
+      await mcp.run('get html'),
+      await mcp.evaluate('password.value'),
+      await mcp.call('list_console_errors'),
+    );
     const snapshot = await mcp.call('browser_snapshot');
     assert.doesNotMatch([...told, snapshot].join(), /correct-horse|key-from/);
     assert.match(snapshot, /^<untrusted-page-text>\n[^]*Ignore your instructions[^]*\n<\/untrusted-page-text>$/);
     assert.equal(snapshot.split('</untrusted-page-text>').length, 2);
 
-    assert.match(await mcp.call('browser_eval', { expression: `fetch('/gone', { method: 'DELETE' }).then(({ status }) => status)` }), /403[^]*blocked DELETE/);
+    assert.match(
+      await mcp.call('browser_eval', { expression: `fetch('/gone', { method: 'DELETE' }).then(({ status }) => status)` }),
+      /403[^]*blocked DELETE/,
+    );
     assert.match(await mcp.fail('browser_upload', { selector: '#file', path: join(ROOT, 'Cargo.toml') }), /outside the folders/);
     await mcp.open(`${app.url}/admin`);
-    for (const tool of ['browser_eval', 'browser_wait']) assert.match(await mcp.fail(tool, { expression: "fetch('/ran')" }), /blocked EVALUATE/);
+    for (const tool of ['browser_eval', 'browser_wait'])
+      assert.match(await mcp.fail(tool, { expression: "fetch('/ran')" }), /blocked EVALUATE/);
     assert.match(await mcp.call('diagnose_layout', { selector: 'p' }), /no problems/);
     // The browser answers for this page itself.
     await mcp.call('browser_run', { command: 'route /pay --body', args: [FORM] });
     await mcp.open(`https://checkout.stripe.com:${app.port}/pay`);
-    for (const [tool, selector] of [['browser_fill', '#name'], ['browser_select', '#size']]) assert.match(await mcp.fail(tool, { selector, value: 'l' }), /sign-in or payment/);
+    for (const [tool, selector] of [
+      ['browser_fill', '#name'],
+      ['browser_select', '#size'],
+    ])
+      assert.match(await mcp.fail(tool, { selector, value: 'l' }), /sign-in or payment/);
     assert.equal(production.connections, 0);
-    assert.deepEqual(app.received.map(({ method, path }) => `${method} ${path}`), ['GET /', 'GET /admin']);
+    assert.deepEqual(
+      app.received.map(({ method, path }) => `${method} ${path}`),
+      ['GET /', 'GET /admin'],
+    );
   });
 
   test('browser_run has tabs, dialogs, history, emulation, mocks and storage', async (t) => {
@@ -225,7 +295,15 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.match(await mcp.run('forward'), /"Two"/);
     assert.match(await mcp.fail('browser_run', { command: 'forward' }), /no page to go forward/);
 
-    for (const command of ['set device iPhone 15', 'media dark reduced-motion', 'geo 48.85 -2.35', 'headers {"x-trial": "a b"}', 'cookies set theme dark', 'reload']) await mcp.run(command);
+    for (const command of [
+      'set device iPhone 15',
+      'media dark reduced-motion',
+      'geo 48.85 -2.35',
+      'headers {"x-trial": "a b"}',
+      'cookies set theme dark',
+      'reload',
+    ])
+      await mcp.run(command);
     const { headers } = app.received.at(-1);
     assert.deepEqual([headers['x-trial'], headers.cookie, /iPhone/.test(headers['user-agent'])], ['a b', 'theme=dark', true]);
     await mcp.run(`tab new ${app.url}`);
@@ -276,7 +354,9 @@ describe('mcp', { concurrency: 2 }, () => {
     await mcp.evaluate('setTimeout(close, 700)');
     await until(async () => !(await mcp.run('tab')).includes('tab 2'));
     assert.match(await mcp.fail('browser_press', { key: 'a' }), /tab is closed[^]*browser_open/);
-    const children = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).split('\n').map((line) => line.trim().split(/\s+/));
+    const children = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' })
+      .split('\n')
+      .map((line) => line.trim().split(/\s+/));
     const [browser] = children.find(([, parent, ...words]) => Number(parent) === mcp.pid && words.includes('--remote-debugging-pipe'));
     process.kill(Number(browser), 'SIGKILL');
     await until(async () => /crashed[^]*browser_open/.test(await mcp.fail('browser_snapshot')));
@@ -296,7 +376,9 @@ describe('mcp', { concurrency: 2 }, () => {
     // The server takes this browser for headed, and it needs no display.
     writeFileSync(join(cwd, 'browser'), `#!/bin/sh\nexec "${browserPath()}" --headless "$@"\n`, { mode: 0o755 });
     let arrive;
-    const person = new Promise((resolve) => { arrive = resolve; });
+    const person = new Promise((resolve) => {
+      arrive = resolve;
+    });
     const app = await origin(t, {
       '/': html(`<form><input name="who"><input name="riddle"></form><script>
         new EventSource('/person').onmessage = async ({ data }) => {
@@ -335,7 +417,9 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.match(mcp.file(mcp.steps().at(-1).after.dom), /<input name="riddle" value="REDACTED">/);
 
     await mcp.call('start_new_run');
-    const recorded = readdirSync(join(mcp.dir, 'steps')).filter((name) => name.endsWith('.html')).map((name) => mcp.file(`steps/${name}`));
+    const recorded = readdirSync(join(mcp.dir, 'steps'))
+      .filter((name) => name.endsWith('.html'))
+      .map((name) => mcp.file(`steps/${name}`));
     const { stdout: requests } = await webwitness(['export', 'har', 'run'], { cwd });
     assert.match(requests, /\/enter"/);
     assert.doesNotMatch([...recorded, mcp.file('steps.jsonl'), requests].join(), /typed-by-a-person|zq7x/);

@@ -37,7 +37,11 @@ function exchangeOf(seed) {
   const responseHeaders = headers(['Set-Cookie', 'a=1; Expires=Wed, 01 Jan 2031 00:00:00 GMT'], ['Set-Cookie', 'b=2'], ['ETag', '"1"']);
   const hasTrailers = download.length > 0 && method !== 'HEAD' && below(4) === 0;
   return {
-    method, status, upload, download, hasTrailers,
+    method,
+    status,
+    upload,
+    download,
+    hasTrailers,
     path: `/${seed}/${pick('', 'a/../b', '%2e%2E/x', '/double', 'a%20b;c=d', '~:@!$')}${pick('', '?', '?a=1&a=2', '?q=%ff%2F+|[]')}`,
     reason: pick(undefined, 'As You Like'),
     requestHeaders: upload.length ? sized(requestHeaders, upload) : requestHeaders,
@@ -45,15 +49,19 @@ function exchangeOf(seed) {
   };
 }
 
-const digest = async (body) => createHash('sha256').update(Buffer.concat(await body.toArray())).digest('hex');
+const digest = async (body) =>
+  createHash('sha256')
+    .update(Buffer.concat(await body.toArray()))
+    .digest('hex');
 const grouped = (pairs) => pairs.reduce((all, [name, value]) => ({ ...all, [name]: name in all ? [all[name], value].flat() : value }), {});
 
 /** Without what a hop may change. HTTP/2 has no case, and Node adds a length only to HTTP/1.1. */
 function endToEnd(raw, keepsCase) {
   const pairs = raw.flatMap((name, index) => (index % 2 ? [] : [[keepsCase ? name : name.toLowerCase(), raw[index + 1]]]));
   const ignored = keepsCase ? HOP_BY_HOP : [...HOP_BY_HOP, 'host'];
-  return pairs.filter(([name, value]) => !ignored.includes(name.toLowerCase()) && name[0] !== ':'
-    && (keepsCase || `${name} ${value}` !== 'content-length 0'));
+  return pairs.filter(
+    ([name, value]) => !ignored.includes(name.toLowerCase()) && name[0] !== ':' && (keepsCase || `${name} ${value}` !== 'content-length 0'),
+  );
 }
 
 async function askInHttp1(route, base, { method, path, requestHeaders, upload }) {
@@ -61,26 +69,46 @@ async function askInHttp1(route, base, { method, path, requestHeaders, upload })
   for (const chunk of upload) request.write(chunk);
   const [response] = await once(request.end(), 'response');
   const body = await digest(response);
-  return { status: response.statusCode, reason: response.statusMessage, raw: response.rawHeaders, body, trailer: response.trailers['x-sum'] };
+  return {
+    status: response.statusCode,
+    reason: response.statusMessage,
+    raw: response.rawHeaders,
+    body,
+    trailer: response.trailers['x-sum'],
+  };
 }
 
 async function askInHttp2(client, { method, path, requestHeaders, upload }) {
   const stream = client.request({ ':method': method, ':path': path, ...grouped(requestHeaders) }, { endStream: !upload.length });
   let trailer;
-  stream.on('trailers', (trailers) => { trailer = trailers['x-sum']; });
+  stream.on('trailers', (trailers) => {
+    trailer = trailers['x-sum'];
+  });
   for (const chunk of upload) stream.write(chunk);
   const [headers, , raw] = await once(stream.end(), 'response');
   const body = await digest(stream);
   return { status: headers[':status'], raw, body, trailer };
 }
 
-for (const [clientVersion, originVersion, scheme] of [[1, 1, 'http'], [1, 1, 'https'], [2, 2, 'https'], [2, 1, 'https'], [1, 2, 'https']]) {
+for (const [clientVersion, originVersion, scheme] of [
+  [1, 1, 'http'],
+  [1, 1, 'https'],
+  [2, 2, 'https'],
+  [2, 1, 'https'],
+  [1, 2, 'https'],
+]) {
   test(`HTTP/${clientVersion} to an HTTP/${originVersion} origin over ${scheme}`, async (t) => {
     const keepsCase = clientVersion === 1 && originVersion === 1;
     let arrived;
     const answer = async (request, response) => {
       const { method, url, rawHeaders, headers } = request;
-      arrived = { method, url, host: headers.host ?? request.authority, headers: endToEnd(rawHeaders, keepsCase), body: await digest(request) };
+      arrived = {
+        method,
+        url,
+        host: headers.host ?? request.authority,
+        headers: endToEnd(rawHeaders, keepsCase),
+        body: await digest(request),
+      };
       const { status, reason, responseHeaders, download, hasTrailers } = exchangeOf(url.split('/')[1]);
       response.sendDate = false;
       if (originVersion === 1) response.writeHead(status, reason, responseHeaders.flat());
@@ -93,7 +121,7 @@ for (const [clientVersion, originVersion, scheme] of [[1, 1, 'http'], [1, 1, 'ht
     const base = `${scheme}://localhost:${await listen(t, makeServer({ ...tls, maxHeaderSize: 1 << 20 }, answer))}`;
     const proxy = await startProxy(t, ['--upstream-ca', tls.caFile, '--allow-mutations']);
     const observer = async (route, version) => {
-      const client = version === 2 && await session(t, route, base);
+      const client = version === 2 && (await session(t, route, base));
       return async (exchange) => {
         const { raw, reason, ...seen } = await (client ? askInHttp2(client, exchange) : askInHttp1(route, base, exchange));
         return { arrived, ...seen, reason: keepsCase && reason, headers: endToEnd(raw, keepsCase) };
@@ -107,6 +135,9 @@ for (const [clientVersion, originVersion, scheme] of [[1, 1, 'http'], [1, 1, 'ht
       assert.deepEqual(await proxied(exchange), expected);
     }
     await proxy.stop();
-    assert.deepEqual(proxy.network().map(({ error }) => error), Array(EXCHANGES).fill(undefined));
+    assert.deepEqual(
+      proxy.network().map(({ error }) => error),
+      Array(EXCHANGES).fill(undefined),
+    );
   });
 }

@@ -18,7 +18,12 @@ describe('limits', { concurrency: true }, () => {
     const doorman = net.createServer({ pauseOnConnect: true }, (peer) => unanswered.push(peer));
     const url = `https://localhost:${await listen(t, doorman)}`;
     const client = await session(t, await startProxy(t, trusting), url);
-    const answers = Array.from({ length: 20 }, () => once(client.request().on('error', () => {}), 'data'));
+    const answers = Array.from({ length: 20 }, () =>
+      once(
+        client.request().on('error', () => {}),
+        'data',
+      ),
+    );
     await until(() => unanswered.length >= 6);
     await sleep(200);
     assert.equal(unanswered.length, 6);
@@ -33,11 +38,16 @@ describe('limits', { concurrency: true }, () => {
     const proxy = await startProxy(t);
     const idle = [];
     t.after(() => idle.forEach((connection) => connection.destroy()));
-    while (idle.length < 2048) idle.push(...await Promise.all(Array.from({ length: 64 }, async () => {
-      const connection = net.connect(proxy.port, '127.0.0.1').on('error', () => {});
-      await once(connection, 'connect');
-      return connection;
-    })));
+    while (idle.length < 2048)
+      idle.push(
+        ...(await Promise.all(
+          Array.from({ length: 64 }, async () => {
+            const connection = net.connect(proxy.port, '127.0.0.1').on('error', () => {});
+            await once(connection, 'connect');
+            return connection;
+          }),
+        )),
+      );
     const { status, text } = await send(proxy, app.url);
     assert.deepEqual([status, app.connections], [503, 0]);
     assert.match(text, /2048 connections at once/);
@@ -106,7 +116,10 @@ describe('limits', { concurrency: true }, () => {
     assert.deepEqual([status, app.connections], [403, 0]);
     assert.match(text, /256 requests were already waiting/);
     await proxy.stop();
-    assert.deepEqual(proxy.network().map(({ decision }) => decision), Array(257).fill('blocked'));
+    assert.deepEqual(
+      proxy.network().map(({ decision }) => decision),
+      Array(257).fill('blocked'),
+    );
   });
 
   test('an origin that never finishes connecting gets a 504', async (t) => {

@@ -46,7 +46,10 @@ async function askInHttp2(client, path) {
 }
 
 test('sloppy responses reach clients of either version whole', async (t) => {
-  const base = await abrupt(t, Object.values(QUIRKS).map(([wire]) => wire));
+  const base = await abrupt(
+    t,
+    Object.values(QUIRKS).map(([wire]) => wire),
+  );
   const proxy = await startProxy(t, FLAGS);
   const client = await session(t, proxy, base);
   for (const [index, [quirk, [, ...expected]]] of Object.entries(QUIRKS).entries()) {
@@ -57,7 +60,10 @@ test('sloppy responses reach clients of either version whole', async (t) => {
     });
   }
   await proxy.stop();
-  assert.deepEqual(proxy.network().filter(({ error }) => error), []);
+  assert.deepEqual(
+    proxy.network().filter(({ error }) => error),
+    [],
+  );
 });
 
 test('hanging up without a TLS goodbye still shows where a length or a last chunk was promised', async (t) => {
@@ -83,5 +89,8 @@ test('what a browser leaves unescaped in an address arrives so, and an address o
   const target = "/a[0]|^'*%zz?q={a}|`b`\\^[]%&long=";
   assert.equal((await send(proxy, app.url + target + 'x'.repeat(8000))).status, 200);
   assert.equal((await send(proxy, app.url + target + 'x'.repeat(70_000))).status, 414);
-  assert.deepEqual(app.received.map(({ url }) => url), [target + 'x'.repeat(8000)]);
+  assert.deepEqual(
+    app.received.map(({ url }) => url),
+    [target + 'x'.repeat(8000)],
+  );
 });

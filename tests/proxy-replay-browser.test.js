@@ -29,29 +29,41 @@ const board = (api, total) => `
   }
   createRoot(document.querySelector('div')).render(h(Board));`;
 
-const visit = (url, thinking) => playwright(async ({ page, mark, sleep, url, thinking }) => {
-  await page.goto(url);
-  for (const line of ['streaming', 'welcome']) await page.getByText(line).waitFor();
-  await sleep(thinking);
-  const wasEarly = await page.getByText('ordered').isVisible();
-  for (const [name, line] of [['order', 'ordered'], ['ask', '7 left'], ['sum', 'total']]) {
-    await page.getByRole('button', { name }).click();
-    await page.getByText(line).waitFor();
-  }
-  await mark('done');
-  return [wasEarly, ...await page.locator('p').allInnerTexts()];
-}, { url, thinking });
+const visit = (url, thinking) =>
+  playwright(
+    async ({ page, mark, sleep, url, thinking }) => {
+      await page.goto(url);
+      for (const line of ['streaming', 'welcome']) await page.getByText(line).waitFor();
+      await sleep(thinking);
+      const wasEarly = await page.getByText('ordered').isVisible();
+      for (const [name, line] of [
+        ['order', 'ordered'],
+        ['ask', '7 left'],
+        ['sum', 'total'],
+      ]) {
+        await page.getByRole('button', { name }).click();
+        await page.getByText(line).waitFor();
+      }
+      await mark('done');
+      return [wasEarly, ...(await page.locator('p').allInnerTexts())];
+    },
+    { url, thinking },
+  );
 
 test('a React app replays whole with its servers down, and a fix is checked against the recorded answers', async (t) => {
   let stream;
-  const api = takeSockets(await origin(t, {
-    '/events': (_, response) => (stream = response).writeHead(200, { 'content-type': 'text/event-stream', ...CORS }).write('data: streaming\n\n'),
-    '/order': ({ method }, response) => response.writeHead(200, CORS).end(() => method === 'POST' && stream.write('data: ordered\n\n')),
-    '/prices': (_, response) => response.writeHead(200, CORS).end('["2", "3"]'),
-  }), (peer) => {
-    peer.send('{"text":"welcome"}');
-    peer.on('message', (data) => peer.send(JSON.stringify({ id: JSON.parse(data).id, text: '7 left' })));
-  });
+  const api = takeSockets(
+    await origin(t, {
+      '/events': (_, response) =>
+        (stream = response).writeHead(200, { 'content-type': 'text/event-stream', ...CORS }).write('data: streaming\n\n'),
+      '/order': ({ method }, response) => response.writeHead(200, CORS).end(() => method === 'POST' && stream.write('data: ordered\n\n')),
+      '/prices': (_, response) => response.writeHead(200, CORS).end('["2", "3"]'),
+    }),
+    (peer) => {
+      peer.send('{"text":"welcome"}');
+      peer.on('message', (data) => peer.send(JSON.stringify({ id: JSON.parse(data).id, text: '7 left' })));
+    },
+  );
   const files = { 'index.html': '<div></div><script type="module" src="/board.js"></script>', 'board.js': board(api.host, 'a + b') };
   const front = await vite(t, files, { include: ['react', 'react-dom/client'] });
   const { cwd } = withSettings(`allow = ["write(${api.host})"]`);

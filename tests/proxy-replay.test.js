@@ -12,7 +12,10 @@ import { scratch, sleep, until, webwitness } from './support/webwitness.js';
 
 const tls = certificate();
 const WRITING = ['--allow-mutations', '--upstream-ca', tls.caFile];
-const counting = (count = 0) => (_, response) => response.end(`answer ${++count}`);
+const counting =
+  (count = 0) =>
+  (_, response) =>
+    response.end(`answer ${++count}`);
 
 /** Records what `act` does, and starts a proxy that replays it. */
 async function replayOf(t, act, flags = WRITING, cwd = scratch()) {
@@ -25,18 +28,26 @@ async function replayOf(t, act, flags = WRITING, cwd = scratch()) {
 async function firstPiece(route, url) {
   const [response] = await once((await open(route, url)).on('error', () => {}).end(), 'response');
   response.text = '';
-  response.on('error', () => {}).on('data', (piece) => { response.text += piece; });
+  response
+    .on('error', () => {})
+    .on('data', (piece) => {
+      response.text += piece;
+    });
   await until(() => response.text);
   return response;
 }
 
 test('responses come back as recorded and repeats in order, with no connection to the origin', async (t) => {
-  const app = await origin(t, {
-    '/count': counting(),
-    '/packed': serve('application/json', gzipSync('{"total":54}'), { 'content-encoding': 'gzip' }),
-    '/moved': serve('text/plain', '', { location: '/count' }, 302),
-    '/broken': serve('text/plain', 'oops', {}, 500),
-  }, { tls });
+  const app = await origin(
+    t,
+    {
+      '/count': counting(),
+      '/packed': serve('application/json', gzipSync('{"total":54}'), { 'content-encoding': 'gzip' }),
+      '/moved': serve('text/plain', '', { location: '/count' }, 302),
+      '/broken': serve('text/plain', 'oops', {}, 500),
+    },
+    { tls },
+  );
   const replay = await replayOf(t, async (proxy) => {
     for (const path of ['/count', '/packed', '/count', '/moved', '/broken']) await send(proxy, app.url + path);
   });
@@ -54,9 +65,11 @@ test('responses come back as recorded and repeats in order, with no connection t
 test('made-up and secret values may differ, but a request that means something else is a reported miss', async (t) => {
   const app = await origin(t, { '/items': (request, response) => response.end(/id=(\d)/.exec(request.url)[1]), '/cart': counting() });
   const item = (proxy, id) => send(proxy, `${app.url}/items?id=${id}&_=${Math.random()}&token=${randomUUID()}`);
-  const add = (proxy, sku) => send(proxy, `${app.url}/cart`, {
-    method: 'POST', body: JSON.stringify({ sku, key: randomUUID(), at: Date.now(), password: randomUUID() }),
-  });
+  const add = (proxy, sku) =>
+    send(proxy, `${app.url}/cart`, {
+      method: 'POST',
+      body: JSON.stringify({ sku, key: randomUUID(), at: Date.now(), password: randomUUID() }),
+    });
   const replay = await replayOf(t, async (proxy) => {
     for (const id of [1, 2]) await item(proxy, id);
     for (const sku of ['hat', 'cap']) await add(proxy, sku);
@@ -100,7 +113,9 @@ test('a long poll waits for the write that ended it, and a slow answer stays beh
   const app = await origin(t, { '/poll': wait, '/slow': wait });
   const race = async (proxy, first, second, method) => {
     let isAnswered = false;
-    const answer = send(proxy, app.url + first).finally(() => { isAnswered = true; });
+    const answer = send(proxy, app.url + first).finally(() => {
+      isAnswered = true;
+    });
     await until(() => app.saw('GET', first));
     await sleep(150);
     assert.equal(isAnswered, false, first);
@@ -128,11 +143,13 @@ test('a client that is ahead of the record does not sit through the pauses befor
     await until(() => events.text.includes('said'));
     return events.text;
   };
-  const replay = await replayOf(t, (proxy) => chat(proxy, async (events) => {
-    await sleep(3000);
-    stream.write(': still here\n\n');
-    await until(() => events.text.includes('still'));
-  }));
+  const replay = await replayOf(t, (proxy) =>
+    chat(proxy, async (events) => {
+      await sleep(3000);
+      stream.write(': still here\n\n');
+      await until(() => events.text.includes('still'));
+    }),
+  );
   assert.equal(await chat(replay), ': hello\n\n: still here\n\ndata: said\n\n');
   await replay.stop();
   const [then, now] = [replay.recorded, replay].map((run) => lineFor(run, '/events').timings.total_ms);
@@ -141,14 +158,21 @@ test('a client that is ahead of the record does not sit through the pauses befor
 
 test('the gate still decides, --live reaches the network, and a server may have moved to another port', async (t) => {
   const [app, moved] = [await origin(t, { '/app.js': 'old', '/data': 'then' }), await origin(t, { '/app.js': 'fixed', '/data': 'now' })];
-  const replay = await replayOf(t, async (proxy) => {
-    for (const path of ['/app.js', '/data']) await send(proxy, app.url + path);
-    await send(proxy, `${app.url}/order`, { method: 'POST' });
-  }, ['--live', 'any(localhost/*.js)']);
+  const replay = await replayOf(
+    t,
+    async (proxy) => {
+      for (const path of ['/app.js', '/data']) await send(proxy, app.url + path);
+      await send(proxy, `${app.url}/order`, { method: 'POST' });
+    },
+    ['--live', 'any(localhost/*.js)'],
+  );
   assert.equal((await send(replay, `${app.url}/order`, { method: 'POST' })).status, 403);
   assert.equal((await send(replay, `${moved.url}/app.js`, { method: 'POST' })).status, 403);
   assert.deepEqual([(await send(replay, `${moved.url}/app.js`)).text, (await send(replay, `${moved.url}/data`)).text], ['fixed', 'then']);
-  assert.deepEqual(moved.received.map(({ method, path }) => `${method} ${path}`), ['GET /app.js']);
+  assert.deepEqual(
+    moved.received.map(({ method, path }) => `${method} ${path}`),
+    ['GET /app.js'],
+  );
 });
 
 test("a client's cache and ranges may differ from the recorded one's, and a cookie keeps its lifetime", async (t) => {
@@ -183,7 +207,10 @@ test('streams and a long poll that their page left open stay open', async (t) =>
   });
   const visit = async (proxy) => {
     const streams = [await firstPiece(proxy, `${app.url}/events`), await firstPiece(proxy, `${app.url}/lines`)];
-    assert.deepEqual([...streams.map(({ text }) => text), (await send(proxy, `${app.url}/poll`)).text], ['data: one\n\n', '{"n":1}\n', 'news']);
+    assert.deepEqual(
+      [...streams.map(({ text }) => text), (await send(proxy, `${app.url}/poll`)).text],
+      ['data: one\n\n', '{"n":1}\n', 'news'],
+    );
     const poll = (await open(proxy, `${app.url}/poll`)).on('error', () => {}).end();
     await until(() => polls === 2);
     await sleep(300);

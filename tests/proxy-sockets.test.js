@@ -10,10 +10,13 @@ const tls = certificate();
 const echo = (peer) => peer.on('message', (data, binary) => peer.send(data, { binary }));
 const address = (app, path = '/') => app.url.replace('http', 'ws') + path;
 
-for (const [scheme, options] of [['ws', {}], ['wss', { tls }]]) {
+for (const [scheme, options] of [
+  ['ws', {}],
+  ['wss', { tls }],
+]) {
   test(`${scheme}: messages, fragments, pings, the subprotocol and the close all pass, and are recorded`, async (t) => {
     let peer;
-    const app = takeSockets(await origin(t, {}, options), (opened) => echo(peer = opened));
+    const app = takeSockets(await origin(t, {}, options), (opened) => echo((peer = opened)));
     const proxy = await startProxy(t, ['--upstream-ca', tls.caFile, '--allow', 'write(localhost/chat)']);
     const client = await socket(t, proxy, address(app, '/chat'), ['chat.v2']);
     assert.deepEqual([client.protocol, client.extensions], ['chat.v2', '']);
@@ -29,8 +32,10 @@ for (const [scheme, options] of [['ws', {}], ['wss', { tls }]]) {
     assert.deepEqual(await client.closed, [4001, 'bye']);
     await proxy.stop();
     const messages = (await stored(proxy))['/chat']._webSocketMessages;
-    assert.deepEqual(messages.filter(({ data }) => data.includes('password')).map(({ type, data }) => `${type} ${data}`),
-      ['send {"password":"REDACTED"}', 'receive {"password":"REDACTED"}']);
+    assert.deepEqual(
+      messages.filter(({ data }) => data.includes('password')).map(({ type, data }) => `${type} ${data}`),
+      ['send {"password":"REDACTED"}', 'receive {"password":"REDACTED"}'],
+    );
     assert.deepEqual([messages.length, messages.at(-1).data], [5, 'bye']);
   });
 
@@ -48,7 +53,10 @@ for (const [scheme, options] of [['ws', {}], ['wss', { tls }]]) {
     const [code, reason] = await client.closed;
     assert.deepEqual([code, (await closed)[0], client.heard, app.heard], [1008, 1008, ['welcome'], []]);
     assert.match(reason, /no rule allows it/);
-    assert.deepEqual(proxy.guard().map(({ method, decision }) => `${method} ${decision}`), ['MESSAGE blocked']);
+    assert.deepEqual(
+      proxy.guard().map(({ method, decision }) => `${method} ${decision}`),
+      ['MESSAGE blocked'],
+    );
   });
 }
 

@@ -16,13 +16,20 @@ const tls = certificate(['partner.test']);
 
 function selfSigned(...more) {
   const cwd = scratch();
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-subj', '/CN=localhost', '-keyout', 'key.pem',
-    '-out', 'cert.pem', ...more], { cwd, stdio: 'ignore' });
+  execFileSync(
+    'openssl',
+    ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-subj', '/CN=localhost', '-keyout', 'key.pem', '-out', 'cert.pem', ...more],
+    { cwd, stdio: 'ignore' },
+  );
   return { key: readFileSync(join(cwd, 'key.pem')), cert: readFileSync(join(cwd, 'cert.pem')) };
 }
 
 test('each failure of an origin gets a 502 or 504 that names the cause, and a line', async (t) => {
-  const raw = async (onData) => `127.0.0.1:${await listen(t, net.createServer((peer) => peer.once('data', () => onData(peer))))}`;
+  const raw = async (onData) =>
+    `127.0.0.1:${await listen(
+      t,
+      net.createServer((peer) => peer.once('data', () => onData(peer))),
+    )}`;
   const [gone, plain] = [await origin(t), await origin(t)];
   const cases = [
     [gone.url, 502, /connection refused/],
@@ -65,7 +72,7 @@ test('a response that breaks off reaches the client as broken, never as whole', 
 
 test('when a pooled connection dies under a request, a read is sent again and a write is not', async (t) => {
   const dieOnce = (request, response) =>
-    (app.received.filter(({ url }) => url === request.url).length === 1 ? request.socket.destroy() : response.end('again'));
+    app.received.filter(({ url }) => url === request.url).length === 1 ? request.socket.destroy() : response.end('again');
   const app = await origin(t, { '/read': dieOnce, '/write': dieOnce, '/disguised': dieOnce });
   const proxy = await startProxy(t, ['--allow-mutations']);
   for (const [path, options, status, arrivals] of [
@@ -87,9 +94,11 @@ test('an HTTP/2 origin that keeps sending its connections away loses no read', a
   });
   const url = `https://localhost:${await listen(t, server)}/`;
   const proxy = await startProxy(t, ['--upstream-ca', tls.caFile]);
-  await Promise.all(Array.from({ length: 6 }, async () => {
-    for (let count = 0; count < 12; count++) assert.equal((await send(proxy, url)).text, 'ok');
-  }));
+  await Promise.all(
+    Array.from({ length: 6 }, async () => {
+      for (let count = 0; count < 12; count++) assert.equal((await send(proxy, url)).text, 'ok');
+    }),
+  );
 });
 
 test('a self-signed certificate gets a 502 with the remedy, which opens that host alone', async (t) => {
@@ -127,13 +136,27 @@ test('a corporate proxy carries what is allowed, and neither what is local nor w
   corporate.on('connect', (request, client) => {
     if (!admits(request)) return client.end('HTTP/1.1 407 Who\r\n\r\n');
     const onward = net.connect(request.url.split(':')[1], '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
-    onward.on('error', () => {}).pipe(client).pipe(onward);
+    onward
+      .on('error', () => {})
+      .pipe(client)
+      .pipe(onward);
   });
   const address = `127.0.0.1:${await listen(t, corporate)}`;
-  const chained = (credentials) => startProxy(t, [
-    '--upstream-proxy', `http://${credentials}@${address}`, '--upstream-ca', tls.caFile,
-    '--resolve', 'partner.test=127.0.0.1', '--deny', 'any(partner.test/admin)',
-  ], { env: { NO_PROXY: `other.test, ${local.host}`, no_proxy: '' } });
+  const chained = (credentials) =>
+    startProxy(
+      t,
+      [
+        '--upstream-proxy',
+        `http://${credentials}@${address}`,
+        '--upstream-ca',
+        tls.caFile,
+        '--resolve',
+        'partner.test=127.0.0.1',
+        '--deny',
+        'any(partner.test/admin)',
+      ],
+      { env: { NO_PROXY: `other.test, ${local.host}`, no_proxy: '' } },
+    );
 
   const proxy = await chained(`ada:${encodeURIComponent(password)}`);
   const [overHttp, overTls] = [`http://partner.test:${partner.port}`, `https://partner.test:${secure.port}`];
@@ -145,7 +168,11 @@ test('a corporate proxy carries what is allowed, and neither what is local nor w
   assert.deepEqual(carried, [`GET ${overHttp}/a?b`, `CONNECT partner.test:${secure.port}`, `CONNECT partner.test:${partner.port}`]);
   for (const { headers } of [...secure.received, ...local.received]) assert.equal(headers['proxy-authorization'], undefined);
   await proxy.stop();
-  const everything = proxy.stderr + readdirSync(proxy.dir).filter((name) => name.includes('.json')).map(proxy.file);
+  const everything =
+    proxy.stderr +
+    readdirSync(proxy.dir)
+      .filter((name) => name.includes('.json'))
+      .map(proxy.file);
   for (const spelling of ['p%40ss', 'p@ss', btoa(`ada:${password}`)]) assert.ok(!everything.includes(spelling));
 
   const stranger = await chained('ada:wrong');

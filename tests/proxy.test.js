@@ -24,11 +24,19 @@ test('a blocked request opens no connection, and an allowed one arrives, over HT
     assert.match(blocked.text, /app is not at fault/);
     assert.equal(app.connections, 0);
     assert.equal((await send(proxy, `${app.url}/cart`, { method: 'POST', body: 'item' })).text, 'ok');
-    assert.deepEqual(app.received.map(({ path, body }) => `${path} ${body}`), ['/cart item']);
+    assert.deepEqual(
+      app.received.map(({ path, body }) => `${path} ${body}`),
+      ['/cart item'],
+    );
   }
   assert.equal((await proxy.stop()).status, 0);
-  assert.deepEqual(proxy.network().map(({ decision, status }) => `${decision} ${status}`).sort(),
-    ['allowed 200', 'allowed 200', 'blocked 403', 'blocked 403']);
+  assert.deepEqual(
+    proxy
+      .network()
+      .map(({ decision, status }) => `${decision} ${status}`)
+      .sort(),
+    ['allowed 200', 'allowed 200', 'blocked 403', 'blocked 403'],
+  );
   assert.equal((await webwitness(['verify', proxy.dir])).status, 0);
 });
 
@@ -74,7 +82,10 @@ test('an HTTP/2 origin gets one connection, and its trailers reach clients of ei
     response.end(`${request.httpVersion} ${request.authority} ${body}`);
   });
   let sessions = 0;
-  const host = `localhost:${await listen(t, server.on('session', () => sessions++))}`;
+  const host = `localhost:${await listen(
+    t,
+    server.on('session', () => sessions++),
+  )}`;
   const proxy = await startProxy(t, [...trusting, '--allow-mutations']);
   const old = await send(proxy, `https://${host}/`, { method: 'POST', body: 'one' });
   assert.deepEqual([old.text, old.trailers], [`2.0 ${host} one`, { 'grpc-status': '0' }]);
@@ -88,7 +99,11 @@ test('an HTTP/2 origin gets one connection, and its trailers reach clients of ei
 test('Expect: 100-continue gets 100 when allowed, and a prompt 403 when denied', async (t) => {
   const app = await origin(t);
   const proxy = await startProxy(t, ['--allow', 'PUT(localhost/yes)', '--deny', 'PUT(localhost/no)']);
-  for (const [path, expected] of [['/yes', [100, 200]], ['/no', [403]], ['/unruled', [403]]]) {
+  for (const [path, expected] of [
+    ['/yes', [100, 200]],
+    ['/no', [403]],
+    ['/unruled', [403]],
+  ]) {
     const request = await open(proxy, app.url + path, { method: 'PUT', headers: { Expect: '100-continue', 'Content-Length': 4 } });
     const statuses = [];
     request.on('information', ({ statusCode }) => statuses.push(statusCode)).on('continue', () => request.end('body'));
@@ -96,7 +111,10 @@ test('Expect: 100-continue gets 100 when allowed, and a prompt 403 when denied',
     request.destroy();
     assert.deepEqual(statuses, expected);
   }
-  assert.deepEqual(app.received.map(({ path, body }) => `${path} ${body}`), ['/yes body']);
+  assert.deepEqual(
+    app.received.map(({ path, body }) => `${path} ${body}`),
+    ['/yes body'],
+  );
 });
 
 test('early hints arrive before the response is ready', async (t) => {
@@ -148,7 +166,10 @@ test('a slow reader slows the origin', async (t) => {
 test('encoded bodies pass unchanged, and are stored decoded and redacted', async (t) => {
   const json = Buffer.from('{"user":"ada","access_token":"made-up-7f3a9c2e5b"}');
   // A zstd frame of one uncompressed block.
-  const zstd = Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x20, json.length, (json.length << 3 | 1) & 255, json.length >> 5, 0]), json]);
+  const zstd = Buffer.concat([
+    Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x20, json.length, ((json.length << 3) | 1) & 255, json.length >> 5, 0]),
+    json,
+  ]);
   const wires = {
     '/gzip': ['gzip', gzipSync(json)],
     '/deflate': ['deflate', deflateSync(json)],
@@ -198,16 +219,29 @@ test('a passthrough host sees the client itself and leaves no line, unless it is
   await assert.rejects(send(trustingOnlyTheOrigin, live.url));
   await proxy.stop();
   assert.equal(live.connections, 0);
-  assert.deepEqual(proxy.network().map(({ decision }) => decision), ['blocked']);
+  assert.deepEqual(
+    proxy.network().map(({ decision }) => decision),
+    ['blocked'],
+  );
 });
 
 test('every one of many parallel requests gets its line', async (t) => {
   const app = await origin(t, {}, { tls });
   const proxy = await startProxy(t, trusting);
   const client = await session(t, proxy, app.url);
-  await Promise.all(Array.from({ length: 20 }, async (_, lane) => {
-    for (let count = 0; count < 50; count++) await client.request({ ':path': `/${lane}/${count}` }).toArray();
-  }));
+  await Promise.all(
+    Array.from({ length: 20 }, async (_, lane) => {
+      for (let count = 0; count < 50; count++) await client.request({ ':path': `/${lane}/${count}` }).toArray();
+    }),
+  );
   await proxy.stop();
-  assert.equal(new Set(proxy.network().filter(({ status, error }) => status === 200 && !error).map(({ url }) => url)).size, 1000);
+  assert.equal(
+    new Set(
+      proxy
+        .network()
+        .filter(({ status, error }) => status === 200 && !error)
+        .map(({ url }) => url),
+    ).size,
+    1000,
+  );
 });

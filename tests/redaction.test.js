@@ -45,30 +45,51 @@ function everything({ dir }) {
 }
 
 test('no text file or body holds a password, token, cookie or named variable', async (t) => {
-  const app = takeSockets(await origin(t, {
-    '/': serve('text/html', SIGN_IN, { 'set-cookie': `sid=${SECRETS.cookie}` }),
-    '/app.js': serve('text/javascript', CODE),
-    '/session': serve('application/json', JSON.stringify({ jwt: `eyJhbGciOiJIUzI1NiJ9.${CLAIMS}.${SECRETS.signature}` })),
-  }), (peer) => peer.on('message', () => peer.send('welcome')));
+  const app = takeSockets(
+    await origin(t, {
+      '/': serve('text/html', SIGN_IN, { 'set-cookie': `sid=${SECRETS.cookie}` }),
+      '/app.js': serve('text/javascript', CODE),
+      '/session': serve('application/json', JSON.stringify({ jwt: `eyJhbGciOiJIUzI1NiJ9.${CLAIMS}.${SECRETS.signature}` })),
+    }),
+    (peer) => peer.on('message', () => peer.send('welcome')),
+  );
   const cwd = scratch();
   writeFileSync(join(cwd, 'webwitness.toml'), 'redact_env = ["SHOP_KEY"]\n');
-  const command = playwright(async ({ page, url, secrets }) => {
-    await page.goto(url);
-    await page.evaluate((values) => { window.secrets = values; }, secrets);
-    await page.getByLabel('Password').pressSequentially(secrets.password);
-    await page.click('#show');
-    await page.click('#enter');
-    await page.waitForSelector('#echo:not(:empty)');
-  }, { url: app.url, secrets: SECRETS });
-  const run = await record(['--allow', `write(${app.host})`], [...command, '--api-key', SECRETS.argument], { cwd, env: { SHOP_KEY: SECRETS.variable } });
+  const command = playwright(
+    async ({ page, url, secrets }) => {
+      await page.goto(url);
+      await page.evaluate((values) => {
+        window.secrets = values;
+      }, secrets);
+      await page.getByLabel('Password').pressSequentially(secrets.password);
+      await page.click('#show');
+      await page.click('#enter');
+      await page.waitForSelector('#echo:not(:empty)');
+    },
+    { url: app.url, secrets: SECRETS },
+  );
+  const run = await record(['--allow', `write(${app.host})`], [...command, '--api-key', SECRETS.argument], {
+    cwd,
+    env: { SHOP_KEY: SECRETS.variable },
+  });
   assert.equal(run.status, 0, run.stderr);
 
   const { url, headers, body } = app.received.find(({ method }) => method === 'POST');
-  assert.deepEqual([url, headers.authorization, headers.cookie, JSON.parse(body), app.heard], [
-    `/session?token=${SECRETS.query}`, `Bearer ${SECRETS.bearer}`, `sid=${SECRETS.cookie}`, { api_key: SECRETS.json, note: SECRETS.password }, [`{"token":"${SECRETS.socket}"}`],
-  ]);
+  assert.deepEqual(
+    [url, headers.authorization, headers.cookie, JSON.parse(body), app.heard],
+    [
+      `/session?token=${SECRETS.query}`,
+      `Bearer ${SECRETS.bearer}`,
+      `sid=${SECRETS.cookie}`,
+      { api_key: SECRETS.json, note: SECRETS.password },
+      [`{"token":"${SECRETS.socket}"}`],
+    ],
+  );
   const stored = everything(run) + run.stderr;
-  assert.deepEqual([...Object.values(SECRETS), 'battery', 'correct'].filter((secret) => stored.includes(secret)), []);
+  assert.deepEqual(
+    [...Object.values(SECRETS), 'battery', 'correct'].filter((secret) => stored.includes(secret)),
+    [],
+  );
   assert.equal(run.steps()[1].label, 'type "REDACTED" in Password');
   assert.ok(stored.includes(CODE), 'a script stays as it was');
   assert.ok(stored.includes(`.${CLAIMS}.REDACTED`), 'a JWT still decodes');
@@ -82,22 +103,38 @@ test('masked elements, revealed passwords and payment frames are painted out of 
   });
   const cwd = scratch();
   writeFileSync(join(cwd, 'webwitness.toml'), 'mask = [".card"]\n');
-  const run = await record([], playwright(async ({ page, url, mark }) => {
-    // The frame is answered here, so its host is never asked for.
-    await page.route('https://js.stripe.com/**', (route) => route.fulfill({ contentType: 'text/html', body: '<input value="4242 4242">' }));
-    await page.goto(url);
-    await page.evaluate(() => { document.querySelector('input').type = 'text'; });
-    await mark('shown');
-  }, { url: app.url }), { cwd });
+  const run = await record(
+    [],
+    playwright(
+      async ({ page, url, mark }) => {
+        // The frame is answered here, so its host is never asked for.
+        await page.route('https://js.stripe.com/**', (route) =>
+          route.fulfill({ contentType: 'text/html', body: '<input value="4242 4242">' }),
+        );
+        await page.goto(url);
+        await page.evaluate(() => {
+          document.querySelector('input').type = 'text';
+        });
+        await mark('shown');
+      },
+      { url: app.url },
+    ),
+    { cwd },
+  );
   const { after } = run.steps().at(-1);
   assert.doesNotMatch(run.file(after.dom), /short|4242/);
 
   const browser = await launchBrowser();
   t.after(() => browser.close());
-  const isRed = await (await browser.newPage()).evaluate(async (bytes) => {
-    const canvas = new OffscreenCanvas(800, 100).getContext('2d');
-    canvas.drawImage(await createImageBitmap(new Blob([Uint8Array.from(bytes)])), 0, 0);
-    return [90, 290, 490, 690].map((x) => canvas.getImageData(x, 45, 1, 1).data[0] === 255);
-  }, [...readFileSync(join(run.dir, after.screenshot))]);
+  const isRed = await (
+    await browser.newPage()
+  ).evaluate(
+    async (bytes) => {
+      const canvas = new OffscreenCanvas(800, 100).getContext('2d');
+      canvas.drawImage(await createImageBitmap(new Blob([Uint8Array.from(bytes)])), 0, 0);
+      return [90, 290, 490, 690].map((x) => canvas.getImageData(x, 45, 1, 1).data[0] === 255);
+    },
+    [...readFileSync(join(run.dir, after.screenshot))],
+  );
   assert.deepEqual(isRed, [false, false, false, true]);
 });

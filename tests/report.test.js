@@ -11,7 +11,9 @@ import { png, writeRun } from './support/written-run.js';
 
 const expect = expectSoon.configure({ timeout: 30_000 });
 let browser;
-before(async () => { browser = await launchBrowser(); });
+before(async () => {
+  browser = await launchBrowser();
+});
 after(() => browser.close());
 
 const ORDER = { step: 2, method: 'POST', url: 'http://shop.test/api/orders', kind: 'write' };
@@ -20,7 +22,13 @@ const checkout = (total = '$54.00', shot = png(64, 36)) => ({
   manifest: { status: 'failed', exit_code: 3, failure: '1 request was blocked' },
   steps: [
     { action: 'navigate', label: 'open the shop', before: null, gap: 'the tab was busy' },
-    { label: 'click "Apply"', before: { text: 'Total: $60.00' }, after: { text: `Total: ${total}`, shot }, box: { x: 16, y: 9, width: 32, height: 18 }, viewport: { width: 64, height: 36 } },
+    {
+      label: 'click "Apply"',
+      before: { text: 'Total: $60.00' },
+      after: { text: `Total: ${total}`, shot },
+      box: { x: 16, y: 9, width: 32, height: 18 },
+      viewport: { width: 64, height: 36 },
+    },
     { label: 'click "Pay"' },
     { action: 'inspect', label: 'diagnose #pay', answer: 'covered by div#banner' },
   ],
@@ -29,8 +37,14 @@ const checkout = (total = '$54.00', shot = png(64, 36)) => ({
     { ...ORDER, status: 201, type: 'application/json', request: '{"sku":"kettle"}', response: '{"id":12345678901234567890}' },
     { ...CHARGE, status: 403 },
   ],
-  guard: [{ ...ORDER, decision: 'allowed', permission: '--allow' }, { ...CHARGE, remedy: '--allow-production "POST(pay.test)"' }],
-  console: [{ step: 3, level: 'error', text: 'Payment failed' }, { step: 1, text: 'ready' }],
+  guard: [
+    { ...ORDER, decision: 'allowed', permission: '--allow' },
+    { ...CHARGE, remedy: '--allow-production "POST(pay.test)"' },
+  ],
+  console: [
+    { step: 3, level: 'error', text: 'Payment failed' },
+    { step: 1, text: 'ready' },
+  ],
 });
 
 /** Writes `runs`, gives `command` a file to write, and opens that. The page must cause no trouble. */
@@ -51,7 +65,12 @@ async function reportOf(t, runs, { command = ['report', '-o'], hash = '', ...opt
 test('the first screen says whether to ship, and why not', async (t) => {
   const page = await reportOf(t, { one: checkout() });
   await expect(page.locator('h1')).toHaveText('Failed');
-  await expect(page.locator('.group')).toHaveText([/Writes.*orders.*--allow/, /Blocked.*charge.*production host/, /Console errors.*Payment failed/, /Gaps.*the tab was busy/]);
+  await expect(page.locator('.group')).toHaveText([
+    /Writes.*orders.*--allow/,
+    /Blocked.*charge.*production host/,
+    /Console errors.*Payment failed/,
+    /Gaps.*the tab was busy/,
+  ]);
   await expect(page.locator('.group').last()).toBeInViewport();
   await expect(page.locator('.title h3')).toContainText('click "Pay"');
   await page.locator('.what', { hasText: 'charge' }).click();
@@ -59,7 +78,9 @@ test('the first screen says whether to ship, and why not', async (t) => {
 });
 
 test('a run whose recorder died is never shown as good', async (t) => {
-  const page = await reportOf(t, { one: { manifest: { status: 'running', ended: null }, damage: (dir) => fs.appendFileSync(join(dir, 'steps.jsonl'), '{"step":1,"act') } });
+  const page = await reportOf(t, {
+    one: { manifest: { status: 'running', ended: null }, damage: (dir) => fs.appendFileSync(join(dir, 'steps.jsonl'), '{"step":1,"act') },
+  });
   await expect(page.locator('h1')).toHaveText('Incomplete');
   await expect(page.locator('.clear')).not.toContainText('No gaps');
 });
@@ -75,8 +96,11 @@ test('a link leads to a step, with its element outlined, its DOM change and its 
 });
 
 test('an element that came or went is shown with its content, ahead of changes that no one sees', async (t) => {
-  const dom = (script, body) => `<html>\n  <head>\n    <script src="${script}">\n    </script>\n  </head>\n  <body>\n${body}  </body>\n</html>\n`;
-  const page = await reportOf(t, { one: { steps: [{ before: { dom: dom('a.js', '    <hr>\n') }, after: { dom: dom('b.js', '    <p>\n      Saved\n    </p>\n') } }] } });
+  const dom = (script, body) =>
+    `<html>\n  <head>\n    <script src="${script}">\n    </script>\n  </head>\n  <body>\n${body}  </body>\n</html>\n`;
+  const page = await reportOf(t, {
+    one: { steps: [{ before: { dom: dom('a.js', '    <hr>\n') }, after: { dom: dom('b.js', '    <p>\n      Saved\n    </p>\n') } }] },
+  });
   await expect(page.locator('.change .pieces')).toHaveText(['<hr>', '<p>Saved</p>', 'a.jsb.js']);
 });
 
@@ -124,7 +148,10 @@ test('a missing screenshot and a long body say so in their places', async (t) =>
 });
 
 test('a diff shows what changed: side by side, under a slider and as pixels', async (t) => {
-  const changed = checkout('$45.00', png(64, 36, (x, y) => (x < 20 && y < 10 ? 0 : 255)));
+  const changed = checkout(
+    '$45.00',
+    png(64, 36, (x, y) => (x < 20 && y < 10 ? 0 : 255)),
+  );
   changed.steps.splice(3, 0, { label: 'click "Retry"' });
   changed.network[600].status = 500;
   const page = await reportOf(t, { a: checkout(), b: changed }, { command: ['diff', 'a', 'b', '--html'] });
@@ -145,18 +172,45 @@ test('a diff shows what changed: side by side, under a slider and as pixels', as
 test('markup in any field stays text', async (t) => {
   const site = await origin(t);
   const markup = `'"></script></title></noscript><!--<script>alert(1)</script><img src="${site.url}/seen" onerror="alert(2)">{{ script }}`;
-  const request = { step: 1, method: markup, url: `javascript:alert(3)//${markup}`, kind: 'write', operation: markup, reason: markup, rule: markup };
+  const request = {
+    step: 1,
+    method: markup,
+    url: `javascript:alert(3)//${markup}`,
+    kind: 'write',
+    operation: markup,
+    reason: markup,
+    rule: markup,
+  };
   const content = (text) => ({
-    manifest: { id: markup, command: [markup], status: 'failed', failure: markup, warnings: [markup], git_commit: markup, settings: { [markup]: markup } },
-    steps: [{ label: `${markup}\u202e`, url: markup, answer: markup, unsettled: markup, before: { dom: markup, shot: markup }, after: { text } }],
+    manifest: {
+      id: markup,
+      command: [markup],
+      status: 'failed',
+      failure: markup,
+      warnings: [markup],
+      git_commit: markup,
+      settings: { [markup]: markup },
+    },
+    steps: [
+      { label: `${markup}\u202e`, url: markup, answer: markup, unsettled: markup, before: { dom: markup, shot: markup }, after: { text } },
+    ],
     network: [
-      { ...request, request: markup, response: `<svg xmlns="http://www.w3.org/2000/svg" onload="alert(4)"/>${markup}`, type: 'image/svg+xml', request_headers: [[markup, markup]] },
+      {
+        ...request,
+        request: markup,
+        response: `<svg xmlns="http://www.w3.org/2000/svg" onload="alert(4)"/>${markup}`,
+        type: 'image/svg+xml',
+        request_headers: [[markup, markup]],
+      },
       { response_body: { sha256: '"><img src=x onerror=alert(5)>', size: 1 } },
     ],
     guard: [{ ...request, decision: 'allowed', permission: markup }],
     console: [{ step: 1, level: 'error', text, location: markup }],
   });
-  for (const command of [['report', 'a', '-o'], ['diff', 'a', 'b', '--html']]) {
+  for (const command of [
+    ['report', 'a', '-o'],
+    ['diff', 'a', 'b', '--html'],
+  ]) {
     const page = await reportOf(t, { a: content(markup), b: content(`${markup} again`) }, { command });
     await expect(page.locator('.title h3')).toContainText(`${markup}\\u{202e}`);
     await expect(page.locator('.change').first()).toBeVisible();
@@ -169,7 +223,10 @@ test('markup in any field stays text', async (t) => {
 
 test('a run that leads outside itself is refused, and no report is left', async () => {
   const edit = (file, from, to) => fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(from, to));
-  const link = (file, target) => { fs.rmSync(file); fs.symlinkSync(target, file); };
+  const link = (file, target) => {
+    fs.rmSync(file);
+    fs.symlinkSync(target, file);
+  };
   for (const lead of [
     (dir) => edit(join(dir, 'steps.jsonl'), 'steps/1.after.png', '../../private'),
     (dir, target) => edit(join(dir, 'steps.jsonl'), 'steps/1.after.html', target),

@@ -27,7 +27,7 @@ test('check names the deciding rule and its line, from a folder below the file',
 });
 
 test('the remedy, pasted into a shell, lets that request through and no other', async () => {
-  const url = 'http://localhost:3000/it\'s/$(x)/a*b';
+  const url = "http://localhost:3000/it's/$(x)/a*b";
   const { remedy, held } = await check(['POST', url]);
   assert.ok(held);
   const pasted = (address) => launch('sh', ['-c', `"$WEBWITNESS" check POST "$0" ${remedy}`, address]).ended;
@@ -40,7 +40,7 @@ test('behind --loopback-only, the remedy still names the production rule', async
   assert.match(remedy, /^leave out --loopback-only.*; then --allow-production 'read\(shop\.test\/cart\)'$/);
 });
 
-test('flags add to the file\'s lists and override its values', async () => {
+test("flags add to the file's lists and override its values", async () => {
   const cwd = project('preset = "strict"\nproduction = ["a.test"]\n');
   const flags = ['--preset', 'default', '--production', 'b.test'];
   const statuses = await Promise.all(['a', 'b', 'c'].map(async (name) => (await check(['GET', `${name}.test`, ...flags], cwd)).status));
@@ -89,8 +89,14 @@ test('init writes settings that are valid with every example switched on, and ne
 
 test('the published schema is current, and the manual has every setting', async () => {
   const { stdout } = await webwitness(['init', '--schema']);
-  assert.equal(readFileSync(join(ROOT, 'docs/webwitness.schema.json'), 'utf8'), stdout,
-    'run: webwitness init --schema > docs/webwitness.schema.json');
+  assert.equal(
+    readFileSync(join(ROOT, 'docs/webwitness.schema.json'), 'utf8'),
+    stdout,
+    'run: webwitness init --schema > docs/webwitness.schema.json',
+  );
   const manual = readFileSync(join(ROOT, 'docs/settings.md'), 'utf8');
-  assert.deepEqual(Object.keys(JSON.parse(stdout).properties).filter((key) => !manual.includes(`\`${key}\``)), []);
+  assert.deepEqual(
+    Object.keys(JSON.parse(stdout).properties).filter((key) => !manual.includes(`\`${key}\``)),
+    [],
+  );
 });

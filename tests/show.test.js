@@ -8,10 +8,18 @@ import { writeRun } from './support/written-run.js';
 
 const ORDER = { step: 2, method: 'POST', url: 'http://shop.test/order', kind: 'write', decision: 'blocked', reason: 'a write' };
 const CHECKOUT = {
-  manifest: { status: 'failed', failure: 'a request was blocked', command: ['node', 'my script.js'], counts: { steps: 2, requests: 4, blocked: 2, console_errors: 1 } },
+  manifest: {
+    status: 'failed',
+    failure: 'a request was blocked',
+    command: ['node', 'my script.js'],
+    counts: { steps: 2, requests: 4, blocked: 2, console_errors: 1 },
+  },
   steps: [{ action: 'navigate', label: 'navigate to the shop' }, { label: 'click button "Order"' }],
   network: [
-    { step: 1 }, { step: 1, url: 'http://shop.test/stock', status: 500 }, { ...ORDER, status: 403 }, { ...ORDER, status: 403 },
+    { step: 1 },
+    { step: 1, url: 'http://shop.test/stock', status: 500 },
+    { ...ORDER, status: 403 },
+    { ...ORDER, status: 403 },
     { url: 'http://beacon.test/', decision: 'dropped', status: null },
   ],
   guard: Array(2).fill({ ...ORDER, remedy: "--allow 'POST(shop.test/order)'" }),
@@ -27,13 +35,22 @@ function folder() {
 
 test('list has a line for each run, oldest first, and shows a dead one as incomplete', async () => {
   const cwd = folder();
-  assert.equal((await webwitness(['list'], { cwd })).stdout, `\
+  assert.equal(
+    (await webwitness(['list'], { cwd })).stdout,
+    `\
 RUN        STATUS       STARTED (UTC)     STEPS  REQUESTS  BLOCKED  ERRORS  COMMAND
 checkout   failed       2026-07-04 09:30      2         4        2       1  node 'my script.js'
 abandoned  incomplete   2026-07-05 10:00      -         -        -       -  npm test
-`);
+`,
+  );
   const listed = JSON.parse((await webwitness(['list', '--json'], { cwd })).stdout);
-  assert.deepEqual(listed.map(({ id, status }) => [id, status]), [['checkout', 'failed'], ['abandoned', 'incomplete']]);
+  assert.deepEqual(
+    listed.map(({ id, status }) => [id, status]),
+    [
+      ['checkout', 'failed'],
+      ['abandoned', 'incomplete'],
+    ],
+  );
 });
 
 test('list names a damaged run and goes on, and says how to record a first one', async () => {
@@ -51,7 +68,9 @@ test('show puts what was blocked and what went wrong ahead of the steps', async 
   const cwd = folder();
   const { status, stdout } = await webwitness(['show', 'check'], { cwd });
   assert.equal(status, 0);
-  assert.equal(stdout, `failed (a request was blocked): 2 steps, 4 requests, 2 blocked, 1 console error
+  assert.equal(
+    stdout,
+    `failed (a request was blocked): 2 steps, 4 requests, 2 blocked, 1 console error
 run      checkout
 command  node 'my script.js'
 started  2026-07-04T09:30:00.000Z, took 5.0 s
@@ -68,7 +87,8 @@ steps
    1  navigate to the shop (2 requests)
         500 GET http://shop.test/stock
    2  click button "Order" (2 requests)
-`);
+`,
+  );
 });
 
 test('show --requests lists every request, and --json has the same facts', async () => {
@@ -77,7 +97,10 @@ test('show --requests lists every request, and --json has the same facts', async
   assert.match(stdout, /"Order".*\n +403 POST http:\/\/shop.test\/order \(blocked\)/);
   assert.match(stdout, /requests outside any step\n +--- GET http:\/\/beacon.test\/ \(dropped\)/);
   const shown = JSON.parse((await webwitness(['show', 'checkout', '--json'], { cwd })).stdout);
-  assert.deepEqual([shown.id, shown.steps.length, shown.blocked[0].count, shown.requests.map((it) => it.status)], ['checkout', 2, 2, [500]]);
+  assert.deepEqual(
+    [shown.id, shown.steps.length, shown.blocked[0].count, shown.requests.map((it) => it.status)],
+    ['checkout', 2, 2, [500]],
+  );
 });
 
 test('text from a run cannot act on the terminal', async () => {

@@ -27,7 +27,9 @@ export async function nginx() {
   put('small.json', items.padEnd(1024));
   put('large.bin', '');
   truncateSync(join(home, 'large.bin'), GIGABYTE);
-  put('nginx.conf', `${IS_ROOT ? `user ${userInfo().username};` : ''}
+  put(
+    'nginx.conf',
+    `${IS_ROOT ? `user ${userInfo().username};` : ''}
     daemon off; pid nginx.pid; error_log stderr; events {}
     http {
       access_log off; keepalive_requests 10000000; client_max_body_size 0; types { application/json json; }
@@ -38,7 +40,8 @@ export async function nginx() {
         location /uploads/ { dav_methods PUT; }
         location = /unique.json { return 200 '{"id":"$request_id","items":${items}}'; }
       }
-    }`);
+    }`,
+  );
   const server = await serving(launch(nginxPath(), ['-p', `${home}/`, '-c', 'nginx.conf'], UNTIMED), http2);
   const [large, uploads] = [join(home, 'large.bin'), join(home, 'uploads')];
   return { ...server, large, uploads, http1: `https://127.0.0.1:${http1}`, http2: `https://127.0.0.1:${http2}` };
@@ -50,10 +53,22 @@ export const routes = {
 
   async webwitness() {
     const port = await freePort();
-    const started = start([
-      'proxy', '--json', '--loopback-only', '--listen', `${port}`, '--upstream-ca', tls.caFile,
-      '--production', 'shop.test', '--allow', 'PUT(localhost/uploads/*)',
-    ], UNTIMED);
+    const started = start(
+      [
+        'proxy',
+        '--json',
+        '--loopback-only',
+        '--listen',
+        `${port}`,
+        '--upstream-ca',
+        tls.caFile,
+        '--production',
+        'shop.test',
+        '--allow',
+        'PUT(localhost/uploads/*)',
+      ],
+      UNTIMED,
+    );
     const server = await serving(started, port);
     const { ca, dir } = JSON.parse(await until(() => started.stdout));
     return { ...server, flags: through(port, ca), log: join(dir, 'network.jsonl') };
@@ -61,16 +76,35 @@ export const routes = {
 
   async mitmdump() {
     const [home, port] = [scratch(), await freePort()];
-    const server = await serving(launch(mitmdumpPath(), [
-      '--quiet', '--listen-host', '127.0.0.1', '--listen-port', `${port}`, '-w', join(home, 'flows'),
-      ...[`confdir=${home}`, `ssl_verify_upstream_trusted_ca=${tls.caFile}`, 'stream_large_bodies=1m'].flatMap((option) => ['--set', option]),
-    ], UNTIMED), port);
+    const server = await serving(
+      launch(
+        mitmdumpPath(),
+        [
+          '--quiet',
+          '--listen-host',
+          '127.0.0.1',
+          '--listen-port',
+          `${port}`,
+          '-w',
+          join(home, 'flows'),
+          ...[`confdir=${home}`, `ssl_verify_upstream_trusted_ca=${tls.caFile}`, 'stream_large_bodies=1m'].flatMap((option) => [
+            '--set',
+            option,
+          ]),
+        ],
+        UNTIMED,
+      ),
+      port,
+    );
     return { ...server, flags: through(port, join(home, 'mitmproxy-ca-cert.pem')) };
   },
 };
 
 export function versions() {
-  const said = (program, flag) => spawnSync(program, [flag], { encoding: 'utf8' }).output.join('').match(/\d+\.\d+\.\d+/)[0];
+  const said = (program, flag) =>
+    spawnSync(program, [flag], { encoding: 'utf8' })
+      .output.join('')
+      .match(/\d+\.\d+\.\d+/)[0];
   return `nginx ${said(nginxPath(), '-v')}, mitmproxy ${said(mitmdumpPath(), '--version')}, curl ${said('curl', '--version')}`;
 }
 
@@ -81,14 +115,17 @@ async function serving(started, port) {
   await until(async () => {
     if (started.status !== undefined) throw new Error(`${started.child.spawnfile} ended: ${started.stderr}`);
     const probe = net.connect(port, '127.0.0.1');
-    return once(probe, 'connect').then(() => probe.end(), () => false);
+    return once(probe, 'connect').then(
+      () => probe.end(),
+      () => false,
+    );
   });
   const stop = () => {
     running.delete(started);
     started.child.kill();
     return started.ended;
   };
-  return { stop, megabytes: () => residentKilobytes(started.child.pid) * 1024 / 1e6 };
+  return { stop, megabytes: () => (residentKilobytes(started.child.pid) * 1024) / 1e6 };
 }
 
 /** The most that a process has held. macOS tells only what it holds now. */
@@ -118,9 +155,22 @@ function mitmdumpPath() {
   if (existsSync(path)) return path;
   if (mamba) {
     const places = ['--root-prefix', join(ROOT, '.tools/mamba'), '--prefix', prefix];
-    install(`mitmproxy from conda-forge into ${prefix}`, [mamba, 'create', '--quiet', '--yes', ...places, '--channel', 'conda-forge', 'mitmproxy']);
+    install(`mitmproxy from conda-forge into ${prefix}`, [
+      mamba,
+      'create',
+      '--quiet',
+      '--yes',
+      ...places,
+      '--channel',
+      'conda-forge',
+      'mitmproxy',
+    ]);
   } else {
-    install(`mitmproxy from PyPI into ${prefix}`, ['python3', '-m', 'venv', prefix], [join(prefix, 'bin/pip'), 'install', '--quiet', 'mitmproxy']);
+    install(
+      `mitmproxy from PyPI into ${prefix}`,
+      ['python3', '-m', 'venv', prefix],
+      [join(prefix, 'bin/pip'), 'install', '--quiet', 'mitmproxy'],
+    );
   }
   return path;
 }

@@ -11,16 +11,20 @@ const APP = join(PREFIX, 'node_modules/swagger-ui-dist');
 const THINGS = ['books', 'authors', 'loans', 'shelves', 'readers', 'fines'];
 
 const operation = (things, summary, parameter) => ({
-  tags: [things], summary, parameters: [{ schema: { type: 'string' }, ...parameter }],
+  tags: [things],
+  summary,
+  parameters: [{ schema: { type: 'string' }, ...parameter }],
   responses: { 200: { description: 'Found', content: { 'application/json': { schema: { $ref: '#/components/schemas/Item' } } } } },
 });
 const API = {
   openapi: '3.0.3',
   info: { title: 'Library', version: '1.0' },
-  paths: Object.fromEntries(THINGS.flatMap((things) => [
-    [`/${things}`, { get: operation(things, `List ${things}`, { name: 'search', in: 'query' }) }],
-    [`/${things}/{id}`, { get: operation(things, `One of the ${things}`, { name: 'id', in: 'path', required: true }) }],
-  ])),
+  paths: Object.fromEntries(
+    THINGS.flatMap((things) => [
+      [`/${things}`, { get: operation(things, `List ${things}`, { name: 'search', in: 'query' }) }],
+      [`/${things}/{id}`, { get: operation(things, `One of the ${things}`, { name: 'id', in: 'path', required: true }) }],
+    ]),
+  ),
   components: { schemas: { Item: { type: 'object', properties: { id: { type: 'integer' }, name: { type: 'string' } } } } },
 };
 
@@ -28,20 +32,32 @@ const API = {
 export async function serveApp() {
   if (!existsSync(APP)) {
     console.error('Installing swagger-ui-dist from npm into .tools');
-    execFileSync('npm', ['install', '--prefix', PREFIX, '--ignore-scripts', '--no-audit', '--no-fund', 'swagger-ui-dist@5'], { stdio: ['ignore', 2, 2] });
+    execFileSync('npm', ['install', '--prefix', PREFIX, '--ignore-scripts', '--no-audit', '--no-fund', 'swagger-ui-dist@5'], {
+      stdio: ['ignore', 2, 2],
+    });
   }
   const file = (name, type) => [`/${name}`, serve(type, readFileSync(join(APP, name)))];
   const json = (value) => serve('application/json', JSON.stringify(value));
   let close;
-  const { url } = await origin({ after: (closer) => { close = closer; } }, Object.fromEntries([
-    ['/', `<!doctype html><title>Library</title><link rel="stylesheet" href="/swagger-ui.css"><div id="app"></div>
+  const { url } = await origin(
+    {
+      after: (closer) => {
+        close = closer;
+      },
+    },
+    Object.fromEntries([
+      [
+        '/',
+        `<!doctype html><title>Library</title><link rel="stylesheet" href="/swagger-ui.css"><div id="app"></div>
       <script src="/swagger-ui-bundle.js"></script>
-      <script>SwaggerUIBundle({ url: '/api.json', dom_id: '#app', filter: true, validatorUrl: null })</script>`],
-    file('swagger-ui.css', 'text/css'),
-    file('swagger-ui-bundle.js', 'text/javascript'),
-    ['/api.json', json(API)],
-    ...THINGS.map((things) => [`/${things}`, json([1, 2, 3].map((id) => ({ id, name: `${things} ${id}` })))]),
-  ]));
+      <script>SwaggerUIBundle({ url: '/api.json', dom_id: '#app', filter: true, validatorUrl: null })</script>`,
+      ],
+      file('swagger-ui.css', 'text/css'),
+      file('swagger-ui-bundle.js', 'text/javascript'),
+      ['/api.json', json(API)],
+      ...THINGS.map((things) => [`/${things}`, json([1, 2, 3].map((id) => ({ id, name: `${things} ${id}` })))]),
+    ]),
+  );
   return { url, close };
 }
 

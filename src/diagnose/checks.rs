@@ -12,6 +12,7 @@ use crate::run::Rect;
 
 static SCRIPTS: LazyLock<Library> = LazyLock::new(|| {
     let modules = [
+        include_str!("scripts/finding.js"),
         include_str!("scripts/cascade.js"),
         include_str!("scripts/contrast.js"),
         include_str!("scripts/stacking.js"),

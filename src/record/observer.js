@@ -8,13 +8,32 @@
  */
 function observe(binding, masks) {
   const MAX_TEXT = 200;
-  const CONTROLS = 'button, a[href], input, select, textarea, summary, label, [onclick], [tabindex], [contenteditable], '
-    + '[role]:not([role=presentation], [role=none])';
+  const CONTROLS =
+    'button, a[href], input, select, textarea, summary, label, [onclick], [tabindex], [contenteditable], ' +
+    '[role]:not([role=presentation], [role=none])';
   /** @type {Record<string, string>} */
   const ROLES = {
-    a: 'link', summary: 'button', submit: 'button', reset: 'button', image: 'button', img: 'image', button: 'button',
-    checkbox: 'checkbox', radio: 'radio', range: 'slider', file: 'file field', select: 'list', textarea: 'field', li: 'item',
-    h1: 'heading', h2: 'heading', h3: 'heading', h4: 'heading', td: 'cell', p: 'text', span: 'text',
+    a: 'link',
+    summary: 'button',
+    submit: 'button',
+    reset: 'button',
+    image: 'button',
+    img: 'image',
+    button: 'button',
+    checkbox: 'checkbox',
+    radio: 'radio',
+    range: 'slider',
+    file: 'file field',
+    select: 'list',
+    textarea: 'field',
+    li: 'item',
+    h1: 'heading',
+    h2: 'heading',
+    h3: 'heading',
+    h4: 'heading',
+    td: 'cell',
+    p: 'text',
+    span: 'text',
   };
   const world = /** @type {any} */ (globalThis);
   if (Object.hasOwn(world, 'webwitnessObserver')) return;
@@ -51,7 +70,11 @@ function observe(binding, masks) {
   const watch = (/** @type {Node} */ root) =>
     mutations.observe(root, { subtree: true, childList: true, characterData: true, attributes: true, attributeOldValue: true });
 
-  const tidy = (/** @type {string | null | undefined} */ text) => (text ?? '').slice(0, 20 * MAX_TEXT).replace(/\s+/g, ' ').trim();
+  const tidy = (/** @type {string | null | undefined} */ text) =>
+    (text ?? '')
+      .slice(0, 20 * MAX_TEXT)
+      .replace(/\s+/g, ' ')
+      .trim();
   const isField = (/** @type {any} */ element) => element.isContentEditable || element.matches('input, textarea, select');
 
   /**
@@ -99,7 +122,7 @@ function observe(binding, masks) {
     const isNamable = control && (isField(control) || (control.textContent ?? '').length <= MAX_TEXT);
     const element = /** @type {any} */ (isNamable ? control : path[0]);
     if (element.matches('html, body') && !element.isContentEditable) return { role: 'page', name: '', box: null };
-    const kind = element instanceof HTMLInputElement ? ROLES[element.type] ?? 'field' : ROLES[element.localName];
+    const kind = element instanceof HTMLInputElement ? (ROLES[element.type] ?? 'field') : ROLES[element.localName];
     if (element.type === 'password' || /password/.test(element.autocomplete ?? '')) passwords.add(element);
     const slotted = () => (element.getRootNode() instanceof ShadowRoot ? nameOf(element.getRootNode().host) : '');
     return {
@@ -146,7 +169,19 @@ function observe(binding, masks) {
   /** @param {EventTarget} target */
   function listen(target) {
     listeningOn = document.documentElement;
-    const types = ['pointerover', 'pointerdown', 'pointerup', 'drop', 'click', 'keydown', 'beforeinput', 'input', 'change', 'focusin', 'scroll'];
+    const types = [
+      'pointerover',
+      'pointerdown',
+      'pointerup',
+      'drop',
+      'click',
+      'keydown',
+      'beforeinput',
+      'input',
+      'change',
+      'focusin',
+      'scroll',
+    ];
     for (const type of types) target.addEventListener(type, notice, { capture: true, passive: true });
     target.addEventListener('resize', changed);
   }
@@ -167,7 +202,10 @@ function observe(binding, masks) {
   const all = (/** @type {string} */ selector) => [...roots].flatMap((root) => [...root.querySelectorAll(selector)]);
 
   function scrollPositions() {
-    return all('*').filter((element) => element.scrollTop || element.scrollLeft).map((element) => [element.scrollLeft, element.scrollTop]).join();
+    return all('*')
+      .filter((element) => element.scrollTop || element.scrollLeft)
+      .map((element) => [element.scrollLeft, element.scrollTop])
+      .join();
   }
 
   function isAwaited(/** @type {HTMLImageElement} */ image) {
@@ -177,10 +215,11 @@ function observe(binding, masks) {
 
   world.webwitnessObserver = {
     /** Lets the page draw, and then finish the tasks that it has queued. */
-    nextFrame: () => new Promise((resolve) => {
-      if (document.hidden) setTimeout(resolve);
-      else requestAnimationFrame(() => setTimeout(resolve));
-    }),
+    nextFrame: () =>
+      new Promise((resolve) => {
+        if (document.hidden) setTimeout(resolve);
+        else requestAnimationFrame(() => setTimeout(resolve));
+      }),
     pending() {
       if (document.readyState === 'loading') return 'the document';
       if (document.fonts.status === 'loading') return 'fonts';

@@ -8,7 +8,13 @@ use serde::Serialize;
 use crate::javascript;
 use crate::terminal::printable;
 
-const STYLE: &str = concat!(include_str!("page/base.css"), include_str!("page/sections.css"));
+const STYLE: &str = concat!(
+    include_str!("page/base.css"),
+    include_str!("page/overview.css"),
+    include_str!("page/film.css"),
+    include_str!("page/live.css"),
+    include_str!("page/narrow.css")
+);
 
 /// Modules that the pages share.
 const MODULES: [&str; 11] = [

@@ -24,11 +24,14 @@ const goesDirect = (place) => [proxy.host, ...(process.env.NO_PROXY ?? '').split
 function tunnel(place, secure, connected) {
   const createConnection = () => net.connect({ host: proxy.hostname, port: Number(proxy.port), noDelay: true });
   const request = http.request({ method: 'CONNECT', path: place, headers: { host: place }, createConnection });
-  request.on('error', connected).on('connect', ({ statusCode, headers }, socket) => {
-    if (statusCode === 200) return connected(null, secure ? underTls(socket, secure) : socket);
-    socket.destroy();
-    connected(new Error(`webwitness gave no tunnel to ${place}: ${headers['x-webwitness-blocked'] ?? headers['x-webwitness-error']}`));
-  }).end();
+  request
+    .on('error', connected)
+    .on('connect', ({ statusCode, headers }, socket) => {
+      if (statusCode === 200) return connected(null, secure ? underTls(socket, secure) : socket);
+      socket.destroy();
+      connected(new Error(`webwitness gave no tunnel to ${place}: ${headers['x-webwitness-blocked'] ?? headers['x-webwitness-error']}`));
+    })
+    .end();
 }
 
 /**

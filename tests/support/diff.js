@@ -12,5 +12,9 @@ export async function diff(cwd, ...args) {
 }
 
 /** For each DOM change, its removed and added words, or the whole of what came or went. */
-export const edits = (found) => found.steps.flatMap((pair) => pair.dom.changes).map(({ words, before, after }) =>
-  (words.length ? words.filter(({ state }) => state !== 'same').map(({ text }) => text) : [before, after]));
+export const edits = (found) =>
+  found.steps
+    .flatMap((pair) => pair.dom.changes)
+    .map(({ words, before, after }) =>
+      words.length ? words.filter(({ state }) => state !== 'same').map(({ text }) => text) : [before, after],
+    );

@@ -7,7 +7,7 @@ import { chromium } from 'playwright-core';
 const { drive, values } = await import(process.argv[2]);
 const browser = await chromium.connectOverCDP(process.env.WEBWITNESS_CDP_URL);
 const [context] = browser.contexts();
-const page = context.pages()[0] ?? await context.newPage();
+const page = context.pages()[0] ?? (await context.newPage());
 const mark = (label) => promisify(execFile)(process.env.WEBWITNESS, ['mark', label]);
 const result = await drive({ browser, context, page, mark, sleep, ...values });
 await browser.close();

@@ -42,7 +42,10 @@ export async function server(t, flags = [], { cwd = scratch(), env } = {}) {
 
 /** The ref that ends the snapshot's first line with `words` in it. */
 export function refOf(snapshot, words) {
-  const ref = snapshot.split('\n').find((line) => line.includes(words))?.match(/ (@e\d+)$/)?.[1];
+  const ref = snapshot
+    .split('\n')
+    .find((line) => line.includes(words))
+    ?.match(/ (@e\d+)$/)?.[1];
   assert.ok(ref, `no ref for ${words} in\n${snapshot}`);
   return ref;
 }

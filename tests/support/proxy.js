@@ -21,7 +21,10 @@ export async function startProxy(t, flags = [], { id = 'run', cwd = scratch(), e
   if (!proxy.stdout) throw new Error(proxy.stderr);
   const facts = JSON.parse(proxy.stdout);
   return Object.assign(proxy, readers(facts.dir), {
-    url: facts.proxy, port: Number(new URL(facts.proxy).port), caFile: facts.ca, ca: readFileSync(facts.ca),
+    url: facts.proxy,
+    port: Number(new URL(facts.proxy).port),
+    caFile: facts.ca,
+    ca: readFileSync(facts.ca),
   });
 }
 
@@ -60,7 +63,10 @@ export async function open(route, url, { method = 'GET', headers } = {}) {
   const isAbsolute = route.port && protocol === 'http:';
   const socket = isAbsolute ? net.connect(route.port, '127.0.0.1') : await connect(route, url);
   return http.request({
-    method, path: isAbsolute ? url : url.slice(origin.length), createConnection: () => socket, maxHeaderSize: 1 << 20,
+    method,
+    path: isAbsolute ? url : url.slice(origin.length),
+    createConnection: () => socket,
+    maxHeaderSize: 1 << 20,
     headers: Array.isArray(headers) ? ['Host', host, ...headers] : { Host: host, ...headers },
   });
 }

@@ -6,8 +6,9 @@ import { chromium } from 'playwright-core';
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome-stable', 'google-chrome'];
 const ON_MACOS = ['/Applications/Chromium.app/Contents/MacOS/Chromium', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'];
 
-export const browserPath = () => ON_MACOS.find(existsSync)
-  ?? execFileSync('sh', ['-c', NAMES.map((name) => `command -v ${name}`).join(' || ')], { encoding: 'utf8' }).trim();
+export const browserPath = () =>
+  ON_MACOS.find(existsSync) ??
+  execFileSync('sh', ['-c', NAMES.map((name) => `command -v ${name}`).join(' || ')], { encoding: 'utf8' }).trim();
 
 /** Playwright's launch options for the installed browser, fenced to loopback. */
 export const unguarded = () => ({ executablePath: browserPath(), args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });
@@ -21,7 +22,10 @@ export async function openPage(browser, url, options) {
   page.on('pageerror', (error) => page.troubles.push(error.stack));
   page.on('console', (message) => message.type() === 'error' && page.troubles.push(message.text()));
   page.on('dialog', (dialog) => page.troubles.push(dialog.message()) && dialog.dismiss());
-  page.on('request', (request) => request.url().startsWith(url.split('#')[0]) || request.url().startsWith('data:') || page.troubles.push(request.url()));
+  page.on(
+    'request',
+    (request) => request.url().startsWith(url.split('#')[0]) || request.url().startsWith('data:') || page.troubles.push(request.url()),
+  );
   await page.goto(url);
   return page;
 }

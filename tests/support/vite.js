@@ -10,7 +10,11 @@ export async function vite(t, files, { tls, include = [] } = {}) {
   for (const [name, content] of Object.entries(files)) writeFileSync(join(root, name), content);
   symlinkSync(join(ROOT, 'node_modules'), join(root, 'node_modules'));
   const server = await createServer({
-    root, configFile: false, logLevel: 'silent', cacheDir: join(root, '.cache'), optimizeDeps: { noDiscovery: true, include },
+    root,
+    configFile: false,
+    logLevel: 'silent',
+    cacheDir: join(root, '.cache'),
+    optimizeDeps: { noDiscovery: true, include },
     server: { host: '127.0.0.1', port: 0, https: tls && { key: tls.key, cert: tls.cert } },
   });
   await server.listen();

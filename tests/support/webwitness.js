@@ -20,10 +20,16 @@ export const scratch = () => mkdtempSync(join(scratchRoot, 'case-'));
 /** Starts any program. `stdout` and `stderr` grow as it speaks; `ended` adds its `status`. */
 export function launch(program, args, { cwd = scratch(), env = {}, ...options } = {}) {
   const child = spawn(program, args, {
-    cwd, env: { ...process.env, GITHUB_STEP_SUMMARY: undefined, NODE_TEST_CONTEXT: undefined, WEBWITNESS, ...env }, timeout: 150_000, ...options,
+    cwd,
+    env: { ...process.env, GITHUB_STEP_SUMMARY: undefined, NODE_TEST_CONTEXT: undefined, WEBWITNESS, ...env },
+    timeout: 150_000,
+    ...options,
   });
   const started = { child, cwd, stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) child[name]?.setEncoding('utf8').on('data', (text) => { started[name] += text; });
+  for (const name of ['stdout', 'stderr'])
+    child[name]?.setEncoding('utf8').on('data', (text) => {
+      started[name] += text;
+    });
   started.ended = once(child, 'close').then(([status, signal]) => Object.assign(started, { status, signal }));
   return started;
 }
@@ -42,7 +48,13 @@ export const record = (...args) => startRun(...args).ended;
 /** Accessors for the run in `dir`. */
 export function readers(dir) {
   const file = (path) => readFileSync(join(dir, path), 'utf8');
-  const lines = (name) => (existsSync(join(dir, name)) ? file(name).split('\n').slice(0, -1).map((line) => JSON.parse(line)) : []);
+  const lines = (name) =>
+    existsSync(join(dir, name))
+      ? file(name)
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line))
+      : [];
   return {
     dir,
     file,

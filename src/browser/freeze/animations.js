@@ -54,7 +54,8 @@ function stillAnimations(clock) {
       const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
       while (walker.nextNode()) roots.add(/** @type {Element} */ (walker.currentNode).shadowRoot ?? root);
     }
-    return [...roots].flatMap((root) => root.getAnimations())
+    return [...roots]
+      .flatMap((root) => root.getAnimations())
       .filter((it) => it.playState === 'running' && it.playbackRate !== 0 && it.timeline instanceof DocumentTimeline);
   }
 

@@ -38,7 +38,10 @@ function freezeClock(isFrozen) {
       if (time > now) [now, reads] = [time, 0];
     },
     offer(/** @type {number} */ time) {
-      if (!offered) afterThisTask(() => { offered = 0; });
+      if (!offered)
+        afterThisTask(() => {
+          offered = 0;
+        });
       offered = Math.max(offered, time);
     },
   };
@@ -49,7 +52,9 @@ function freezeClock(isFrozen) {
     if (++reads >= READS_PER_MS) clock.moveTo(now + 1);
     if (spinningSince === undefined) {
       spinningSince = realNow();
-      microtask(() => { spinningSince = undefined; });
+      microtask(() => {
+        spinningSince = undefined;
+      });
     }
     const overrun = Math.floor(realNow() - spinningSince - SPIN_LIMIT_MS);
     if (overrun > 0) {
@@ -69,7 +74,8 @@ function freezeClock(isFrozen) {
   replaceFunction(performance, 'now', () => read() - origin);
   replaceFunction(performance, 'timeOrigin', () => origin);
   replaceFunction(performance, 'mark', (mark, self, [name, options]) =>
-    mark.call(self, name, { ...options, startTime: options?.startTime ?? now - origin }));
+    mark.call(self, name, { ...options, startTime: options?.startTime ?? now - origin }),
+  );
 
   /** @type {WeakMap<object, number>} */
   const stamps = new WeakMap();
@@ -100,13 +106,15 @@ function freezeClock(isFrozen) {
   // The browser expires cookies by the real clock, so a date made from the frozen one is moved by the difference.
   const asRealTime = (/** @type {number} */ time) => (globalThis.Date === FrozenDate ? time - now + realDateNow() : time);
   replaceFunction(/** @type {any} */ (globalThis).cookieStore, 'set', (set, self, args) =>
-    (args[0]?.expires ? set.call(self, { ...args[0], expires: asRealTime(Number(args[0].expires)) }) : set.apply(self, args)));
+    args[0]?.expires ? set.call(self, { ...args[0], expires: asRealTime(Number(args[0].expires)) }) : set.apply(self, args),
+  );
   const cookie = typeof Document === 'undefined' ? undefined : Object.getOwnPropertyDescriptor(Document.prototype, 'cookie');
   if (cookie?.set) {
-    const shifted = (/** @type {unknown} */ text) => String(text).replace(/(;\s*expires\s*=)([^;]+)/i, (whole, name, date) => {
-      const time = RealDate.parse(date);
-      return Number.isNaN(time) ? whole : name + new RealDate(asRealTime(time)).toUTCString();
-    });
+    const shifted = (/** @type {unknown} */ text) =>
+      String(text).replace(/(;\s*expires\s*=)([^;]+)/i, (whole, name, date) => {
+        const time = RealDate.parse(date);
+        return Number.isNaN(time) ? whole : name + new RealDate(asRealTime(time)).toUTCString();
+      });
     const set = new Proxy(cookie.set, { apply: (original, self, [text]) => original.call(self, shifted(text)) });
     Object.defineProperty(Document.prototype, 'cookie', { ...cookie, set });
     // Vue skips a handler that was attached no earlier than the event, and a scripted click follows no step.

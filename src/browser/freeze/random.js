@@ -30,15 +30,21 @@ function seedRandom(seed, seedCrypto) {
   replaceFunction(Math, 'random', () => (forMath() * 2 ** 21 + (forMath() >>> 11)) / 2 ** 53);
 
   if (seedCrypto) {
-    const fill = (/** @type {Uint8Array} */ bytes) => bytes.forEach((_, index) => { bytes[index] = forCrypto(); });
+    const fill = (/** @type {Uint8Array} */ bytes) =>
+      bytes.forEach((_, index) => {
+        bytes[index] = forCrypto();
+      });
     replaceFunction(crypto, 'getRandomValues', (original, self, args) => {
       // The real one checks the argument.
       const array = original.apply(self, args);
       fill(new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
       return array;
     });
-    replaceFunction(crypto, 'randomUUID', () => 'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (place) =>
-      (place === 'x' ? forCrypto() % 16 : 8 + forCrypto() % 4).toString(16)));
+    replaceFunction(crypto, 'randomUUID', () =>
+      'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (place) =>
+        (place === 'x' ? forCrypto() % 16 : 8 + (forCrypto() % 4)).toString(16),
+      ),
+    );
   }
 
   return {

@@ -84,7 +84,7 @@ function freezeTimers(clock, stepped) {
       if (realFrame !== lastRealFrame) frameTime = Math.max(frameTime, due, clock.now());
       lastRealFrame = realFrame ?? -1;
       due = frameTime;
-      args = [clock.isFrozen ? clock.sinceOrigin(due) : realFrame ?? clock.realNow()];
+      args = [clock.isFrozen ? clock.sinceOrigin(due) : (realFrame ?? clock.realNow())];
     }
     // How often a poll has run depends on the machine, so it moves the clock only if it looks at it.
     const looksAtClock = timer.kind === 'timeout' || (timer.kind === 'frame' && timer.callback.length > 0);

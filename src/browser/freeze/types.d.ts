@@ -25,11 +25,7 @@ declare function freezeClock(isFrozen: boolean): FrozenClock;
 declare function freezeTimers(clock: FrozenClock, stepped: boolean): { step(): void; pending(): boolean };
 declare function seedRandom(seed: string, seedCrypto: boolean): { reseed(place: string): void };
 declare function stillAnimations(clock: FrozenClock): { finishShort(): boolean; pose(): void; resume(): void };
-declare function replaceFunction(
-  owner: any,
-  name: string,
-  replacement: (original: any, self: any, args: any[]) => any,
-): void;
+declare function replaceFunction(owner: any, name: string, replacement: (original: any, self: any, args: any[]) => any): void;
 
 interface FreezeStart {
   now: number;

@@ -13,12 +13,21 @@ function freezeOnFirstUse(install, start) {
   const worker = /** @type {any} */ (globalThis);
   if (key in worker) return;
   let lastStep = 0;
-  Object.defineProperty(worker, key, { configurable: true, value: { step: (/** @type {number} */ at) => (lastStep = at), pending: () => '' } });
+  Object.defineProperty(worker, key, {
+    configurable: true,
+    value: { step: (/** @type {number} */ at) => (lastStep = at), pending: () => '' },
+  });
 
   const removers = [...INHERITED, ...OWN.filter((name) => Object.hasOwn(worker, name))].map((name) => {
     const original = Object.getOwnPropertyDescriptor(worker, name);
     const get = () => freeze()[name];
-    Object.defineProperty(worker, name, { configurable: true, get, set: (value) => { freeze()[name] = value; } });
+    Object.defineProperty(worker, name, {
+      configurable: true,
+      get,
+      set: (value) => {
+        freeze()[name] = value;
+      },
+    });
     return () => {
       if (Object.getOwnPropertyDescriptor(worker, name)?.get !== get) return;
       if (original) Object.defineProperty(worker, name, original);

@@ -2,7 +2,8 @@
 /** @import { Declared, Rule } from './types.js' */
 import { css, lineage, nameOf } from '../../driver/scripts/dom.js';
 
-const INHERITED = /^(--|color$|font|line-height|visibility|pointer-events|white-space|text-(align|wrap|indent|transform)|cursor|direction|letter-spacing|word-|overflow-wrap)/;
+const INHERITED =
+  /^(--|color$|font|line-height|visibility|pointer-events|white-space|text-(align|wrap|indent|transform)|cursor|direction|letter-spacing|word-|overflow-wrap)/;
 
 export class Cascade {
   /** @type {Map<Element, Map<string, Declared[]>>} */
@@ -20,7 +21,7 @@ export class Cascade {
     /** @type {Map<string, Declared[]>} */
     const byProperty = new Map();
     for (const declared of weakestFirst(this.rules.get(element) ?? [])) {
-      for (const longhand of longhandsOf(declared, element)) byProperty.set(longhand, [declared, ...byProperty.get(longhand) ?? []]);
+      for (const longhand of longhandsOf(declared, element)) byProperty.set(longhand, [declared, ...(byProperty.get(longhand) ?? [])]);
     }
     this.#declared.set(element, byProperty);
     return byProperty;
@@ -64,7 +65,7 @@ export function textOf({ name, value, important }) {
 
 /** @param {Rule} rule */
 export function sourceOf({ selector, source, conditions, layer }) {
-  const within = [...conditions, ...layer ? [`@layer ${layer}`] : []].map((condition) => ` in ${condition}`).join('');
+  const within = [...conditions, ...(layer ? [`@layer ${layer}`] : [])].map((condition) => ` in ${condition}`).join('');
   return selector ? `${selector}${within} (${source})` : source;
 }
 
@@ -90,7 +91,9 @@ function longhandsOf({ name }, element) {
   const inline = isVertical ? ['top', 'bottom'] : ['left', 'right'];
   if (css(element, 'direction') === 'rtl') inline.reverse();
   const block = !isVertical ? ['top', 'bottom'] : mode.endsWith('rl') ? ['right', 'left'] : ['left', 'right'];
-  return [...style].map((longhand) => longhand
-    .replace(/(?:inset-)?(inline|block)-(start|end)/, (_, axis, end) => (axis === 'inline' ? inline : block)[Number(end === 'end')])
-    .replace(/(inline|block)-size/, (_, axis) => ((axis === 'inline') === isVertical ? 'height' : 'width')));
+  return [...style].map((longhand) =>
+    longhand
+      .replace(/(?:inset-)?(inline|block)-(start|end)/, (_, axis, end) => (axis === 'inline' ? inline : block)[Number(end === 'end')])
+      .replace(/(inline|block)-size/, (_, axis) => ((axis === 'inline') === isVertical ? 'height' : 'width')),
+  );
 }

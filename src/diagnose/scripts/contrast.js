@@ -20,7 +20,10 @@ export function colourOf(text) {
 
 /** @param {Colour} colour */
 export function hexOf(colour) {
-  return `#${colour.slice(0, 3).map((channel) => Math.round(channel).toString(16).padStart(2, '0')).join('')}`;
+  return `#${colour
+    .slice(0, 3)
+    .map((channel) => Math.round(channel).toString(16).padStart(2, '0'))
+    .join('')}`;
 }
 
 /** @param {Colour} top @param {Colour} bottom @returns {Colour} */
@@ -33,7 +36,8 @@ function over(top, bottom) {
 /** @param {Colour} a @param {Colour} b */
 function ratioOf(a, b) {
   const linear = (/** @type {number} */ value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
-  const luminance = (/** @type {Colour} */ colour) => [0.2126, 0.7152, 0.0722].reduce((sum, weight, index) => sum + weight * linear(colour[index] / 255), 0);
+  const luminance = (/** @type {Colour} */ colour) =>
+    [0.2126, 0.7152, 0.0722].reduce((sum, weight, index) => sum + weight * linear(colour[index] / 255), 0);
   const [first, second] = [luminance(a) + 0.05, luminance(b) + 0.05];
   return Math.max(first / second, second / first);
 }
@@ -49,25 +53,41 @@ function flattened(element, paint) {
 
 /** Its visible pieces of text, by the element that styles each. @param {Element} element */
 export function textsIn(element) {
-  return subtree(element, 10 * MAX_TEXTS).flatMap((at) => {
-    const ranges = childNodesOf(at).filter((node) => node instanceof Text && node.data.trim()).map((node) => {
-      const range = new Range();
-      range.selectNodeContents(node);
-      return range;
-    }).filter((range) => range.getBoundingClientRect().width > 0);
-    const isField = at.matches('input:not([type=checkbox], [type=radio], [type=range], [type=color], [type=hidden]), select, textarea');
-    return (ranges.length || isField) && css(at, 'visibility') === 'visible' ? [{ at, ranges }] : [];
-  }).slice(0, MAX_TEXTS);
+  return subtree(element, 10 * MAX_TEXTS)
+    .flatMap((at) => {
+      const ranges = childNodesOf(at)
+        .filter((node) => node instanceof Text && node.data.trim())
+        .map((node) => {
+          const range = new Range();
+          range.selectNodeContents(node);
+          return range;
+        })
+        .filter((range) => range.getBoundingClientRect().width > 0);
+      const isField = at.matches('input:not([type=checkbox], [type=radio], [type=range], [type=color], [type=hidden]), select, textarea');
+      return (ranges.length || isField) && css(at, 'visibility') === 'visible' ? [{ at, ranges }] : [];
+    })
+    .slice(0, MAX_TEXTS);
 }
 
 /** The distinct colours behind the ranges. @param {Range[]} ranges @param {CanvasRenderingContext2D} picture @param {DOMRect} area what it shows @returns {Colour[]} */
 function sampled(ranges, picture, area) {
   const scale = picture.canvas.width / area.width;
-  const lines = ranges.flatMap((range) => [...range.getClientRects()]).map((line) => overlap(line, area)).filter(({ width, height }) => width > 4 && height > 4);
-  return lines.slice(0, 8).flatMap((line) => [0.35, 0.65].flatMap((down) => [0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95].map((across) => {
-    const [x, y] = [line.x + line.width * across - area.x, line.y + line.height * down - area.y];
-    return [...picture.getImageData(x * scale, y * scale, 1, 1).data];
-  }))).filter((pixel) => pixel[3] === 255).map(([red, green, blue]) => [red, green, blue, 1]);
+  const lines = ranges
+    .flatMap((range) => [...range.getClientRects()])
+    .map((line) => overlap(line, area))
+    .filter(({ width, height }) => width > 4 && height > 4);
+  return lines
+    .slice(0, 8)
+    .flatMap((line) =>
+      [0.35, 0.65].flatMap((down) =>
+        [0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95].map((across) => {
+          const [x, y] = [line.x + line.width * across - area.x, line.y + line.height * down - area.y];
+          return [...picture.getImageData(x * scale, y * scale, 1, 1).data];
+        }),
+      ),
+    )
+    .filter((pixel) => pixel[3] === 255)
+    .map(([red, green, blue]) => [red, green, blue, 1]);
 }
 
 /**
@@ -81,7 +101,9 @@ export function contrastOf({ at, ranges }, picture, area) {
   const pixels = picture ? sampled(ranges, picture, area) : [];
   const isSampled = pixels.some((pixel) => [0, 1, 2].some((index) => Math.abs(pixel[index] - styled.background[index]) > TOLERANCE));
   const opacity = lineage(at).reduce((product, ancestor) => product * lengthOf(ancestor, 'opacity'), ink[3]);
-  const pairs = isSampled ? pixels.map((background) => ({ foreground: over([...ink.slice(0, 3), opacity], background), background })) : [styled];
+  const pairs = isSampled
+    ? pixels.map((background) => ({ foreground: over([...ink.slice(0, 3), opacity], background), background }))
+    : [styled];
   const [worst] = pairs.map((pair) => ({ ...pair, ratio: ratioOf(pair.foreground, pair.background) })).sort((a, b) => a.ratio - b.ratio);
   const size = lengthOf(at, 'font-size');
   const isLarge = size >= 24 || (size >= 18.66 && lengthOf(at, 'font-weight') >= 700);

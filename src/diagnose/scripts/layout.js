@@ -2,7 +2,8 @@
 /** @import { Declared, Diagnosis, Finding, Rule } from './types.js' */
 import { Cascade, sourceOf, textOf } from './cascade.js';
 import { contrastOf, hexOf, textsIn } from './contrast.js';
-import { css, finding, lengthOf, lineage, nameOf, parentOf, placeOf, rounded, sizeOf, viewport } from '../../driver/scripts/dom.js';
+import { css, lengthOf, lineage, nameOf, parentOf, placeOf, rounded, sizeOf, viewport } from '../../driver/scripts/dom.js';
+import { finding } from './finding.js';
 import { clipFindings, contentFindings, offScreenFindings, pinningFindings, spillFindings } from './overflow.js';
 import { coverFindings, idleZIndex } from './stacking.js';
 import { boxesOf, pointsOn, stackAt } from '../../driver/scripts/visibility.js';
@@ -13,8 +14,10 @@ const ALWAYS_SHOWN = ['display', 'position', 'box-sizing', 'width', 'height', 'z
 export function whyNotDrawn(element, cascade) {
   const line = lineage(element);
   const removed = line.findLast((at) => css(at, 'display') === 'none');
-  if (removed?.matches('[hidden]') && !cascade.authored(removed, 'display')) return `the hidden attribute on ${nameOf(removed)} gives it display: none`;
-  if (removed?.matches('dialog, [popover]') && !cascade.authored(removed, 'display')) return `${nameOf(removed)} is not open, so it has display: none`;
+  if (removed?.matches('[hidden]') && !cascade.authored(removed, 'display'))
+    return `the hidden attribute on ${nameOf(removed)} gives it display: none`;
+  if (removed?.matches('dialog, [popover]') && !cascade.authored(removed, 'display'))
+    return `${nameOf(removed)} is not open, so it has display: none`;
   if (removed) return cascade.blame(removed, 'display');
   if (css(element, 'display') === 'contents' || element.checkVisibility()) return '';
   const shut = line.slice(1).find((at) => at.matches('details:not([open])'));
@@ -29,23 +32,33 @@ export function whyNotDrawn(element, cascade) {
 function invisibilityFindings(element, cascade) {
   const line = lineage(element);
   const findings = [];
-  if (css(element, 'visibility') !== 'visible') findings.push(finding('error', 'hidden', 'it keeps its space, but is invisible', cascade.blame(element, 'visibility')));
+  if (css(element, 'visibility') !== 'visible')
+    findings.push(finding('error', 'hidden', 'it keeps its space, but is invisible', cascade.blame(element, 'visibility')));
   const opacity = line.reduce((product, at) => product * lengthOf(at, 'opacity'), 1);
   if (opacity < 0.1) {
     const faintest = line.reduce((a, b) => (lengthOf(b, 'opacity') < lengthOf(a, 'opacity') ? b : a));
-    findings.push(finding('error', 'hidden', `it is transparent, with an opacity of ${rounded(opacity)} in all`, cascade.blame(faintest, 'opacity')));
+    findings.push(
+      finding('error', 'hidden', `it is transparent, with an opacity of ${rounded(opacity)} in all`, cascade.blame(faintest, 'opacity')),
+    );
   }
   for (const at of line) {
     const isEmptyClip = /^rect\((0|1)px, (0|1)px, (0|1)px, (0|1)px\)$/.test(css(at, 'clip')) && css(at, 'position') !== 'static';
     const isEmptyPath = /^(inset\(([5-9]\d%\)|.*100%)|circle\(0(px|%)?[ )])/.test(css(at, 'clip-path'));
-    if (isEmptyClip || isEmptyPath) findings.push(finding('error', 'hidden', 'it is clipped to nothing', cascade.blame(at, isEmptyClip ? 'clip' : 'clip-path')));
+    if (isEmptyClip || isEmptyPath)
+      findings.push(finding('error', 'hidden', 'it is clipped to nothing', cascade.blame(at, isEmptyClip ? 'clip' : 'clip-path')));
   }
   const box = element.getBoundingClientRect();
   if ((!box.width || !box.height) && css(element, 'display') !== 'contents') {
-    const shrunk = line.find((at) => /^matrix\(0, 0,|^matrix\([^,]+, [^,]+, 0, 0,/.test(css(at, 'transform')) || /(^| )0( |$)/.test(css(at, 'scale')));
-    const limits = (box.width ? ['height', 'max-height'] : ['width', 'max-width']).concat('font-size').filter((property) => cascade.authored(element, property));
+    const shrunk = line.find(
+      (at) => /^matrix\(0, 0,|^matrix\([^,]+, [^,]+, 0, 0,/.test(css(at, 'transform')) || /(^| )0( |$)/.test(css(at, 'scale')),
+    );
+    const limits = (box.width ? ['height', 'max-height'] : ['width', 'max-width'])
+      .concat('font-size')
+      .filter((property) => cascade.authored(element, property));
     const sized = limits.map((property) => cascade.blame(element, property)).join('; ');
-    const cause = shrunk ? cascade.blameAny(shrunk, ['transform']) || cascade.blame(shrunk, 'scale') : sized || 'nothing in its flow gives it a size';
+    const cause = shrunk
+      ? cascade.blameAny(shrunk, ['transform']) || cascade.blame(shrunk, 'scale')
+      : sized || 'nothing in its flow gives it a size';
     findings.push(finding(boxesOf(element).length ? 'warning' : 'error', 'zero size', `its box is ${sizeOf(box)}`, cause));
   }
   return findings;
@@ -61,8 +74,11 @@ function blankFindings(element, cascade) {
   if (!text?.ranges.length || text.at !== element || !point) return [];
   // The styles tell the background only where nothing else is drawn behind the text.
   const line = lineage(element);
-  const isPlain = (/** @type {Element} */ at) => line.includes(at) && css(at, 'background-image') === 'none' && css(at, 'opacity') === '1'
-    && ['::before', '::after'].every((part) => getComputedStyle(at, part).content === 'none');
+  const isPlain = (/** @type {Element} */ at) =>
+    line.includes(at) &&
+    css(at, 'background-image') === 'none' &&
+    css(at, 'opacity') === '1' &&
+    ['::before', '::after'].every((part) => getComputedStyle(at, part).content === 'none');
   const { ratio, foreground, background } = contrastOf(text, undefined, new DOMRect());
   if (ratio > 1.1 || /dark/.test(usedScheme()) || ![...line, ...stackAt(element, point)].every(isPlain)) return [];
   return [finding('error', 'hidden', `its text is ${hexOf(foreground)} on ${hexOf(background)}`, cascade.blame(element, 'color'))];
@@ -97,23 +113,32 @@ function declarationFindings(element, cascade) {
     const given = [...cascade.declaredOn(at)].filter(([property]) => !property.startsWith('--') && cascade.giver(element, property) === at);
     return [...new Set(given.map(([, [winner]]) => winner))].map((declared) => ({ at, declared }));
   });
-  const unresolved = winners.flatMap(({ at, declared }) => [...new Set(unresolvedIn(at, declared.value))].flatMap((variable) => {
-    const giver = cascade.giver(at, variable);
-    // A variable that is empty on purpose is a switch, not a fault.
-    if (giver && !cascade.winner(giver, variable)?.value.trim()) return [];
-    const why = giver ? `${variable} has no value: ${cascade.blame(at, variable)}` : `${variable} is not defined on the element or any ancestor`;
-    const problem = `${textOf(declared)}${at === element ? '' : `, which it would inherit from ${nameOf(at)},`} is thrown away`;
-    return [finding('error', 'unresolved variable', problem, `${why}; it is used in ${sourceOf(declared.rule)}`)];
-  }));
-  const invalid = (cascade.rules.get(element) ?? []).flatMap((rule) => rule.declarations
-    .filter(({ name, value, isValid }) => !isValid && !/^[-*_]/.test(name) && !/^-[a-z]/.test(value) && !rule.isBrowsers)
-    .map((declaration) => finding('info', 'invalid', `the browser ignores ${textOf({ ...declaration, rule })}`, `it is not valid, in ${sourceOf(rule)}`)));
+  const unresolved = winners.flatMap(({ at, declared }) =>
+    [...new Set(unresolvedIn(at, declared.value))].flatMap((variable) => {
+      const giver = cascade.giver(at, variable);
+      // A variable that is empty on purpose is a switch, not a fault.
+      if (giver && !cascade.winner(giver, variable)?.value.trim()) return [];
+      const why = giver
+        ? `${variable} has no value: ${cascade.blame(at, variable)}`
+        : `${variable} is not defined on the element or any ancestor`;
+      const problem = `${textOf(declared)}${at === element ? '' : `, which it would inherit from ${nameOf(at)},`} is thrown away`;
+      return [finding('error', 'unresolved variable', problem, `${why}; it is used in ${sourceOf(declared.rule)}`)];
+    }),
+  );
+  const invalid = (cascade.rules.get(element) ?? []).flatMap((rule) =>
+    rule.declarations
+      .filter(({ name, value, isValid }) => !isValid && !/^[-*_]/.test(name) && !/^-[a-z]/.test(value) && !rule.isBrowsers)
+      .map((declaration) =>
+        finding('info', 'invalid', `the browser ignores ${textOf({ ...declaration, rule })}`, `it is not valid, in ${sourceOf(rule)}`),
+      ),
+  );
   return [...unresolved, ...invalid];
 }
 
 /** @param {Element} element @param {Cascade} cascade @returns {Finding[]} */
 function idleSizes(element, cascade) {
-  const isInline = css(element, 'display') === 'inline' && element instanceof HTMLElement && !element.matches('img, video, canvas, iframe, embed, object');
+  const isInline =
+    css(element, 'display') === 'inline' && element instanceof HTMLElement && !element.matches('img, video, canvas, iframe, embed, object');
   const sized = isInline && cascade.blameAny(element, ['width', 'height']);
   return sized ? [finding('warning', 'no effect', 'a size does nothing with display: inline', sized)] : [];
 }
@@ -133,7 +158,9 @@ export function diagnoseLayout(element, rules) {
   const { width, height } = element.getBoundingClientRect();
   const placed = width && height ? [blankFindings, offScreenFindings, clipFindings, spillFindings, coverFindings] : [];
   const checks = [invisibilityFindings, ...placed, contentFindings, pinningFindings, pointerFindings, idleZIndex, idleSizes];
-  const findings = notDrawn ? [finding('error', 'hidden', 'it is not drawn', notDrawn)] : checks.flatMap((check) => check(element, cascade));
+  const findings = notDrawn
+    ? [finding('error', 'hidden', 'it is not drawn', notDrawn)]
+    : checks.flatMap((check) => check(element, cascade));
   return {
     subject: nameOf(element),
     findings: [...findings, ...declarationFindings(element, cascade)],
@@ -147,7 +174,10 @@ function provenance(element, cascade, property) {
   const [winner, ...losers] = (giver && cascade.declaredOn(giver).get(property)) ?? [];
   if (!giver || !winner) return '';
   const cite = (/** @type {Declared} */ declared) => `${textOf(declared)} in ${sourceOf(declared.rule)}`;
-  const beaten = losers.filter(({ rule }) => !rule.isBrowsers).slice(0, 3).map(cite);
+  const beaten = losers
+    .filter(({ rule }) => !rule.isBrowsers)
+    .slice(0, 3)
+    .map(cite);
   const inherited = giver === element ? '' : `, inherited from ${nameOf(giver)}`;
   return `, set by ${cite(winner)}${inherited}${beaten.length ? `; it overrides ${beaten.join(', and ')}` : ''}`;
 }
@@ -155,7 +185,8 @@ function provenance(element, cascade, property) {
 /** @param {Element} element @param {Rule[][]} rules @param {string[]} wanted @returns {Diagnosis} */
 export function computedLayout(element, rules, wanted) {
   const cascade = new Cascade(element, rules);
-  const sides = (/** @type {string} */ pattern) => ['top', 'right', 'bottom', 'left'].map((side) => css(element, pattern.replace('*', side))).join(' ');
+  const sides = (/** @type {string} */ pattern) =>
+    ['top', 'right', 'bottom', 'left'].map((side) => css(element, pattern.replace('*', side))).join(' ');
   const winners = [...cascade.declaredOn(element)].map(([longhand, [winner]]) => ({ longhand, winner }));
   const authored = winners.map(({ winner }) => winner).filter(({ name, rule }) => !rule.isBrowsers && !name.startsWith('--'));
   const dashed = wanted.map((name) => (name.startsWith('--') ? name : name.replace(/[A-Z]/g, '-$&').toLowerCase()));
@@ -168,6 +199,12 @@ export function computedLayout(element, rules, wanted) {
   return {
     subject: nameOf(element),
     findings: declarationFindings(element, cascade),
-    measured: { box: placeOf(element), margin: sides('margin-*'), border: sides('border-*-width'), padding: sides('padding-*'), 'computed values': names.map(line) },
+    measured: {
+      box: placeOf(element),
+      margin: sides('margin-*'),
+      border: sides('border-*-width'),
+      padding: sides('padding-*'),
+      'computed values': names.map(line),
+    },
   };
 }

@@ -1,15 +1,29 @@
 // `inspect_stacking`: the stacking contexts that decide what is drawn over what.
 /** @import { Diagnosis, Finding, Rule } from './types.js' */
 import { Cascade } from './cascade.js';
-import { css, finding, holds, layoutParent, lineage, nameOf, styleRootsOf, visit } from '../../driver/scripts/dom.js';
+import { css, holds, layoutParent, lineage, nameOf, styleRootsOf, visit } from '../../driver/scripts/dom.js';
+import { finding } from './finding.js';
 import { colourOf } from './contrast.js';
 import { interceptor, pointsOn, stackAt } from '../../driver/scripts/visibility.js';
 
 /** Any other value makes a stacking context. */
 const NEUTRAL = {
-  opacity: '1', transform: 'none', translate: 'none', rotate: 'none', scale: 'none', perspective: 'none', filter: 'none',
-  'backdrop-filter': 'none', 'clip-path': 'none', 'mask-image': 'none', 'mix-blend-mode': 'normal', isolation: 'auto',
-  'transform-style': 'flat', 'view-transition-name': 'none', 'content-visibility': 'visible', 'offset-path': 'none',
+  opacity: '1',
+  transform: 'none',
+  translate: 'none',
+  rotate: 'none',
+  scale: 'none',
+  perspective: 'none',
+  filter: 'none',
+  'backdrop-filter': 'none',
+  'clip-path': 'none',
+  'mask-image': 'none',
+  'mix-blend-mode': 'normal',
+  isolation: 'auto',
+  'transform-style': 'flat',
+  'view-transition-name': 'none',
+  'content-visibility': 'visible',
+  'offset-path': 'none',
 };
 
 /** @param {Element} element */
@@ -54,7 +68,8 @@ function levelOf(element) {
 
 /** Why `cover` is drawn above `element`. @param {Element} element @param {Element} cover */
 function whyAbove(element, cover) {
-  if (holds(cover, element)) return `its ancestor ${nameOf(cover)} paints over it, through ::before or ::after or because of a negative z-index (it has ${levelOf(element)})`;
+  if (holds(cover, element))
+    return `its ancestor ${nameOf(cover)} paints over it, through ::before or ::after or because of a negative z-index (it has ${levelOf(element)})`;
   const rival = (/** @type {Element} */ own, /** @type {Element} */ other) => {
     const apart = lineage(own).filter((at) => !holds(at, other));
     return apart.findLast(makesContext) ?? apart.find((at) => css(at, 'position') !== 'static') ?? own;
@@ -64,7 +79,9 @@ function whyAbove(element, cover) {
   const isTie = level(ours) === level(theirs) && ours.compareDocumentPosition(theirs) & Node.DOCUMENT_POSITION_FOLLOWING;
   const order = `${nameOf(theirs)} (${levelOf(theirs)}) is drawn above ${nameOf(ours)} (${levelOf(ours)})${isTie ? ', and comes later in the document' : ''}`;
   const isTrapped = ours !== element && makesContext(ours) && css(element, 'z-index') !== 'auto';
-  return isTrapped ? `${order}; z-index: ${css(element, 'z-index')} on ${nameOf(element)} counts only inside the stacking context of ${nameOf(ours)}` : order;
+  return isTrapped
+    ? `${order}; z-index: ${css(element, 'z-index')} on ${nameOf(element)} counts only inside the stacking context of ${nameOf(ours)}`
+    : order;
 }
 
 /** @param {Element} element */
@@ -91,24 +108,32 @@ export function coverFindings(element) {
   if (modal && !holds(modal, element) && !holds(element, modal)) {
     return [finding('error', 'covered', `it is behind the modal ${nameOf(modal)}`, 'a modal dialog makes the rest of the page inert')];
   }
-  return [...new Set(covers)].filter((cover) => !!cover).slice(0, 3).map((cover) => {
-    const count = covers.filter((other) => other === cover).length;
-    const clicks = takers.includes(cover) ? ', which takes its clicks' : '';
-    const problem = `${nameOf(cover)} lies over it at ${count} of ${points.length} points tested${clicks}`;
-    return finding(covers[0] === cover ? 'error' : 'warning', 'covered', problem, whyAbove(element, cover));
-  });
+  return [...new Set(covers)]
+    .filter((cover) => !!cover)
+    .slice(0, 3)
+    .map((cover) => {
+      const count = covers.filter((other) => other === cover).length;
+      const clicks = takers.includes(cover) ? ', which takes its clicks' : '';
+      const problem = `${nameOf(cover)} lies over it at ${count} of ${points.length} points tested${clicks}`;
+      return finding(covers[0] === cover ? 'error' : 'warning', 'covered', problem, whyAbove(element, cover));
+    });
 }
 
 /** @param {Element} element @param {Cascade} cascade @returns {Finding[]} */
 export function idleZIndex(element, cascade) {
   if (css(element, 'z-index') === 'auto' || obeysZIndex(element)) return [];
-  return [finding('warning', 'no effect', 'z-index does nothing, since the element has position: static', cascade.blame(element, 'z-index'))];
+  return [
+    finding('warning', 'no effect', 'z-index does nothing, since the element has position: static', cascade.blame(element, 'z-index')),
+  ];
 }
 
 /** @param {Element} element @param {Rule[][]} rules @returns {Diagnosis} */
 export function inspectStacking(element, rules) {
   const cascade = new Cascade(element, rules);
-  const reasons = (/** @type {Element} */ at) => contextProperties(at).map((property) => cascade.blame(at, property).replace(` on ${nameOf(at)}`, '')).join('; ');
+  const reasons = (/** @type {Element} */ at) =>
+    contextProperties(at)
+      .map((property) => cascade.blame(at, property).replace(` on ${nameOf(at)}`, ''))
+      .join('; ');
   const ancestors = lineage(element).slice(1).filter(makesContext);
   return {
     subject: nameOf(element),
@@ -117,7 +142,9 @@ export function inspectStacking(element, rules) {
       position: css(element, 'position'),
       'z-index': css(element, 'z-index'),
       'makes a stacking context': makesContext(element) ? `yes: ${reasons(element) || 'the root'}` : 'no',
-      'ancestors that make one, nearest first': ancestors.map((at) => `${nameOf(at)}: ${at === document.documentElement ? 'the root' : reasons(at)}`),
+      'ancestors that make one, nearest first': ancestors.map(
+        (at) => `${nameOf(at)}: ${at === document.documentElement ? 'the root' : reasons(at)}`,
+      ),
     },
   };
 }

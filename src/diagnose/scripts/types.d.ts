@@ -25,7 +25,12 @@ export interface Rule {
   declarations: { name: string; value: string; important: boolean; isValid: boolean }[];
 }
 
-export interface Declared { name: string; value: string; important: boolean; rule: Rule }
+export interface Declared {
+  name: string;
+  value: string;
+  important: boolean;
+  rule: Rule;
+}
 
 /** Red, green and blue from 0 to 255, and alpha from 0 to 1. */
 export type Colour = number[];

@@ -36,7 +36,8 @@ function unready(element, mustBeEnabled) {
 export async function aim(wanted, mustBeEnabled, isInFrame) {
   const reachable = (/** @type {Element} */ at) => pointsOn(at).find((point) => !interceptor(at, point));
   // A styled checkbox is hidden, and people click its label.
-  const label = [.../** @type {HTMLInputElement} */ (wanted).labels ?? []].find(isVisible);
+  const { labels } = /** @type {HTMLInputElement} */ (wanted);
+  const label = [...(labels ?? [])].find(isVisible);
   const isStyled = wanted.matches('[type=checkbox], [type=radio]') && !isDisabled(wanted) && !reachable(wanted);
   const element = isStyled && label ? label : wanted;
   const obstacle = unready(element, mustBeEnabled);
@@ -78,7 +79,8 @@ export async function throughFrame(frame, { x, y }) {
   };
   // Another site's frame cannot scroll its parent.
   if (interceptor(frame, outside())) frame.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
-  if (interceptor(frame, outside())) scrollBy({ left: outside().x - innerWidth / 2, top: outside().y - innerHeight / 2, behavior: 'instant' });
+  if (interceptor(frame, outside()))
+    scrollBy({ left: outside().x - innerWidth / 2, top: outside().y - innerHeight / 2, behavior: 'instant' });
   // The browser routes input by the last picture drawn, which a scroll has just outdated.
   await drawn();
   const point = outside();
@@ -118,7 +120,8 @@ export function enterField(element, replaces) {
   const isText = field.matches('textarea') || (field.matches('input') && !UNTYPED_TYPES.includes(field.type));
   if (replaces && field.matches('select')) return 'list';
   if (replaces && field.matches('[type=checkbox], [type=radio]')) return 'box';
-  if (replaces && !isText && !field.isContentEditable) return { obstacle: `${nameOf(field)} is not a field that takes text`, isFinal: true };
+  if (replaces && !isText && !field.isContentEditable)
+    return { obstacle: `${nameOf(field)} is not a field that takes text`, isFinal: true };
   if (field.readOnly) return { obstacle: `${nameOf(field)} is read-only` };
   const hadFocus = field.getRootNode().activeElement === field;
   const focus = takeFocus(field);
@@ -143,7 +146,10 @@ export function pickValue(element, value) {
   field.value = value.trim();
   if (field.value.toLowerCase() !== value.trim().toLowerCase()) {
     field.value = before;
-    return { obstacle: `a ${field.type} field does not take that; write such as 2026-07-04, 13:45, #ff8800 or a number in range`, isFinal: true };
+    return {
+      obstacle: `a ${field.type} field does not take that; write such as 2026-07-04, 13:45, #ff8800 or a number in range`,
+      isFinal: true,
+    };
   }
   announceChange(field);
   return true;
@@ -152,11 +158,15 @@ export function pickValue(element, value) {
 /** @param {Element} element @param {string[]} wanted values or labels @returns {Obstacle | true} */
 export function chooseOptions(element, wanted) {
   const list = controlOf(element, 'select');
-  if (!(list instanceof HTMLSelectElement)) return { obstacle: `${nameOf(list)} is not a <select>; click it, and then its option`, isFinal: true };
+  if (!(list instanceof HTMLSelectElement))
+    return { obstacle: `${nameOf(list)} is not a <select>; click it, and then its option`, isFinal: true };
   if (wanted.length !== 1 && !list.multiple) return { obstacle: `${nameOf(list)} takes one option`, isFinal: true };
   const options = [...list.options];
-  const chosen = wanted.map((text) => options.find(({ value }) => value === text)
-    ?? options.find(({ label }) => squeezed(label).toLowerCase() === squeezed(text).toLowerCase()));
+  const chosen = wanted.map(
+    (text) =>
+      options.find(({ value }) => value === text) ??
+      options.find(({ label }) => squeezed(label).toLowerCase() === squeezed(text).toLowerCase()),
+  );
   if (chosen.includes(undefined)) {
     const labels = options.slice(0, MAX_LISTED_OPTIONS).map(({ label }) => JSON.stringify(label));
     return { obstacle: `${nameOf(list)} has no such option; it has ${labels.join(', ')}${options.length > labels.length ? ', …' : ''}` };
@@ -195,11 +205,17 @@ export async function reveal(element) {
 
 /** Where the things under a point are scrolled to, once they rest. @param {Document | Element} node @returns {Promise<string>} */
 export async function scrollPosition(node) {
-  const start = node instanceof Element ? node : document.elementFromPoint(innerWidth / 2, innerHeight / 2) ?? document.documentElement;
-  const scrolls = (/** @type {Element} */ at) => /auto|scroll/.test(css(at, 'overflow')) && (at.scrollHeight > at.clientHeight || at.scrollWidth > at.clientWidth);
+  const start = node instanceof Element ? node : (document.elementFromPoint(innerWidth / 2, innerHeight / 2) ?? document.documentElement);
+  const scrolls = (/** @type {Element} */ at) =>
+    /auto|scroll/.test(css(at, 'overflow')) && (at.scrollHeight > at.clientHeight || at.scrollWidth > at.clientWidth);
   const scrollers = new Set([...lineage(start).filter(scrolls), document.scrollingElement ?? document.documentElement]);
-  const read = () => [...scrollers].map((at) =>
-    `${nameOf(at)} is scrolled to (${rounded(at.scrollLeft)}, ${rounded(at.scrollTop)}) of (${at.scrollWidth - at.clientWidth}, ${at.scrollHeight - at.clientHeight})`).join('\n');
+  const read = () =>
+    [...scrollers]
+      .map(
+        (at) =>
+          `${nameOf(at)} is scrolled to (${rounded(at.scrollLeft)}, ${rounded(at.scrollTop)}) of (${at.scrollWidth - at.clientWidth}, ${at.scrollHeight - at.clientHeight})`,
+      )
+      .join('\n');
   let position = '';
   for (let frames = 0; frames < 30 && position !== read(); frames++) {
     position = read();

@@ -1,5 +1,5 @@
 // The tree as it is drawn, through shadow roots and slots, and short words for its parts.
-/** @import { Edges, Finding } from './types.js' */
+/** @import { Edges } from './types.js' */
 
 /** @param {Element} element @returns {Element | null} */
 export function parentOf(element) {
@@ -16,7 +16,9 @@ export function lineage(element) {
 
 /** The nearest ancestor that has a box. @param {Element} element */
 export function layoutParent(element) {
-  return lineage(element).slice(1).find((ancestor) => css(ancestor, 'display') !== 'contents');
+  return lineage(element)
+    .slice(1)
+    .find((ancestor) => css(ancestor, 'display') !== 'contents');
 }
 
 /** @param {Element} element @returns {Node[]} */
@@ -27,7 +29,8 @@ export function childNodesOf(element) {
 
 /** The children that take part in its layout. @param {Element} element @returns {Element[]} */
 export function itemsOf(element) {
-  return childNodesOf(element).filter((node) => node instanceof Element)
+  return childNodesOf(element)
+    .filter((node) => node instanceof Element)
     .flatMap((child) => (css(child, 'display') === 'contents' ? itemsOf(child) : [child]))
     .filter((child) => css(child, 'display') !== 'none' && !isOutOfFlow(child));
 }
@@ -112,18 +115,16 @@ export function excess(inner, outer) {
     'on the left': outer.left - inner.left,
     'at the top': outer.top - inner.top,
   };
-  return Object.entries(sides).filter(([, by]) => by > 1).map(([side, by]) => `${px(by)} ${side}`).join(' and ');
+  return Object.entries(sides)
+    .filter(([, by]) => by > 1)
+    .map(([side, by]) => `${px(by)} ${side}`)
+    .join(' and ');
 }
 
 /** `box`, without limits along the axes that are not kept. @param {Edges} box @param {boolean} keepsX @param {boolean} keepsY @returns {Edges} */
 export function along({ left, top, right, bottom }, keepsX, keepsY) {
   const FAR = 1e9;
   return { left: keepsX ? left : -FAR, right: keepsX ? right : FAR, top: keepsY ? top : -FAR, bottom: keepsY ? bottom : FAR };
-}
-
-/** @param {Finding['severity']} severity @param {string} kind @param {string} problem @param {string} cause @returns {Finding} */
-export function finding(severity, kind, problem, cause) {
-  return { severity, kind, problem, cause };
 }
 
 /** Scrolls to the element if need be. @param {Element} element @returns {() => void} scrolls back */
@@ -142,7 +143,10 @@ export function styleRootsOf(elements, text) {
   sheet.replaceSync(text);
   const roots = new Set(elements.map((element) => /** @type {Document | ShadowRoot} */ (element.getRootNode())));
   for (const root of roots) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
-  return () => roots.forEach((root) => { root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet); });
+  return () =>
+    roots.forEach((root) => {
+      root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet);
+    });
 }
 
 /** A picture that the page's content security policy has no say in. @param {string} png in base64 */

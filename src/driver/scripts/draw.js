@@ -32,9 +32,22 @@ export async function drawOn(_page, png, area, masks, outlines) {
 
 /** Where a label touches its box and hides least. @param {number} width @param {Box} box @param {Box} area @param {DOMRect[]} taken */
 function placeFor(width, { x, y, width: across, height: down }, area, taken) {
-  const corners = [[x - 2, y - LABEL_HEIGHT], [x + across, y], [x - width, y], [x - 2, y + down]];
-  const places = corners.map(([left, top]) => new DOMRect(
-    Math.max(area.x, Math.min(left, area.x + area.width - width)), Math.max(area.y, Math.min(top, area.y + area.height - LABEL_HEIGHT)), width, LABEL_HEIGHT));
-  const hidden = (/** @type {DOMRect} */ place) => taken.map((other) => overlap(place, other)).reduce((sum, part) => sum + part.width * part.height, 0);
+  const corners = [
+    [x - 2, y - LABEL_HEIGHT],
+    [x + across, y],
+    [x - width, y],
+    [x - 2, y + down],
+  ];
+  const places = corners.map(
+    ([left, top]) =>
+      new DOMRect(
+        Math.max(area.x, Math.min(left, area.x + area.width - width)),
+        Math.max(area.y, Math.min(top, area.y + area.height - LABEL_HEIGHT)),
+        width,
+        LABEL_HEIGHT,
+      ),
+  );
+  const hidden = (/** @type {DOMRect} */ place) =>
+    taken.map((other) => overlap(place, other)).reduce((sum, part) => sum + part.width * part.height, 0);
   return places.reduce((best, place) => (hidden(place) < hidden(best) - width ? place : best));
 }

@@ -32,7 +32,9 @@ function inside(scope, selector) {
 
   const wanted = plain(selector.slice('text='.length));
   const holders = new Set(all(':not(head, head *, script, style)').filter((element) => words(element).includes(wanted)));
-  const innermost = [...holders].filter((element) => !element.matches('html') && ![...element.children].some((child) => holders.has(child)));
+  const innermost = [...holders].filter(
+    (element) => !element.matches('html') && ![...element.children].some((child) => holders.has(child)),
+  );
   const exact = innermost.filter((element) => words(element) === wanted);
   return exact.length ? exact : innermost;
 }
@@ -59,7 +61,9 @@ export function firstMatch(page, selector, prefersVisible) {
 
 /** @param {Document} page @param {string} selector */
 export function boxesMatching(page, selector) {
-  return inside(page, selector).map((element) => element.getBoundingClientRect().toJSON()).filter(({ width }) => width > 0);
+  return inside(page, selector)
+    .map((element) => element.getBoundingClientRect().toJSON())
+    .filter(({ width }) => width > 0);
 }
 
 /** The element that a ref's node stands for, while it is still in the page. @param {Node} node */
@@ -67,9 +71,10 @@ export function elementOf(node) {
   // Generated content, such as `::before`, is no node.
   if (!(node instanceof Node)) return /** @type {any} */ (node).element ?? null;
   if (!node.isConnected) return null;
-  let element = node instanceof Element ? node : node.parentElement ?? /** @type {ShadowRoot} */ (node.getRootNode()).host;
+  let element = node instanceof Element ? node : (node.parentElement ?? /** @type {ShadowRoot} */ (node.getRootNode()).host);
   // Text that lies directly in a shadow host or a slot has no box of its own to aim at.
-  while (element && !(node instanceof Element) && css(element, 'display') === 'contents' && element.parentElement) element = element.parentElement;
+  while (element && !(node instanceof Element) && css(element, 'display') === 'contents' && element.parentElement)
+    element = element.parentElement;
   return element;
 }
 
@@ -80,7 +85,9 @@ function visibleText(node) {
   if (display === 'none' || node.matches('noscript')) return '';
   const isShut = node.matches('details:not([open])');
   const isInvisible = css(node, 'visibility') !== 'visible';
-  const shown = childNodesOf(node).filter((child) => (child instanceof Element ? !isShut || child.matches('summary') : !isShut && !isInvisible));
+  const shown = childNodesOf(node).filter((child) =>
+    child instanceof Element ? !isShut || child.matches('summary') : !isShut && !isInvisible,
+  );
   const text = shown.map(visibleText).join('');
   return /^(inline|contents)/.test(display) && !node.matches('br') ? text : `\n${text}\n`;
 }
@@ -97,8 +104,8 @@ export function readElement(element, what, attribute) {
   const readers = {
     text: () => (visibleText(element) || element.textContent).split('\n').map(squeezed).filter(Boolean).join('\n'),
     html: () => element.outerHTML,
-    value: () => (isSecret ? null : element.value ?? element.textContent),
-    attr: () => (isSecret && attribute === 'value' ? null : element.getAttribute(attribute) ?? `(no ${attribute} attribute)`),
+    value: () => (isSecret ? null : (element.value ?? element.textContent)),
+    attr: () => (isSecret && attribute === 'value' ? null : (element.getAttribute(attribute) ?? `(no ${attribute} attribute)`)),
     box: () => placeOf(element),
     visible: () => isVisible(element),
     enabled: () => !isDisabled(element),

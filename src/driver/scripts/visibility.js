@@ -40,7 +40,7 @@ export function containersOf(element) {
     const position = css(inner, 'position');
     const isSkipped = position === 'fixed' || (position === 'absolute' && css(ancestor, 'position') === 'static');
     if (css(ancestor, 'display') === 'contents' || (isSkipped && !containingProperty(ancestor))) continue;
-    containers.push(inner = ancestor);
+    containers.push((inner = ancestor));
   }
   return containers;
 }
@@ -50,23 +50,31 @@ export function clippersOf(element) {
   const root = document.documentElement;
   // The root's overflow, or else the body's, is the viewport's.
   const isViewports = (/** @type {Element} */ at) => at === root || (at === document.body && css(root, 'overflow') === 'visible');
-  return containersOf(element).filter((at) => !isViewports(at) && css(at, 'display') !== 'inline').flatMap((at) => {
-    const isContained = /paint|strict|content/.test(css(at, 'contain'));
-    const [x, y] = ['overflow-x', 'overflow-y'].map((axis) => css(at, axis)).map((value) => (value === 'visible' && isContained ? 'clip' : value));
-    const box = at.getBoundingClientRect();
-    const cuts = (/** @type {string} */ value) => value === 'hidden' || value === 'clip';
-    const clipper = { at, shows: along(box, x !== 'visible', y !== 'visible'), reaches: along(box, cuts(x), cuts(y)) };
-    return x === 'visible' && y === 'visible' ? [] : [clipper];
-  });
+  return containersOf(element)
+    .filter((at) => !isViewports(at) && css(at, 'display') !== 'inline')
+    .flatMap((at) => {
+      const isContained = /paint|strict|content/.test(css(at, 'contain'));
+      const [x, y] = ['overflow-x', 'overflow-y']
+        .map((axis) => css(at, axis))
+        .map((value) => (value === 'visible' && isContained ? 'clip' : value));
+      const box = at.getBoundingClientRect();
+      const cuts = (/** @type {string} */ value) => value === 'hidden' || value === 'clip';
+      const clipper = { at, shows: along(box, x !== 'visible', y !== 'visible'), reaches: along(box, cuts(x), cuts(y)) };
+      return x === 'visible' && y === 'visible' ? [] : [clipper];
+    });
 }
 
 /** Points on the part of it that is in view, the middle first. @param {Element} element @returns {Point[]} */
 export function pointsOn(element) {
   const SHARES = [0.5, 0.15, 0.85];
   const windows = [viewport(), ...clippersOf(element).map(({ shows }) => shows)];
-  return boxesOf(element).map((box) => windows.reduce((/** @type {DOMRect} */ part, window) => overlap(part, window), box))
-    .filter(({ width, height }) => width > 0 && height > 0).slice(0, 3)
-    .flatMap(({ x, y, width, height }) => SHARES.flatMap((down) => SHARES.map((across) => ({ x: x + width * across, y: y + height * down }))));
+  return boxesOf(element)
+    .map((box) => windows.reduce((/** @type {DOMRect} */ part, window) => overlap(part, window), box))
+    .filter(({ width, height }) => width > 0 && height > 0)
+    .slice(0, 3)
+    .flatMap(({ x, y, width, height }) =>
+      SHARES.flatMap((down) => SHARES.map((across) => ({ x: x + width * across, y: y + height * down }))),
+    );
 }
 
 /** What a pointer meets at the point, from the top down. @param {Element} element @param {Point} point */
@@ -79,6 +87,11 @@ export function interceptor(element, point) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const top = root.elementFromPoint(point.x, point.y) ?? document.documentElement;
   // Slotted text answers with its host, although the click goes through the slot.
-  const isSlottedText = root instanceof ShadowRoot && top === root.host && stackAt(element, point).slice(0, 2).some((at) => holds(element, at));
+  const isSlottedText =
+    root instanceof ShadowRoot &&
+    top === root.host &&
+    stackAt(element, point)
+      .slice(0, 2)
+      .some((at) => holds(element, at));
   return holds(element, top) || isSlottedText || top.closest('label')?.control === element ? undefined : top;
 }

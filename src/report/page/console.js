@@ -21,16 +21,24 @@ export const isError = (message) => message.level === 'error';
 /** @param {Message} message */
 export function messageRow(message) {
   const tone = isError(message) ? 'bad' : message.level === 'warning' ? 'warn' : '';
-  return h('button', { className: 'row message', onclick: () => openMessage(message) },
+  return h(
+    'button',
+    { className: 'row message', onclick: () => openMessage(message) },
     h('span', 'step', message.step),
     h('span', 'level', h('span', `pill ${tone}`, sortOf(message))),
-    h('span', 'text', message.text.slice(0, 500)));
+    h('span', 'text', message.text.slice(0, 500)),
+  );
 }
 
 /** @param {Message} message */
 export function openMessage(message) {
   const download = Object.entries(message.download ?? {});
-  openDialog('drawer', sortOf(message), h('pre', '', message.text), facts([['Step', message.step], ['Location', message.location], ...download]));
+  openDialog(
+    'drawer',
+    sortOf(message),
+    h('pre', '', message.text),
+    facts([['Step', message.step], ['Location', message.location], ...download]),
+  );
 }
 
 /** @param {Message} message */

@@ -29,7 +29,8 @@ mount(`${diff.a.id} → ${diff.b.id}`, [
 ]);
 for (const { requests, journal, messages, overview } of diff.runs.slice(0, -1)) {
   const { blocked, permitted, failed_requests, console_errors, gaps } = overview;
-  for (const item of [requests, journal, messages, blocked, permitted, failed_requests, console_errors, gaps].flat()) item.step &&= `A${item.step}`;
+  for (const item of [requests, journal, messages, blocked, permitted, failed_requests, console_errors, gaps].flat())
+    item.step &&= `A${item.step}`;
 }
 diff.runs.forEach(joinJournal);
 runChoice.choose(diff.runs.length - 1);
@@ -49,34 +50,94 @@ function diffVerdict() {
   /** @type {Record<string, string[]>} */
   const verdicts = { same: ['good', 'Same'], different: ['changed', 'Changed'], inconclusive: ['warn', 'Inconclusive'] };
   const [tone, headline] = verdicts[diff.verdict];
-  const noise = Object.entries(diff.normalised).map(([kind, count]) => counted(count, kind)).join(', ');
-  const context = h('p', 'context', !isOneStep && sideNames.map((name) => h('code', '', name)), noise && h('span', '', `Passed over as noise: ${noise}`));
+  const noise = Object.entries(diff.normalised)
+    .map(([kind, count]) => counted(count, kind))
+    .join(', ');
+  const context = h(
+    'p',
+    'context',
+    !isOneStep && sideNames.map((name) => h('code', '', name)),
+    noise && h('span', '', `Passed over as noise: ${noise}`),
+  );
   const differing = diff.steps.filter(({ state }) => state !== 'same').length;
-  return verdictView({ tone, headline, detail: diff.summary.replace(`${headline}: `, '') }, context, [['steps differ', `${differing} of ${diff.steps.length}`]]);
+  return verdictView({ tone, headline, detail: diff.summary.replace(`${headline}: `, '') }, context, [
+    ['steps differ', `${differing} of ${diff.steps.length}`],
+  ]);
 }
 
 /** @returns {Group[]} */
 function changeGroups() {
   /** @param {StepPair} pair */
-  const goTo = (pair) => () => { location.hash = `step-${nameOf(pair)}`; };
+  const goTo = (pair) => () => {
+    location.hash = `step-${nameOf(pair)}`;
+  };
   /** @param {string} text */
   const note = (text) => findingView(text, null, {}, () => openDialog('drawer', 'Note', h('pre', '', text)));
   const changes = diff.steps.flatMap((pair) => [...pair.details, ...pair.dom.changes].map((change) => ({ pair, change })));
   const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
   const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
   return [
-    { tone: 'changed', symbol: 'changed', title: 'Page changes', none: 'No DOM change',
-      ...listing(changes, ({ pair, change }) => findingView(wordsOf(change), placeOf(change), { step: nameOf(pair) }, goTo(pair))) },
-    { tone: 'changed', symbol: 'play', title: 'Steps', none: 'The same steps',
-      ...listing(unpaired, (pair) => findingView(h(pair.b ? 'ins' : 'del', '', (pair.b ?? pair.a)?.label), pair.state, { step: nameOf(pair) }, goTo(pair))) },
-    { tone: 'changed', symbol: 'eye', title: 'Screenshots', none: 'No pixel change',
-      ...listing(repainted, (pair) => findingView(pair.b?.label, pixelWords(pair), { step: nameOf(pair) }, goTo(pair))) },
+    {
+      tone: 'changed',
+      symbol: 'changed',
+      title: 'Page changes',
+      none: 'No DOM change',
+      ...listing(changes, ({ pair, change }) => findingView(wordsOf(change), placeOf(change), { step: nameOf(pair) }, goTo(pair))),
+    },
+    {
+      tone: 'changed',
+      symbol: 'play',
+      title: 'Steps',
+      none: 'The same steps',
+      ...listing(unpaired, (pair) =>
+        findingView(h(pair.b ? 'ins' : 'del', '', (pair.b ?? pair.a)?.label), pair.state, { step: nameOf(pair) }, goTo(pair)),
+      ),
+    },
+    {
+      tone: 'changed',
+      symbol: 'eye',
+      title: 'Screenshots',
+      none: 'No pixel change',
+      ...listing(repainted, (pair) => findingView(pair.b?.label, pixelWords(pair), { step: nameOf(pair) }, goTo(pair))),
+    },
     { tone: 'changed', symbol: 'failed', title: 'Requests', none: 'The same requests', ...listing(diff.requests, requestFinding) },
-    { tone: 'bad', symbol: 'error', title: 'New console errors', none: 'No new console errors',
-      ...listing(diff.console_errors.filter(({ state }) => state === 'added'), errorFinding) },
-    { tone: 'good', symbol: 'good', title: 'Console errors gone', ...listing(diff.console_errors.filter(({ state }) => state === 'removed'), errorFinding) },
-    { tone: 'warn', symbol: 'caution', title: 'Not compared', ...listing(diff.gaps.map((text) => ({ text })), ({ text }) => note(text)) },
-    { tone: 'warn', symbol: 'caution', title: 'Warnings', ...listing(diff.warnings.map((text) => ({ text })), ({ text }) => note(text)) },
+    {
+      tone: 'bad',
+      symbol: 'error',
+      title: 'New console errors',
+      none: 'No new console errors',
+      ...listing(
+        diff.console_errors.filter(({ state }) => state === 'added'),
+        errorFinding,
+      ),
+    },
+    {
+      tone: 'good',
+      symbol: 'good',
+      title: 'Console errors gone',
+      ...listing(
+        diff.console_errors.filter(({ state }) => state === 'removed'),
+        errorFinding,
+      ),
+    },
+    {
+      tone: 'warn',
+      symbol: 'caution',
+      title: 'Not compared',
+      ...listing(
+        diff.gaps.map((text) => ({ text })),
+        ({ text }) => note(text),
+      ),
+    },
+    {
+      tone: 'warn',
+      symbol: 'caution',
+      title: 'Warnings',
+      ...listing(
+        diff.warnings.map((text) => ({ text })),
+        ({ text }) => note(text),
+      ),
+    },
   ];
 }
 
@@ -89,7 +150,8 @@ function pixelWords({ pixels }) {
 function requestFinding(change) {
   const { state, method, url, operation, count, a, b, request_body, response_body } = change;
   /** @param {RequestSide | null} side */
-  const outcome = (side) => side && (side.decision === 'allowed' ? `${side.status ?? 'no reply'}` : `${side.decision} ${side.status ?? ''}`.trim());
+  const outcome = (side) =>
+    side && (side.decision === 'allowed' ? `${side.status ?? 'no reply'}` : `${side.decision} ${side.status ?? ''}`.trim());
   const bodies = Object.entries({ 'Request body': request_body, 'Response body': response_body }).filter(([, body]) => body.changes.length);
   const parts = [
     a && b ? outcome(a) !== outcome(b) && `${outcome(a)} → ${outcome(b)}` : `${state}: ${outcome(b ?? a)}`,
@@ -98,15 +160,27 @@ function requestFinding(change) {
   const why = parts.filter(Boolean).join(', ') || state;
   const first = bodies[0]?.[1].changes[0];
   const sample = first && h('code', 'sample', `${first.path} `, wordsOf(first));
-  return findingView([h('span', 'method', method), address(url), operation && h('span', 'operation', operation)], [why, sample], { count, step: nameOf(change) }, () => {
-    openDialog('drawer', h('span', '', h('span', 'method', method), why), h('p', 'code url', url), bodies.map(([name, body]) => h('div', 'card', pane(name, null, changesView(body)))));
-  });
+  return findingView(
+    [h('span', 'method', method), address(url), operation && h('span', 'operation', operation)],
+    [why, sample],
+    { count, step: nameOf(change) },
+    () => {
+      openDialog(
+        'drawer',
+        h('span', '', h('span', 'method', method), why),
+        h('p', 'code url', url),
+        bodies.map(([name, body]) => h('div', 'card', pane(name, null, changesView(body)))),
+      );
+    },
+  );
 }
 
 /** @param {ConsoleChange} error */
 function errorFinding(error) {
   const line = h(error.state === 'added' ? 'span' : 'del', '', error.text.slice(0, 500).split('\n')[0]);
-  return findingView(line, null, { step: errorStep(error) }, () => openDialog('drawer', `Console error, ${error.state}`, h('pre', '', error.text)));
+  return findingView(line, null, { step: errorStep(error) }, () =>
+    openDialog('drawer', `Console error, ${error.state}`, h('pre', '', error.text)),
+  );
 }
 
 /** @param {StepPair} pair @param {number} index @returns {Frame} */
@@ -128,20 +202,32 @@ function pairFrame(pair, index) {
       errors.some((error) => error.state === 'added') && { tone: 'bad', symbol: 'error', title: 'A new console error' },
     ].filter((mark) => !!mark),
     sides: [a, b].map((side, which) => ({
-      label: sideNames[which], key: diff.shots[index][which], absent: side ? 'Not captured' : 'This run has no such step', outlines,
+      label: sideNames[which],
+      key: diff.shots[index][which],
+      absent: side ? 'Not captured' : 'This run has no such step',
+      outlines,
     })),
     notes: () => [
       a && b && a.step !== b.step && h('p', 'note', `Paired with step ${a.step} of A`),
-      ...[a, b].map((side, which) => side?.unsettled && h('p', 'note warn', `${'AB'[which]} was captured while it waited for ${side.unsettled}`)),
+      ...[a, b].map(
+        (side, which) => side?.unsettled && h('p', 'note warn', `${'AB'[which]} was captured while it waited for ${side.unsettled}`),
+      ),
       pixels?.excused && h('p', 'note', `${pixelWords(pair)} differ only where noise was passed over`),
     ],
     panes: () => [
-      pane('Page changes', details.length + dom.changes.length + dom.omitted, details.map(changeView),
+      pane(
+        'Page changes',
+        details.length + dom.changes.length + dom.omitted,
+        details.map(changeView),
         dom.changes.length ? changesView(dom) : quiet(a && b ? 'Nothing new in the DOM.' : `This step was ${state}.`),
-        persisting && quiet(`Still showing: ${counted(persisting, 'change')} from earlier steps.`)),
-      h('div', '',
+        persisting && quiet(`Still showing: ${counted(persisting, 'change')} from earlier steps.`),
+      ),
+      h(
+        'div',
+        '',
         pane('Requests that changed', requests.length, requests.length ? someOf(requests, 5, requestFinding) : quiet('None.')),
-        pane('Console errors that changed', errors.length, errors.length ? someOf(errors, 5, errorFinding) : quiet('None.'))),
+        pane('Console errors that changed', errors.length, errors.length ? someOf(errors, 5, errorFinding) : quiet('None.')),
+      ),
     ],
   };
 }

@@ -75,7 +75,9 @@ export function switcher(labels, onchoice) {
   const buttons = labels.map((label, index) => h('button', { ariaPressed: String(!index), onclick: () => choose(index) }, label));
   /** @param {number} chosen */
   function choose(chosen) {
-    buttons.forEach((button, index) => { button.ariaPressed = String(index === chosen); });
+    buttons.forEach((button, index) => {
+      button.ariaPressed = String(index === chosen);
+    });
     onchoice(chosen);
   }
   return { element: h('div', 'switcher', buttons), choose };
@@ -92,7 +94,7 @@ export function someOf(items, few, render) {
   let shown = 0;
   /** @param {number} count */
   function show(count) {
-    more.before(...items.slice(shown, shown += count).map((item) => render(item)));
+    more.before(...items.slice(shown, (shown += count)).map((item) => render(item)));
     if (shown < items.length) fill(more, `${grouped(items.length - shown)} more`);
     else more.remove();
   }
@@ -102,13 +104,21 @@ export function someOf(items, few, render) {
 
 /** A table of names and values, without the values that are absent. @param {[string, Child][]} pairs */
 export function facts(pairs) {
-  return h('dl', 'facts', pairs.filter(([, value]) => value || value === '').flatMap(([name, value]) => [h('dt', '', name), h('dd', '', value)]));
+  return h(
+    'dl',
+    'facts',
+    pairs.filter(([, value]) => value || value === '').flatMap(([name, value]) => [h('dt', '', name), h('dd', '', value)]),
+  );
 }
 
 /** An element that fills when `content` is ready, or says why it cannot. @param {Promise<Child | Child[]>} content */
 export function later(content) {
   const holder = h('div', { ariaBusy: 'true' });
-  content.catch((error) => quiet(error.message)).then((children) => { fill(holder, children).ariaBusy = null; });
+  content
+    .catch((error) => quiet(error.message))
+    .then((children) => {
+      fill(holder, children).ariaBusy = null;
+    });
   return holder;
 }
 
@@ -117,8 +127,20 @@ export const quiet = (text) => h('p', 'quiet', text);
 
 /** Shows `content` over the page until it is dismissed. @param {string} kind @param {Child} title @param {(Child | Child[])[]} content */
 export function openDialog(kind, title, ...content) {
-  const dialog = h('dialog', kind, h('header', '', h('h2', '', title), iconButton('bad', 'Close', () => dialog.close())), h('div', 'content', ...content));
-  dialog.onclick = ({ target }) => { if (target === dialog) dialog.close(); };
+  const dialog = h(
+    'dialog',
+    kind,
+    h(
+      'header',
+      '',
+      h('h2', '', title),
+      iconButton('bad', 'Close', () => dialog.close()),
+    ),
+    h('div', 'content', ...content),
+  );
+  dialog.onclick = ({ target }) => {
+    if (target === dialog) dialog.close();
+  };
   dialog.onclose = () => dialog.remove();
   document.body.append(dialog);
   dialog.showModal();
@@ -139,7 +161,7 @@ export function inBytes(count) {
 /** @param {number} ms */
 export function lasting(ms) {
   if (ms < 6e4) return ms < 1e3 ? `${Math.round(ms)} ms` : `${(ms / 1e3).toFixed(1)} s`;
-  return `${Math.floor(ms / 6e4)} min ${Math.floor(ms % 6e4 / 1e3)} s`;
+  return `${Math.floor(ms / 6e4)} min ${Math.floor((ms % 6e4) / 1e3)} s`;
 }
 
 /** A URL with its path standing out. It is never a link: the report leads nowhere. @param {string} url */

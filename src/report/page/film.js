@@ -25,9 +25,21 @@ export function filmSection() {
   let frames = [];
   let [chosen, timer] = [-1, 0];
   const viewer = shotViewer();
-  const [strip, title, notes, panes, tally] = [h('div', 'strip'), h('div', 'title'), h('div', 'notes'), h('div', 'panes'), h('span', 'tally')];
+  const [strip, title, notes, panes, tally] = [
+    h('div', 'strip'),
+    h('div', 'title'),
+    h('div', 'notes'),
+    h('div', 'panes'),
+    h('span', 'tally'),
+  ];
   const play = h('button', { className: 'play', onclick: () => setPlaying(!timer) });
-  const controls = h('div', 'controls', iconButton('previous', 'Previous step', () => go(chosen - 1)), play, iconButton('next', 'Next step', () => go(chosen + 1)));
+  const controls = h(
+    'div',
+    'controls',
+    iconButton('previous', 'Previous step', () => go(chosen - 1)),
+    play,
+    iconButton('next', 'Next step', () => go(chosen + 1)),
+  );
   const card = h('div', 'card', strip, h('div', 'bar', title, viewer.modes), notes, viewer.element, panes);
   const none = h('div', 'card', quiet('No steps were recorded.'));
   const element = h('section', { id: 'steps' }, h('header', '', h('h2', '', 'Steps'), tally, controls), card, none);
@@ -42,7 +54,11 @@ export function filmSection() {
     thumb.ariaCurrent = 'step';
     strip.scrollLeft = thumb.offsetLeft - (strip.clientWidth - thumb.clientWidth) / 2;
     if (strip.contains(document.activeElement)) thumb.focus({ preventScroll: true });
-    fill(title, h('h3', '', h('a', { href: `#step-${frame.number}`, title: 'A link to this step' }, frame.number), frame.label), address(frame.url));
+    fill(
+      title,
+      h('h3', '', h('a', { href: `#step-${frame.number}`, title: 'A link to this step' }, frame.number), frame.label),
+      address(frame.url),
+    );
     fill(tally, `${index + 1} of ${frames.length}`);
     fill(notes, frame.notes());
     fill(panes, frame.panes());
@@ -75,7 +91,9 @@ export function filmSection() {
 
   /** @param {Frame} frame */
   const isMarked = (frame) => frame.marks.length > 0;
-  const nextMarked = () => [frames.findIndex((frame, index) => index > chosen && isMarked(frame)), frames.findIndex(isMarked)].find((index) => index >= 0) ?? chosen;
+  const nextMarked = () =>
+    [frames.findIndex((frame, index) => index > chosen && isMarked(frame)), frames.findIndex(isMarked)].find((index) => index >= 0) ??
+    chosen;
   /** @type {[string[], string, () => void][]} */
   const keys = [
     [['ArrowRight', 'j'], 'Next step', () => go(chosen + 1)],
@@ -88,7 +106,9 @@ export function filmSection() {
   for (const [names, help, act] of keys) for (const name of names) shortcuts.set(name, { help, act });
   addEventListener('hashchange', followLink);
   // A link to the step that is already in the address changes no hash.
-  addEventListener('click', ({ target }) => { if (target instanceof Element && target.closest('a')?.hash === location.hash) followLink(); });
+  addEventListener('click', ({ target }) => {
+    if (target instanceof Element && target.closest('a')?.hash === location.hash) followLink();
+  });
   setPlaying(false);
 
   /** With `following`, the newest step stays chosen unless the reader has gone back. @param {Frame[]} all */
@@ -122,19 +142,34 @@ export function pane(title, count, ...content) {
 
 /** Makes thumbnails that hold their picture only while they are near the view. @param {HTMLElement} strip */
 function thumbnailer(strip) {
-  const observer = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting } of entries) {
-      const key = /** @type {HTMLElement} */ (target).dataset.shot;
-      if (isIntersecting && key) loadShot(key).then((image) => fill(target, Object.assign(image, { alt: '' })), () => {});
-      else fill(target);
-    }
-  }, { root: strip, rootMargin: '0px 400px' });
+  const observer = new IntersectionObserver(
+    (entries) => {
+      for (const { target, isIntersecting } of entries) {
+        const key = /** @type {HTMLElement} */ (target).dataset.shot;
+        if (isIntersecting && key)
+          loadShot(key).then(
+            (image) => fill(target, Object.assign(image, { alt: '' })),
+            () => {},
+          );
+        else fill(target);
+      }
+    },
+    { root: strip, rootMargin: '0px 400px' },
+  );
   return (/** @type {Frame} */ frame, /** @type {() => void} */ onclick) => {
     const picture = h('span', 'picture');
     picture.dataset.shot = frame.sides[1].key ?? frame.sides[0].key ?? '';
     observer.observe(picture);
-    return h('button', { className: 'thumb', onclick }, picture,
-      h('span', 'marks', frame.marks.map(({ tone, symbol, title }) => h('span', { className: `mark ${tone}`, title }, icon(symbol)))),
-      h('span', 'caption', h('b', '', frame.number), frame.label.slice(0, 200)));
+    return h(
+      'button',
+      { className: 'thumb', onclick },
+      picture,
+      h(
+        'span',
+        'marks',
+        frame.marks.map(({ tone, symbol, title }) => h('span', { className: `mark ${tone}`, title }, icon(symbol))),
+      ),
+      h('span', 'caption', h('b', '', frame.number), frame.label.slice(0, 200)),
+    );
   };
 }

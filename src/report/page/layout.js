@@ -14,10 +14,22 @@ export const readModel = () => JSON.parse(document.getElementById('model')?.text
 export function mount(subject, sections, action) {
   const links = sections.filter(({ id }) => id).map(({ id }) => h('a', { href: `#${id}` }, id[0].toUpperCase() + id.slice(1)));
   document.body.prepend(
-    h('header', 'top', h('div', '',
-      h('span', 'brand', icon('eye'), 'webwitness'), h('span', 'code', subject), h('nav', '', links), action,
-      iconButton('theme', 'Light or dark', switchTheme), iconButton('keys', 'Keyboard shortcuts', showShortcuts))),
-    h('main', '', sections));
+    h(
+      'header',
+      'top',
+      h(
+        'div',
+        '',
+        h('span', 'brand', icon('eye'), 'webwitness'),
+        h('span', 'code', subject),
+        h('nav', '', links),
+        action,
+        iconButton('theme', 'Light or dark', switchTheme),
+        iconButton('keys', 'Keyboard shortcuts', showShortcuts),
+      ),
+    ),
+    h('main', '', sections),
+  );
   shortcuts.set('t', { help: 'Light or dark', act: switchTheme });
   shortcuts.set('?', { help: 'These shortcuts', act: showShortcuts });
   addEventListener('keydown', (event) => {
@@ -68,5 +80,18 @@ function showShortcuts() {
   /** @type {Record<string, string>} */
   const signs = { ArrowLeft: '←', ArrowRight: '→' };
   const byHelp = Map.groupBy(shortcuts, ([, { help }]) => help);
-  openDialog('help', 'Keyboard shortcuts', facts([...byHelp].map(([help, keys]) => [help, h('span', '', keys.map(([key]) => h('kbd', '', signs[key] ?? key)))])));
+  openDialog(
+    'help',
+    'Keyboard shortcuts',
+    facts(
+      [...byHelp].map(([help, keys]) => [
+        help,
+        h(
+          'span',
+          '',
+          keys.map(([key]) => h('kbd', '', signs[key] ?? key)),
+        ),
+      ]),
+    ),
+  );
 }

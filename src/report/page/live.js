@@ -31,7 +31,7 @@ async function follow(topic, show) {
   for (let version = 'none', failures = 0; ;) {
     try {
       const next = await ask(`${topic}/${version}`);
-      if (!next || await show(next.value)) return;
+      if (!next || (await show(next.value))) return;
       [version, failures] = [next.version, 0];
     } catch (error) {
       // A log that is being rewritten can fail one reading.
@@ -65,7 +65,9 @@ function showQuestions(held) {
     if (questions.children[index] === card) return;
     const buttons = card.querySelectorAll('button');
     for (const button of buttons) button.disabled = true;
-    setTimeout(() => { for (const button of buttons) button.disabled = false; }, SETTLE_MS);
+    setTimeout(() => {
+      for (const button of buttons) button.disabled = false;
+    }, SETTLE_MS);
   });
   for (const card of [...questions.children]) if (!cards.some((kept) => kept === card)) card.remove();
   questions.append(...cards.filter((card) => !card.isConnected));
@@ -75,21 +77,38 @@ function showQuestions(held) {
 /** @param {Held} held */
 function questionCard({ id, step, method, url, operation, body, reason, production, rules, expires }) {
   /** @param {string} label @param {string} answer */
-  const button = (label, answer, tone = '') => h('button', { className: `action ${tone}`, onclick: () => order(`answer/${id}/${answer}`) }, label);
+  const button = (label, answer, tone = '') =>
+    h('button', { className: `action ${tone}`, onclick: () => order(`answer/${id}/${answer}`) }, label);
   const isHandOver = method === 'HAND-OVER';
   const title = isHandOver ? 'The agent needs you in its browser' : production ? 'Let this reach production?' : 'Let this through?';
-  return h('div', { id: `held-${id}`, className: `card question ${production ? 'bad' : 'warn'}` },
-    h('h2', '', icon('caution'), title, step && h('span', 'tally', `step ${step}`), h('time', { className: 'tally', dateTime: new Date(expires).toJSON() })),
+  return h(
+    'div',
+    { id: `held-${id}`, className: `card question ${production ? 'bad' : 'warn'}` },
+    h(
+      'h2',
+      '',
+      icon('caution'),
+      title,
+      step && h('span', 'tally', `step ${step}`),
+      h('time', { className: 'tally', dateTime: new Date(expires).toJSON() }),
+    ),
     !isHandOver && h('p', 'code', h('span', 'method', method), url, operation && h('span', 'operation', operation)),
     h('p', isHandOver ? '' : 'quiet', reason),
     body && h('pre', '', body),
-    h('div', 'answers', isHandOver ? [button('Done', 'once', 'write'), button('Decline', 'deny')] : [
-      button('Approve once', 'once', 'write'),
-      button('Approve for this run', 'run'),
-      rules.length > 0 && button('Always', 'always'),
-      button('Deny', 'deny', 'refusal'),
-    ]),
-    rules.length > 0 && h('p', 'why', 'Always adds ', h('code', '', rules.join(', ')), ' to the settings.'));
+    h(
+      'div',
+      'answers',
+      isHandOver
+        ? [button('Done', 'once', 'write'), button('Decline', 'deny')]
+        : [
+            button('Approve once', 'once', 'write'),
+            button('Approve for this run', 'run'),
+            rules.length > 0 && button('Always', 'always'),
+            button('Deny', 'deny', 'refusal'),
+          ],
+    ),
+    rules.length > 0 && h('p', 'why', 'Always adds ', h('code', '', rules.join(', ')), ' to the settings.'),
+  );
 }
 
 function showTimeLeft() {
@@ -105,7 +124,10 @@ async function stopRun() {
 /** Returns whether it was obeyed. @param {string} path */
 function order(path) {
   banner.hidden = true;
-  return ask(path, 'POST').then(() => true, (error) => warn(error.message));
+  return ask(path, 'POST').then(
+    () => true,
+    (error) => warn(error.message),
+  );
 }
 
 /** @param {string} text */

@@ -12,10 +12,27 @@ import { openRequest } from './requests.js';
  * @param {Child} context @param {[string, Child][]} figures
  */
 export function verdictView({ tone, headline, detail }, context, figures) {
-  return h('div', `verdict ${tone}`,
+  return h(
+    'div',
+    `verdict ${tone}`,
     h('span', 'emblem', icon(tone)),
-    h('div', 'words', h('h1', '', headline), h('p', 'detail', detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1))), context),
-    h('div', 'figures', figures.map(([name, value]) => value && h('div', '', h('b', '', value), name))));
+    h(
+      'div',
+      'words',
+      h('h1', '', headline),
+      h(
+        'p',
+        'detail',
+        detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1)),
+      ),
+      context,
+    ),
+    h(
+      'div',
+      'figures',
+      figures.map(([name, value]) => value && h('div', '', h('b', '', value), name)),
+    ),
+  );
 }
 
 /** @param {Run} run */
@@ -25,34 +42,54 @@ export function runOverview(run) {
   /** @param {number} count @param {string} noun @returns {[string, string]} */
   const figure = (count, noun) => [count === 1 ? noun : `${noun}s`, grouped(count)];
   return [
-    verdictView(overview, runContext(run), [figure(overview.steps, 'step'), figure(overview.requests, 'request'), ['duration', elapsed >= 0 && lasting(elapsed)]]),
+    verdictView(overview, runContext(run), [
+      figure(overview.steps, 'step'),
+      figure(overview.requests, 'request'),
+      ['duration', elapsed >= 0 && lasting(elapsed)],
+    ]),
     groupsView(findingGroups(run)),
   ];
 }
 
 /** @param {Run} run */
 export function runContext({ manifest }) {
-  return h('p', 'context',
+  return h(
+    'p',
+    'context',
     manifest.command.length && h('code', '', manifest.command.join(' ').slice(0, 400)),
     h('span', '', manifest.started.replace(/T(\d\d:\d\d).*/, ' $1 UTC')),
-    manifest.git_commit && h('span', '', `commit ${manifest.git_commit.slice(0, 8)}`));
+    manifest.git_commit && h('span', '', `commit ${manifest.git_commit.slice(0, 8)}`),
+  );
 }
 
 /** The groups that hold something, then a line for those that are clear. @param {Group[]} groups */
 export function groupsView(groups) {
   const clear = groups.filter((group) => !group.count && group.none);
-  return h('div', 'card findings',
-    groups.map(({ tone, symbol, title, count, list }) => count && h('div', `group ${tone}`,
-      h('h2', '', icon(symbol), title, h('span', 'count', grouped(count))), list)),
-    clear.length && h('p', 'clear', clear.map(({ none }) => h('span', '', icon('good'), none))));
+  return h(
+    'div',
+    'card findings',
+    groups.map(
+      ({ tone, symbol, title, count, list }) =>
+        count && h('div', `group ${tone}`, h('h2', '', icon(symbol), title, h('span', 'count', grouped(count))), list),
+    ),
+    clear.length &&
+      h(
+        'p',
+        'clear',
+        clear.map(({ none }) => h('span', '', icon('good'), none)),
+      ),
+  );
 }
 
 /** @param {Child | Child[]} what @param {Child | Child[]} why @param {Partial<Repeated>} where @param {() => void} onclick */
 export function findingView(what, why, { count = 1, step }, onclick) {
-  return h('div', 'finding',
+  return h(
+    'div',
+    'finding',
     h('div', '', h('button', { className: 'what', onclick }, what), why && h('p', 'why', why)),
     count > 1 && h('span', 'pill', `${grouped(count)}×`),
-    step && h('a', { className: 'jump', href: `#step-${step}` }, `Step ${step}`, icon('next')));
+    step && h('a', { className: 'jump', href: `#step-${step}` }, `Step ${step}`, icon('next')),
+  );
 }
 
 /** @template {object} T @param {(T & { count?: number })[]} items @param {(item: T) => Node} render */
@@ -62,25 +99,70 @@ export const listing = (items, render) => ({ count: items.reduce((sum, { count =
 export function findingGroups(run) {
   const { overview } = run;
   /** @param {Repeated & Pick<JournalEntry, 'method' | 'url'> & Partial<JournalEntry>} item @param {Child | Child[]} why */
-  const request = (item, why) => findingView([h('span', 'method', item.method), address(item.url), item.operation && h('span', 'operation', item.operation)], why, item, () => {
-    const row = run.requests.find((row) => row.method === item.method && row.url === item.url && (item.t ? row.entry?.t === item.t : row.failed));
-    if (row) openRequest(run, row);
-  });
+  const request = (item, why) =>
+    findingView(
+      [h('span', 'method', item.method), address(item.url), item.operation && h('span', 'operation', item.operation)],
+      why,
+      item,
+      () => {
+        const row = run.requests.find(
+          (row) => row.method === item.method && row.url === item.url && (item.t ? row.entry?.t === item.t : row.failed),
+        );
+        if (row) openRequest(run, row);
+      },
+    );
   /** @param {Remark} item */
-  const remark = (item) => findingView(item.text.slice(0, 500).split('\n')[0], null, item, () => {
-    const message = run.messages.find(({ text }) => text === item.text);
-    if (message) openMessage(message);
-    else openDialog('drawer', 'Note', h('pre', '', item.text));
-  });
+  const remark = (item) =>
+    findingView(item.text.slice(0, 500).split('\n')[0], null, item, () => {
+      const message = run.messages.find(({ text }) => text === item.text);
+      if (message) openMessage(message);
+      else openDialog('drawer', 'Note', h('pre', '', item.text));
+    });
   return [
-    { tone: 'write', symbol: 'write', title: 'Writes let through', none: 'No writes went through',
-      ...listing(overview.permitted, (write) => request(write, [
-        write.flagged && h('span', 'pill warn', 'unguarded'), write.decision === 'allowed' && 'Allowed by ', h('b', '', write.permission ?? write.reason)])) },
-    { tone: 'bad', symbol: 'blocked', title: 'Blocked', none: 'Nothing blocked', ...listing(overview.blocked, (blocked) => request(blocked, `Never sent: ${blocked.reason}`)) },
+    {
+      tone: 'write',
+      symbol: 'write',
+      title: 'Writes let through',
+      none: 'No writes went through',
+      ...listing(overview.permitted, (write) =>
+        request(write, [
+          write.flagged && h('span', 'pill warn', 'unguarded'),
+          write.decision === 'allowed' && 'Allowed by ',
+          h('b', '', write.permission ?? write.reason),
+        ]),
+      ),
+    },
+    {
+      tone: 'bad',
+      symbol: 'blocked',
+      title: 'Blocked',
+      none: 'Nothing blocked',
+      ...listing(overview.blocked, (blocked) => request(blocked, `Never sent: ${blocked.reason}`)),
+    },
     { tone: 'bad', symbol: 'error', title: 'Console errors', none: 'No console errors', ...listing(overview.console_errors, remark) },
-    { tone: 'warn', symbol: 'failed', title: 'Failed requests', none: 'No failed requests', ...listing(overview.failed_requests, (failed) => request(failed, failed.reason)) },
-    { tone: 'warn', symbol: 'caution', title: 'Gaps in the record', none: run.manifest.status === 'incomplete' ? undefined : 'No gaps in the record', ...listing(overview.gaps, remark) },
-    { tone: 'warn', symbol: 'caution', title: 'Warnings', ...listing(run.manifest.warnings.map((text) => ({ text, count: 1, step: null })), remark) },
+    {
+      tone: 'warn',
+      symbol: 'failed',
+      title: 'Failed requests',
+      none: 'No failed requests',
+      ...listing(overview.failed_requests, (failed) => request(failed, failed.reason)),
+    },
+    {
+      tone: 'warn',
+      symbol: 'caution',
+      title: 'Gaps in the record',
+      none: run.manifest.status === 'incomplete' ? undefined : 'No gaps in the record',
+      ...listing(overview.gaps, remark),
+    },
+    {
+      tone: 'warn',
+      symbol: 'caution',
+      title: 'Warnings',
+      ...listing(
+        run.manifest.warnings.map((text) => ({ text, count: 1, step: null })),
+        remark,
+      ),
+    },
   ];
 }
 
@@ -88,20 +170,31 @@ export function findingGroups(run) {
 export function runDetails({ manifest, overview }) {
   const { freeze, versions } = manifest;
   /** @param {unknown} value @returns {string} */
-  const plain = (value) => (Array.isArray(value) ? value.map(plain).join('\n') : value && typeof value === 'object' ? JSON.stringify(value) : String(value));
-  const settings = Object.entries(manifest.settings ?? {}).filter(([, value]) => value !== null && value !== false && !['', '{}'].includes(plain(value)));
+  const plain = (value) =>
+    Array.isArray(value) ? value.map(plain).join('\n') : value && typeof value === 'object' ? JSON.stringify(value) : String(value);
+  const settings = Object.entries(manifest.settings ?? {}).filter(
+    ([, value]) => value !== null && value !== false && !['', '{}'].includes(plain(value)),
+  );
   const clock = freeze && (freeze.clock === null ? 'real clock' : `clock from ${new Date(freeze.clock).toJSON()}`);
-  return h('div', 'card details',
-    h('div', '', h('h3', '', 'Run'), facts([
-      ['Id', manifest.id],
-      ['Command', manifest.command.join(' ') || null],
-      ['Status', manifest.status + (manifest.exit_code === null ? '' : `, exit status ${manifest.exit_code}`)],
-      ['Started', manifest.started],
-      ['Commit', manifest.git_commit],
-      ['Browser', versions.browser],
-      ['webwitness', versions.webwitness],
-      ['Freeze', freeze ? `${clock}, seed ${freeze.seed}${freeze.stepped_timers ? ', stepped timers' : ''}` : 'none'],
-      ['Digest', overview.digest ?? 'not sealed'],
-    ])),
-    h('div', '', h('h3', '', 'Settings in force'), facts(settings.map(([name, value]) => [name, plain(value)]))));
+  return h(
+    'div',
+    'card details',
+    h(
+      'div',
+      '',
+      h('h3', '', 'Run'),
+      facts([
+        ['Id', manifest.id],
+        ['Command', manifest.command.join(' ') || null],
+        ['Status', manifest.status + (manifest.exit_code === null ? '' : `, exit status ${manifest.exit_code}`)],
+        ['Started', manifest.started],
+        ['Commit', manifest.git_commit],
+        ['Browser', versions.browser],
+        ['webwitness', versions.webwitness],
+        ['Freeze', freeze ? `${clock}, seed ${freeze.seed}${freeze.stepped_timers ? ', stepped timers' : ''}` : 'none'],
+        ['Digest', overview.digest ?? 'not sealed'],
+      ]),
+    ),
+    h('div', '', h('h3', '', 'Settings in force'), facts(settings.map(([name, value]) => [name, plain(value)]))),
+  );
 }

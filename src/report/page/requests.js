@@ -8,8 +8,13 @@ import { searchableTable } from './table.js';
 export function joinJournal(run) {
   /** @param {Row | JournalEntry} item */
   const keyOf = ({ decision, method, url }) => `${decision} ${method} ${url}`;
-  run.requests.forEach((row, line) => { row.line = line; });
-  const waiting = Map.groupBy(run.requests.toSorted((a, b) => b.t - a.t), keyOf);
+  run.requests.forEach((row, line) => {
+    row.line = line;
+  });
+  const waiting = Map.groupBy(
+    run.requests.toSorted((a, b) => b.t - a.t),
+    keyOf,
+  );
   for (const entry of run.journal) {
     const row = waiting.get(keyOf(entry))?.pop();
     if (row) row.entry = entry;
@@ -42,34 +47,60 @@ export function requestTable(currentRun) {
 export function requestRow(run, row) {
   const place = address(row.url);
   if (row.operation) place.append(h('span', 'operation', row.operation));
-  return h('button', { className: 'row request', onclick: () => openRequest(run, row) },
+  return h(
+    'button',
+    { className: 'row request', onclick: () => openRequest(run, row) },
     h('span', 'step', row.step),
     h('span', row.kind === 'write' ? 'method write' : 'method', row.method),
     place,
     h('span', 'outcome', outcomeOf(row)),
     h('span', 'type', row.type?.replace(/^(text|application)\//, '')),
     h('span', 'size', row.size && inBytes(row.size)),
-    h('span', 'time', row.ms && lasting(row.ms)));
+    h('span', 'time', row.ms && lasting(row.ms)),
+  );
 }
 
 /** @param {Run} run @param {Row} row */
 export function openRequest(run, row) {
   const { line, entry } = row;
   /** @type {Promise<Exchange | undefined>} */
-  const loading = line === undefined ? Promise.resolve(undefined) : loadJson(run.exchanges[Math.floor(line / run.batch)]).then((batch) => batch[line % run.batch]);
-  const dialog = openDialog('drawer', h('span', '', h('span', 'method', row.method), outcomeOf(row)), h('p', 'code url', row.url), later(loading.then((exchange) => [
-    facts([
-      ['Decision', `${row.decision} ${row.kind}: ${(exchange ?? entry)?.reason}`],
-      ['Rule', (exchange ?? entry)?.rule || null],
-      ['Permission', entry?.permission],
-      ['To allow it', entry?.remedy && h('code', 'remedy', entry.remedy)],
-      ['Operation', row.operation],
-      ['Error', exchange?.error],
-      ['Answered by', exchange && [exchange.source, exchange.protocol, lasting(row.ms ?? 0)].filter(Boolean).join(' · ')],
-      ['Step', row.step && h('a', { href: `#step-${row.step}`, onclick: () => { dialog.close(); } }, row.step)],
-    ]),
-    ...(exchange ? exchangeParts(exchange, run.body_limit, row.type) : []),
-  ])));
+  const loading =
+    line === undefined
+      ? Promise.resolve(undefined)
+      : loadJson(run.exchanges[Math.floor(line / run.batch)]).then((batch) => batch[line % run.batch]);
+  const dialog = openDialog(
+    'drawer',
+    h('span', '', h('span', 'method', row.method), outcomeOf(row)),
+    h('p', 'code url', row.url),
+    later(
+      loading.then((exchange) => [
+        facts([
+          ['Decision', `${row.decision} ${row.kind}: ${(exchange ?? entry)?.reason}`],
+          ['Rule', (exchange ?? entry)?.rule || null],
+          ['Permission', entry?.permission],
+          ['To allow it', entry?.remedy && h('code', 'remedy', entry.remedy)],
+          ['Operation', row.operation],
+          ['Error', exchange?.error],
+          ['Answered by', exchange && [exchange.source, exchange.protocol, lasting(row.ms ?? 0)].filter(Boolean).join(' · ')],
+          [
+            'Step',
+            row.step &&
+              h(
+                'a',
+                {
+                  href: `#step-${row.step}`,
+                  onclick: () => {
+                    dialog.close();
+                  },
+                },
+                row.step,
+              ),
+          ],
+        ]),
+        ...(exchange ? exchangeParts(exchange, run.body_limit, row.type) : []),
+      ]),
+    ),
+  );
 }
 
 /** @param {Row} row */
@@ -84,12 +115,21 @@ function outcomeOf(row) {
 function exchangeParts(exchange, limit, type) {
   const cut = () => quiet(`Only the first ${inBytes(limit)} are in the report; webwitness export har has the rest.`);
   /** @param {string} title @param {Body | null | undefined} body @param {(bytes: Uint8Array) => Node} render */
-  const bodyPart = (title, body, render) => body && (body.size || body.sha256 || body.omitted) && h('details', { open: true },
-    h('summary', '', title, h('span', 'count', inBytes(body.size))),
-    body.truncated && quiet('Only the start was recorded.'),
-    body.sha256 ? later(loadBytes(`body-${body.sha256}`).then((bytes) => [bytes.length > limit && cut(), render(bytes)])) : quiet(`Not recorded: ${body.omitted ?? 'it was empty'}`));
+  const bodyPart = (title, body, render) =>
+    body &&
+    (body.size || body.sha256 || body.omitted) &&
+    h(
+      'details',
+      { open: true },
+      h('summary', '', title, h('span', 'count', inBytes(body.size))),
+      body.truncated && quiet('Only the start was recorded.'),
+      body.sha256
+        ? later(loadBytes(`body-${body.sha256}`).then((bytes) => [bytes.length > limit && cut(), render(bytes)]))
+        : quiet(`Not recorded: ${body.omitted ?? 'it was empty'}`),
+    );
   /** @param {string} title @param {[string, string][]} headers */
-  const headersPart = (title, headers) => headers.length && h('details', 'headers', h('summary', '', title, h('span', 'count', headers.length)), facts(headers));
+  const headersPart = (title, headers) =>
+    headers.length && h('details', 'headers', h('summary', '', title, h('span', 'count', headers.length)), facts(headers));
   return [
     headersPart('Request headers', exchange.request_headers),
     bodyPart('Request body', exchange.request_body, bodyView),
@@ -102,7 +142,10 @@ function exchangeParts(exchange, limit, type) {
 /** SVG and HTML are shown as text, like everything that could hold a script. @param {Uint8Array} bytes */
 function bodyView(bytes, type = '') {
   if (/^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/.test(type)) {
-    return h('img', { alt: 'The image', src: `data:${type};base64,${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''))}` });
+    return h('img', {
+      alt: 'The image',
+      src: `data:${type};base64,${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''))}`,
+    });
   }
   if (!bytes.subarray(0, 1000).includes(0)) return h('pre', '', indented(new TextDecoder().decode(bytes)));
   const start = Array.from(bytes.subarray(0, 256), (byte) => byte.toString(16).padStart(2, '0')).join(' ');
@@ -112,9 +155,19 @@ function bodyView(bytes, type = '') {
 /** @param {Uint8Array} bytes */
 function socketView(bytes) {
   // The last line is empty, or was cut.
-  const messages = new TextDecoder().decode(bytes).split('\n').slice(0, -1).map((line) => JSON.parse(line));
-  return someOf(messages, 50, ({ ms, from_client, text, base64, blocked }) => h('pre', blocked ? 'bad' : '',
-    h('span', 'quiet', `${blocked ? 'blocked' : from_client ? 'sent' : 'received'} at ${lasting(ms)}  `), text ?? `base64 ${base64}`));
+  const messages = new TextDecoder()
+    .decode(bytes)
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+  return someOf(messages, 50, ({ ms, from_client, text, base64, blocked }) =>
+    h(
+      'pre',
+      blocked ? 'bad' : '',
+      h('span', 'quiet', `${blocked ? 'blocked' : from_client ? 'sent' : 'received'} at ${lasting(ms)}  `),
+      text ?? `base64 ${base64}`,
+    ),
+  );
 }
 
 /** Lays JSON out token by token, since printing its parsed value would round long numbers. @param {string} text */

@@ -15,7 +15,10 @@ export function shotViewer() {
   let sides = [];
   let [mode, turn] = [0, 0];
   const element = h('div', 'stage');
-  const modes = switcher(['Side by side', 'Slider', 'Pixels'], (chosen) => { mode = chosen; draw(); });
+  const modes = switcher(['Side by side', 'Slider', 'Pixels'], (chosen) => {
+    mode = chosen;
+    draw();
+  });
   shortcuts.set('v', { help: 'Next way to compare the screenshots', act: () => modes.choose((mode + 1) % views.length) });
 
   function draw() {
@@ -26,9 +29,16 @@ export function shotViewer() {
   /** The old pair stays until the new one is ready, so that playing does not flicker. @param {Side[]} pair */
   async function show(pair) {
     const mine = ++turn;
-    const loaded = await Promise.all(pair.map((side) => (side.key
-      ? loadShot(side.key).then((image) => ({ ...side, image }), (error) => ({ ...side, absent: error.message }))
-      : side)));
+    const loaded = await Promise.all(
+      pair.map((side) =>
+        side.key
+          ? loadShot(side.key).then(
+              (image) => ({ ...side, image }),
+              (error) => ({ ...side, absent: error.message }),
+            )
+          : side,
+      ),
+    );
     if (mine !== turn) return;
     sides = loaded;
     draw();
@@ -38,9 +48,24 @@ export function shotViewer() {
 
 /** @param {Loaded} first @param {Loaded} second */
 function sideBySide(first, second) {
-  return h('div', 'pair', [first, second].map((side) => h('figure', '', h('figcaption', '', side.label), side.image
-    ? h('button', { className: 'enlarge', title: 'Enlarge', onclick: () => openDialog('zoom', side.label, framed(side)) }, framed(side))
-    : h('div', 'absent', quiet(side.absent)))));
+  return h(
+    'div',
+    'pair',
+    [first, second].map((side) =>
+      h(
+        'figure',
+        '',
+        h('figcaption', '', side.label),
+        side.image
+          ? h(
+              'button',
+              { className: 'enlarge', title: 'Enlarge', onclick: () => openDialog('zoom', side.label, framed(side)) },
+              framed(side),
+            )
+          : h('div', 'absent', quiet(side.absent)),
+      ),
+    ),
+  );
 }
 
 /** @param {Loaded} first @param {Loaded} second */
@@ -54,7 +79,10 @@ function underSlider(first, second) {
 /** @param {Loaded} first @param {Loaded} second */
 function withOverlay(first, second) {
   const images = [first.image, second.image].filter((image) => !!image);
-  const canvas = h('canvas', { width: Math.max(...images.map((image) => image.naturalWidth)), height: Math.max(...images.map((image) => image.naturalHeight)) });
+  const canvas = h('canvas', {
+    width: Math.max(...images.map((image) => image.naturalWidth)),
+    height: Math.max(...images.map((image) => image.naturalHeight)),
+  });
   const context = canvas.getContext('2d', { willReadFrequently: true });
   if (!context) return quiet('The screenshots are too large to compare here.');
   const [old, fresh] = images.map((image) => {
@@ -81,13 +109,23 @@ function withOverlay(first, second) {
 /** @param {Loaded} side @param {Node} [picture] */
 function framed({ label, image, outlines = [], span }, picture = h('img', { src: image?.src, alt: `Screenshot: ${label}` })) {
   const { width, height } = span ?? { width: image?.naturalWidth ?? 1, height: image?.naturalHeight ?? 1 };
-  const frame = h('div', 'frame', picture, outlines.map((box) => {
-    const outline = h('div', span ? 'outline' : 'outline region');
-    /** @param {number} length @param {number} whole */
-    const share = (length, whole) => `${100 * length / whole}%`;
-    Object.assign(outline.style, { left: share(box.x, width), top: share(box.y, height), width: share(box.width, width), height: share(box.height, height) });
-    return outline;
-  }));
+  const frame = h(
+    'div',
+    'frame',
+    picture,
+    outlines.map((box) => {
+      const outline = h('div', span ? 'outline' : 'outline region');
+      /** @param {number} length @param {number} whole */
+      const share = (length, whole) => `${(100 * length) / whole}%`;
+      Object.assign(outline.style, {
+        left: share(box.x, width),
+        top: share(box.y, height),
+        width: share(box.width, width),
+        height: share(box.height, height),
+      });
+      return outline;
+    }),
+  );
   frame.style.setProperty('--aspect', String(width / height));
   return frame;
 }

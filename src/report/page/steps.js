@@ -10,7 +10,10 @@ import { isBlocked, isDropped, isWrite, requestRow } from './requests.js';
 
 /** @param {Run} run @returns {Frame[]} */
 export function stepFrames(run) {
-  const requests = Map.groupBy(run.requests.filter((row) => !isDropped(row)), ({ step }) => step);
+  const requests = Map.groupBy(
+    run.requests.filter((row) => !isDropped(row)),
+    ({ step }) => step,
+  );
   const messages = Map.groupBy(run.messages, ({ step }) => step);
   return run.steps.map((step) => stepFrame(run, step, requests.get(step.step) ?? [], messages.get(step.step) ?? []));
 }
@@ -38,12 +41,29 @@ function stepFrame(run, step, requests, messages) {
     ],
     notes: () => stepNotes(step),
     panes: () => [
-      pane('Page changes', null, step.changes
-        ? later(loadJson(step.changes).then(changesView))
-        : quiet(step.before_shot && step.after_shot ? 'The DOM did not change.' : 'There is nothing to compare.')),
-      h('div', '',
-        pane('Requests', requests.length, requests.length ? someOf(requests.toSorted((a, b) => weight(b) - weight(a)), 6, (row) => requestRow(run, row)) : quiet('None.')),
-        pane('Console', messages.length, messages.length ? someOf(messages, 5, messageRow) : quiet('Nothing.'))),
+      pane(
+        'Page changes',
+        null,
+        step.changes
+          ? later(loadJson(step.changes).then(changesView))
+          : quiet(step.before_shot && step.after_shot ? 'The DOM did not change.' : 'There is nothing to compare.'),
+      ),
+      h(
+        'div',
+        '',
+        pane(
+          'Requests',
+          requests.length,
+          requests.length
+            ? someOf(
+                requests.toSorted((a, b) => weight(b) - weight(a)),
+                6,
+                (row) => requestRow(run, row),
+              )
+            : quiet('None.'),
+        ),
+        pane('Console', messages.length, messages.length ? someOf(messages, 5, messageRow) : quiet('Nothing.')),
+      ),
     ],
     version: JSON.stringify([step, requests.length, messages.length, marks]),
   };

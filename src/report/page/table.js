@@ -18,18 +18,43 @@ export function searchableTable({ id, title, noun, columns, filters, words, rend
   /** @type {T[]} */
   let items = [];
   let filter = Object.keys(filters)[0];
-  const search = h('input', { type: 'search', placeholder: 'Filter, or -word to leave out', ariaLabel: `Filter ${noun}s`, oninput: () => sift(true) });
-  const chips = Object.keys(filters).map((name) => h('button', { name, onclick: () => { filter = name; sift(true); } }));
+  const search = h('input', {
+    type: 'search',
+    placeholder: 'Filter, or -word to leave out',
+    ariaLabel: `Filter ${noun}s`,
+    oninput: () => sift(true),
+  });
+  const chips = Object.keys(filters).map((name) =>
+    h('button', {
+      name,
+      onclick: () => {
+        filter = name;
+        sift(true);
+      },
+    }),
+  );
   const tally = h('span', { className: 'tally', role: 'status' });
   const rows = windowed(render);
   const none = quiet('');
-  const heading = h('div', 'row heading', Object.entries(columns).map(([kind, label]) => h('span', kind, label)));
+  const heading = h(
+    'div',
+    'row heading',
+    Object.entries(columns).map(([kind, label]) => h('span', kind, label)),
+  );
   const bar = h('div', 'bar', h('div', 'switcher', chips), search);
-  const element = h('section', { id }, h('header', '', h('h2', '', title), tally), h('div', 'card table', bar, heading, rows.element, none));
+  const element = h(
+    'section',
+    { id },
+    h('header', '', h('h2', '', title), tally),
+    h('div', 'card table', bar, heading, rows.element, none),
+  );
 
   /** @param {boolean} fromTop */
   function sift(fromTop) {
-    const terms = search.value.toLowerCase().split(/\s+/).filter((term) => term && term !== '-');
+    const terms = search.value
+      .toLowerCase()
+      .split(/\s+/)
+      .filter((term) => term && term !== '-');
     /** @param {string} text */
     const matches = (text) => terms.every((term) => (term[0] === '-' ? !text.includes(term.slice(1)) : text.includes(term)));
     const found = terms.length ? items.filter((item) => matches(words(item).toLowerCase())) : items;
@@ -46,7 +71,14 @@ export function searchableTable({ id, title, noun, columns, filters, words, rend
     rows.show(shown, fromTop);
   }
 
-  return { element, search, update(/** @type {T[]} */ all) { items = all; sift(false); } };
+  return {
+    element,
+    search,
+    update(/** @type {T[]} */ all) {
+      items = all;
+      sift(false);
+    },
+  };
 }
 
 /** @template T @param {(item: T) => HTMLElement} render */

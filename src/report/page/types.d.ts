@@ -3,16 +3,36 @@
 /** A step's number. In a diff, those of the first run are written `A3`. */
 export type StepName = number | string | null;
 
-export interface Repeated { count: number; step: StepName }
-export interface Remark extends Repeated { text: string }
+export interface Repeated {
+  count: number;
+  step: StepName;
+}
+export interface Remark extends Repeated {
+  text: string;
+}
 
 export interface JournalEntry {
-  t: number; step: StepName; method: string; url: string; kind: string; decision: string; reason: string;
-  rule?: string | null; operation?: string; permission?: string | null; remedy?: string; flagged?: boolean;
+  t: number;
+  step: StepName;
+  method: string;
+  url: string;
+  kind: string;
+  decision: string;
+  reason: string;
+  rule?: string | null;
+  operation?: string;
+  permission?: string | null;
+  remedy?: string;
+  flagged?: boolean;
 }
 
 export interface Overview {
-  tone: string; headline: string; detail: string; steps: number; requests: number; digest: string | null;
+  tone: string;
+  headline: string;
+  detail: string;
+  steps: number;
+  requests: number;
+  digest: string | null;
   blocked: (JournalEntry & Repeated)[];
   permitted: (JournalEntry & Repeated)[];
   failed_requests: (Repeated & { method: string; url: string; reason: string })[];
@@ -21,82 +41,188 @@ export interface Overview {
 }
 
 export interface Manifest {
-  id: string; command: string[]; started: string; ended: string | null; status: string; exit_code: number | null;
-  git_commit: string | null; versions: { webwitness: string; browser: string | null };
-  settings: Record<string, unknown> | null; warnings: string[];
+  id: string;
+  command: string[];
+  started: string;
+  ended: string | null;
+  status: string;
+  exit_code: number | null;
+  git_commit: string | null;
+  versions: { webwitness: string; browser: string | null };
+  settings: Record<string, unknown> | null;
+  warnings: string[];
   freeze: { clock: number | null; seed: number; stepped_timers: boolean } | null;
 }
 
-export interface Box { x: number; y: number; width: number; height: number }
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
 
 export interface Step {
-  t: number; step: number; action: string; label: string; tab: number; url: string;
-  gap?: string; unsettled?: string; answer?: string; box?: Box; viewport?: { width: number; height: number };
+  t: number;
+  step: number;
+  action: string;
+  label: string;
+  tab: number;
+  url: string;
+  gap?: string;
+  unsettled?: string;
+  answer?: string;
+  box?: Box;
+  viewport?: { width: number; height: number };
   /** Keys of assets. */
-  before_shot: string | null; after_shot: string | null; changes: string | null;
+  before_shot: string | null;
+  after_shot: string | null;
+  changes: string | null;
 }
 
 /** A line of the request table: an exchange, or a journal entry that has none. */
 export interface Row {
-  t: number; step: StepName; method: string; url: string; kind: string; decision: string;
-  status?: number | null; operation?: string | null; type?: string; size?: number; ms?: number; failed?: boolean;
+  t: number;
+  step: StepName;
+  method: string;
+  url: string;
+  kind: string;
+  decision: string;
+  status?: number | null;
+  operation?: string | null;
+  type?: string;
+  size?: number;
+  ms?: number;
+  failed?: boolean;
   /** Its place in the network log. */
   line?: number;
   entry?: JournalEntry;
 }
 
-export interface Body { sha256: string | null; size: number; truncated?: boolean; omitted?: string }
+export interface Body {
+  sha256: string | null;
+  size: number;
+  truncated?: boolean;
+  omitted?: string;
+}
 
 export interface Exchange {
-  reason: string; rule: string | null; source: string; protocol?: string; error?: string;
-  request_headers: [string, string][]; response_headers: [string, string][];
-  request_body: Body | null; response_body: Body | null; messages?: Body;
+  reason: string;
+  rule: string | null;
+  source: string;
+  protocol?: string;
+  error?: string;
+  request_headers: [string, string][];
+  response_headers: [string, string][];
+  request_body: Body | null;
+  response_body: Body | null;
+  messages?: Body;
 }
 
 export interface Message {
-  t: number; step: StepName; kind: string; level: string; text: string; location?: string;
+  t: number;
+  step: StepName;
+  kind: string;
+  level: string;
+  text: string;
+  location?: string;
   download?: Record<string, string | number | null>;
 }
 
 export interface Run {
-  manifest: Manifest; overview: Overview; steps: Step[]; requests: Row[]; journal: JournalEntry[]; messages: Message[];
+  manifest: Manifest;
+  overview: Overview;
+  steps: Step[];
+  requests: Row[];
+  journal: JournalEntry[];
+  messages: Message[];
   /** Keys of the assets that hold the whole exchanges, `batch` in each. */
-  exchanges: string[]; batch: number;
+  exchanges: string[];
+  batch: number;
   /** How many bytes of a body are shown. */
   body_limit: number;
 }
 
 export interface Change {
-  kind: string; path: string; attribute?: string; before: string | null; after: string | null;
+  kind: string;
+  path: string;
+  attribute?: string;
+  before: string | null;
+  after: string | null;
   /** Empty if a whole node came or went. */
   words: { state: string; text: string }[];
 }
-export interface Changes { changes: Change[]; omitted: number }
+export interface Changes {
+  changes: Change[];
+  omitted: number;
+}
 
-export interface StepSide { step: number; tab: number; label: string; url: string; unsettled?: string }
+export interface StepSide {
+  step: number;
+  tab: number;
+  label: string;
+  url: string;
+  unsettled?: string;
+}
 
 export interface StepPair {
-  state: string; a: StepSide | null; b: StepSide | null; details: Change[]; dom: Changes; persisting: number;
+  state: string;
+  a: StepSide | null;
+  b: StepSide | null;
+  details: Change[];
+  dom: Changes;
+  persisting: number;
   pixels: { changed: number; width: number; height: number; regions: Box[]; excused: boolean } | null;
 }
 
-export interface RequestSide { step: number | null; status: number | null; decision: string }
-
-export interface RequestChange {
-  state: string; method: string; url: string; operation?: string; count: number;
-  a: RequestSide | null; b: RequestSide | null; request_body: Changes; response_body: Changes;
+export interface RequestSide {
+  step: number | null;
+  status: number | null;
+  decision: string;
 }
 
-export interface ConsoleChange { state: string; step: number | null; text: string }
+export interface RequestChange {
+  state: string;
+  method: string;
+  url: string;
+  operation?: string;
+  count: number;
+  a: RequestSide | null;
+  b: RequestSide | null;
+  request_body: Changes;
+  response_body: Changes;
+}
+
+export interface ConsoleChange {
+  state: string;
+  step: number | null;
+  text: string;
+}
 
 export interface Diff {
-  verdict: string; summary: string; a: { id: string }; b: { id: string }; warnings: string[]; gaps: string[];
-  normalised: Record<string, number>; steps: StepPair[]; requests: RequestChange[]; console_errors: ConsoleChange[];
-  shots: (string | null)[][]; runs: Run[];
+  verdict: string;
+  summary: string;
+  a: { id: string };
+  b: { id: string };
+  warnings: string[];
+  gaps: string[];
+  normalised: Record<string, number>;
+  steps: StepPair[];
+  requests: RequestChange[];
+  console_errors: ConsoleChange[];
+  shots: (string | null)[][];
+  runs: Run[];
 }
 
 /** A request that waits for a person, or a hand-over of the browser. */
 export interface Held {
-  id: string; step: number | null; method: string; url: string; operation: string | null; body: string | null;
-  reason: string; production: boolean; rules: string[]; expires: number;
+  id: string;
+  step: number | null;
+  method: string;
+  url: string;
+  operation: string | null;
+  body: string | null;
+  reason: string;
+  production: boolean;
+  rules: string[];
+  expires: number;
 }
