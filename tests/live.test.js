@@ -63,8 +63,8 @@ test('only the person reaches the page, and Stop cuts the agent off', async (t) 
   const { site, run, page, address } = await watched(t, async ({ browser, page, url, sleep }) => {
     const live = await (await fetch(`${url}/told`)).text();
     for (const host of ['127.0.0.1', 'localhost']) await page.goto(live.replace('127.0.0.1', host)).catch(() => {});
-    await page.goto(url);
-    // This agent shrugs off the loss of its browser, and tries for another.
+    // This agent shrugs off the loss of its browser, even while a page loads, and tries for another.
+    await page.goto(url).catch(() => {});
     while (await page.evaluate(() => true).catch(() => false)) await sleep(50);
     return browser
       .browserType()
