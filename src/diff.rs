@@ -55,6 +55,9 @@ pub(crate) fn compare(a: &Run, b: &Run, options: &Options) -> Result<Comparison>
         work.gaps.extend(record.gaps());
     }
     work.warnings = unlike_conditions(&records);
+    for manifest in records.iter().map(|record| &record.run.manifest) {
+        work.warnings.extend(manifest.unguarded().map(|browser| format!("in {}, {browser}", manifest.id)));
+    }
     let steps = steps::compare(&mut work, &records)?;
     let requests = requests::compare(&mut work, &records)?;
     let console_errors = console::compare(&mut work.differ.noise, &records);

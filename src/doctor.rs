@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::browser;
 use crate::config::{Options, Settings};
+use crate::namespace::Namespace;
 use crate::session::{Browsers, LiveRun, playwright};
 use crate::terminal::{BOLD, GREEN, RED, YELLOW, printable};
 
@@ -54,6 +55,7 @@ pub(crate) async fn examine(options: &Options, runs_dir: &Path) -> Report {
     if let Ok(program) = &browser {
         checks.push(Check::of("probe", probe(program).await));
     }
+    checks.extend(isolation(settings.as_ref().map_or(options.isolate, |settings| settings.isolate)));
     checks.extend(playwright::unguarded_browsers().into_iter().map(|warning| Check::warning("playwright", warning)));
 
     let recipes = CLIENTS.split("\n\n").filter_map(|paragraph| paragraph.trim_end().split_once('\n'));
@@ -98,8 +100,23 @@ impl Check {
 }
 
 fn source_of(settings: &Settings) -> String {
-    let file = settings.file.as_ref().map(|file| file.display().to_string());
-    file.unwrap_or("the defaults; `webwitness init` writes a file in which to name your production hosts".into())
+    let files: Vec<_> =
+        settings.file.iter().chain(&settings.personal_file).map(|file| file.to_string_lossy()).collect();
+    match files.is_empty() {
+        true => "the defaults; `webwitness init` writes a file in which to name your production hosts".into(),
+        false => files.join("\n"),
+    }
+}
+
+/// It is a failure only for those who ask for it.
+fn isolation(is_wanted: bool) -> Option<Check> {
+    let made = Namespace::create(&[], "").map(|_| "--isolate can make its network namespace".to_owned());
+    match made {
+        Err(error) if !is_wanted => {
+            cfg!(target_os = "linux").then(|| Check::warning("isolation", format!("{error:#}")))
+        }
+        made => Some(Check::of("isolation", made)),
+    }
 }
 
 /// A folder that does not exist yet is not made, so its nearest parent is tried.

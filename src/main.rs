@@ -18,6 +18,7 @@ mod live;
 mod locked;
 mod logging;
 mod mcp;
+mod namespace;
 mod policy;
 mod proxy;
 mod record;

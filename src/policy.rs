@@ -4,6 +4,7 @@
 
 mod act;
 mod action;
+mod characters;
 mod decide;
 mod decision;
 mod facts;
@@ -12,19 +13,26 @@ mod host;
 mod known;
 mod lists;
 mod message;
+mod near_miss;
 mod parameters;
 mod path;
+mod patterns;
 mod request;
 mod rule;
 mod runnable;
+mod slips;
+mod source;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use decision::{Decision, Effect, Suggestion};
 pub(crate) use facts::{Facts, MESSAGE};
-pub(crate) use host::{HostPattern, Name};
+pub(crate) use host::{HostPattern, Name, RuleKind};
 pub(crate) use known::is_sign_in_or_payment;
-pub(crate) use lists::{Policy, Preset};
+pub(crate) use lists::{Policy, Preset, Production};
+pub(crate) use near_miss::Seen;
 pub(crate) use request::{BodyFacts, MAX_CLASSED_BODY, Request, Sender};
 pub(crate) use rule::{Rule, closest};
 pub(crate) use runnable::DownloadedFile;
+pub(crate) use slips::{Form, read};
+pub(crate) use source::{Scope, Source};

@@ -10,6 +10,7 @@ mod failure;
 mod headers;
 mod http;
 mod listener;
+mod passthrough;
 mod replay;
 mod socket;
 mod state;

@@ -1,12 +1,14 @@
 //! The run directory: its versioned types, and how it is written, sealed, found and read.
 
 mod findings;
+mod foreign;
 mod format;
 mod locate;
 mod reader;
 mod seal;
 
 pub(crate) use findings::*;
+pub(crate) use foreign::*;
 pub(crate) use format::*;
 pub(crate) use locate::*;
 pub(crate) use reader::*;

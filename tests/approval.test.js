@@ -52,6 +52,16 @@ async function liveRun(t, flags, options) {
 }
 
 describe('approval', { concurrency: 3 }, () => {
+  test("the hold that takes the browser's last connection to an origin says that the rest must wait", async (t) => {
+    const [app, run] = await Promise.all([origin(t), liveRun(t, WAIT)]);
+    for (let item = 0; item < 6; item++) run.send(`${app.url}/cart/${item}`);
+    const reasons = (await run.held(6)).map(({ reason }) =>
+      reason.includes(`connections to ${app.url}, so its other requests and navigations`),
+    );
+    assert.deepEqual(reasons, [false, false, false, false, false, true]);
+    assert.equal(app.connections, 0);
+  });
+
   test('an approval sends that very request, once, and the journal says who gave it', async (t) => {
     const [app, run] = await Promise.all([origin(t), liveRun(t, WAIT)]);
     const [first, second] = ['item=1&password=hunter2hunter2', 'item=2'].map((body) => run.send(`${app.url}/cart`, { body }));

@@ -2,50 +2,10 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import test from 'node:test';
+import { FORM, assertWitnessed, env, host, programOf, script } from './support/clients.js';
 import { origin } from './support/origin.js';
-import { ROOT, record, startRun } from './support/webwitness.js';
-
-const BIN = join(ROOT, 'node_modules/.bin');
-const env = {
-  PATH: `${BIN}:${process.env.PATH}`,
-  SE_AVOID_STATS: 'true',
-  SE_OFFLINE: 'true',
-  CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1',
-  CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1',
-};
-const FORM = `<label>Promo code <input></label>
-  <button onclick="fetch('/order', { method: 'POST' }).then(({ status }) => { answer.textContent = 'status ' + status; })">Order</button>
-  <output id="answer"></output>`;
-const script = (name) => join(ROOT, 'fixtures/clients', name);
-
-function assertWitnessed(run, shop) {
-  assert.equal(run.status, 3, run.stderr);
-  assert.ok(shop.saw('GET', '/'));
-  assert.ok(!shop.saw('POST', '/order'));
-  assert.deepEqual(
-    run
-      .guard()
-      .filter(({ decision }) => decision === 'blocked')
-      .map(({ url }) => url),
-    [`${shop.url}/order`],
-  );
-  const labels = run.steps().map(({ label }) => label);
-  const wanted = [`navigate to ${shop.url}/`, 'type "LAUNCH15" in Promo code', 'click button "Order"'];
-  assert.deepEqual(
-    labels.filter((label) => wanted.includes(label)),
-    wanted,
-    labels.join('\n'),
-  );
-  const click = run.steps().find(({ label }) => label === wanted[2]);
-  assert.match(run.file(click.before.dom), /value="LAUNCH15"/);
-  assert.doesNotMatch(run.file(click.before.dom), /status 403/);
-  assert.match(run.file(run.steps().at(-1).after.dom), /status 403/);
-  assert.ok(existsSync(join(run.dir, click.after.screenshot)));
-  assert.equal(run.network().find(({ url }) => url.endsWith('/order')).step, click.step);
-  assert.deepEqual(run.manifest().warnings ?? [], []);
-}
+import { ROOT, record } from './support/webwitness.js';
 
 const SCRIPTS = {
   Playwright: (url) => [process.execPath, script('playwright.js'), url],
@@ -64,30 +24,6 @@ for (const [name, command] of Object.entries(SCRIPTS)) {
   });
 }
 
-/** Speaks to a wrapped MCP server as a host does. Any line on stdout that is not JSON fails the test. */
-async function host(command) {
-  const run = startRun([], command, { env });
-  const lines = createInterface(run.child.stdout)[Symbol.asyncIterator]();
-  const send = (message) => run.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-  let id = 0;
-  async function ask(method, params) {
-    send({ id: ++id, method, params });
-    for (;;) {
-      const message = JSON.parse((await lines.next()).value ?? assert.fail(run.stderr));
-      if (message.id === id) return message.result;
-    }
-  }
-  await ask('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'test', version: '1' } });
-  send({ method: 'notifications/initialized' });
-  async function call(name, values = {}) {
-    const { content, isError } = await ask('tools/call', { name, arguments: values });
-    const text = content.map((part) => part.text).join('\n');
-    assert.ok(!isError, text);
-    return text;
-  }
-  return { run, call };
-}
-
 test('Playwright MCP is guarded and recorded, and the run is sealed when the host closes stdin', async (t) => {
   const shop = await origin(t, { '/': FORM });
   const { run, call } = await host([process.execPath, join(ROOT, 'node_modules/@playwright/mcp/cli.js')]);
@@ -103,7 +39,7 @@ test('Playwright MCP is guarded and recorded, and the run is sealed when the hos
 
 test('chrome-devtools-mcp is guarded and recorded, and the run is sealed on SIGTERM', async (t) => {
   const shop = await origin(t, { '/': FORM });
-  const { run, call } = await host(['chrome-devtools-mcp', '--no-performance-crux']);
+  const { run, call } = await host([...programOf('chrome-devtools-mcp'), '--no-performance-crux']);
   await call('navigate_page', { pageId: 1, url: `${shop.url}/` });
   const snapshot = await call('take_snapshot', { pageId: 1 });
   const uid = (role) => snapshot.match(new RegExp(`uid=(\\w+) ${role}`))[1];

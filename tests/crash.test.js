@@ -1,12 +1,14 @@
 // However a run ends, it can be read, says what happened, and leaves no process or profile behind.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
+import net from 'node:net';
 import { dirname, join } from 'node:path';
 import test from 'node:test';
 import { origin } from './support/origin.js';
 import { browserPath } from './support/reviewer.js';
-import { WEBWITNESS, launch, playwright, readers, record, scratch, startRun, until, webwitness } from './support/webwitness.js';
+import { WEBWITNESS, launch, playwright, readers, record, scratch, sleep, startRun, until, webwitness } from './support/webwitness.js';
 
 /** The ids of the processes whose command lines name `folder`, oldest first. */
 const processesUsing = (folder) =>
@@ -133,5 +135,26 @@ test('when the disk takes no more, writes stop and the run says why', async (t) 
   const arrived = shop.received.filter(({ method }) => method === 'POST').length;
   assert.ok(arrived > 0 && arrived < 500);
   assert.equal(arrived, Number(run.stdout));
+  assert.equal(manifest().counts.blocked, 1);
+  assert.match(run.stderr, /1 blocked/);
   assert.equal(guard().filter(({ method, decision }) => method === 'POST' && decision === 'allowed').length, arrived);
+});
+
+test('the relay and the control socket take clients again after the open-files limit was hit', async (t) => {
+  const shop = await origin(t);
+  const words = ['run', '--loopback-only', '--run-id', 'run', '--', 'sh', '-c', 'echo "$WEBWITNESS_CDP_URL $WEBWITNESS_PROXY"; read -r _'];
+  const run = launch('bash', ['-c', 'ulimit -n 96; exec "$@"', 'bash', WEBWITNESS, ...words]);
+  t.after(() => (run.child.stdin.end('\n'), run.ended));
+  const [relay, proxy] = (await until(() => run.stdout.match(/^(.*)\n/)))[1].split(' ').map((url) => new URL(url));
+  const { control } = readers(join(run.cwd, 'runs/run')).manifest();
+  const crowd = [...Array(120).fill([relay.port, relay.hostname]), [control]].map((to) => net.connect(...to).on('error', () => {}));
+  await Promise.all(crowd.slice(0, -1).map((socket) => once(socket, 'connect')));
+  crowd.push(net.connect(control).on('error', () => {}));
+  await sleep(500);
+  crowd.forEach((socket) => socket.destroy());
+
+  assert.equal((await fetch(`http://${relay.host}/json`)).status, 403);
+  assert.equal((await launch(WEBWITNESS, ['pending', '--json'], { cwd: run.cwd }).ended).stdout.trim(), '[]');
+  await launch('curl', ['-s', '--proxy', proxy.origin, shop.url], { env: { no_proxy: '', NO_PROXY: '' } }).ended;
+  assert.ok(shop.saw('GET', '/'));
 });

@@ -298,4 +298,54 @@ describe('the relay', { concurrency: 2 }, () => {
       ['/sent?user=named'],
     );
   });
+
+  test('a payment frame that cannot be located in time is taken to be under the pointer', async (t) => {
+    const tls = certificate(['pay.okta.com']);
+    const pay = await origin(t, { '/': '<form action=/sent><button style="width:280px;height:130px">Pay</button></form>' }, { tls });
+    const shop = await origin(t, { '/': `<iframe src="https://pay.okta.com:${pay.port}/"></iframe>` });
+    shop.routes['/busy'] = (_, response) => setTimeout(() => response.end(), 9000);
+    const flags = ['--preset', 'strict', '--allow', 'any(*)', '--upstream-ca', tls.caFile, '--resolve', 'pay.okta.com=127.0.0.1'];
+    const run = await driven(
+      flags,
+      async ({ page, context, sleep, url }) => {
+        await page.goto(url);
+        const cdp = await context.newCDPSession(page);
+        await page.evaluate(
+          () =>
+            void setTimeout(() => {
+              const wait = new XMLHttpRequest();
+              wait.open('GET', '/busy', false);
+              wait.send();
+            }, 300),
+        );
+        await sleep(1000);
+        const press = (type) => outcome(cdp.send('Input.dispatchMouseEvent', { type, x: 100, y: 80, button: 'left', clickCount: 1 }));
+        const [pressed] = await Promise.all([press('mousePressed'), press('mouseReleased')]);
+        await page.evaluate(() => 0);
+        return { pressed };
+      },
+      { url: shop.url },
+    );
+    assertOutcomes(run.result, { pressed: /sign-in or payment page/ });
+    assert.ok(!pay.saw('GET', '/sent'));
+  });
+
+  test("a script in a service worker is judged by the worker's host", async (t) => {
+    const routes = { '/': '<script>navigator.serviceWorker.register("/worker.js")</script>', '/worker.js': serve('text/javascript', '') };
+    const [denied, other] = await Promise.all([origin(t, routes), origin(t, routes)]);
+    const run = await driven(
+      ['--deny', `evaluate(${denied.host})`],
+      async ({ page, context, urls }) => {
+        const result = {};
+        for (const [name, url] of Object.entries(urls)) {
+          const [worker] = await Promise.all([context.waitForEvent('serviceworker'), page.goto(url)]);
+          result[name] = await outcome(worker.evaluate(() => fetch('/evaluated').then(() => {})));
+        }
+        return result;
+      },
+      { urls: { denied: denied.url, other: other.url } },
+    );
+    assertOutcomes(run.result, { denied: /deny rule evaluate/, other: OK });
+    assert.deepEqual([denied.saw('GET', '/evaluated'), other.saw('GET', '/evaluated')], [false, true]);
+  });
 });

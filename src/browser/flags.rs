@@ -131,6 +131,11 @@ impl Launch {
     pub(crate) fn profile(&self) -> Option<PathBuf> {
         self.flag("user-data-dir").map(|path| self.directory.join(path))
     }
+
+    /// Unless the user names a profile, chrome-devtools-mcp would keep one for all runs.
+    fn chosen_profile(&self) -> Option<PathBuf> {
+        self.profile().filter(|path| !path.to_string_lossy().contains("/.cache/chrome-devtools-mcp"))
+    }
 }
 
 impl Plan {
@@ -139,7 +144,7 @@ impl Plan {
         let home = tempfile::Builder::new().prefix("b").tempdir_in(scratch);
         let home =
             home.context("cannot make a folder for the browser; free some space in the temporary folder")?.keep();
-        let profile = settings.profile.as_deref().map(std::path::absolute).transpose()?.or(launch.profile());
+        let profile = settings.profile.as_deref().map(std::path::absolute).transpose()?.or(launch.chosen_profile());
 
         let (mut arguments, mut first_pages, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         let (mut features, mut blink) = (vec![DISABLED_FEATURES], Vec::new());

@@ -33,7 +33,7 @@ pub(crate) struct Browser {
     pub(crate) is_exit_expected: AtomicBool,
     /// Whether its profile is one that somebody will use again.
     keeps_profile: bool,
-    group: Option<Pid>,
+    pub(crate) group: Option<Pid>,
     exited: CancellationToken,
     stderr: Arc<Mutex<VecDeque<String>>>,
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use tokio::sync::Mutex;
 
 use super::global::{Global, block_on};
-use crate::config::{Options, Settings};
+use crate::config::{FOR_THE_COMMAND, Options, Settings};
 use crate::diagnose::{self, Diagnosis};
 use crate::driver::Driver;
 use crate::mcp;
@@ -18,7 +18,7 @@ use crate::terminal::{BOLD, print_json, printable};
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Serve an agent a guarded, recorded browser and layout diagnostics, over MCP on stdio
-    #[command(mut_arg("proxy_env", |flag| flag.hide(true)))]
+    #[command(mut_args = hide_if_for_commands)]
     Mcp {
         #[command(flatten)]
         options: Box<Options>,
@@ -85,4 +85,9 @@ fn print(diagnoses: &[Diagnosis], global: &Global) -> Result<ExitCode> {
         anstream::stdout().write_all(diagnoses.iter().map(section).collect::<Vec<_>>().join("\n").as_bytes())?;
     }
     Ok(u8::from(diagnoses.iter().any(Diagnosis::has_problems)).into())
+}
+
+fn hide_if_for_commands(flag: clap::Arg) -> clap::Arg {
+    let is_for_commands = flag.get_help_heading() == Some(FOR_THE_COMMAND);
+    flag.hide(is_for_commands)
 }

@@ -40,6 +40,10 @@ pub(super) enum Command {
     },
     #[command(hide = true)]
     StandIn { path: PathBuf, arguments: Vec<String> },
+    /// Holds the network namespace of --isolate
+    #[cfg(target_os = "linux")]
+    #[command(hide = true, name = crate::namespace::HOLDER_COMMAND)]
+    HoldNamespace { outer: PathBuf, hosts: String, addresses: Vec<std::net::IpAddr> },
     /// Serves the demo's shop, and prints its address
     #[command(hide = true)]
     DemoShop {
@@ -64,6 +68,8 @@ impl Command {
             }
             Self::Mark { label } => mark(label.join(" "), global)?,
             Self::StandIn { path, arguments } => stand_in::act(&path, arguments)?,
+            #[cfg(target_os = "linux")]
+            Self::HoldNamespace { outer, hosts, addresses } => crate::namespace::hold(&outer, &hosts, &addresses)?,
             Self::DemoShop { fixed } => block_on(demo::serve(fixed))?,
             Self::DemoAgent { url } => block_on(demo::shop_as_agent(&url))?,
         }

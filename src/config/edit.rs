@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use toml_edit::{Array, DocumentMut, Item, Value};
 
-use super::file::Source;
+use super::file::SettingsFile;
 use crate::policy::Suggestion;
 
 pub(crate) fn create(path: &Path) -> Result<()> {
@@ -21,7 +21,7 @@ pub(crate) fn create(path: &Path) -> Result<()> {
 
 /// Adds rules to the file, making it if need be. Its comments, layout and line ends are kept.
 pub(crate) fn add_rules(path: &Path, rules: &[Suggestion]) -> Result<()> {
-    let before = if path.exists() { Source::read(path)?.text } else { String::new() };
+    let before = if path.exists() { SettingsFile::read(path)?.text } else { String::new() };
     let mut document: DocumentMut = before.parse().with_context(|| format!("{} is no longer valid", path.display()))?;
     // Comments after the last key would otherwise end up below a new one.
     let mut closing_comments = document.trailing().as_str().unwrap_or_default().to_owned();

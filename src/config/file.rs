@@ -10,7 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue};
 
-use super::values::Timers;
+use super::values::{ForeignBrowsers, Timers};
 use crate::policy::{Preset, closest};
 
 pub(crate) const FILE_NAME: &str = "webwitness.toml";
@@ -54,6 +54,12 @@ pub(super) struct Keys {
     pub(super) wait_approval: Option<Text>,
     /// Refuses every host that is not loopback, before any DNS look-up.
     pub(super) loopback_only: bool,
+    /// What happens to an automated browser that the command starts and that is not the run's own.
+    pub(super) foreign_browsers: Option<ForeignBrowsers>,
+    /// Foreign browsers to leave running, such as a PDF renderer: text in the command line of one, or of what starts it.
+    pub(super) spare_browsers: Vec<Text>,
+    /// On Linux, gives the command a network whose only way out is the guard.
+    pub(super) isolate: bool,
     /// Addresses for names, as NAME=IP, in place of DNS.
     pub(super) resolve: Vec<Text>,
     /// PEM files of further certificates to trust.
@@ -67,7 +73,7 @@ pub(super) struct Keys {
     pub(super) upstream_timeout: Option<Text>,
     /// Guards the command's own requests too, through HTTP(S)_PROXY.
     pub(super) proxy_env: bool,
-    /// Hosts that the command's own HTTPS requests reach unread under proxy_env, such as its model's API.
+    /// Hosts, as HOST[:PORT], that the command reaches unread under proxy_env or isolate, such as its model's API.
     pub(super) passthrough: Vec<Text>,
     /// A run whose record answers in place of the network.
     pub(super) replay: Option<String>,
@@ -118,8 +124,7 @@ pub(super) struct Keys {
 pub(super) struct Text(#[schemars(with = "String")] pub(super) Spanned<String>);
 
 /// The file's text, kept in order to point into it.
-#[derive(Default)]
-pub(super) struct Source {
+pub(super) struct SettingsFile {
     pub(super) path: PathBuf,
     pub(super) text: String,
     line_ends: Vec<usize>,
@@ -130,13 +135,7 @@ pub(crate) fn schema() -> serde_json::Value {
     schemars::schema_for!(Keys).to_value()
 }
 
-/// The nearest settings file at or above `dir`.
-pub(crate) fn find(dir: &Path) -> Option<PathBuf> {
-    // A broken link counts, so that its rules are missed aloud.
-    dir.ancestors().map(|dir| dir.join(FILE_NAME)).find(|path| path.symlink_metadata().is_ok())
-}
-
-impl Source {
+impl SettingsFile {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let unreadable = || format!("cannot read the settings in {}", path.display());
         ensure!(path.metadata().with_context(unreadable)?.is_file(), "{}: it is not a plain file", unreadable());

@@ -1,96 +1,286 @@
-//! Joins the file and the flags: flags add to the file's lists and override its values.
+//! Joins a person's file, the project's and the flags. Each adds to the lists before it, and overrides their values.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::file::{self, FILE_NAME, Keys, Source, Text};
+use super::file::{FILE_NAME, Keys, SettingsFile, Text};
 use super::options::Options;
 use super::settings::Settings;
 use super::values::{self, FailOn};
-use crate::policy::{Policy, Rule};
+use super::{locate, names};
+use crate::policy::{self, Form, HostPattern, Policy, Production, Rule, RuleKind, Scope, Source};
 use crate::terminal::shortened;
 
 impl Settings {
-    /// From the flags and the nearest settings file at or above the working directory.
+    /// From the flags, the nearest settings file at or above the working directory, and the person's own.
     pub(crate) fn load(flags: &Options) -> Result<Self> {
-        let here = working_dir()?;
-        let Some(path) = file::find(&here) else { return Self::from_flags(flags) };
-        merge(flags, Some(&Source::read(&path)?), path.parent().unwrap_or(&here))
+        let found = locate::all(&working_dir()?);
+        let files = [(found.person, Scope::Person), (found.project, Scope::Project)];
+        let layers = files.into_iter().filter_map(|(path, scope)| Some(Layer::read(&path?, scope)));
+        Layers { files: layers.collect::<Result<_>>()?, warnings: found.warnings.into() }.merge(flags)
     }
 
     /// Reads no file.
     pub(crate) fn from_flags(flags: &Options) -> Result<Self> {
-        merge(flags, None, &working_dir()?)
+        Layers::default().merge(flags)
     }
 }
 
-fn merge(flags: &Options, source: Option<&Source>, project: &Path) -> Result<Settings> {
-    let no_file = Source::default();
-    let keys = source.map(Source::keys).transpose()?.unwrap_or_default();
-    let both = Both(source.unwrap_or(&no_file));
-    let policy = both.policy(flags, &keys)?;
-    let in_project = |path: PathBuf| match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => project.join(path),
-    };
-    // A bare name is looked up on PATH.
-    let program = |path: PathBuf| if path.components().count() > 1 { in_project(path) } else { path };
-    // A run is named by id or by path.
-    let run =
-        |name: String| if name.contains('/') { in_project(name.into()).to_string_lossy().into_owned() } else { name };
-    let upload_dirs = keys.upload_dirs.unwrap_or_else(|| vec![project.into(), std::env::temp_dir()]);
-    Ok(Settings {
-        file: source.map(|source| source.path.clone()),
-        name: flags.name.clone().or(keys.name),
-        run_id: flags.run_id.clone().or(keys.run_id),
-        policy,
-        wait_approval: both.value("--wait-approval", &flags.wait_approval, &keys.wait_approval, values::wait)?,
-        upstream_ca: keys.upstream_ca.into_iter().map(in_project).chain(flags.upstream_ca.iter().cloned()).collect(),
-        insecure_upstream: both.list(
-            "--insecure-upstream",
-            &flags.insecure_upstream,
-            &keys.insecure_upstream,
-            str::parse,
-        )?,
-        upstream_proxy: both.value(
-            "--upstream-proxy",
-            &flags.upstream_proxy,
-            &keys.upstream_proxy,
-            values::proxy_url,
-        )?,
-        upstream_timeout: both
-            .value("--upstream-timeout", &flags.upstream_timeout, &keys.upstream_timeout, values::wait)?
-            .unwrap_or(std::time::Duration::from_secs(120)),
-        proxy_env: flags.proxy_env || keys.proxy_env,
-        passthrough: both.list("", &[], &keys.passthrough, str::parse)?,
-        clock: both.value("--clock", &flags.clock, &keys.clock, str::parse)?,
-        timers: flags.timers.or(keys.timers),
-        seed: flags.seed.or(keys.seed),
-        seed_crypto: flags.seed_crypto || keys.seed_crypto,
-        no_freeze: flags.no_freeze || keys.no_freeze,
-        replay: flags.replay.clone().or(keys.replay.map(run)),
-        baseline: flags.baseline.clone().or(keys.baseline.map(run)),
-        live: both.rules("--live", &flags.live, &keys.live)?,
-        fail_on: fail_on(both.list("--fail-on", &flags.fail_on, &keys.fail_on, values::conditions)?),
-        browser: flags.browser.clone().or(keys.browser.map(program)),
-        headed: flags.headed || keys.headed,
-        profile: flags.profile.clone().or(keys.profile.map(in_project)),
-        redact_env: keys.redact_env,
-        mask: keys.mask,
-        upload_dirs: upload_dirs.into_iter().map(in_project).collect(),
-        max_request_body: both.value("", &None, &keys.max_request_body, values::size)?.unwrap_or(1 << 20),
-        max_response_body: both.value("", &None, &keys.max_response_body, values::size)?.unwrap_or(32 << 20),
-        max_tabs: keys.max_tabs.map_or(10, usize::from),
-        ignore_selectors: keys.ignore_selectors,
-        ignore_patterns: keys
-            .ignore_patterns
-            .iter()
-            .map(|text| both.setting(text, values::pattern))
-            .collect::<Result<_>>()?,
-        store: keys.store,
-    })
+struct Layer {
+    file: SettingsFile,
+    keys: Keys,
+    scope: Scope,
+}
+
+/// The files, weakest first.
+#[derive(Default)]
+struct Layers {
+    files: Vec<Layer>,
+    warnings: RefCell<Vec<String>>,
+}
+
+/// A flag with what it was given.
+type Given<'a> = (&'a str, &'a [String]);
+const NO_FLAG: Given<'_> = ("", &[]);
+
+impl Layer {
+    fn read(path: &Path, scope: Scope) -> Result<Self> {
+        let file = SettingsFile::read(path)?;
+        Ok(Self { keys: file.keys()?, file, scope })
+    }
+
+    /// A path is relative to its file.
+    fn path(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.file.path.with_file_name("").join(path),
+        }
+    }
+
+    /// A bare name is a program on PATH, or a run's id.
+    fn name_or_path(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        if path.to_string_lossy().contains('/') { self.path(path) } else { path.into() }
+    }
+
+    fn name(&self) -> String {
+        if self.scope == Scope::Project { FILE_NAME.into() } else { self.file.path.display().to_string() }
+    }
+}
+
+impl Layers {
+    fn merge(self, flags: &Options) -> Result<Settings> {
+        let policy = self.policy(flags)?;
+        let file = |scope| self.files.iter().find(|layer| layer.scope == scope).map(|layer| layer.file.path.clone());
+        let project = file(Scope::Project).and_then(|file| Some(file.parent()?.to_owned()));
+        let run = |flag: &Option<String>, key: fn(&Keys) -> &Option<String>| {
+            let set =
+                |layer: &Layer| Some(layer.name_or_path(key(&layer.keys).as_ref()?).to_string_lossy().into_owned());
+            flag.clone().or(self.last(set))
+        };
+        let upload_dirs = self.last(|it| Some(it.keys.upload_dirs.as_ref()?.iter().map(|dir| it.path(dir)).collect()));
+        upload_dirs.iter().for_each(|dirs: &Vec<_>| self.warnings.borrow_mut().extend(names::missing_folders(dirs)));
+        let (redact_env, doubts) = names::variables(self.all(|layer| layer.keys.redact_env.clone()));
+        self.warnings.borrow_mut().extend(doubts);
+        let isolate = flags.isolate || self.any(|keys| keys.isolate);
+        Ok(Settings {
+            file: file(Scope::Project),
+            personal_file: file(Scope::Person),
+            name: flags.name.clone().or(self.last(|layer| layer.keys.name.clone())),
+            run_id: flags.run_id.clone().or(self.last(|layer| layer.keys.run_id.clone())),
+            wait_approval: self.value("--wait-approval", &flags.wait_approval, |it| &it.wait_approval, values::wait)?,
+            foreign_browsers: flags.foreign_browsers.or(self.last(|it| it.keys.foreign_browsers)).unwrap_or_default(),
+            spare_browsers: self.list(NO_FLAG, |keys| &keys.spare_browsers, |text, _| values::phrase(text))?,
+            upstream_ca: [
+                self.all(|it| it.keys.upstream_ca.iter().map(|ca| it.path(ca)).collect()),
+                flags.upstream_ca.clone(),
+            ]
+            .concat(),
+            insecure_upstream: self.list(
+                ("--insecure-upstream", &flags.insecure_upstream),
+                |keys| &keys.insecure_upstream,
+                |text, source| self.typed(text, source, Form::Host, RuleKind::Allowing),
+            )?,
+            upstream_proxy: self.value(
+                "--upstream-proxy",
+                &flags.upstream_proxy,
+                |it| &it.upstream_proxy,
+                values::proxy_url,
+            )?,
+            upstream_timeout: self
+                .value("--upstream-timeout", &flags.upstream_timeout, |keys| &keys.upstream_timeout, values::wait)?
+                .unwrap_or(Duration::from_secs(120)),
+            proxy_env: isolate || flags.proxy_env || self.any(|keys| keys.proxy_env),
+            isolate,
+            passthrough: self.passthrough(flags, &policy)?,
+            clock: self.value("--clock", &flags.clock, |keys| &keys.clock, str::parse)?,
+            timers: flags.timers.or(self.last(|layer| layer.keys.timers)),
+            seed: flags.seed.or(self.last(|layer| layer.keys.seed)),
+            seed_crypto: flags.seed_crypto || self.any(|keys| keys.seed_crypto),
+            no_freeze: flags.no_freeze || self.any(|keys| keys.no_freeze),
+            replay: run(&flags.replay, |keys| &keys.replay),
+            baseline: run(&flags.baseline, |keys| &keys.baseline),
+            live: self.rules(("--live", &flags.live), |keys| &keys.live, RuleKind::Allowing)?,
+            fail_on: fail_on(self.list(
+                ("--fail-on", &flags.fail_on),
+                |it| &it.fail_on,
+                |it, _| values::conditions(it),
+            )?),
+            browser: flags
+                .browser
+                .clone()
+                .or(self.last(|layer| Some(layer.name_or_path(layer.keys.browser.as_ref()?)))),
+            headed: flags.headed || self.any(|keys| keys.headed),
+            profile: flags.profile.clone().or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
+            redact_env,
+            mask: self.all(|layer| layer.keys.mask.clone()),
+            upload_dirs: upload_dirs.unwrap_or(vec![project.map_or_else(working_dir, Ok)?, std::env::temp_dir()]),
+            max_request_body: self.value("", &None, |keys| &keys.max_request_body, values::size)?.unwrap_or(1 << 20),
+            max_response_body: self.value("", &None, |keys| &keys.max_response_body, values::size)?.unwrap_or(32 << 20),
+            max_tabs: self.last(|layer| layer.keys.max_tabs).map_or(10, usize::from),
+            ignore_selectors: self.all(|layer| layer.keys.ignore_selectors.clone()),
+            ignore_patterns: self.untrimmed(NO_FLAG, |keys| &keys.ignore_patterns, |text, _| values::pattern(text))?,
+            store: self.last(|layer| layer.keys.store.clone()),
+            policy,
+            doubts: self.warnings.take(),
+        })
+    }
+
+    fn policy(&self, flags: &Options) -> Result<Policy> {
+        use RuleKind::{Allowing, Blocking};
+        let production = |text: &str, source: &Source| {
+            let kind = if text.starts_with('!') { Allowing } else { Blocking };
+            Ok(self.typed::<Production>(text, source, Form::Host, kind)?.set_in(source))
+        };
+        let in_file =
+            self.last(|layer| layer.keys.allow_mutations.then(|| format!("allow_mutations in {}", layer.name())));
+        let mut resolve = self.list(
+            ("--resolve", &flags.resolve),
+            |keys| &keys.resolve,
+            |text, source| Ok((values::pinned_address(text)?, source.scope)),
+        )?;
+        let strongest = resolve.clone();
+        resolve.retain(|((name, _), scope)| {
+            strongest.iter().rfind(|((it, _), _)| it == name).is_some_and(|it| it.1 == *scope)
+        });
+        Ok(Policy {
+            preset: flags.preset.or(self.last(|layer| layer.keys.preset)).unwrap_or_default(),
+            production: self.list(("--production", &flags.production), |keys| &keys.production, production)?,
+            drop: self.rules(("--drop", &flags.drop), |keys| &keys.drop, Blocking)?,
+            deny: self.rules(("--deny", &flags.deny), |keys| &keys.deny, Blocking)?,
+            ask: self.rules(("--ask", &flags.ask), |keys| &keys.ask, Blocking)?,
+            allow: self.rules(("--allow", &flags.allow), |keys| &keys.allow, Allowing)?,
+            allow_production: self.rules(
+                ("--allow-production", &flags.allow_production),
+                |it| &it.allow_production,
+                Allowing,
+            )?,
+            allow_mutations: flags.allow_mutations.then(|| "--allow-mutations".into()).or(in_file),
+            ask_production: self.files.iter().find(|layer| layer.keys.ask_production).map(|layer| layer.scope),
+            graphql: self.list(
+                ("--graphql", &flags.graphql),
+                |keys| &keys.graphql,
+                |text, source| self.typed(text, source, Form::Target, Allowing),
+            )?,
+            loopback_only: flags.loopback_only || self.any(|keys| keys.loopback_only),
+            resolve: resolve.into_iter().map(|(pinned, _)| pinned).collect(),
+        })
+    }
+
+    /// What passes unread cannot be held to a rule, so a project cannot pass through what a person denies in part.
+    fn passthrough(&self, flags: &Options, policy: &Policy) -> Result<Vec<HostPattern>> {
+        let unless_denied = |text: &str, source: &Source| {
+            let hosts = self.typed(text, source, Form::Host, RuleKind::Allowing)?;
+            let Some(rule) = policy.lifted_by_passing(&hosts, source.scope) else { return Ok(Some(hosts)) };
+            self.warnings.borrow_mut().push(format!(
+                "{source}: {hosts} is not passed through, since that would lift {rule} from {}; \
+                 name it in that file, or give --passthrough",
+                rule.source
+            ));
+            Ok(None)
+        };
+        Ok(self
+            .list(("--passthrough", &flags.passthrough), |keys| &keys.passthrough, unless_denied)?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    fn last<T>(&self, set: impl Fn(&Layer) -> Option<T>) -> Option<T> {
+        self.files.iter().rev().find_map(set)
+    }
+
+    fn any(&self, is_set: fn(&Keys) -> bool) -> bool {
+        self.files.iter().any(|layer| is_set(&layer.keys))
+    }
+
+    fn all<T>(&self, set: impl Fn(&Layer) -> Vec<T>) -> Vec<T> {
+        self.files.iter().flat_map(set).collect()
+    }
+
+    fn rules(&self, given: Given<'_>, key: fn(&Keys) -> &[Text], kind: RuleKind) -> Result<Vec<Rule>> {
+        self.list(given, key, |text, source| Ok(self.typed::<Rule>(text, source, Form::Rule, kind)?.set_in(source)))
+    }
+
+    /// A rule or a host, of which a doubt becomes a warning.
+    fn typed<T: FromStr<Err = String>>(
+        &self,
+        text: &str,
+        source: &Source,
+        form: Form,
+        kind: RuleKind,
+    ) -> Result<T, String> {
+        let (value, doubt) = policy::read(text, form, kind)?;
+        let colon = if source.scope == Scope::Flag { "" } else { ":" };
+        self.warnings.borrow_mut().extend(doubt.map(|doubt| format!("{source}{colon} {}: {doubt}", shown(text))));
+        Ok(value)
+    }
+
+    fn value<T>(
+        &self,
+        flag: &str,
+        given: &Option<String>,
+        key: fn(&Keys) -> &Option<Text>,
+        parse: fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>> {
+        Ok(self.list((flag, given.as_slice()), |keys| key(keys).as_slice(), |text, _| parse(text))?.pop())
+    }
+
+    fn list<T>(
+        &self,
+        given: Given<'_>,
+        key: impl Fn(&Keys) -> &[Text],
+        parse: impl Fn(&str, &Source) -> Result<T, String>,
+    ) -> Result<Vec<T>> {
+        self.untrimmed(given, key, |text, source| parse(text.trim(), source))
+    }
+
+    /// Parses a setting in each file and then its flag, blaming whichever is wrong.
+    fn untrimmed<T>(
+        &self,
+        (flag, given): Given<'_>,
+        key: impl Fn(&Keys) -> &[Text],
+        parse: impl Fn(&str, &Source) -> Result<T, String>,
+    ) -> Result<Vec<T>> {
+        let mut values = Vec::new();
+        for layer @ Layer { file, scope, .. } in &self.files {
+            for (text, offset) in key(&layer.keys).iter().map(|Text(text)| (text.get_ref(), text.span().start)) {
+                let source =
+                    Source { scope: *scope, name: format!("{}:{}", layer.name(), file.line_at(offset)).into() };
+                values
+                    .push(parse(text, &source).map_err(|why| file.error(offset, &format!("{}: {why}", shown(text))))?);
+            }
+        }
+        for text in given {
+            let source = Source { scope: Scope::Flag, name: flag.into() };
+            values.push(parse(text, &source).map_err(|why| anyhow!("{flag} {}: {why}", shown(text)))?);
+        }
+        Ok(values)
+    }
 }
 
 /// `none` clears what came before it, so a flag can switch off the file's conditions.
@@ -102,60 +292,6 @@ fn fail_on(lists: Vec<Vec<Option<FailOn>>>) -> Vec<FailOn> {
     conditions.sort();
     conditions.dedup();
     conditions
-}
-
-type Parse<T> = fn(&str) -> Result<T, String>;
-
-/// Parses a flag together with its setting, blaming whichever is wrong.
-struct Both<'a>(&'a Source);
-
-impl Both<'_> {
-    fn policy(&self, flags: &Options, keys: &Keys) -> Result<Policy> {
-        let in_file = keys.allow_mutations.then(|| format!("allow_mutations in {FILE_NAME}"));
-        Ok(Policy {
-            preset: flags.preset.or(keys.preset).unwrap_or_default(),
-            production: self.list("--production", &flags.production, &keys.production, str::parse)?,
-            drop: self.rules("--drop", &flags.drop, &keys.drop)?,
-            deny: self.rules("--deny", &flags.deny, &keys.deny)?,
-            ask: self.rules("--ask", &flags.ask, &keys.ask)?,
-            allow: self.rules("--allow", &flags.allow, &keys.allow)?,
-            allow_production: self.rules("--allow-production", &flags.allow_production, &keys.allow_production)?,
-            allow_mutations: flags.allow_mutations.then(|| "--allow-mutations".into()).or(in_file),
-            ask_production: keys.ask_production,
-            graphql: self.list("--graphql", &flags.graphql, &keys.graphql, str::parse)?,
-            loopback_only: flags.loopback_only || keys.loopback_only,
-            resolve: {
-                let mut pinned = self.list("--resolve", &flags.resolve, &[], values::pinned_address)?;
-                let mut in_file = self.list("", &[], &keys.resolve, values::pinned_address)?;
-                in_file.retain(|(name, _)| pinned.iter().all(|(overridden, _)| overridden != name));
-                pinned.append(&mut in_file);
-                pinned
-            },
-        })
-    }
-
-    fn rules(&self, flag: &str, given: &[String], set: &[Text]) -> Result<Vec<Rule>> {
-        let mut rules: Vec<Rule> = self.list(flag, given, set, str::parse)?;
-        let lines = set.iter().map(|text| Arc::from(format!("{FILE_NAME}:{}", self.0.line_at(text.0.span().start))));
-        for (rule, source) in rules.iter_mut().zip(lines.chain(std::iter::repeat(Arc::from(flag)))) {
-            rule.source = source;
-        }
-        Ok(rules)
-    }
-
-    fn list<T>(&self, flag: &str, given: &[String], set: &[Text], parse: Parse<T>) -> Result<Vec<T>> {
-        let given = given.iter().map(|text| parse(text.trim()).map_err(|why| anyhow!("{flag} {}: {why}", shown(text))));
-        set.iter().map(|text| self.setting(text, |text| parse(text.trim()))).chain(given).collect()
-    }
-
-    fn value<T>(&self, flag: &str, given: &Option<String>, set: &Option<Text>, parse: Parse<T>) -> Result<Option<T>> {
-        Ok(self.list(flag, given.as_slice(), set.as_slice(), parse)?.pop())
-    }
-
-    fn setting<T>(&self, Text(text): &Text, parse: impl Fn(&str) -> Result<T, String>) -> Result<T> {
-        parse(text.get_ref())
-            .map_err(|why| self.0.error(text.span().start, &format!("{}: {why}", shown(text.get_ref()))))
-    }
 }
 
 /// A faulty value, without the password that a URL may hold.

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::values::Timers;
+use super::values::{ForeignBrowsers, Timers};
 use crate::policy::Preset;
+
+/// The heading of the flags that matter only where a command is wrapped.
+pub(crate) const FOR_THE_COMMAND: &str = "The command";
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -54,6 +57,19 @@ pub(crate) struct Options {
     #[arg(long, help_heading = "Guard")]
     pub(crate) loopback_only: bool,
 
+    /// What happens to an automated browser that is not the run's own [default: stop]
+    #[arg(long, value_name = "WHAT", help_heading = FOR_THE_COMMAND)]
+    pub(crate) foreign_browsers: Option<ForeignBrowsers>,
+    /// Guard the command's own requests too, through HTTP(S)_PROXY
+    #[arg(long, help_heading = FOR_THE_COMMAND)]
+    pub(crate) proxy_env: bool,
+    /// Give the command a network whose only way out is the guard (Linux)
+    #[arg(long, help_heading = FOR_THE_COMMAND)]
+    pub(crate) isolate: bool,
+    /// Let the command reach this unread, such as its model's API or a database
+    #[arg(long, value_name = "HOST[:PORT]", help_heading = FOR_THE_COMMAND)]
+    pub(crate) passthrough: Vec<String>,
+
     /// Use this address for a name, in place of DNS
     #[arg(long, value_name = "NAME=IP", help_heading = "Reaching origins")]
     pub(crate) resolve: Vec<String>,
@@ -69,9 +85,6 @@ pub(crate) struct Options {
     /// Answer 504 when an origin is silent this long [default: 120]
     #[arg(long, value_name = "SECONDS", help_heading = "Reaching origins")]
     pub(crate) upstream_timeout: Option<String>,
-    /// Guard the command's own requests too, through HTTP(S)_PROXY
-    #[arg(long, help_heading = "Reaching origins")]
-    pub(crate) proxy_env: bool,
     /// Answer from this run's record, not from the network
     #[arg(long, value_name = "RUN", help_heading = "Reaching origins")]
     pub(crate) replay: Option<String>,

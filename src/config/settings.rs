@@ -6,13 +6,17 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::values::{Clock, FailOn, Timers};
+use super::values::{Clock, FailOn, ForeignBrowsers, Timers};
 use crate::policy::{HostPattern, Policy, Preset, Rule};
 
 /// `docs/settings.md` describes each of these.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
+    /// The project's.
     pub(crate) file: Option<PathBuf>,
+    pub(crate) personal_file: Option<PathBuf>,
+    /// What was read, but may not be what was meant.
+    pub(super) doubts: Vec<String>,
     pub(crate) name: Option<String>,
     pub(crate) run_id: Option<String>,
     pub(crate) policy: Policy,
@@ -21,7 +25,10 @@ pub(crate) struct Settings {
     pub(crate) insecure_upstream: Vec<HostPattern>,
     pub(crate) upstream_proxy: Option<Url>,
     pub(crate) upstream_timeout: Duration,
+    pub(crate) foreign_browsers: ForeignBrowsers,
+    pub(crate) spare_browsers: Vec<String>,
     pub(crate) proxy_env: bool,
+    pub(crate) isolate: bool,
     pub(crate) passthrough: Vec<HostPattern>,
     pub(crate) clock: Option<Clock>,
     pub(crate) timers: Option<Timers>,
@@ -55,6 +62,7 @@ impl Settings {
         let path = |path: &PathBuf| path.to_string_lossy().into_owned();
         let all = [
             ("file", json!(self.file.as_ref().map(path))),
+            ("personal_file", json!(self.personal_file.as_ref().map(path))),
             ("preset", json!(policy.preset)),
             ("production", texts(&policy.production)),
             ("drop", texts(&policy.drop)),
@@ -63,7 +71,7 @@ impl Settings {
             ("allow", texts(&policy.allow)),
             ("allow_production", texts(&policy.allow_production)),
             ("allow_mutations", json!(policy.allow_mutations.is_some())),
-            ("ask_production", json!(policy.ask_production)),
+            ("ask_production", json!(policy.ask_production.is_some())),
             ("graphql", texts(&policy.graphql)),
             ("wait_approval", json!(self.wait_approval.map(|wait| wait.as_secs_f64()))),
             ("loopback_only", json!(policy.loopback_only)),
@@ -71,7 +79,10 @@ impl Settings {
             ("upstream_ca", self.upstream_ca.iter().map(path).collect()),
             ("insecure_upstream", texts(&self.insecure_upstream)),
             ("upstream_proxy", json!(self.upstream_proxy.as_ref().map(|url| url.origin().ascii_serialization()))),
+            ("foreign_browsers", json!(Some(self.foreign_browsers).filter(|it| *it != ForeignBrowsers::default()))),
+            ("spare_browsers", json!(self.spare_browsers)),
             ("proxy_env", json!(self.proxy_env)),
+            ("isolate", json!(self.isolate)),
             ("passthrough", texts(&self.passthrough)),
             ("clock", json!(self.clock.map(|clock| clock.to_string()))),
             ("timers", json!(self.timers)),
@@ -114,7 +125,8 @@ impl Settings {
                 "--fail-on diff does nothing without --baseline RUN".into(),
             ),
         ];
-        warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
+        let warnings = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
+        self.doubts.iter().cloned().chain(warnings).collect()
     }
 }
 

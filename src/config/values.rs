@@ -34,6 +34,28 @@ pub(crate) enum Timers {
     Stepped,
 }
 
+/// What happens to an automated browser that is not the run's own.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ForeignBrowsers {
+    /// End it at once, and fail the run
+    #[default]
+    Stop,
+    /// Leave it running unguarded, with a warning on the run
+    Allow,
+}
+
 /// What can fail a run whose command passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum FailOn {
@@ -132,4 +154,12 @@ impl fmt::Display for FailOn {
         formatter
             .write_str(CONDITIONS.iter().find(|(_, condition)| *condition == Some(*self)).map_or("", |(word, _)| word))
     }
+}
+
+/// Text to look for, which would be found everywhere if it were empty.
+pub(super) fn phrase(text: &str) -> Result<String, String> {
+    let is_telling = text.chars().any(char::is_alphanumeric);
+    is_telling
+        .then(|| text.into())
+        .ok_or("write part of a command line, such as \"--print-to-pdf\"; there are no wildcards".into())
 }

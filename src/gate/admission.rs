@@ -31,6 +31,7 @@ pub(crate) struct Gate {
 struct Unanswered<'a>(&'a Gate, Option<JournalEntry>);
 
 const CLIENT_LEFT: &str = "its client left before it was approved";
+
 impl Gate {
     pub(crate) fn new(settings: Arc<Settings>, writer: Arc<Writer>) -> Arc<Self> {
         Arc::new(Self {
@@ -47,6 +48,10 @@ impl Gate {
     /// Keeps pages away from a control port of ours.
     pub(crate) fn reserve_port(&self, port: u16) {
         self.own_ports.locked().push(port);
+    }
+
+    pub(crate) fn is_own_port(&self, port: u16) -> bool {
+        self.own_ports.locked().contains(&port)
     }
 
     /// Cancelled when a person stops the run. Nothing is admitted after that.
@@ -178,6 +183,8 @@ impl Gate {
                 let reason = format!("the decision could not be written to the run's journal ({error})");
                 entry =
                     JournalEntry { decision: run::Decision::Blocked, reason, rule: None, permission: None, ..entry };
+                // This line is unlikely to be written either, but it is counted.
+                let _ = self.writer.journal(entry.clone());
             }
             _ => {}
         }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 use tracing::debug;
+use url::Url;
 
 use crate::clock::now_ms;
 use crate::locked::Locked;
@@ -21,6 +22,8 @@ use crate::terminal::shortened;
 const WATCHED_WAIT: Duration = Duration::from_secs(120);
 const HAND_OVER_WAIT: Duration = Duration::from_secs(600);
 const MAX_HELD: usize = 256;
+/// How many connections Chromium opens to one origin without HTTP/2, which it speaks to us only over TLS.
+const CONNECTIONS_PER_ORIGIN: usize = 6;
 const MAX_SHOWN_BODY: usize = 4000;
 
 /// The `method` of a [`Held`] that asks a person to do something in the browser.
@@ -209,6 +212,7 @@ impl Holds {
             // Random, so that a late answer cannot fall on another run's request.
             shown.id = format!("{:010x}", RandomState::new().hash_one(()) >> 24);
             shown.expires = now_ms() + wait.as_millis() as u64;
+            shown.reason += state.crowding(&shown.url).as_deref().unwrap_or_default();
             debug!(id = %shown.id, "held {} {} for a person", shown.method, shown.url);
             let listed = Listed(self, shown.id.clone());
             state.waiting.push(Hold { shown, scope, wanted, reply });
@@ -228,6 +232,20 @@ impl Holds {
             let _ = hold.reply.send(reply.clone());
         }
         self.changed.send_replace(());
+    }
+}
+
+impl State {
+    /// What to tell the watcher if one more hold on `url` leaves the browser no connection to its origin.
+    fn crowding(&self, url: &str) -> Option<String> {
+        let origin = |url: &str| Url::parse(url).ok().filter(|url| url.scheme() == "http").map(|url| url.origin());
+        let crowded = origin(url)?;
+        let others = self.waiting.iter().filter(|hold| origin(&hold.shown.url).as_ref() == Some(&crowded));
+        (others.count() + 1 >= CONNECTIONS_PER_ORIGIN).then(|| format!(
+            "; held requests now take all {CONNECTIONS_PER_ORIGIN} of the browser's connections to {}, so its other \
+             requests and navigations there wait until one is answered",
+            crowded.ascii_serialization()
+        ))
     }
 }
 

@@ -107,7 +107,7 @@ impl Policy {
         reason: String,
     ) -> Decision {
         let names_it = |rule: &&Rule| {
-            counts(rule.verb) && rule.target.host.is_one_host() && address.is_covered(rule, RuleKind::Allowing)
+            counts(rule.verb) && rule.target.host.one().is_some() && address.is_covered(rule, RuleKind::Allowing)
         };
         match self.allow.iter().chain(&self.allow_production).find(names_it) {
             Some(rule) => Decision::by_rule(Effect::Allow, "allow", rule),

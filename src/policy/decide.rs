@@ -9,6 +9,7 @@ use super::known;
 use super::lists::{Policy, Preset, Production};
 use super::path::RequestPath;
 use super::rule::{Rule, Verb};
+use super::source::Scope;
 
 /// One way to understand a request.
 struct Reading<'a> {
@@ -73,8 +74,9 @@ impl Policy {
         if reading.hosts().any(|place| own_ports.contains(&place.port) && place.name.is_loopback(RuleKind::Blocking)) {
             return Decision::new(Effect::Block, "it goes to one of webwitness's own ports, which nothing can allow");
         }
-        if let Some(entry) = self.production_entry(reading) {
-            return Decision { is_production: true, ..self.judge_production(reading, entry) };
+        let entries = self.production.iter().filter(|entry| self.is_production(reading, entry));
+        if let Some(decision) = entries.map(|entry| self.judge_production(reading, entry)).reduce(Decision::narrowest) {
+            return Decision { is_production: true, ..decision };
         }
         if let Some(rule) = reading.blocking(&self.ask) {
             return Decision::by_rule(Effect::Hold, "ask", rule);
@@ -89,21 +91,31 @@ impl Policy {
         }
     }
 
-    fn production_entry(&self, reading: &Reading<'_>) -> Option<&Production> {
-        let entries = |is_exception| self.production.iter().filter(move |entry| entry.is_exception == is_exception);
-        let is_excepted = |place| entries(true).any(|entry| entry.hosts.covers(place, RuleKind::Allowing));
-        let mut hosts = reading.hosts().filter(|place| !is_excepted(place) && !is_excepted(reading.place));
-        hosts.find_map(|place| entries(false).find(|entry| entry.hosts.covers(place, RuleKind::Blocking)))
+    fn is_production(&self, reading: &Reading<'_>, entry: &Production) -> bool {
+        let exceptions =
+            || self.production.iter().filter(|it| it.is_exception && it.source.scope.may_lift(entry.source.scope));
+        let is_excepted = |place| exceptions().any(|exception| exception.hosts.covers(place, RuleKind::Allowing));
+        let is_listed = |place| entry.hosts.covers(place, RuleKind::Blocking);
+        !entry.is_exception
+            && reading.hosts().any(|place| is_listed(place) && !is_excepted(place) && !is_excepted(reading.place))
     }
 
     fn judge_production(&self, reading: &Reading<'_>, entry: &Production) -> Decision {
-        if let Some(rule) = reading.allowing(&self.allow_production) {
+        let may_lift = |scope: Scope| scope.may_lift(entry.source.scope);
+        if let Some(rule) = reading.allowing(self.allow_production.iter().filter(|rule| may_lift(rule.source.scope))) {
             return Decision::by_rule(Effect::Allow, "allow-production", rule);
         }
-        let effect = if self.ask_production { Effect::Hold } else { Effect::Block };
+        let effect = if self.ask_production.is_some_and(may_lift) { Effect::Hold } else { Effect::Block };
         let decision = Decision::new(effect, format!("{} is a production host", reading.place));
-        Decision { rule: Some(format!("production({entry})")), ..decision }
-            .wanting("allow_production", reading.exact_rule())
+        let decision = Decision { rule: Some(entry.label()), source: Some(entry.source.clone()), ..decision };
+        match reading.exact_rule() {
+            // "Always" writes to the project's file, where the rule would not count.
+            Some(rule) if !may_lift(Scope::Project) => {
+                let rule = shlex::try_quote(&rule).unwrap_or_default();
+                decision.advising(format!("--allow-production {rule}; a project's file cannot lift {}", entry.source))
+            }
+            rule => decision.wanting("allow_production", rule),
+        }
     }
 
     fn judge_unruled(&self, reading: &Reading<'_>) -> Decision {
@@ -147,13 +159,13 @@ impl Reading<'_> {
     }
 
     /// Allowing a request allows its preflight, which names no operation.
-    fn allowing<'r>(&self, rules: &'r [Rule]) -> Option<&'r Rule> {
+    fn allowing<'r>(&self, rules: impl IntoIterator<Item = &'r Rule>) -> Option<&'r Rule> {
         let covers_announced = |rule: &Rule| {
             let operation = rule.target.operation.as_deref().map_or(Operation::None, Operation::named);
             let announced = self.facts.announced.as_ref().filter(|_| !self.act.is_write);
             announced.is_some_and(|act| rule.covers_act(&Act { operation, ..act.clone() }, RuleKind::Allowing))
         };
-        rules.iter().find(|rule| {
+        rules.into_iter().find(|rule| {
             rule.target.covers(self.place, self.path, RuleKind::Allowing)
                 && (rule.covers_act(self.act, RuleKind::Allowing) || covers_announced(rule))
         })
@@ -177,6 +189,6 @@ impl Reading<'_> {
         let operation = act.operation.name().map(|name| format!("#{name}")).unwrap_or_default();
         let text = format!("{verb}({}{}{operation})", self.place, self.path.nameable()?);
         // A header can claim a host that no rule could name, or one that reads as a wildcard.
-        text.parse::<Rule>().is_ok_and(|rule| rule.target.host.is_one_host()).then_some(text)
+        text.parse::<Rule>().is_ok_and(|rule| rule.target.host.one().is_some()).then_some(text)
     }
 }

@@ -1,6 +1,7 @@
 //! A decision, with what a person needs in order to understand or change it.
 
 use super::rule::Rule;
+use super::source::Source;
 
 /// From the widest to the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +17,8 @@ pub(crate) struct Decision {
     pub(crate) effect: Effect,
     pub(crate) reason: String,
     pub(crate) rule: Option<String>,
+    /// Where that rule was set.
+    pub(crate) source: Option<Source>,
     /// Where the leave came from, if any was needed.
     pub(crate) permission: Option<String>,
     /// A write that only `--preset observe` let through.
@@ -45,6 +48,7 @@ impl Decision {
             effect,
             reason: reason.into(),
             rule: None,
+            source: None,
             permission: None,
             flagged: false,
             is_approved: false,
@@ -89,7 +93,12 @@ impl Decision {
     pub(super) fn by_rule(effect: Effect, list: &str, rule: &Rule) -> Self {
         let permission = (effect == Effect::Allow).then(|| format!("{rule} from {}", rule.source));
         let reason = format!("it matches the {list} rule {rule} from {}", rule.source);
-        let decision = Self { rule: Some(rule.to_string()), permission, ..Self::new(effect, reason) };
+        let decision = Self {
+            rule: Some(rule.to_string()),
+            source: Some(rule.source.clone()),
+            permission,
+            ..Self::new(effect, reason)
+        };
         match effect {
             Effect::Block => decision.advising(format!("remove or narrow that {list} rule")),
             _ => decision,

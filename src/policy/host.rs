@@ -9,7 +9,7 @@ use url::{Host, Url};
 
 /// What a match would do. Doubt counts for a rule that blocks, and against one that allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum RuleKind {
+pub(crate) enum RuleKind {
     Blocking,
     Allowing,
 }
@@ -153,8 +153,40 @@ impl HostPattern {
         matches!(self.hosts, Hosts::One(Name::Address(_))) && self.port.is_none()
     }
 
-    pub(super) fn is_one_host(&self) -> bool {
-        matches!(self.hosts, Hosts::One(_))
+    /// The host, unless it is a wildcard or a range.
+    pub(crate) fn one(&self) -> Option<&Name> {
+        if let Hosts::One(name) = &self.hosts { Some(name) } else { None }
+    }
+
+    /// The name that it is, or whose subdomains it is.
+    pub(super) fn domain(&self) -> Option<&str> {
+        match &self.hosts {
+            Hosts::One(Name::Domain(domain)) => Some(domain),
+            Hosts::Subdomains(suffix) => suffix.strip_prefix('.'),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn port(&self) -> Option<u16> {
+        self.port
+    }
+
+    /// Whether some host and port may be in both.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let Some(port) = self.port.or(other.port).or(Some(0)).filter(|port| other.port.is_none_or(|it| it == *port))
+        else {
+            return false;
+        };
+        let takes_in = |wide: &Self, narrow: &Self| {
+            let name = match &narrow.hosts {
+                Hosts::All => return true,
+                Hosts::One(name) => name.clone(),
+                Hosts::Subdomains(suffix) => Name::Domain(format!("*{suffix}")),
+                Hosts::Range(range) => Name::Address(range.addr()),
+            };
+            wide.covers(&HostPort { name, port }, RuleKind::Blocking)
+        };
+        takes_in(self, other) || takes_in(other, self)
     }
 
     /// Parses the start of `text`, and returns what follows the host and port.

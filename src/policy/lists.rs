@@ -11,6 +11,7 @@ use super::host::{HostPattern, Name, RuleKind};
 use super::parameters;
 use super::request::Request;
 use super::rule::{Rule, Target, Verb};
+use super::source::{Scope, Source};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
@@ -23,7 +24,8 @@ pub(crate) struct Policy {
     pub(crate) allow_production: Vec<Rule>,
     /// Where `allow_mutations` was set, if it was.
     pub(crate) allow_mutations: Option<String>,
-    pub(crate) ask_production: bool,
+    /// The first place where `ask_production` is set.
+    pub(crate) ask_production: Option<Scope>,
     pub(crate) graphql: Vec<Target>,
     pub(crate) loopback_only: bool,
     pub(crate) resolve: Vec<(Name, IpAddr)>,
@@ -47,6 +49,7 @@ pub(crate) enum Preset {
 pub(crate) struct Production {
     pub(super) hosts: HostPattern,
     pub(crate) is_exception: bool,
+    pub(super) source: Source,
 }
 
 impl Policy {
@@ -71,8 +74,24 @@ impl Policy {
             && self.rules().any(is_particular)
     }
 
+    /// A `deny` rule that could no longer be applied if `hosts` were passed through unread, and that `scope` may not lift.
+    pub(crate) fn lifted_by_passing(&self, hosts: &HostPattern, scope: Scope) -> Option<&Rule> {
+        self.deny.iter().find(|rule| !scope.may_lift(rule.source.scope) && rule.target.host.overlaps(hosts))
+    }
+
     pub(super) fn rules(&self) -> impl Iterator<Item = &Rule> {
         [&self.drop, &self.deny, &self.ask, &self.allow, &self.allow_production].into_iter().flatten()
+    }
+}
+
+impl Production {
+    pub(crate) fn set_in(self, source: &Source) -> Self {
+        Self { source: source.clone(), ..self }
+    }
+
+    /// As the journal names it in a rule's place.
+    pub(super) fn label(&self) -> String {
+        format!("production({self})")
     }
 }
 
@@ -81,7 +100,11 @@ impl FromStr for Production {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let exception = text.trim().strip_prefix('!');
-        Ok(Self { hosts: exception.unwrap_or(text).parse()?, is_exception: exception.is_some() })
+        Ok(Self {
+            hosts: exception.unwrap_or(text).parse()?,
+            is_exception: exception.is_some(),
+            source: Source::default(),
+        })
     }
 }
 

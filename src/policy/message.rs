@@ -1,9 +1,10 @@
-//! The few WebSocket messages that are not writes. Each exemption needs both the protocol's socket
-//! and the message's exact shape.
+//! The few WebSocket messages that are not writes. An exemption needs the protocol's socket and,
+//! where the protocol has one, the message's exact shape.
 
 use serde_json::Value;
 
 use super::graphql::{self, Call};
+use super::host::{Name, RuleKind};
 use super::parameters::Members;
 use super::request::{MAX_CLASSED_BODY, Request};
 
@@ -15,6 +16,9 @@ pub(super) enum Meaning {
 }
 
 pub(super) fn meaning(opening: &Request<'_>, payload: &[u8], is_graphql_endpoint: bool) -> Meaning {
+    if is_test_runners_own(opening) {
+        return Meaning::Upkeep;
+    }
     if payload.len() > MAX_CLASSED_BODY {
         return Meaning::Other;
     }
@@ -34,6 +38,12 @@ pub(super) fn meaning(opening: &Request<'_>, payload: &[u8], is_graphql_endpoint
         }
         _ => Meaning::Other,
     }
+}
+
+/// Vitest's browser mode reports to its own server in messages of any shape, so only loopback is trusted with it.
+fn is_test_runners_own(opening: &Request<'_>) -> bool {
+    opening.url.path() == "/__vitest_browser_api__"
+        && Name::of(opening.url).is_some_and(|name| name.is_loopback(RuleKind::Allowing))
 }
 
 /// Ping, pong, and the probe and upgrade that move a session on to the socket.

@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use url::Url;
 
 use super::act::{Act, Operation, is_read_method};
 use super::host::{HostPattern, HostPort, RuleKind, after_scheme};
 use super::path::{PathPattern, RequestPath};
+use super::source::Source;
 
 const WORDS: [(&str, Verb); 7] = [
     ("read", Verb::Read),
@@ -49,8 +49,7 @@ const METHODS: [&str; 21] = [
 pub(crate) struct Rule {
     pub(super) verb: Verb,
     pub(super) target: Target,
-    /// The flag or the file and line that gave it.
-    pub(crate) source: Arc<str>,
+    pub(crate) source: Source,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +73,10 @@ pub(crate) struct Target {
 }
 
 impl Rule {
+    pub(crate) fn set_in(self, source: &Source) -> Self {
+        Self { source: source.clone(), ..self }
+    }
+
     /// Whether it takes in a request known only by method and URL, judged as a rule that allows.
     pub(crate) fn matches(&self, method: &str, url: &Url) -> bool {
         self.covers_act(&Act::plain(method), RuleKind::Allowing)
@@ -83,17 +86,7 @@ impl Rule {
 
     pub(super) fn covers_act(&self, act: &Act, kind: RuleKind) -> bool {
         let blocking = kind == RuleKind::Blocking;
-        let by_verb = match self.verb {
-            Verb::Any => true,
-            Verb::Read => !act.is_write || blocking && is_read_method(&act.method),
-            Verb::Write => act.is_write,
-            // Allowing GET is no leave to write by GET.
-            Verb::Method(method) if !blocking => method == act.method && !(act.is_write && is_read_method(method)),
-            Verb::Method(method) => method == act.method || act.may_hide_method && !is_read_method(method),
-            Verb::Navigate => act.is_navigation && (blocking || !act.is_write),
-            Verb::Upload | Verb::Download | Verb::Evaluate => false,
-        };
-        by_verb
+        self.verb.covers(act, kind)
             && match (&self.target.operation, &act.operation) {
                 (None, _) => true,
                 (Some(wanted), Operation::Named(name)) => {
@@ -106,12 +99,30 @@ impl Rule {
 }
 
 impl Verb {
+    pub(super) fn covers(self, act: &Act, kind: RuleKind) -> bool {
+        let blocking = kind == RuleKind::Blocking;
+        match self {
+            Self::Any => true,
+            Self::Read => !act.is_write || blocking && is_read_method(&act.method),
+            Self::Write => act.is_write,
+            // Allowing GET is no leave to write by GET.
+            Self::Method(method) if !blocking => method == act.method && !(act.is_write && is_read_method(method)),
+            Self::Method(method) => method == act.method || act.may_hide_method && !is_read_method(method),
+            Self::Navigate => act.is_navigation && (blocking || !act.is_write),
+            Self::Upload | Self::Download | Self::Evaluate => false,
+        }
+    }
+
     pub(super) fn of_method(method: &str) -> Option<Self> {
         METHODS.iter().find(|known| known.eq_ignore_ascii_case(method)).map(|known| Self::Method(known))
     }
 }
 
 impl Target {
+    pub(super) fn path_text(&self) -> Option<String> {
+        self.path.as_ref().map(PathPattern::text)
+    }
+
     pub(super) fn covers(&self, place: &HostPort, path: &RequestPath, kind: RuleKind) -> bool {
         self.covers_path(path, kind) && self.host.covers(place, kind)
     }
@@ -138,7 +149,7 @@ impl FromStr for Rule {
             return Err(format!("a rule is action(target), such as write({example})"));
         };
         let target = target.strip_suffix(')').ok_or("a rule ends with its closing bracket")?;
-        Ok(Self { verb: verb.trim().parse()?, target: target.parse()?, source: "a rule".into() })
+        Ok(Self { verb: verb.trim().parse()?, target: target.parse()?, source: Source::default() })
     }
 }
 
@@ -200,7 +211,7 @@ impl fmt::Display for Verb {
 
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let path = self.path.as_ref().map(PathPattern::text).unwrap_or_default();
+        let path = self.path_text().unwrap_or_default();
         let reads_as_range = self.host.is_bare_address() && path.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
         write!(formatter, "{}{}{path}", self.host, if reads_as_range { ":*" } else { "" })?;
         self.operation.as_ref().map_or(Ok(()), |operation| write!(formatter, "#{operation}"))

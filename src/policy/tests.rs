@@ -22,7 +22,7 @@ fn policy(settings: &str) -> Policy {
             ("allow", rule) => policy.allow.push(rule.parse().unwrap()),
             ("allow-production", rule) => policy.allow_production.push(rule.parse().unwrap()),
             ("allow-mutations", _) => policy.allow_mutations = Some("--allow-mutations".into()),
-            ("ask-production", _) => policy.ask_production = true,
+            ("ask-production", _) => policy.ask_production = Some(super::Scope::Project),
             ("loopback-only", _) => policy.loopback_only = true,
             ("preset", name) => policy.preset = clap::ValueEnum::from_str(name, false).unwrap(),
             _ => panic!("unknown setting {setting}"),

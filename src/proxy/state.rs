@@ -15,6 +15,7 @@ use super::upstream::{Trust, Upstream};
 use super::wire::SideChannel;
 use crate::config::Settings;
 use crate::gate::Gate;
+use crate::namespace::Namespace;
 use crate::record::Recorder;
 use crate::record::network::NetworkLog;
 use crate::redact::Writer;
@@ -66,6 +67,11 @@ impl Proxy {
     /// In base64, for Chromium's `--ignore-certificate-errors-spki-list`.
     pub(crate) fn spki_hash(&self) -> &str {
         &self.authority.spki_hash
+    }
+
+    /// From now on, a server on loopback is looked for in `namespace` first.
+    pub(crate) fn reach_into(&self, namespace: Arc<Namespace>) {
+        let _ = self.upstream.isolated.set(namespace);
     }
 
     pub(crate) fn requests_seen(&self) -> u64 {

@@ -8,7 +8,7 @@ mod dial;
 mod pool;
 mod trust;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http_body_util::{Either, Empty};
@@ -31,6 +31,7 @@ use super::tasks::Tasks;
 use super::wire::Stream;
 use crate::config::Settings;
 use crate::gate::Permit;
+use crate::namespace::Namespace;
 use crate::record::network::LogEntry;
 use crate::redact::Writer;
 use crate::run::Kind;
@@ -45,6 +46,8 @@ const MAX_CONNECTING: Duration = Duration::from_secs(20);
 const MAX_ATTEMPTS: usize = 4;
 
 pub(super) struct Upstream {
+    /// The command's network, under `--isolate`.
+    pub(super) isolated: OnceLock<Arc<Namespace>>,
     settings: Arc<Settings>,
     trust: Trust,
     chain: Option<Chain>,
@@ -66,7 +69,16 @@ pub(super) struct Outgoing<'a> {
 impl Upstream {
     pub(super) fn new(settings: Arc<Settings>, trust: Trust, writer: Arc<Writer>, tasks: Tasks) -> Self {
         let chain = settings.upstream_proxy.as_ref().map(|url| Chain::new(url, &writer.redactor));
-        Self { settings, trust, chain, pool: Pool::default(), limits: ConnectLimits::default(), writer, tasks }
+        Self {
+            isolated: OnceLock::new(),
+            settings,
+            trust,
+            chain,
+            pool: Pool::default(),
+            limits: ConnectLimits::default(),
+            writer,
+            tasks,
+        }
     }
 
     /// Whether the upstream proxy, not we, will look up and dial `target`.
@@ -99,7 +111,7 @@ impl Upstream {
         in_time(target, async {
             match self.chain_to(target) {
                 Some(chain) => chain.tunnel(permit, &self.tasks).await,
-                None => Ok(Box::new(dial::origin(permit).await?.0) as _),
+                None => Ok(Box::new(dial::origin(permit, self.isolated.get()).await?.0) as _),
             }
         })
         .await
@@ -151,7 +163,9 @@ impl Upstream {
         let (mut stream, peer): (Box<dyn Stream>, _) = match (self.forwarder(target), self.chain_to(target)) {
             (Some(chain), _) => (Box::new(chain.connect().await?), None),
             (None, Some(chain)) => (chain.tunnel(permit, &self.tasks).await?, None),
-            (None, None) => dial::origin(permit).await.map(|(tcp, peer)| (Box::new(tcp) as _, Some(peer)))?,
+            (None, None) => {
+                dial::origin(permit, self.isolated.get()).await.map(|(tcp, peer)| (Box::new(tcp) as _, Some(peer)))?
+            }
         };
         let mut is_http2 = false;
         if target.is_tls() {

@@ -21,6 +21,7 @@ use crate::run::Rect;
 
 /// A frame that is stuck must not cost us the rest of the page.
 pub(super) const FRAME_DEADLINE: Duration = Duration::from_secs(2);
+const EVERYWHERE: Rect = Rect { x: 0.0, y: 0.0, width: 1e9, height: 1e9 };
 
 pub(super) struct Page {
     /// Of its target, and of its main frame.
@@ -137,29 +138,39 @@ impl Page {
     }
 
     /// The `iframe` element that holds `frame`: its parent's session, and its node there.
-    pub(super) async fn owner_of(&self, frame: &str) -> Option<(Session, BackendNodeId)> {
-        let parent = self.frames.locked().get(frame)?.parent.clone()?;
-        let session = self.frames.locked().get(&parent)?.session.within(FRAME_DEADLINE);
-        let owner = session.call(GetFrameOwnerParams::new(frame.to_owned())).await.ok()?;
-        Some((session, owner.backend_node_id))
+    pub(super) async fn owner_of(&self, frame: &str) -> Result<(Session, BackendNodeId), CallError> {
+        let parent = self.frames.locked().get(frame).and_then(|frame| frame.parent.clone());
+        let session = parent.and_then(|parent| Some(self.frames.locked().get(&parent)?.session.within(FRAME_DEADLINE)));
+        let session = session.ok_or(CallError::Gone)?;
+        let owner = session.call(GetFrameOwnerParams::new(frame.to_owned())).await?;
+        Ok((session, owner.backend_node_id))
     }
 
-    /// Where a subframe is in the tab's viewport, if it is drawn.
-    pub(super) async fn box_of(&self, frame: &str) -> Option<Rect> {
-        let (session, node) = self.owner_of(frame).await?;
-        let rect = cdp::bounds(&session.call(cdp::box_model(node)).await.ok()?.model.content);
-        // A session measures from the corner of its own topmost frame.
-        let root = self.remote_frames().into_iter().find(|(_, remote)| remote.id == session.id);
-        match root {
-            Some((root, _)) if root != frame => Box::pin(self.in_viewport(&root, rect)).await,
-            _ => Some(rect),
+    /// Where `part` of a frame, or else all of it, may be in the tab's viewport. That is nowhere if the frame is not
+    /// drawn, and everywhere if the page does not say in time.
+    pub(super) async fn place_of(&self, frame: &str, part: Option<Rect>) -> Option<Rect> {
+        match self.box_of(frame).await {
+            Ok(whole) => Some(part.map_or(whole, |part| part.moved_by(whole))),
+            Err(CallError::Late(_)) => Some(EVERYWHERE),
+            Err(CallError::Gone | CallError::Refused(_)) => None,
         }
     }
 
     /// Moves a box of `frame` into the tab's viewport.
     pub(super) async fn in_viewport(&self, frame: &str, rect: Rect) -> Option<Rect> {
-        let corner = if frame == self.id { Rect::default() } else { self.box_of(frame).await? };
+        let corner = if frame == self.id { Rect::default() } else { self.box_of(frame).await.ok()? };
         Some(rect.moved_by(corner))
+    }
+
+    async fn box_of(&self, frame: &str) -> Result<Rect, CallError> {
+        let (session, node) = self.owner_of(frame).await?;
+        let rect = cdp::bounds(&session.call(cdp::box_model(node)).await?.model.content);
+        // A session measures from the corner of its own topmost frame.
+        let root = self.remote_frames().into_iter().find(|(_, remote)| remote.id == session.id);
+        match root {
+            Some((root, _)) if root != frame => Ok(rect.moved_by(Box::pin(self.box_of(&root)).await?)),
+            _ => Ok(rect),
+        }
     }
 
     /// The frames that live in another process than their parent, with their sessions.

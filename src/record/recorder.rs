@@ -169,10 +169,12 @@ impl Recorder {
     }
 
     /// The address of a frame in the target's tab. A frame that has no site of its own acts for that tab.
+    /// A worker's is that of its script, unless it is a tab's own.
     pub(crate) fn address_of(&self, target: &str, frame: &str) -> Url {
         let has_site = |address: &String| !address.starts_with("about:");
         let tab = self.targets.tab_of(target);
-        parsed(tab.map(|tab| tab.page.address_of(frame).filter(has_site).unwrap_or(tab.page.address())))
+        let in_tab = tab.map(|tab| tab.page.address_of(frame).filter(has_site).unwrap_or(tab.page.address()));
+        parsed(self.targets.worker_address(target).or(in_tab))
     }
 
     /// The address of the frame that keys go to.
@@ -187,9 +189,9 @@ impl Recorder {
         frames.iter().filter(|(_, frame)| is_sensitive(&frame.url)).map(|(id, _)| id.clone()).collect()
     }
 
-    /// Where a subframe is in its tab's viewport, if it is drawn.
+    /// Where a subframe may be in its tab's viewport.
     pub(crate) async fn box_of(&self, target: &str, frame: &str) -> Option<Rect> {
-        self.targets.tab_of(target)?.page.box_of(frame).await
+        self.targets.tab_of(target)?.page.place_of(frame, None).await
     }
 
     /// The step that caused a request, or a socket's message, which has just reached the proxy.

@@ -66,6 +66,16 @@ impl Targets {
         self.table.locked().by_session.values().find(|known| known.id == target)?.tab.clone()
     }
 
+    /// Of a service worker or a shared worker, which may outlive the tab that started it.
+    pub(super) fn worker_address(&self, target: &str) -> Option<String> {
+        let table = self.table.locked();
+        table
+            .by_session
+            .values()
+            .find(|known| known.id == target && known.tab.is_none())
+            .map(|worker| worker.url.clone())
+    }
+
     pub(super) fn tabs(&self) -> Vec<Arc<Tab>> {
         let table = self.table.locked();
         table.by_session.values().filter(|it| it.kind == Kind::Page).filter_map(|page| page.tab.clone()).collect()

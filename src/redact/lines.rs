@@ -43,6 +43,11 @@ impl Scrub for Manifest {
                 argument.scrub(redactor);
             }
         }
+        for browser in &mut self.foreign_browsers {
+            [&mut browser.program, &mut browser.started_by, &mut browser.remedy]
+                .into_iter()
+                .for_each(|text| text.scrub(redactor));
+        }
         self.failure.scrub(redactor);
         self.settings.scrub(redactor);
         self.warnings.iter_mut().for_each(|warning| warning.scrub(redactor));

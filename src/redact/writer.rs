@@ -100,6 +100,30 @@ impl Writer {
         }
     }
 
+    /// Returns whether it is the first of its kind. An unguarded one leads the warnings, which reports may cut short.
+    pub(crate) fn note_foreign(&self, found: ForeignBrowser) -> bool {
+        let mut is_new = false;
+        self.amend(|manifest| {
+            let is_alike = |known: &&mut ForeignBrowser| {
+                (&known.program, known.fate, &known.remedy) == (&found.program, found.fate, &found.remedy)
+            };
+            if let Some(known) = manifest.foreign_browsers.iter_mut().find(is_alike) {
+                known.count += 1;
+                return;
+            }
+            if found.fate != Fate::Spared {
+                manifest.warnings.insert(0, found.to_string());
+            }
+            manifest.foreign_browsers.push(found);
+            is_new = true;
+        });
+        is_new
+    }
+
+    pub(crate) fn has_stopped_a_browser(&self) -> bool {
+        self.manifest.locked().foreign_browsers.iter().any(|browser| browser.fate == Fate::Stopped)
+    }
+
     pub(crate) fn journal(&self, entry: JournalEntry) -> io::Result<()> {
         self.counts.locked().blocked += u64::from(entry.decision == Decision::Blocked);
         self.counts.locked().dropped += u64::from(entry.decision == Decision::Dropped);

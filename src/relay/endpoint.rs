@@ -1,7 +1,7 @@
 //! A DevTools port on loopback, as Chrome would offer it, in front of the relay.
 
 use std::convert::Infallible;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -62,9 +62,7 @@ struct Site {
 }
 
 impl Endpoint {
-    pub(crate) async fn open(port: u16, access: Access, gate: &Gate, source: Source) -> Result<Self> {
-        let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
-        let listener = bound.with_context(|| format!("cannot open the debugging port {port}; ask for port 0"))?;
+    pub(crate) fn open(listener: TcpListener, access: Access, gate: &Gate, source: Source) -> Result<Self> {
         let address = listener.local_addr()?;
         gate.reserve_port(address.port());
         let path = format!("/devtools/browser/{}", token::random()?);

@@ -20,14 +20,15 @@ pub(super) use playwright::as_thrown;
 use worlds::Worlds;
 
 /// Each would carry commands, or connections, past the relay.
-const BYPASSES: [&str; 6] = [
+const BYPASSES: [&str; 5] = [
     "Target.sendMessageToTarget",
-    "Target.exposeDevToolsProtocol",
     "Target.setRemoteLocations",
     "Target.openDevTools",
     "Tethering.bind",
     "Extensions.loadUnpacked",
 ];
+const BIDI: &str = "WebDriver BiDi would go round the guard; use classic WebDriver: enable_bidi = False in Selenium, \
+    'wdio:enforceWebDriverClassic': true in WebdriverIO";
 const SCRIPTS: [&str; 7] = [
     "Runtime.evaluate",
     "Runtime.callFunctionOn",
@@ -134,6 +135,7 @@ impl Filter {
             if files.is_empty() { Ok(()) } else { admit(Action::Upload { page, files: &files }) }
         };
         match method {
+            "Target.exposeDevToolsProtocol" => refuse(method, BIDI),
             _ if BYPASSES.contains(&method) => refuse(method, "this command would go round the guard"),
             _ if is_script(method) => {
                 if let Some(files) = playwright::uploaded(call) {

@@ -18,7 +18,9 @@ pub(crate) fn write_har(run: &Run, out: &mut dyn Write) -> Result<()> {
     exchanges.sort_by_key(|exchange| exchange.t);
     lend_cached_answers(&mut exchanges);
     let creator = json!({ "name": "webwitness", "version": env!("CARGO_PKG_VERSION") });
-    write!(out, r#"{{"log":{{"version":"1.2","creator":{creator},"comment":{},"entries":["#, json!(run.manifest.id))?;
+    let unguarded = run.manifest.unguarded().map(|warning| format!("\nwarning: {warning}"));
+    let comment = json!([run.manifest.id.clone()].into_iter().chain(unguarded).collect::<String>());
+    write!(out, r#"{{"log":{{"version":"1.2","creator":{creator},"comment":{comment},"entries":["#)?;
     let bar = progress("exporting", exchanges.len() as u64);
     for (index, exchange) in bar.wrap_iter(exchanges.iter().enumerate()) {
         write!(out, "{}\n{}", if index == 0 { "" } else { "," }, entry(run, exchange)?)?;

@@ -25,7 +25,8 @@ pub(crate) fn write_junit(run: &Run, out: &mut dyn Write) -> Result<()> {
     }
     let mut rest: Vec<_> = events.into_iter().collect();
     rest.sort_by_key(|(step, _)| *step);
-    let rest: Vec<_> = rest.into_iter().flat_map(|(_, events)| events).collect();
+    let warnings = manifest.warnings.iter().map(|text| Event { kind: "warning", text: text.clone() });
+    let rest: Vec<_> = warnings.chain(rest.into_iter().flat_map(|(_, events)| events)).collect();
     let status = match manifest.status {
         Status::Passed => None,
         Status::Failed => Some(failed(NonSuccessKind::Failure, "failed", &overview.detail)),

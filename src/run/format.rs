@@ -8,6 +8,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::foreign::{Fate, ForeignBrowser};
+
 pub(crate) const FORMAT: u32 = 1;
 
 pub(crate) const MANIFEST: &str = "run.json";
@@ -43,9 +45,18 @@ pub(crate) struct Manifest {
     pub(crate) counts: Counts,
     /// Things that a reviewer should know, such as an origin that was not verified.
     pub(crate) warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) foreign_browsers: Vec<ForeignBrowser>,
     /// The approval socket, while the run is live.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) control: Option<PathBuf>,
+}
+
+impl Manifest {
+    /// The browsers that `--foreign-browsers allow` left running. No report or export leaves them out.
+    pub(crate) fn unguarded(&self) -> impl Iterator<Item = &ForeignBrowser> {
+        self.foreign_browsers.iter().filter(|browser| browser.fate == Fate::Allowed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use futures_util::TryFutureExt;
 use futures_util::future::join_all;
+use rustix::process::{Pid, getpgid};
 use tokio::time::timeout;
 
 use super::live_run::LiveRun;
@@ -19,7 +20,7 @@ use crate::locked::Locked;
 use crate::proxy::{Listener, Role};
 use crate::record::{Recorder, Recording};
 use crate::relay::Relay;
-use crate::run::{Freeze, Message, MessageKind, Step};
+use crate::run::{Freeze, Message, MessageKind, Run, Step};
 
 const START_DEADLINE: Duration = Duration::from_secs(60);
 const PROBE_DEADLINE: Duration = Duration::from_secs(20);
@@ -35,6 +36,8 @@ pub(crate) struct Browsers {
     recording: Arc<Recording>,
     /// Those that run, and the latest whether or not it does.
     launched: Mutex<Vec<Arc<Relay>>>,
+    /// Their process groups. It is held during a launch, so that no browser is seen before it is listed.
+    groups: Mutex<Vec<Pid>>,
     /// The browser that no client launched.
     own: tokio::sync::Mutex<Option<Arc<Relay>>>,
     /// Shared by launches, and taken for good by the end of the run, when it becomes false.
@@ -45,8 +48,8 @@ impl Browsers {
     pub(crate) fn new(run: Arc<LiveRun>, program: PathBuf, freeze: Option<Freeze>) -> Arc<Self> {
         let (is_frozen, masks) = (freeze.is_some(), run.settings.mask.clone());
         let recording = Recording::new(run.writer.clone(), run.gate.clone(), run.network.clone(), freeze, masks);
-        let (failure, launched, own) = Default::default();
-        Arc::new(Self { program, is_frozen, failure, run, recording, launched, own, is_open: true.into() })
+        let (failure, launched, groups, own) = Default::default();
+        Arc::new(Self { program, is_frozen, failure, run, recording, launched, groups, own, is_open: true.into() })
     }
 
     /// Starts it at the first call, and again if it has ended.
@@ -78,6 +81,18 @@ impl Browsers {
         Ok(relay)
     }
 
+    pub(super) fn owns(&self, pid: i32) -> bool {
+        let groups = self.groups.locked();
+        Pid::from_raw(pid).and_then(|pid| getpgid(Some(pid)).ok()).is_some_and(|group| groups.contains(&group))
+    }
+
+    /// Whether a client was refused what it cannot work without.
+    pub(super) fn has_refused_a_client(&self) -> bool {
+        Run::open(self.run.writer.dir())
+            .and_then(|run| run.journal())
+            .is_ok_and(|mut entries| entries.any(|entry| entry.is_ok_and(|it| it.method == "CDP")))
+    }
+
     pub(super) fn has_launched(&self) -> bool {
         !self.launched.locked().is_empty()
     }
@@ -101,7 +116,10 @@ impl Browsers {
             Setup { program, settings, scratch: scratch.path(), is_frozen, proxy: listener.address(), spki_hash };
         let plan = Plan::new(launch, &setup)?;
         plan.warnings.iter().cloned().for_each(|warning| writer.warn(warning));
-        let (browser, mut incoming) = Browser::spawn(&plan, cdp, outgoing)?;
+        let (browser, mut incoming) = {
+            let mut groups = self.groups.locked();
+            Browser::spawn(&plan, cdp, outgoing).inspect(|(browser, _)| groups.extend(browser.group))?
+        };
         let relay = Relay::new(browser, recorder, gate.clone());
 
         let (reader, writer, listening) = (relay.clone(), writer.clone(), listener.clone());

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
 use super::live_run::LiveRun;
@@ -28,11 +27,24 @@ const EXECUTABLE_VARIABLES: [&str; 7] = [
     "CHROME_BIN",
 ];
 /// Each would attach a client to a browser that is not ours.
-const DIVERTING_VARIABLES: [&str; 4] =
-    ["PLAYWRIGHT_MCP_CDP_ENDPOINT", "PW_TEST_CONNECT_WS_ENDPOINT", "AGENT_BROWSER_CDP", "AGENT_BROWSER_AUTO_CONNECT"];
+const DIVERTING_VARIABLES: [&str; 8] = [
+    "PLAYWRIGHT_MCP_CDP_ENDPOINT",
+    "PLAYWRIGHT_MCP_EXTENSION",
+    "PW_TEST_CONNECT_WS_ENDPOINT",
+    "AGENT_BROWSER_CDP",
+    "AGENT_BROWSER_AUTO_CONNECT",
+    "AGENT_BROWSER_PROVIDER",
+    "AGENT_BROWSER_ENGINE",
+    "SELENIUM_REMOTE_URL",
+];
 /// These replace a program's trusted roots, where Node's adds to them.
 const TRUST_VARIABLES: [&str; 4] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"];
-const DAEMONS: &str = "agent-browser";
+/// Where clients look for their daemons. One that is already running has a browser of its own.
+const DAEMON_FOLDERS: [(&str, &str); 3] = [
+    ("AGENT_BROWSER_SOCKET_DIR", "agent-browser"),
+    ("PWTEST_DAEMON_SESSION_DIR", "daemons"),
+    ("PWTEST_SOCKETS_DIR", "s"),
+];
 
 pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Result<Environment> {
     let scratch = run.scratch.path();
@@ -47,10 +59,10 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Re
         ("WEBWITNESS_CDP_URL", cdp_url.into()),
         ("PLAYWRIGHT_BROWSERS_PATH", playwright::browsers_folder(scratch, &stand_in).with_context(failed)?.into()),
         ("PLAYWRIGHT_SKIP_BROWSER_GC", "1".into()),
-        ("PLUGIN_DATA", devtools_mcp_settings(scratch, &stand_in).with_context(failed)?.into()),
-        // A daemon that is already running has a browser of its own.
-        ("AGENT_BROWSER_SOCKET_DIR", scratch.join(DAEMONS).into()),
+        ("CD4A_INTERNAL_DAEMON_SESSION_ID", format!("{:x}", std::process::id()).into()),
     ];
+    set.extend(DAEMON_FOLDERS.map(|(name, folder)| (name, scratch.join(folder).into())));
+    set.extend(devtools_mcp_settings(scratch).with_context(failed)?.map(|folder| ("PLUGIN_DATA", folder.into())));
     set.extend(EXECUTABLE_VARIABLES.map(|name| (name, (&stand_in).into())));
     // Playwright MCP would otherwise keep one profile for all runs.
     if std::env::var_os("PLAYWRIGHT_MCP_USER_DATA_DIR").is_none() {
@@ -65,7 +77,6 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Re
         set.extend(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, (&proxy).into())));
         set.extend([
             ("NODE_USE_ENV_PROXY", "1".into()),
-            ("NODE_OPTIONS", node_options(scratch).with_context(failed)?),
             ("NODE_EXTRA_CA_CERTS", node_roots(run).with_context(failed)?.into()),
         ]);
         let bundle = all_roots(run).with_context(failed)?;
@@ -75,6 +86,7 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Re
         set.extend(["NO_PROXY", "no_proxy"].map(|name| (name, endpoint.authority().into())));
         unset.extend(["ALL_PROXY", "all_proxy"]);
     }
+    set.extend(through_task_runners(run, &set).with_context(failed)?);
     Ok(set
         .into_iter()
         .map(|(name, value)| (name, Some(value)))
@@ -82,44 +94,64 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Re
         .collect())
 }
 
-/// agent-browser's daemon would wait for ever at a socket that is about to be removed, and
-/// SIGTERM does not end one whose browser is gone.
-pub(super) fn dismiss_daemons(scratch: &Path) {
-    let files = scratch.join(DAEMONS).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "pid")) {
-        let pid = fs::read_to_string(file).ok().and_then(|text| text.trim().parse().ok()).filter(|pid| *pid > 1);
-        let _ = pid.and_then(Pid::from_raw).map(|pid| kill_process(pid, Signal::KILL));
-    }
+/// Whether a process is a client's daemon, which would outlive the run with no browser.
+pub(super) fn is_daemon(words: &[String]) -> bool {
+    let is_script = |word: &String| {
+        word.ends_with("/cliDaemon.js") || word.contains("chrome-devtools") && word.ends_with("/daemon/daemon.js")
+    };
+    let is_agent_browser =
+        |program: &String| program.rsplit('/').next().is_some_and(|name| name.starts_with("agent-browser"));
+    words.iter().take(3).any(is_script) || words.first().is_some_and(is_agent_browser)
 }
 
-/// chrome-devtools-mcp reads one settings file alone, so ours starts from the user's.
-fn devtools_mcp_settings(scratch: &Path, stand_in: &Path) -> Result<PathBuf> {
+/// The variables that even a task runner passes on, made to bring the others with them.
+fn through_task_runners(run: &LiveRun, set: &[(&str, OsString)]) -> Result<[(&'static str, OsString); 2]> {
+    let scratch = run.scratch.path();
+    let values: serde_json::Map<_, _> =
+        set.iter().map(|(name, value)| ((*name).into(), value.to_string_lossy().into())).collect();
+    fs::write(scratch.join("environment.json"), serde_json::to_vec(&values)?)?;
+    let mut preloads = vec![("lead.cjs", include_str!("lead.cjs"))];
+    preloads.extend(run.settings.proxy_env.then_some(("node-proxy.cjs", include_str!("node-proxy.cjs"))));
+    let mut options = Vec::new();
+    for (name, source) in preloads {
+        fs::write(scratch.join(name), source)?;
+        options.push(format!("--require {}", json!(scratch.join(name).to_string_lossy())));
+    }
+    let options = options.join(" ");
+
+    let names: Vec<_> = set.iter().map(|(name, _)| *name).chain(["NODE_OPTIONS"]).collect();
+    let passed = ["testenv", "env_run_base"].map(|table| format!("{table}.pass_env+={}", names.join(",")));
+    let users = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let joined = |parts: [Option<OsString>; 2], between: &str| {
+        Vec::from_iter(parts.into_iter().flatten()).join(between.as_ref())
+    };
+    Ok([
+        ("NODE_OPTIONS", joined([Some(options.into()), users("NODE_OPTIONS")], " ")),
+        ("TOX_OVERRIDE", joined([users("TOX_OVERRIDE"), Some(passed.join(";").into())], ";")),
+    ])
+}
+
+/// A folder with a copy of the user's chrome-devtools-mcp settings, if they name another browser, less that.
+fn devtools_mcp_settings(scratch: &Path) -> Result<Option<PathBuf>> {
     const NAME: &str = "cd4a.config.json";
     let folder = |name| std::env::var_os(name).map(PathBuf::from);
     let configuration = folder("XDG_CONFIG_HOME").or(std::env::home_dir().map(|home| home.join(".config")));
     let places =
         [folder("PLUGIN_DATA").map(|data| data.join(NAME)), configuration.map(|all| all.join("cd4a/config.json"))];
     let users = places.into_iter().flatten().find_map(|path| fs::read(path).ok());
-    let mut settings =
-        users.and_then(|json| serde_json::from_slice(&json).ok()).filter(Value::is_object).unwrap_or(json!({}));
-    if let Value::Object(fields) = &mut settings {
-        fields.retain(|name, _| {
-            !["channel", "browserUrl", "wsEndpoint", "autoConnect", "userDataDir"].contains(&name.as_str())
-        });
+    let mut settings: serde_json::Map<_, _> =
+        users.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let before = settings.len();
+    settings.retain(|name, _| {
+        !["executablePath", "browserUrl", "wsEndpoint", "autoConnect", "userDataDir"].contains(&name.as_str())
+    });
+    if settings.len() == before {
+        return Ok(None);
     }
-    (settings["executablePath"], settings["isolated"]) = (stand_in.to_string_lossy().into(), true.into());
     let data = scratch.join("plugin");
     fs::create_dir(&data)?;
-    fs::write(data.join(NAME), settings.to_string())?;
-    Ok(data)
-}
-
-fn node_options(scratch: &Path) -> Result<OsString> {
-    let preload = scratch.join("node-proxy.cjs");
-    fs::write(&preload, include_str!("node-proxy.cjs"))?;
-    let mut options = OsString::from(format!("--require {} ", json!(preload.to_string_lossy())));
-    options.push(std::env::var_os("NODE_OPTIONS").unwrap_or_default());
-    Ok(options)
+    fs::write(data.join(NAME), serde_json::to_vec(&settings)?)?;
+    Ok(Some(data))
 }
 
 fn node_roots(run: &LiveRun) -> Result<PathBuf> {

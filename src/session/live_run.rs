@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::control::{self, ControlSocket};
-use super::summary;
+use super::{near_misses, summary};
 use crate::archive;
 use crate::config::{FailOn, Settings};
 use crate::gate::Gate;
@@ -82,6 +82,8 @@ impl LiveRun {
 
     /// Seals the run and sums it up. Once it is sealed, a summary that fails is only a warning.
     pub(crate) fn seal(&self, status: &FinalStatus) -> Result<Run> {
+        let near_misses = near_misses::warnings(self.writer.dir(), &self.settings.policy);
+        near_misses.into_iter().flatten().for_each(|warning| self.writer.warn(warning));
         let digest = self.writer.seal(status)?;
         let run = Run::open(self.writer.dir())?;
         if let Err(error) = summary::print(&run, &digest).and_then(|()| crate::report::append_step_summary(&run)) {

@@ -89,10 +89,15 @@ pub(crate) fn unguarded_browsers() -> Vec<String> {
         .filter_map(|setting| setting.get(1).filter(|_| !is_ours(&setting[2])))
         .map(|key| {
             format!(
-                "{name}:{} sets `{}`, and the browser that it names is not guarded; remove it, or set \
-                 `launchOptions: {{ executablePath: process.env.WEBWITNESS_BROWSER }}`",
+                "{name}:{} sets `{}`, {}",
                 config[..key.start()].matches('\n').count() + 1,
-                key.as_str()
+                key.as_str(),
+                match key.as_str() {
+                    "channel" => "and the run's own browser is used in its place; --browser chooses that",
+                    _ =>
+                        "and the browser that it names is not guarded; remove it, or set \
+                        `launchOptions: { executablePath: process.env.WEBWITNESS_BROWSER }`",
+                }
             )
         })
         .collect()

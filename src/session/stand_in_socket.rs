@@ -17,6 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::browsers::Browsers;
 use super::live_run::LiveRun;
+use super::network::CommandNetwork;
 use crate::accept::next_client;
 use crate::browser::{Frames, Launch, write_frames};
 use crate::gate::Gate;
@@ -45,14 +46,18 @@ pub(crate) enum Reply {
 }
 
 /// Serves until the handle is dropped.
-pub(super) fn open(run: &Arc<LiveRun>, browsers: &Arc<Browsers>) -> Result<AbortOnDropHandle<()>> {
+pub(super) fn open(
+    run: &Arc<LiveRun>,
+    browsers: &Arc<Browsers>,
+    network: &CommandNetwork,
+) -> Result<AbortOnDropHandle<()>> {
     let path = run.scratch.path().join(SOCKET);
     let listener = UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
-    let (run, browsers) = (run.clone(), browsers.clone());
+    let (run, browsers, network) = (run.clone(), browsers.clone(), network.clone());
     Ok(AbortOnDropHandle::new(tokio::spawn(async move {
         loop {
             let stream = next_client(|| listener.accept()).await;
-            tokio::spawn(serve(run.clone(), browsers.clone(), stream));
+            tokio::spawn(serve(run.clone(), browsers.clone(), network.clone(), stream));
         }
     })))
 }
@@ -74,7 +79,7 @@ pub(crate) fn ask(stand_in: &Path, request: &Request) -> Result<(Reply, std::os:
     Ok((reply.map_err(|why| anyhow!(why))?, stream))
 }
 
-async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, stream: UnixStream) -> Result<()> {
+async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, network: CommandNetwork, stream: UnixStream) -> Result<()> {
     let (reader, mut writer) = stream.into_split();
     let (mut reader, mut line) = (BufReader::new(reader), String::new());
     reader.read_line(&mut line).await?;
@@ -90,7 +95,8 @@ async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, stream: UnixStream) -
             let is_piped = launch.flag("remote-debugging-pipe").is_some();
             match browsers.launch(launch).await {
                 Ok(relay) => {
-                    let lent = lend(&relay, &run.gate, port, is_piped, Frames::new(reader), &mut writer).await;
+                    let lent =
+                        lend(&relay, &run.gate, &network, port, is_piped, Frames::new(reader), &mut writer).await;
                     relay.close().await;
                     match lent {
                         Ok(()) => return Ok(()),
@@ -108,6 +114,7 @@ async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, stream: UnixStream) -
 async fn lend(
     relay: &Arc<Relay>,
     gate: &Gate,
+    network: &CommandNetwork,
     port: Option<u16>,
     is_piped: bool,
     mut frames: Frames<BufReader<OwnedReadHalf>>,
@@ -116,7 +123,7 @@ async fn lend(
     let source = relay.clone();
     let source = Box::new(move || std::future::ready(Ok(source.clone())).boxed());
     let endpoint = match port {
-        Some(port) => Some(Endpoint::open(port, Access::Discoverable, gate, source).await?),
+        Some(port) => Some(Endpoint::open(network.listen(port).await?, Access::Discoverable, gate, source)?),
         None => None,
     };
     let connection = if is_piped { Some(relay.connect(None).await?) } else { None };

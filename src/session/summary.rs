@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::run::{Findings, Repeated, Run, Source, Status};
+use crate::run::{Fate, Findings, Repeated, Run, Source, Status};
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, say, shortened};
 
 /// How many findings of one kind are listed before pointing at `show`.
@@ -49,6 +49,9 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     }
     for warning in &manifest.warnings {
         say(format_args!("  {YELLOW}warning{YELLOW:#} {}", printable(warning)));
+    }
+    for browser in manifest.foreign_browsers.iter().filter(|browser| browser.fate == Fate::Spared) {
+        say(format_args!("  {}", printable(&browser.to_string())));
     }
     let here = std::env::current_dir().unwrap_or_default();
     let place = run.dir.strip_prefix(here).unwrap_or(&run.dir).to_string_lossy();

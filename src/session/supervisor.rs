@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::browsers::Browsers;
 use super::child::{Ending, Janitor};
+use super::foreign::Watch;
 use super::live_run::LiveRun;
 use super::reproduction::{self, Baseline};
 use crate::browser;
@@ -18,11 +19,14 @@ use crate::terminal::{BOLD, printable, say};
 /// We could not guard or record.
 pub(crate) const OUR_FAILURE: u8 = 125;
 const CONDITION_HOLDS: u8 = 3;
+const STOPPED_A_BROWSER: &str = "the command started a browser that is not guarded";
 
 pub(crate) struct Supervisor {
     pub(crate) run: Arc<LiveRun>,
     pub(crate) browsers: Arc<Browsers>,
     pub(super) janitor: Janitor,
+    /// Where a command is run.
+    pub(super) watch: Option<Watch>,
     baseline: Option<Baseline>,
 }
 
@@ -36,15 +40,18 @@ impl Supervisor {
         let (id, frozen) = (printable(run.writer.id()), reproduction::announcement(freeze.as_ref()));
         say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
         let (janitor, browsers) = (Janitor::spawn(run.scratch.path())?, Browsers::new(run.clone(), program, freeze));
-        Ok(Self { run, browsers, janitor, baseline })
+        Ok(Self { run, browsers, janitor, watch: None, baseline })
     }
 
     /// Ends the browsers, seals the run, sums it up and cleans up. Returns the run with our exit status.
-    pub(crate) async fn finish(self, ending: Ending) -> Result<(Run, u8)> {
+    pub(crate) async fn finish(mut self, ending: Ending) -> Result<(Run, u8)> {
         self.browsers.close().await;
         self.run.proxy.drain().await;
-        let sealed = self.seal(&ending);
-        super::clients::dismiss_daemons(self.run.scratch.path());
+        let watched = self.watch.take().map_or(Ok(()), Watch::finish);
+        let sealed = self.seal(
+            &watched
+                .map_or_else(|error| Ending::NotStarted { status: OUR_FAILURE, why: error.to_string() }, |()| ending),
+        );
         self.janitor.clean_up();
         sealed
     }
@@ -60,10 +67,18 @@ impl Supervisor {
         }
         let run = self.run.seal(&last)?;
         let has_frozen_page = self.browsers.is_frozen && self.browsers.has_launched();
-        if has_frozen_page && last.status == Status::Failed && matches!(ending, Ending::Exited(1..)) {
+        if has_frozen_page
+            && last.status == Status::Failed
+            && !self.is_failure_explained()
+            && matches!(ending, Ending::Exited(1..))
+        {
             say("if the command passes without webwitness, the freeze may be why: try --clock now, or --no-freeze");
         }
         Ok((run, last.exit_code))
+    }
+
+    fn is_failure_explained(&self) -> bool {
+        self.run.writer.has_stopped_a_browser() || self.browsers.has_refused_a_client()
     }
 
     fn status(&self, ending: &Ending) -> FinalStatus {
@@ -72,6 +87,7 @@ impl Supervisor {
         }
         let is_unused = !self.browsers.has_launched() && self.run.proxy.requests_seen() == 0;
         let last = match ending {
+            _ if self.run.writer.has_stopped_a_browser() => failed(OUR_FAILURE, STOPPED_A_BROWSER.into()),
             Ending::NotStarted { status, why } => failed(*status, why.clone()),
             Ending::Exited(status @ 1..) | Ending::Interrupted { status: status @ 1.., .. } => {
                 failed(*status, format!("the command exited with {status}"))

@@ -17,11 +17,14 @@ if (!process.env.KEEP_RUNS) process.on('exit', () => rmSync(scratchRoot, { recur
 /** A new empty folder, removed when the test file ends unless KEEP_RUNS is set. */
 export const scratch = () => mkdtempSync(join(scratchRoot, 'case-'));
 
+/** In place of the settings of whoever runs the tests. */
+const noSettings = scratch();
+
 /** Starts any program. `stdout` and `stderr` grow as it speaks; `ended` adds its `status`. */
 export function launch(program, args, { cwd = scratch(), env = {}, ...options } = {}) {
   const child = spawn(program, args, {
     cwd,
-    env: { ...process.env, GITHUB_STEP_SUMMARY: undefined, NODE_TEST_CONTEXT: undefined, WEBWITNESS, ...env },
+    env: { ...process.env, GITHUB_STEP_SUMMARY: undefined, NODE_TEST_CONTEXT: undefined, XDG_CONFIG_HOME: noSettings, WEBWITNESS, ...env },
     timeout: 150_000,
     ...options,
   });

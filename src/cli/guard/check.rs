@@ -45,6 +45,8 @@ struct Finding<'a> {
     held: bool,
     reason: &'a str,
     rule: Option<&'a str>,
+    /// The flag, or the file and line, that gave the rule.
+    source: Option<&'a str>,
     operation: Option<&'a str>,
     remedy: Option<&'a str>,
 }
@@ -62,6 +64,7 @@ impl Check {
             held: decision.effect == Effect::Hold,
             reason: &entry.reason,
             rule: entry.rule.as_deref(),
+            source: decision.source.as_ref().map(|source| &*source.name),
             operation: entry.operation.as_deref(),
             remedy: entry.remedy.as_deref(),
         };
@@ -146,6 +149,7 @@ impl Finding<'_> {
         let rows = [
             ("why", Some(self.reason)),
             ("rule", self.rule),
+            ("from", self.source),
             ("operation", self.operation),
             ("approval", self.held.then_some("held for a person while `webwitness watch` is open")),
             ("to allow it", self.remedy),

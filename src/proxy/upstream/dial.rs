@@ -4,6 +4,7 @@
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -11,14 +12,24 @@ use futures_util::stream::FuturesUnordered;
 use tokio::net::{TcpStream, lookup_host};
 
 use crate::gate::Permit;
+use crate::namespace::Namespace;
 use crate::proxy::failure::Failure;
 
 /// How long an address is tried alone before the next joins it, as RFC 8305 advises.
 const HEAD_START: Duration = Duration::from_millis(250);
 
-pub(super) async fn origin(permit: &Permit) -> Result<(TcpStream, IpAddr), Failure> {
+/// A server that an isolated command has started comes before one outside on the same port.
+pub(super) async fn origin(permit: &Permit, isolated: Option<&Arc<Namespace>>) -> Result<(TcpStream, IpAddr), Failure> {
     let addresses = permit.addresses().map_err(|why| Failure::new(why.to_owned()))?;
-    let addresses = addresses.iter().map(|address| SocketAddr::new(*address, permit.port())).collect();
+    let addresses: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, permit.port())).collect();
+    for &address in &addresses {
+        if let Some(socket) = isolated.and_then(|namespace| namespace.socket_towards(address))
+            && let Ok(stream) = socket.connect(address).await
+            && stream.set_nodelay(true).is_ok()
+        {
+            return Ok((stream, address.ip()));
+        }
+    }
     first_to_answer(addresses).await.map_err(|error| {
         let place = permit.authority();
         Failure::new(match error.kind() {

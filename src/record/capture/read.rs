@@ -167,7 +167,7 @@ fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>
 async fn remote(page: &Page, frame: String, session: Session) -> Remote {
     let (snapshot, owner) = tokio::join!(snapshot(&session.within(FRAME_DEADLINE)), page.owner_of(&frame));
     let name = |session: &Session| if session.id == page.session.id { String::new() } else { session.id.to_string() };
-    let owner = owner.map(|(session, node)| (name(&session), *node.inner()));
+    let owner = owner.ok().map(|(session, node)| (name(&session), *node.inner()));
     Remote { url: page.address_of(&frame).unwrap_or_default(), session: name(&session), owner, snapshot }
 }
 
@@ -192,11 +192,11 @@ async fn survey(
     for (frame, url) in subframes.into_iter().filter(|(frame, _)| *frame != page.id) {
         let survey = answers.remove(&frame).and_then(Result::ok);
         if is_sensitive(&url) || (has_masks && survey.is_none()) {
-            whole.masks.extend(page.box_of(&frame).await);
+            whole.masks.extend(page.place_of(&frame, None).await);
         } else if let Some(survey) = survey {
             whole.secrets.extend(survey.secrets);
             for mask in survey.masks {
-                whole.masks.extend(page.in_viewport(&frame, mask).await);
+                whole.masks.extend(page.place_of(&frame, Some(mask)).await);
             }
         }
     }
