@@ -6,19 +6,24 @@ mod comparison;
 mod console;
 mod dom;
 mod edits;
+mod flashes;
 mod json;
+mod layout;
 mod logs;
 mod noise;
 mod options;
+mod pairing;
 mod pixels;
 mod ranking;
 mod requests;
 mod selectors;
+mod sheets;
 mod states;
 mod steps;
 #[cfg(test)]
 mod tests;
 mod text;
+mod traffic;
 mod tree;
 mod words;
 mod work;
@@ -58,9 +63,11 @@ pub(crate) fn compare(a: &Run, b: &Run, options: &Options) -> Result<Comparison>
     for manifest in records.iter().map(|record| &record.run.manifest) {
         work.warnings.extend(manifest.unguarded().map(|browser| format!("in {}, {browser}", manifest.id)));
     }
-    let steps = steps::compare(&mut work, &records)?;
+    let mut steps = steps::compare(&mut work, &records)?;
+    flashes::compare(&mut work, &records, &mut steps);
     let requests = requests::compare(&mut work, &records)?;
     let console_errors = console::compare(&mut work.differ.noise, &records);
+    work.notes.extend(console::new_warnings(&mut work.differ.noise, &records));
     Ok(work.conclude(steps, requests, console_errors))
 }
 

@@ -14,6 +14,7 @@ mod doctor;
 mod driver;
 mod gate;
 mod javascript;
+mod layout;
 mod live;
 mod locked;
 mod logging;

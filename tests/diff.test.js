@@ -44,6 +44,7 @@ test('the text starts with a summary, and has colour only when asked', async () 
     stdout,
     `1 step changed, 1 request changed, 1 console error new
 a → b
+note layout and styles were not compared, since a and b did not record them
 
 step 1: click "Apply"
   p

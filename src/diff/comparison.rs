@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::run::{Capture, Decision, Status, Step};
+use crate::run::{Capture, Decision, Rect, Status, Step, Viewport};
 
 /// Run `a` against run `b`, or one step's before against its after.
 #[derive(Debug, Serialize)]
@@ -15,6 +15,8 @@ pub(crate) struct Comparison {
     pub(crate) b: RunName,
     /// Why differences may not be the app's, such as another viewport.
     pub(crate) warnings: Vec<String>,
+    /// Differences that do not count, such as a slower answer.
+    pub(crate) notes: Vec<String>,
     /// What could not be compared.
     pub(crate) gaps: Vec<String>,
     /// How many distinct differences of each kind were passed over as noise.
@@ -57,10 +59,12 @@ pub(crate) struct StepPair {
     pub(crate) state: State,
     pub(crate) a: Option<StepSide>,
     pub(crate) b: Option<StepSide>,
-    /// Changes to the step's own `label` and `url`.
+    /// Changes to the step's own `label` and `url`, and messages that came and went in one run alone.
     pub(crate) details: Vec<Change>,
     /// The DOM changes that first appear at this step.
     pub(crate) dom: Changes,
+    /// The changes of style and place that first appear at this step, the gravest first.
+    pub(crate) layout: Changes<LayoutChange>,
     /// How many changes of earlier steps still show.
     pub(crate) persisting: usize,
     /// Absent if the screenshots are alike, or differ only as they did at an earlier step.
@@ -76,13 +80,15 @@ pub(crate) struct StepSide {
     pub(crate) url: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unsettled: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) viewport: Option<Viewport>,
     /// The state that was compared.
     pub(crate) capture: Option<Capture>,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Changes {
-    pub(crate) changes: Vec<Change>,
+#[derive(Debug, Serialize)]
+pub(crate) struct Changes<T = Change> {
+    pub(crate) changes: Vec<T>,
     /// How many more there are than are listed.
     pub(crate) omitted: usize,
 }
@@ -99,6 +105,59 @@ pub(crate) struct Change {
     pub(crate) after: Option<String>,
     /// Both texts in one, with the changed words picked out and long unchanged stretches cut.
     pub(crate) words: Vec<Words>,
+    #[serde(flatten)]
+    pub(crate) place: Option<Whereabouts>,
+}
+
+/// A change to how an element looks or where it is.
+#[derive(Debug, Serialize)]
+pub(crate) struct LayoutChange {
+    pub(crate) kind: LayoutKind,
+    pub(crate) path: String,
+    /// The first words in the element.
+    pub(crate) words: String,
+    /// Such as `color: black → white`, or `is covered by div#veil`.
+    pub(crate) what: String,
+    /// Each is absent where `what` says it all.
+    pub(crate) property: Option<String>,
+    pub(crate) before: Option<String>,
+    pub(crate) after: Option<String>,
+    /// The declaration's file and line.
+    pub(crate) source: Option<String>,
+    /// How many more elements changed in the same way.
+    pub(crate) others: usize,
+    /// How many elements it pushed along.
+    pub(crate) moved: usize,
+    #[serde(flatten)]
+    pub(crate) place: Option<Whereabouts>,
+}
+
+/// The gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LayoutKind {
+    Hidden,
+    Covered,
+    Unscrollable,
+    Clipped,
+    Unreadable,
+    Shown,
+    Font,
+    /// What a canvas or a pseudo-element shows.
+    Content,
+    Style,
+    Size,
+    Position,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Whereabouts {
+    /// In CSS pixels from the screenshot's corner: `b`'s, unless only `a` has the element.
+    #[serde(rename = "box")]
+    pub(crate) rect: Rect,
+    /// Such as `2,560 px below the screen`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) off_screen: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -108,6 +167,8 @@ pub(crate) enum ChangeKind {
     Attribute,
     Added,
     Removed,
+    /// Its children are the same ones in another order.
+    Moved,
 }
 
 /// A stretch of text that is `same`, `removed` or `added`.
@@ -127,6 +188,8 @@ pub(crate) struct PixelChange {
     pub(crate) regions: Vec<Region>,
     /// The change fits normalised or ignored content that the page shows, and so does not count.
     pub(crate) excused: bool,
+    /// The elements beneath the regions.
+    pub(crate) elements: Vec<String>,
     /// The diff image, if one was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) image: Option<PathBuf>,
@@ -154,12 +217,17 @@ pub(crate) struct RequestChange {
     pub(crate) count: usize,
     pub(crate) a: Option<RequestSide>,
     pub(crate) b: Option<RequestSide>,
+    /// Among those of the response that change what a browser does.
+    pub(crate) headers: Changes,
     pub(crate) request_body: Changes,
     pub(crate) response_body: Changes,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct RequestSide {
+    /// Such as `broke off`, or `made 60 times`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) remark: Option<String>,
     pub(crate) step: Option<u32>,
     pub(crate) status: Option<u16>,
     pub(crate) decision: Decision,
@@ -190,11 +258,33 @@ impl StepPair {
 impl StepSide {
     pub(super) fn new(step: &Step, capture: Option<&Capture>) -> Self {
         let Step { action, label, url, unsettled, .. } = step.clone();
-        Self { step: step.step, tab: step.tab, action, label, url, unsettled, capture: capture.cloned() }
+        Self {
+            step: step.step,
+            tab: step.tab,
+            action,
+            label,
+            url,
+            unsettled,
+            viewport: step.viewport,
+            capture: capture.cloned(),
+        }
     }
 }
 
-impl Changes {
+impl Change {
+    /// With no words picked out.
+    pub(super) fn whole(kind: ChangeKind, path: String, before: Option<String>, after: Option<String>) -> Self {
+        Self { kind, path, attribute: None, before, after, words: Vec::new(), place: None }
+    }
+}
+
+impl<T> Default for Changes<T> {
+    fn default() -> Self {
+        Self { changes: Vec::new(), omitted: 0 }
+    }
+}
+
+impl<T> Changes<T> {
     pub(crate) fn count(&self) -> usize {
         self.changes.len() + self.omitted
     }

@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::align::{self, Pair, hash};
+use super::align::{Pair, hash};
 use super::comparison::{Change, ChangeKind, Changes};
 use super::noise::{Noise, Period, Place, Value};
 use super::options::Options;
-use super::tree::{Line, MAX_SHOWN_CHARACTERS, Node, Tree};
+use super::pairing::pair_nodes;
+use super::tree::{Line, MAX_SHOWN_CHARACTERS, TEXT, Tree};
 use super::{dom, json, words};
 use crate::clock;
 use crate::terminal::shortened;
@@ -31,11 +32,27 @@ pub(super) type Standing = HashMap<u64, usize>;
 pub(super) struct Edits {
     /// Those that were not standing already.
     pub(super) fresh: Changes,
-    /// Whether any of those is more than an animation could make.
-    pub(super) has_substance: bool,
+    /// The shapes of the texts that each side alone has, among those.
+    pub(super) words: [Vec<u64>; 2],
     pub(super) persisting: usize,
     pub(super) standing: Standing,
     pub(super) unequal: Unequal,
+    pub(super) touched: Vec<(Pair, Touch)>,
+}
+
+/// Why a pair of nodes may look different.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Touch {
+    /// With its place among the listed changes.
+    Fresh(usize),
+    Persisting,
+    Noise,
+}
+
+/// Two DOM files, lined up.
+pub(super) struct Pairing {
+    pub(super) trees: [Tree; 2],
+    pub(super) pairs: Vec<Pair>,
 }
 
 /// What was passed over in the DOM, but will differ in a screenshot.
@@ -49,7 +66,8 @@ struct Edit<'a> {
     kind: ChangeKind,
     tree: &'a Tree,
     node: usize,
-    /// Absent if the whole node came or went.
+    pair: Pair,
+    /// Absent if the whole node came or went, or its children changed places.
     field: Option<FieldEdit<'a>>,
 }
 
@@ -78,16 +96,24 @@ impl<'a> Differ<'a> {
         if old == new && self.noise.options.selectors.is_empty() {
             return Edits::default();
         }
-        let [old, new] = [old, new].map(|file| self.reader.read(file, &self.noise));
-        let mut edits = self.trees(&old, &new, standing);
-        edits.unequal.elements = self.unequal_ignored(&old, &new).max(self.unequal_ignored(&new, &old));
-        edits
+        self.pages([old, new], standing, false).0
     }
 
-    /// `None` unless both are JSON or forms.
-    pub(super) fn json(&mut self, old: &[u8], new: &[u8]) -> Option<Edits> {
-        let (old, new) = (json::read(old, &self.noise)?, json::read(new, &self.noise)?);
-        Some(self.trees(&old, &new, &Standing::new()))
+    /// With `has_layout`, style sheets are left to be judged by what they compute to.
+    pub(super) fn pages(&mut self, files: [&str; 2], standing: &Standing, has_layout: bool) -> (Edits, Pairing) {
+        let [old, new] = files.map(|file| self.reader.read(file, &self.noise));
+        let (mut edits, pairs) = self.trees(&old, &new, standing, has_layout && !self.noise.options.raw);
+        edits.unequal.elements = self.unequal_ignored(&old, &new).max(self.unequal_ignored(&new, &old));
+        (edits, Pairing { trees: [old, new], pairs })
+    }
+
+    pub(super) fn read(&mut self, file: &str) -> Tree {
+        self.reader.read(file, &self.noise)
+    }
+
+    pub(super) fn json(&mut self, old: &serde_json::Value, new: &serde_json::Value) -> Changes {
+        let [old, new] = [old, new].map(|value| json::tree(value, &self.noise));
+        self.trees(&old, &new, &Standing::new(), false).0.fresh
     }
 
     /// The change to a text that stands alone, such as a step's label.
@@ -98,21 +124,41 @@ impl<'a> Differ<'a> {
         (field.expected != new.text).then(|| field.describe(ChangeKind::Text, path.to_owned(), self.deadline()))
     }
 
-    fn trees(&mut self, old: &Tree, new: &Tree, standing: &Standing) -> Edits {
+    fn trees(&mut self, old: &Tree, new: &Tree, standing: &Standing, skips_styles: bool) -> (Edits, Vec<Pair>) {
         let deadline = self.deadline();
-        let pairs = pair_nodes(old, new, deadline);
+        let (pairs, reordered) = pair_nodes(old, new, deadline);
         let mut edits = Edits::default();
-        for edit in self.find_edits(old, new, &pairs, &mut edits.unequal) {
+        let moved = reordered.into_iter().map(|(a, b)| Edit {
+            kind: ChangeKind::Moved,
+            tree: new,
+            node: b,
+            pair: (Some(a), Some(b)),
+            field: None,
+        });
+        for edit in self.find_edits(old, new, &pairs, &mut edits).into_iter().chain(moved) {
+            if skips_styles
+                && edit.tree.lineage(edit.node).take(2).any(|node| edit.tree.nodes[node].line.tag == "style")
+            {
+                self.noise.count("style sheet edit", edit.key());
+                continue;
+            }
             let key = edit.key();
             let count = edits.standing.entry(key).or_default();
             *count += 1;
             if standing.get(&key).is_some_and(|earlier| *count <= *earlier) {
                 edits.persisting += 1;
+                edits.touched.push((edit.pair, Touch::Persisting));
                 continue;
             }
-            edits.has_substance = edits.has_substance || !edit.could_be_motion();
+            edits.touched.push((edit.pair, Touch::Fresh(edits.fresh.count())));
+            for (words, (tree, node)) in edits.words.iter_mut().zip([(old, edit.pair.0), (new, edit.pair.1)]) {
+                let nodes =
+                    node.into_iter().filter(|_| !matches!(edit.kind, ChangeKind::Attribute | ChangeKind::Moved));
+                let lines = nodes.flat_map(|node| tree.subtree(node)).map(|node| &tree.nodes[node].line);
+                words.extend(lines.filter(|line| line.tag == TEXT).map(|line| line.shape));
+            }
             if edits.fresh.changes.len() < MAX_LISTED {
-                edits.fresh.changes.push(edit.describe(deadline));
+                edits.fresh.changes.push(edit.describe(old, deadline));
             } else {
                 edits.fresh.omitted += 1;
             }
@@ -120,10 +166,11 @@ impl<'a> Differ<'a> {
         if clock::now() > deadline {
             self.patience /= 2;
         }
-        edits
+        (edits, pairs)
     }
 
-    fn find_edits<'t>(&mut self, old: &'t Tree, new: &'t Tree, pairs: &[Pair], unequal: &mut Unequal) -> Vec<Edit<'t>> {
+    /// Notes in `found` the noise that shows.
+    fn find_edits<'t>(&mut self, old: &'t Tree, new: &'t Tree, pairs: &[Pair], found: &mut Edits) -> Vec<Edit<'t>> {
         let lines = |(a, b): &Pair| Some((&old.nodes[(*a)?].line, &new.nodes[(*b)?].line));
         let values = pairs.iter().filter_map(lines).flat_map(|(old, new)| {
             let noisy = old.fields.iter().filter(|(_, value)| !value.is_plain());
@@ -131,12 +178,24 @@ impl<'a> Differ<'a> {
         });
         let renaming = self.noise.renaming(values);
         let mut edits = Vec::new();
-        for pair in pairs {
-            let (node, old_line, new_line) = match *pair {
+        for &pair in pairs {
+            let (node, old_line, new_line) = match pair {
                 (Some(a), Some(b)) => (b, &old.nodes[a].line, &new.nodes[b].line),
                 (removed, added) => {
-                    edits.extend(removed.map(|node| Edit { kind: ChangeKind::Removed, tree: old, node, field: None }));
-                    edits.extend(added.map(|node| Edit { kind: ChangeKind::Added, tree: new, node, field: None }));
+                    edits.extend(removed.map(|node| Edit {
+                        kind: ChangeKind::Removed,
+                        tree: old,
+                        node,
+                        pair,
+                        field: None,
+                    }));
+                    edits.extend(added.map(|node| Edit {
+                        kind: ChangeKind::Added,
+                        tree: new,
+                        node,
+                        pair,
+                        field: None,
+                    }));
                     continue;
                 }
             };
@@ -147,7 +206,10 @@ impl<'a> Differ<'a> {
                 let mut expected = was.map(|was| was.text.clone()).unwrap_or_default();
                 if let (Some(was), Some(now)) = (was, now) {
                     let had_noise = self.noise.count_between(was, now, Some(&renaming));
-                    unequal.texts += usize::from(had_noise && now.place == Place::Shown && new.is_in_view(node));
+                    if had_noise && now.place == Place::Shown && new.is_in_view(node) {
+                        found.unequal.texts += 1;
+                        found.touched.push((pair, Touch::Noise));
+                    }
                     expected = self.noise.translate(was, now, &renaming);
                     if expected == now.text {
                         continue;
@@ -158,6 +220,7 @@ impl<'a> Differ<'a> {
                     kind,
                     tree: new,
                     node,
+                    pair,
                     field: Some(FieldEdit { name, old: was, new: now, expected }),
                 });
             }
@@ -167,11 +230,11 @@ impl<'a> Differ<'a> {
 
     /// How many of the elements ignored in `tree` may look different in `other`.
     fn unequal_ignored(&mut self, tree: &Tree, other: &Tree) -> usize {
-        let same: HashSet<_> = other.ignored.iter().map(|(content, _)| content).collect();
-        for (place, _) in tree.ignored.iter().enumerate().filter(|(_, (content, _))| !same.contains(content)) {
+        let same: HashSet<_> = other.ignored.iter().map(|it| it.content).collect();
+        for (place, _) in tree.ignored.iter().enumerate().filter(|(_, it)| !same.contains(&it.content)) {
             self.noise.count("ignored element", place);
         }
-        tree.ignored.iter().filter(|(content, is_drawn)| *is_drawn || !same.contains(content)).count()
+        tree.ignored.iter().filter(|it| it.is_drawn || !same.contains(&it.content)).count()
     }
 }
 
@@ -184,21 +247,23 @@ impl Edit<'_> {
         hash((self.kind, self.tree.setting(self.node), what))
     }
 
-    fn could_be_motion(&self) -> bool {
-        match &self.field {
-            Some(field) => ["class", "style", "transform", "opacity", "d"].contains(&field.name),
-            None => self.tree.subtree(self.node).all(|node| self.tree.nodes[node].line.text_of("").is_none()),
-        }
-    }
-
-    fn describe(&self, deadline: Instant) -> Change {
+    fn describe(&self, old: &Tree, deadline: Instant) -> Change {
         let (kind, path) = (self.kind, self.tree.path(self.node));
         if let Some(field) = &self.field {
             return field.describe(kind, path, deadline);
         }
+        if let (ChangeKind::Moved, Some(was)) = (kind, self.pair.0) {
+            let order = |tree: &Tree, node| {
+                Some(shortened(
+                    &tree.children(node).take(8).map(|child| tree.words(child)).collect::<Vec<_>>().join(", "),
+                    200,
+                ))
+            };
+            return Change::whole(kind, path, order(old, was), order(self.tree, self.node));
+        }
         let quoted = Some(self.tree.quote(self.node));
         let (before, after) = if kind == ChangeKind::Added { (None, quoted) } else { (quoted, None) };
-        Change { kind, path, attribute: None, before, after, words: Vec::new() }
+        Change::whole(kind, path, before, after)
     }
 }
 
@@ -207,41 +272,8 @@ impl FieldEdit<'_> {
         let [before, after] = [self.old, self.new].map(|value| Some(shortened(&value?.text, MAX_SHOWN_CHARACTERS)));
         let words = words::between(&self.expected, self.new.map_or("", |new| &new.text), deadline);
         let attribute = (kind == ChangeKind::Attribute).then(|| self.name.to_owned());
-        Change { kind, path, attribute, before, after, words }
+        Change { attribute, words, ..Change::whole(kind, path, before, after) }
     }
-}
-
-/// The nodes of both trees in document order. The descendants of one without a partner are left out.
-fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> Vec<Pair> {
-    let (mut pairs, mut pending) = (Vec::with_capacity(new.nodes.len()), vec![(Some(0), Some(0))]);
-    while let Some(pair) = pending.pop() {
-        let (Some(a), Some(b)) = pair else {
-            pairs.push(pair);
-            continue;
-        };
-        if old.nodes[a].shape == new.nodes[b].shape && old.subtree(a).len() == new.subtree(b).len() {
-            pairs.extend(old.subtree(a).map(Some).zip(new.subtree(b).map(Some)));
-            continue;
-        }
-        pairs.push(pair);
-        let (olds, news): (Vec<_>, Vec<_>) = (old.children(a).collect(), new.children(b).collect());
-        let shapes =
-            |tree: &Tree, nodes: &[usize]| nodes.iter().map(|&node| tree.nodes[node].shape).collect::<Vec<_>>();
-        let alike = |a: usize, b: usize| fingerprint(&old.nodes[olds[a]], &new.nodes[news[b]]);
-        let children = align::in_order(&shapes(old, &olds), &shapes(new, &news), deadline, alike);
-        pending.extend(children.into_iter().rev().map(|(a, b)| (a.map(|a| olds[a]), b.map(|b| news[b]))));
-    }
-    pairs
-}
-
-/// 0 for different tags; otherwise more, the more that start tags and contents have in common.
-fn fingerprint(old: &Node, new: &Node) -> u32 {
-    if old.line.tag != new.line.tag {
-        return 0;
-    }
-    let shared = (old.sketch & new.sketch).count_ones() * 16 / (old.sketch | new.sketch).count_ones();
-    let has_same_id = old.line.text_of("id").is_some_and(|id| new.line.text_of("id") == Some(id));
-    1 + shared + 4 * u32::from(old.line.shape == new.line.shape) + 16 * u32::from(has_same_id)
 }
 
 fn fields_of_both<'t>(

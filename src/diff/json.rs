@@ -1,6 +1,5 @@
-//! Reads a JSON or form body into a tree, with members in key order.
+//! Makes a tree of JSON, with members in key order.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde_json::Value as Json;
@@ -9,11 +8,8 @@ use super::dom::is_token;
 use super::noise::{Form, Noise, Place, is_timing_name};
 use super::tree::{ITEM, Line, Syntax, Tree};
 
-/// `None` if `body` is neither.
-pub(super) fn read(body: &[u8], noise: &Noise) -> Option<Tree> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let root = serde_json::from_slice(body).ok().or_else(|| form(body))?;
-    let (mut lines, mut pending) = (Vec::new(), vec![(0, "$".to_owned(), &root)]);
+pub(super) fn tree(root: &Json, noise: &Noise) -> Tree {
+    let (mut lines, mut pending) = (Vec::new(), vec![(0, "$".to_owned(), root)]);
     while let Some((parent, tag, json)) = pending.pop() {
         let place = lines.len() + 1;
         let text = match json {
@@ -41,20 +37,7 @@ pub(super) fn read(body: &[u8], noise: &Noise) -> Option<Tree> {
         };
         lines.push((parent, Rc::new(Line::new(tag, vec![(String::new(), value)]))));
     }
-    Some(Tree::new(Syntax::Json, lines))
-}
-
-/// URL-encoded fields as an object. The values of a repeated name make an array.
-fn form(body: &[u8]) -> Option<Json> {
-    let is_field = |field: &[u8]| field.contains(&b'=') && field.iter().all(u8::is_ascii_graphic);
-    body.split(|byte| *byte == b'&').all(is_field).then(|| {
-        let mut fields = BTreeMap::<_, Vec<_>>::new();
-        for (name, value) in url::form_urlencoded::parse(body) {
-            fields.entry(name).or_default().push(Json::from(value));
-        }
-        let member = |values| <[Json; 1]>::try_from(values).map_or_else(Json::Array, |[only]| only);
-        fields.into_iter().map(|(name, values)| (name, member(values))).collect()
-    })
+    Tree::new(Syntax::Json, lines)
 }
 
 /// Whether one of the user's patterns matches from the member's key to the end of its value.

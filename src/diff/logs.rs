@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::noise::Period;
-use crate::run::{Exchange, Message, MessageKind, Run, Status, Step, header};
+use super::traffic::slimmed;
+use crate::run::{Exchange, Message, MessageKind, Run, Status, Step, TAB_CLOSED};
 use crate::terminal::counted;
 
 /// A run's logs, as far as a diff needs them.
@@ -13,21 +14,34 @@ pub(super) struct Logs<'a> {
     pub(super) run: &'a Run,
     pub(super) period: Period,
     pub(super) steps: Vec<Step>,
-    /// Without their headers, which are not compared.
+    steps_read: u64,
+    /// With only the headers and bodies that are compared.
     pub(super) exchanges: Vec<Exchange>,
-    /// Errors and gaps.
+    /// Errors, warnings, flashes and gaps.
     pub(super) messages: Vec<Message>,
 }
 
 impl<'a> Logs<'a> {
     pub(super) fn read(run: &'a Run) -> Result<Self> {
-        let steps = run.steps()?;
+        let mut steps = run.steps()?;
+        let steps_read = steps.len() as u64;
+        // A tab that is opened only for a download may close before it is captured, or even noticed.
+        steps.retain(|step| {
+            !(step.action == "popup"
+                && step.after.is_none()
+                && step.gap.as_ref().is_some_and(|gap| gap.ends_with(TAB_CLOSED)))
+        });
         let exchanges = run.exchanges()?.map(|exchange| exchange.map(slimmed)).collect::<Result<Vec<_>>>()?;
-        let is_chatter = |message: &Message| !message.is_error() && message.kind != MessageKind::Gap;
+        let is_chatter = |message: &Message| {
+            !message.is_error()
+                && message.level != "warning"
+                && message.kind != MessageKind::Flash
+                && message.kind != MessageKind::Gap
+        };
         let messages = run.messages()?.filter(|message| !message.as_ref().is_ok_and(is_chatter));
         let times = steps.iter().map(|step| step.t).chain(exchanges.iter().map(|exchange| exchange.t));
         let period = Period::of(&run.manifest, times.max().unwrap_or_default());
-        Ok(Self { run, period, steps, exchanges, messages: messages.collect::<Result<_>>()? })
+        Ok(Self { run, period, steps, steps_read, exchanges, messages: messages.collect::<Result<_>>()? })
     }
 
     pub(super) fn gaps(&self) -> Vec<String> {
@@ -37,7 +51,7 @@ impl<'a> Logs<'a> {
             Status::Interrupted => Some("the run was interrupted"),
             Status::Incomplete => Some("the run is incomplete, as its recorder died"),
         };
-        let (found, sealed) = (self.steps.len() as u64, self.run.manifest.counts.steps);
+        let (found, sealed) = (self.steps_read, self.run.manifest.counts.steps);
         let lost = (found < sealed).then(|| format!("only {found} of its {} can be read", counted(sealed, "step")));
         let of_run = unfinished.into_iter().chain(lost.as_deref()).map(|why| (None, why));
         let of_steps = self.steps.iter().filter_map(|step| Some((Some(step.step), step.gap.as_deref()?)));
@@ -74,15 +88,4 @@ pub(super) fn conditions(record: &Logs) -> [(&'static str, Option<String>); 6] {
         ("timers", freeze.map(|freeze| if freeze.stepped_timers { "stepped" } else { "real" }.into())),
         ("outcomes", has_ended.then(|| manifest.status.to_string())),
     ]
-}
-
-/// Keeps only the bodies that are compared, and no headers.
-pub(super) fn slimmed(mut exchange: Exchange) -> Exchange {
-    let media_type = |headers: Vec<_>| header(&headers, "content-type").unwrap_or_default().to_ascii_lowercase();
-    // `fetch` labels a string as plain text, so JSON is often sent that way.
-    let sent = media_type(std::mem::take(&mut exchange.request_headers));
-    exchange.request_body.take_if(|_| !["json", "text/plain", "urlencoded"].iter().any(|kind| sent.contains(kind)));
-    let received = media_type(std::mem::take(&mut exchange.response_headers));
-    exchange.response_body.take_if(|_| !received.contains("json"));
-    exchange
 }

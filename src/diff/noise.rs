@@ -206,6 +206,16 @@ impl Value {
         names.fold(self.shape(), |sum, (_, span)| hash((sum, &self.text[span.clone()])))
     }
 
+    pub(super) fn without_noise(&self) -> String {
+        let (starts, ends) =
+            (self.spans.iter().map(|(_, span)| span.end), self.spans.iter().map(|(_, span)| span.start));
+        [0].into_iter()
+            .chain(starts)
+            .zip(ends.chain([self.text.len()]))
+            .map(|(start, end)| &self.text[start..end])
+            .collect()
+    }
+
     pub(super) fn is_plain(&self) -> bool {
         self.spans.is_empty()
     }
@@ -231,7 +241,9 @@ fn without_overlaps(spans: Vec<(Form, Range<usize>)>) -> Vec<(Form, Range<usize>
     let mut kept = BTreeMap::<usize, (Form, Range<usize>)>::new();
     for (form, span) in spans {
         let before_end = kept.range(..span.end).next_back();
-        if !span.is_empty() && before_end.is_none_or(|(_, (_, other))| other.end <= span.start) {
+        if (!span.is_empty() || form == Form::CacheBuster)
+            && before_end.is_none_or(|(_, (_, other))| other.end <= span.start)
+        {
             kept.insert(span.start, (form, span));
         }
     }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::comparison::{PixelChange, Region};
 use super::edits::Unequal;
+use crate::run::{Rect, Viewport};
 
 const MAX_PIXELS: u64 = 64 << 20;
 /// Changed pixels in touching squares of this size make one region.
@@ -50,17 +51,28 @@ impl Pictures {
         Ok(Self { old, new, width, height })
     }
 
-    /// The change, and whether it is too faint and small to be anything but antialiasing.
-    pub(super) fn change(&self) -> Option<(PixelChange, bool)> {
+    /// How many of its pixels make one CSS pixel.
+    pub(super) fn scale(&self, viewport: Option<Viewport>) -> f64 {
+        viewport.map_or(1.0, |viewport| self.new.row_bytes as f64 / 3.0 / f64::from(viewport.width.max(1)))
+    }
+
+    /// The change outside the `excused` rectangles of pixels, and whether it is too faint and small to be anything
+    /// but antialiasing.
+    pub(super) fn change(&self, excused: &[Rect]) -> Option<(PixelChange, bool)> {
+        // Casts saturate, which clips a rectangle at the top and the left.
+        let span = |start: f64, length: f64| start.floor() as usize..(start + length).ceil() as usize;
         let columns = self.width.div_ceil(TILE);
         let mut tiles = vec![None; columns * self.height.div_ceil(TILE)];
         let (mut changed, mut is_faint) = (0, true);
         for y in 0..self.height {
             let (old, new) = (self.old.row(y), self.new.row(y));
+            let on_row = excused.iter().filter(|rect| span(rect.y, rect.height).contains(&y));
+            let excused: Vec<_> =
+                if old == new { continue } else { on_row.map(|rect| span(rect.x, rect.width)).collect() };
             for column in (0..columns).filter(|&column| stretch(old, column) != stretch(new, column)) {
                 for x in column * TILE..(column + 1) * TILE {
                     let (was, now) = (pixel(old, x), pixel(new, x));
-                    if was == now {
+                    if was == now || excused.iter().any(|span| span.contains(&x)) {
                         continue;
                     }
                     changed += 1;
@@ -74,8 +86,10 @@ impl Pictures {
         }
         let (width, height) = (self.width as u32, self.height as u32);
         let regions = regions(tiles, columns);
-        (changed > 0)
-            .then_some((PixelChange { changed, width, height, regions, excused: false, image: None }, is_faint))
+        (changed > 0).then_some((
+            PixelChange { changed, width, height, regions, excused: false, elements: Vec::new(), image: None },
+            is_faint,
+        ))
     }
 
     /// A PNG of the new screenshot, faded, with the changed pixels picked out.
@@ -98,8 +112,8 @@ impl Pictures {
 }
 
 impl PixelChange {
-    /// Whether what was passed over in the DOM could account for all of this. A run does not record
-    /// where each element is, so this goes by size: a band across the page for each.
+    /// Whether what was passed over in the DOM could account for all of this. For runs with no
+    /// layout, so it goes by size: a band across the page for each.
     pub(super) fn fits(&self, unequal: Unequal, css_width: Option<u32>) -> bool {
         let mut bands = Vec::<(u32, u32)>::new();
         for region in &self.regions {

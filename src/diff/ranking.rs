@@ -33,7 +33,7 @@ fn obscurity(change: &Change) -> u8 {
     match (change.kind, change.attribute.as_deref()) {
         _ if tag.is_some_and(|tag| UNSEEN.contains(&tag)) => 5,
         (ChangeKind::Added, _) if change.after.as_ref().is_some_and(|added| added.starts_with('<')) => 1,
-        (ChangeKind::Text | ChangeKind::Added, _) => 0,
+        (ChangeKind::Text | ChangeKind::Added | ChangeKind::Moved, _) => 0,
         (_, Some(name)) if STATES.contains(&name) => 1,
         (_, None) => 2,
         (_, Some("class" | "style")) => 3,

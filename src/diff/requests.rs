@@ -1,20 +1,27 @@
 //! Pairs the requests of two runs. Their order, their step and who answered them depend on timing
 //! and on caches, so none of these is compared.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::align::{Unordered, hash};
-use super::comparison::{Changes, RequestChange, RequestSide, State};
+use super::comparison::{RequestChange, RequestSide, State};
 use super::json;
 use super::logs::Logs;
 use super::noise::{Place, Value};
+use super::traffic::{bodies, headers};
 use super::work::Work;
-use crate::run::{Body, Decision, Exchange, Kind, Run};
+use crate::run::{BROKE_OFF, Body, Decision, Exchange, Kind, Source};
+use crate::terminal::counted;
 
-/// A larger JSON body is compared by its hash alone.
-const MAX_JSON_BYTES: usize = 8 << 20;
+/// A request that is left unanswered for this much longer than the other run's took has hung.
+const HANG_MS: f64 = 3000.0;
+/// An answer that takes this much longer, and this many times as long, is worth a note.
+const SLOWER: (f64, f64) = (1000.0, 3.0);
+/// A read is made many times over if it comes this much more often, and in quick succession, unlike a poll.
+const FLOOD: (usize, usize) = (10, 4);
+const FLOOD_INTERVAL_MS: u64 = 250;
 
 struct Request<'a> {
     exchange: &'a Exchange,
@@ -31,13 +38,28 @@ pub(super) fn compare(work: &mut Work, [a, b]: &[Logs; 2]) -> Result<Vec<Request
     let mut matching = Unordered::new(old.iter().collect(), new.iter().collect());
     let noise = &work.differ.noise;
     let fits = |old: &&Request, new: &&Request| noise.alike(&old.url, &new.url);
+    matching.pair_by(
+        |it| {
+            hash((
+                it.target,
+                it.outcome(),
+                it.shapes,
+                it.is_broken(),
+                Vec::from_iter(headers::of(it.exchange).into_keys()),
+                it.exchange.source == Source::Network,
+                it.url.without_cache_busters(),
+            ))
+        },
+        fits,
+    );
     matching.pair_by(|it| hash((&it.exchange.url, it.target, it.outcome(), it.shapes)), fits);
     matching.pair_by(|it| hash((it.target, it.outcome(), it.shapes)), fits);
     matching.pair_by(|it| hash((it.target, it.outcome(), it.shapes[0])), fits);
     matching.pair_by(|it| hash((it.target, it.shapes[0])), fits);
     matching.pair_by(|it| it.target, fits);
 
-    let (mut changes, mut paired_reads) = (Vec::new(), HashSet::new());
+    let (mut changes, mut paired_reads) = (floods([&old, &new]), HashSet::new());
+    let paired_writes: HashSet<_> = matching.pairs.iter().map(|(_, new)| (new.target, new.shapes[0])).collect();
     for (old, new) in matching.pairs {
         work.differ.noise.count_between(&old.url, &new.url, None);
         paired_reads.extend([old, new].into_iter().flat_map(Request::repeats));
@@ -49,11 +71,13 @@ pub(super) fn compare(work: &mut Work, [a, b]: &[Logs; 2]) -> Result<Vec<Request
             if !noise.options.raw && request.repeats().next().is_some_and(|key| paired_reads.contains(&key)) {
                 noise.count("repeated read", (state, place));
             } else {
-                changes.push(request.change(state));
+                let is_again = request.exchange.kind == Kind::Write
+                    && paired_writes.contains(&(request.target, request.shapes[0]));
+                changes.push(request.change(state, is_again.then(|| "a repeat of the same write".into())));
             }
         }
     }
-    changes.sort_by_key(|change| change.b.or(change.a).and_then(|side| side.step));
+    changes.sort_by_key(|change| change.b.as_ref().or(change.a.as_ref()).and_then(|side| side.step));
     Ok(folded(changes))
 }
 
@@ -66,11 +90,13 @@ fn requests<'a>(
     let mut requests = Vec::new();
     for exchange in record.exchanges.iter().filter(|exchange| !is_unbidden(exchange)) {
         let mut shapes = [None; 2];
-        for (shape, body) in shapes.iter_mut().zip(bodies(exchange)) {
+        for (shape, body) in shapes.iter_mut().zip(bodies_of(exchange)) {
             let Some((body, name)) = body.and_then(|body| Some((body, body.sha256.as_deref()?))) else { continue };
             if !known.contains_key(name) {
-                let tree = read_json(work, record.run, body)?.and_then(|json| json::read(&json, &work.differ.noise));
-                known.insert(name, tree.map(|tree| tree.nodes[0].shape));
+                let data =
+                    if bodies::is_picture_or_font(exchange) { None } else { bodies::read(work, record.run, body)? };
+                let data = data.and_then(|bytes| bodies::structured(&bytes));
+                known.insert(name, data.map(|data| json::tree(&data, &work.differ.noise).nodes[0].shape));
             }
             *shape = known[name];
         }
@@ -91,60 +117,72 @@ pub(super) fn is_unbidden(exchange: &Exchange) -> bool {
 }
 
 fn compare_pair(work: &mut Work, old: &Request, new: &Request) -> Result<Option<RequestChange>> {
-    let mut change = RequestChange { a: Some(old.side()), ..new.change(State::Changed) };
+    let (exchanges, endings) = ([old.exchange, new.exchange], [old.ending(new), new.ending(old)]);
     let ((old_decision, old_status), (new_decision, new_status)) = (old.outcome(), new.outcome());
-    // No status means that the page left, or the run ended, before the answer came.
-    let has_new_outcome = old_decision != new_decision || old_status.zip(new_status).is_some_and(|(a, b)| a != b);
-    let bodies = bodies(old.exchange).into_iter().zip(bodies(new.exchange));
-    for (changes, (was, now)) in [&mut change.request_body, &mut change.response_body].into_iter().zip(bodies) {
-        if let (Some(was), Some(now)) = (was, now) {
-            *changes = compare_bodies(work, [old, new], [was, now])?;
+    // No status by itself means that the page left, or the run ended, before the answer came.
+    let has_new_outcome = old_decision != new_decision
+        || old_status.zip(new_status).is_some_and(|(a, b)| a != b)
+        || endings[0].is_some() != endings[1].is_some();
+    let [was, now] = endings;
+    let mut change = RequestChange { a: Some(old.side(was)), ..new.change(State::Changed, now) };
+    change.headers = headers::compare(&mut work.differ, exchanges);
+    let mut found = bodies::compare_messages(work, exchanges)?.unwrap_or_default();
+    for (side, changes) in found.iter_mut().enumerate().filter(|(_, changes)| changes.count() == 0) {
+        if let [Some(was), Some(now)] = exchanges.map(|exchange| bodies_of(exchange)[side]) {
+            *changes = bodies::compare(work, exchanges, [was, now], side == 1)?;
         }
     }
-    Ok((has_new_outcome || change.request_body.count() + change.response_body.count() > 0).then_some(change))
-}
-
-fn compare_bodies(work: &mut Work, requests: [&Request; 2], [old, new]: [&Body; 2]) -> Result<Changes> {
-    let Exchange { method, url, .. } = requests[1].exchange;
-    let is_whole = |body: &Body| !body.truncated && body.omitted.is_none();
-    if requests.iter().any(|request| request.exchange.error.is_some() || request.exchange.status == Some(304))
-        && [old, new].iter().any(|body| !is_whole(body) || body.sha256.is_none())
+    [change.request_body, change.response_body] = found;
+    let [was, now] = exchanges.map(|exchange| exchange.timings.wait_ms);
+    if old.exchange.source == Source::Network
+        && old_status.and(new_status).is_some()
+        && now > was + SLOWER.0
+        && now > was * SLOWER.1
     {
-        return Ok(Changes::default());
-    }
-    if !is_whole(old) || !is_whole(new) {
-        work.gaps.push(format!(
-            "a body of {method} {url} was not stored whole; raise max_request_body or max_response_body"
+        let Exchange { method, url, .. } = new.exchange;
+        work.notes.push(format!(
+            "{method} {url} was answered in {:.1} s, and before in {:.1} s",
+            now / 1000.0,
+            was / 1000.0
         ));
-        return Ok(Changes::default());
     }
-    if old.sha256 == new.sha256 {
-        return Ok(Changes::default());
+    let count = change.headers.count() + change.request_body.count() + change.response_body.count();
+    Ok((has_new_outcome || count > 0).then_some(change))
+}
+
+/// The reads that one run made many times over.
+fn floods(sides: [&[Request]; 2]) -> Vec<RequestChange> {
+    let mut reads = BTreeMap::<_, [Vec<&Request>; 2]>::new();
+    for (side, request) in [0, 1].into_iter().flat_map(|side| sides[side].iter().map(move |request| (side, request))) {
+        if request.exchange.kind == Kind::Read
+            && request.exchange.source != Source::Cache
+            && request.exchange.status != Some(206)
+        {
+            reads.entry((request.target, request.url.without_cache_busters(), request.shapes[0])).or_default()[side]
+                .push(request);
+        }
     }
-    let [a, b] = work.runs;
-    let (Some(was), Some(now)) = (read_json(work, a, old)?, read_json(work, b, new)?) else {
-        work.gaps
-            .push(format!("the bodies of {method} {url} are not the same, but are missing or too large to compare"));
-        return Ok(Changes::default());
+    let is_quick = |reads: &[&Request]| {
+        let quick = reads.windows(2).filter(|two| two[1].exchange.t - two[0].exchange.t < FLOOD_INTERVAL_MS);
+        quick.count() * 2 >= reads.len()
     };
-    if let Some(edits) = work.differ.json(&was, &now) {
-        return Ok(edits.fresh);
-    }
-    if requests.iter().any(|request| request.exchange.error.is_some()) {
-        return Ok(Changes::default());
-    }
-    let [was, now] = [was, now].map(|body| work.differ.noise.scan(String::from_utf8_lossy(&body), Place::Hidden));
-    Ok(Changes { changes: Vec::from_iter(work.differ.text("$", &was, &now)), omitted: 0 })
+    let floods = |many: &[&Request], few: &[&Request]| {
+        many.len() >= (few.len() + FLOOD.0).max(few.len() * FLOOD.1)
+            && is_quick(many)
+            && (few.len() < 4 || !is_quick(few))
+    };
+    let change = |[old, new]: [Vec<&Request>; 2]| {
+        let times = |reads: &[&Request]| Some(format!("made {}", counted(reads.len(), "time")));
+        (floods(&old, &new) || floods(&new, &old)).then_some(())?;
+        Some(RequestChange {
+            a: Some(old.first()?.side(times(&old))),
+            ..new.first()?.change(State::Changed, times(&new))
+        })
+    };
+    reads.into_values().filter_map(change).collect()
 }
 
-/// An empty body has no file.
-fn read_json(work: &mut Work, run: &Run, body: &Body) -> Result<Option<Vec<u8>>> {
-    let Some(name) = &body.sha256 else { return Ok(Some(Vec::new())) };
-    let bytes = work.or_gap(run.body_start(name, MAX_JSON_BYTES as u64 + 1))?;
-    Ok(bytes.filter(|bytes| bytes.len() <= MAX_JSON_BYTES))
-}
-
-fn bodies(exchange: &Exchange) -> [Option<&Body>; 2] {
+fn bodies_of(exchange: &Exchange) -> [Option<&Body>; 2] {
     [exchange.request_body.as_ref(), exchange.response_body.as_ref()]
 }
 
@@ -152,8 +190,9 @@ fn bodies(exchange: &Exchange) -> [Option<&Body>; 2] {
 fn folded(changes: Vec<RequestChange>) -> Vec<RequestChange> {
     let (mut folded, mut places) = (Vec::<RequestChange>::new(), HashMap::new());
     for change in changes {
-        let outcomes = [change.a, change.b].map(|side| side.map(|side| (side.status, side.decision)));
-        let bodies = serde_json::json!([change.request_body, change.response_body]).to_string();
+        let outcomes =
+            [&change.a, &change.b].map(|side| side.as_ref().map(|side| (side.status, side.decision, &side.remark)));
+        let bodies = serde_json::json!([change.headers, change.request_body, change.response_body]).to_string();
         let key = hash((&change.method, &change.url, &change.operation, outcomes, bodies));
         let place = *places.entry(key).or_insert(folded.len());
         match folded.get_mut(place) {
@@ -181,14 +220,31 @@ impl Request<'_> {
         keys.into_iter().filter(|_| self.exchange.kind == Kind::Read)
     }
 
-    fn side(&self) -> RequestSide {
-        RequestSide { step: self.exchange.step, status: self.exchange.status, decision: self.exchange.decision }
+    fn is_broken(&self) -> bool {
+        self.exchange.error.as_ref().is_some_and(|error| error.starts_with(BROKE_OFF))
     }
 
-    fn change(&self, state: State) -> RequestChange {
-        let Exchange { method, url, operation, .. } = self.exchange.clone();
-        let (a, b) = if state == State::Removed { (Some(self.side()), None) } else { (None, Some(self.side())) };
-        let (request_body, response_body) = Default::default();
-        RequestChange { state, method, url, operation, count: 1, a, b, request_body, response_body }
+    /// How it went wrong, where its status does not say.
+    fn ending(&self, other: &Self) -> Option<String> {
+        let has_ended = |it: &Exchange| it.status.is_some() && (it.error.is_none() || it.messages.is_some());
+        let (open_ms, needed_ms) = (self.exchange.timings.total_ms, other.exchange.timings.total_ms);
+        let has_hung = !has_ended(self.exchange) && has_ended(other.exchange) && open_ms > needed_ms + HANG_MS;
+        match self.exchange.status {
+            _ if self.is_broken() => Some("broke off".into()),
+            None if has_hung => Some(format!("hung for {:.0} s", open_ms / 1000.0)),
+            Some(200..206) if has_hung => Some(format!("unfinished after {:.0} s", open_ms / 1000.0)),
+            _ => None,
+        }
+    }
+
+    fn side(&self, remark: Option<String>) -> RequestSide {
+        RequestSide { remark, step: self.exchange.step, status: self.exchange.status, decision: self.exchange.decision }
+    }
+
+    fn change(&self, state: State, remark: Option<String>) -> RequestChange {
+        let (Exchange { method, url, operation, .. }, side) = (self.exchange.clone(), Some(self.side(remark)));
+        let (a, b) = if state == State::Removed { (side, None) } else { (None, side) };
+        let (headers, request_body, response_body) = Default::default();
+        RequestChange { state, method, url, operation, count: 1, a, b, headers, request_body, response_body }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use simplecss::{AttributeOperator, Element, PseudoClass, Selector, SelectorToken, SelectorTokenizer};
 
 use super::align::hash;
-use super::tree::{TEXT, Tree};
+use super::tree::{Ignored, TEXT, Tree};
 
 /// Elements whose pixels can differ while their markup does not.
 const DRAWN: [&str; 6] = ["canvas", "img", "video", "iframe", "embed", "object"];
@@ -49,7 +49,8 @@ pub(super) fn without(tree: Tree, selectors: &[String]) -> Tree {
         if node.line.tag != TEXT && selectors.iter().any(|selector| selector.matches(&candidate)) {
             let lines = || tree.subtree(place).map(|place| &tree.nodes[place].line);
             let texts: Vec<_> = lines().flat_map(|line| &line.fields).map(|(_, value)| &value.text).collect();
-            ignored.push((hash((node.shape, texts)), lines().any(|line| DRAWN.contains(&line.tag.as_str()))));
+            let is_drawn = lines().any(|line| DRAWN.contains(&line.tag.as_str()));
+            ignored.push(Ignored { content: hash((node.shape, texts)), is_drawn, file_places: tree.subtree(place) });
             place = tree.subtree(place).end;
         } else {
             kept.push((new_places[node.parent], Rc::clone(&node.line)));
@@ -59,6 +60,7 @@ pub(super) fn without(tree: Tree, selectors: &[String]) -> Tree {
     }
     let mut pruned = Tree::new(tree.syntax, kept);
     pruned.ignored = ignored;
+    pruned.file_places = (0..tree.nodes.len()).filter(|&place| place == 0 || new_places[place] > 0).collect();
     pruned
 }
 

@@ -7,10 +7,12 @@ use anyhow::{Context, Result};
 
 use super::comparison::{PixelChange, Region, State, StepPair, StepSide};
 use super::edits::{Edits, Standing, Unequal};
+use super::layout::{self, LayoutEdits};
 use super::logs::gap_at;
 use super::pixels::Pictures;
 use super::work::Work;
-use crate::run::{Capture, Viewport};
+use crate::layout::Layout;
+use crate::run::{Capture, Rect, Viewport};
 
 /// The differences that a tab has shown so far.
 #[derive(Default)]
@@ -25,8 +27,8 @@ pub(super) struct Carried {
 #[derive(Default)]
 pub(super) struct Compared {
     pub(super) pair: StepPair,
-    /// Whether more differs than an animation could explain.
-    pub(super) has_substance: bool,
+    /// The shapes of the texts that each side alone has.
+    pub(super) words: [Vec<u64>; 2],
     edits: Standing,
     regions: Vec<Region>,
     pictures: Option<Pictures>,
@@ -39,6 +41,7 @@ pub(super) fn compare(
     earlier: &Carried,
 ) -> Result<Compared> {
     let mut compared = Compared::default();
+    work.sheets.iter_mut().zip([&a, &b]).for_each(|(sheets, side)| sheets.turn_to(&side.url));
     match (&a.capture, &b.capture) {
         (Some(old), Some(new)) => compared = captures(work, [old, new], viewport, earlier)?,
         (None, None) => {}
@@ -95,12 +98,6 @@ impl Compared {
 }
 
 fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, earlier: &Carried) -> Result<Compared> {
-    let edits = match read_both(work, sides.map(|capture| &capture.dom))? {
-        Some([old, new]) => {
-            work.differ.dom(&String::from_utf8_lossy(&old), &String::from_utf8_lossy(&new), &earlier.edits)
-        }
-        None => Edits::default(),
-    };
     let names = sides.map(|capture| &capture.screenshot);
     let pictures = match read_both(work, names)?.filter(|[old, new]| old != new) {
         Some([old, new]) => {
@@ -109,30 +106,101 @@ fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, e
         }
         None => None,
     };
-    let noise = &mut work.differ.noise;
+    let (mut edits, layouts) = pages(work, sides, pictures.is_some(), earlier)?;
     let (mut pixels, mut regions) = (None, Vec::new());
-    match pictures.as_ref().and_then(Pictures::change) {
-        Some((change, true)) if !noise.options.raw && edits.standing.is_empty() => {
+    let noise = &mut work.differ.noise;
+    match pictures.as_ref().and_then(|pictures| Some((pictures, pictures.change(&[])?))) {
+        Some((_, (change, true))) if !noise.options.raw && edits.standing.is_empty() => {
             noise.count("antialiased edge", change.regions.first().map(|region| region.fingerprint));
         }
-        Some((mut change, _)) => {
+        Some((pictures, (change, _))) => {
             regions.clone_from(&change.regions);
-            let has_moved = has_moved(&change, &edits, earlier, viewport);
-            change.regions.retain(|region| !has_moved && is_new(region, &edits, earlier));
-            change.excused = edits.fresh.count() == 0 && change.fits(edits.unequal, viewport.map(|it| it.width));
-            pixels = (!change.regions.is_empty()).then(|| PixelChange { regions: regions.clone(), ..change });
+            pixels = match &layouts {
+                Some(layouts) => unexplained(change, pictures, layouts, &edits, earlier, pictures.scale(viewport)),
+                None => by_bands(change, &edits, earlier, viewport),
+            };
         }
         None => {}
     }
-    let is_changed = edits.fresh.count() > 0 || pixels.as_ref().is_some_and(|pixels| !pixels.excused);
-    let state = if is_changed { State::Changed } else { State::Same };
-    Ok(Compared {
-        pair: StepPair { state, dom: edits.fresh, persisting: edits.persisting, pixels, ..StepPair::default() },
-        has_substance: edits.has_substance,
-        edits: edits.standing,
-        regions,
-        pictures,
-    })
+    let layout = layouts.map(|layouts| layouts.fresh).unwrap_or_default();
+    let is_changed = edits.fresh.count() + layout.count() > 0 || pixels.as_ref().is_some_and(|pixels| !pixels.excused);
+    let (state, dom) = (if is_changed { State::Changed } else { State::Same }, std::mem::take(&mut edits.fresh));
+    let pair = StepPair { state, dom, layout, persisting: edits.persisting, pixels, ..StepPair::default() };
+    Ok(Compared { pair, words: edits.words, edits: edits.standing, regions, pictures })
+}
+
+/// Compares the DOM files, and the layouts if both runs have them.
+fn pages(
+    work: &mut Work,
+    sides: [&Capture; 2],
+    is_repainted: bool,
+    earlier: &Carried,
+) -> Result<(Edits, Option<LayoutEdits>)> {
+    let Some(doms) = read_both(work, sides.map(|capture| &capture.dom))? else { return Ok(Default::default()) };
+    let [old, new] = doms.each_ref().map(|dom| String::from_utf8_lossy(dom));
+    let files = match sides.map(|capture| capture.layout.as_ref()) {
+        [Some(old), Some(new)] => read_both(work, [old, new])?,
+        layouts => {
+            let lacking = work.runs.into_iter().zip(layouts).filter(|(_, layout)| layout.is_none());
+            let mut ids: Vec<_> = lacking.map(|(run, _)| run.manifest.id.as_str()).collect();
+            ids.dedup();
+            work.notes
+                .push(format!("layout and styles were not compared, since {} did not record them", ids.join(" and ")));
+            None
+        }
+    };
+    let is_equal = |files: &[Vec<u8>; 2]| !is_repainted && old == new && files[0] == files[1];
+    let read = |json: &Vec<u8>| {
+        Layout::from_json(json).with_context(|| format!("the layout beside {} is damaged", sides[1].dom))
+    };
+    let layouts = match files.filter(|files| !is_equal(files)) {
+        Some([was, now]) => work.or_gap(read(&was))?.zip(work.or_gap(read(&now))?),
+        None => None,
+    };
+    let Some((was, now)) = layouts else { return Ok((work.differ.dom(&old, &new, &earlier.edits), None)) };
+    let (mut edits, pairing) = work.differ.pages([&old, &new], &earlier.edits, true);
+    let compared = layout::compare(work, pairing, [was, now], &mut edits, &earlier.edits);
+    Ok((edits, work.or_gap(compared.with_context(|| format!("cannot compare the layouts of {}", sides[1].dom)))?))
+}
+
+/// What is left of `whole` outside the boxes that noise, or a change that is known already, has touched.
+fn unexplained(
+    whole: PixelChange,
+    pictures: &Pictures,
+    layouts: &LayoutEdits,
+    edits: &Edits,
+    earlier: &Carried,
+    scale: f64,
+) -> Option<PixelChange> {
+    let in_pixels = |rect: &Rect| Rect {
+        x: rect.x * scale,
+        y: rect.y * scale,
+        width: rect.width * scale,
+        height: rect.height * scale,
+    };
+    let explained: Vec<_> = layouts.explained.iter().map(in_pixels).collect();
+    let is_known = |region: &Region| earlier.fingerprints.contains(&region.fingerprint);
+    let rest = pictures
+        .change(&explained)
+        .filter(|(rest, is_faint)| (explained.is_empty() || !is_faint) && !rest.regions.iter().all(is_known));
+    let Some((rest, _)) =
+        rest.filter(|_| !whole.regions.iter().all(is_known) || edits.fresh.count() + layouts.fresh.count() > 0)
+    else {
+        return (edits.persisting == 0 && !explained.is_empty()).then_some(PixelChange { excused: true, ..whole });
+    };
+    Some(PixelChange { elements: layouts.beneath(&rest.regions, scale), ..rest })
+}
+
+fn by_bands(
+    mut change: PixelChange,
+    edits: &Edits,
+    earlier: &Carried,
+    viewport: Option<Viewport>,
+) -> Option<PixelChange> {
+    let (regions, has_moved) = (change.regions.clone(), has_moved(&change, edits, earlier, viewport));
+    change.regions.retain(|region| !has_moved && is_new(region, edits, earlier));
+    change.excused = edits.fresh.count() == 0 && change.fits(edits.unequal, viewport.map(|it| it.width));
+    (!change.regions.is_empty()).then_some(PixelChange { regions, ..change })
 }
 
 fn read_both(work: &mut Work, [old, new]: [&String; 2]) -> Result<Option<[Vec<u8>; 2]>> {

@@ -3,11 +3,11 @@
 //! Whether a late change gets a `change` step of its own depends on timing, so such a step is not
 //! paired: it is a later state of the action before it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use super::align::{self, Unordered, hash};
+use super::align::{self, Pair, Unordered, hash};
 use super::comparison::{State, StepPair, StepSide};
 use super::logs::Logs;
 use super::noise::{Noise, Place, Value};
@@ -49,6 +49,7 @@ pub(super) fn compare(work: &mut Work, records: &[Logs; 2]) -> Result<Vec<StepPa
             placed.push((place, pair));
         }
     }
+    unshared_pages(work, records);
     placed.sort_by_key(|(place, _)| *place);
     Ok(placed.into_iter().map(|(_, pair)| pair).collect())
 }
@@ -76,7 +77,9 @@ fn tabs<'a>(record: &'a Logs, noise: &Noise) -> Vec<Tab<'a>> {
 
 fn compare_tab(work: &mut Work, old: &[Action], new: &[Action]) -> Result<Vec<StepPair>> {
     let keys = |tab: &[Action]| tab.iter().map(|action| action.key).collect::<Vec<_>>();
-    let aligned = align::in_order(&keys(old), &keys(new), work.differ.deadline(), |a, b| fingerprint(&old[a], &new[b]));
+    let mut aligned =
+        align::in_order(&keys(old), &keys(new), work.differ.deadline(), |a, b| fingerprint(&old[a], &new[b]));
+    meet_on_pages(&mut aligned, old, new);
     let (mut pairs, mut carried, mut last_urls) = (Vec::new(), Carried::default(), None);
     for (place, &(a, b)) in aligned.iter().enumerate() {
         let (a, b) = match (a.map(|a| &old[a]), b.map(|b| &new[b])) {
@@ -130,7 +133,8 @@ fn compare_action(
         _ => {
             let late = at(work, a.last(), b.last(), carried)?;
             let was_missed = !late.is_same() && (a.outwaited(b) || b.outwaited(a));
-            let size = |compared: &Compared| (!compared.is_same(), compared.pair.dom.count());
+            let size =
+                |compared: &Compared| (!compared.is_same(), compared.pair.dom.count() + compared.pair.layout.count());
             let chosen = if was_missed || size(&late) <= size(&early) { late } else { early };
             if chosen.is_same() {
                 work.differ.noise.count("late change", (a.step.step, b.step.step));
@@ -153,8 +157,8 @@ fn compare_action(
     Ok(vec![first, states::compare(work, sides, new.viewport, carried)?.accept(work, carried)?])
 }
 
-/// A client that hurries on can leave a page half loaded, or in mid-animation. The steps that follow on that
-/// page show whether that was all. Where both runs were waiting for the same thing, words must still agree.
+/// A difference at a capture taken midway is timing if the runs are alike again on that page by their next settled
+/// capture, and the run that was behind has by then shown the words that the other had.
 fn catches_up<'a, 'b>(
     work: &mut Work,
     mut pair: [&'a Action<'b>; 2],
@@ -162,20 +166,72 @@ fn catches_up<'a, 'b>(
     later: &[[&'a Action<'b>; 2]],
     carried: &Carried,
 ) -> Result<bool> {
-    let mut has_substance = found.has_substance;
+    let awaited = pair.map(Action::awaited);
+    // A run that was waiting for something of its own is behind, and its words may be a placeholder's.
+    let mut owed = [0, 1].map(|side| {
+        if awaited[side].is_some() && awaited[0] != awaited[1] { Vec::new() } else { found.words[side].clone() }
+    });
     for &[a, b] in later {
-        let [was, now] = pair.map(Action::awaited);
-        let may_be_timing = was != now || was.is_some() && !has_substance;
-        if !may_be_timing || pair.iter().zip([a, b]).any(|(it, next)| it.late.is_some() || it.page() != next.page()) {
+        let is_midway = pair.iter().any(|it| it.awaited().is_some());
+        if !is_midway || pair.iter().zip([a, b]).any(|(it, next)| it.late.is_some() || it.page() != next.page()) {
             break;
         }
-        let next = states::compare(work, [a.side(a.step), b.side(b.step)], b.step.viewport, carried)?;
-        if next.is_same() {
-            return Ok(true);
+        for (words, (run, next)) in
+            owed.iter_mut().zip([(work.runs[1], b), (work.runs[0], a)]).filter(|(words, _)| !words.is_empty())
+        {
+            for file in [&next.step.before, &next.step.after]
+                .into_iter()
+                .flatten()
+                .filter_map(|capture| run.file(&capture.dom).ok())
+            {
+                let shown: HashSet<_> = work
+                    .differ
+                    .read(&String::from_utf8_lossy(&file))
+                    .nodes
+                    .iter()
+                    .map(|node| node.line.shape)
+                    .collect();
+                words.retain(|word| !shown.contains(word));
+            }
         }
-        (pair, has_substance) = ([a, b], next.has_substance);
+        if states::compare(work, [a.side(a.step), b.side(b.step)], b.step.viewport, carried)?.is_same() {
+            return Ok(owed.iter().all(Vec::is_empty));
+        }
+        pair = [a, b];
     }
     Ok(false)
+}
+
+/// Pairs the last steps that each run took on a page, where they reached it by different actions.
+fn meet_on_pages(aligned: &mut Vec<Pair>, old: &[Action], new: &[Action]) {
+    let is_last_there = |tab: &[Action], at: usize, is_next_unpaired: bool| {
+        !is_next_unpaired || tab.get(at + 1).is_none_or(|next| next.url.shape() != tab[at].url.shape())
+    };
+    let unpaired = |of: fn(&Pair) -> Option<usize>| {
+        BTreeSet::from_iter(aligned.iter().filter(|(a, b)| a.is_none() || b.is_none()).filter_map(of))
+    };
+    let [olds, news] = [(old, unpaired(|pair| pair.0)), (new, unpaired(|pair| pair.1))].map(|(tab, unpaired)| {
+        let last = unpaired.iter().copied().filter(|&at| is_last_there(tab, at, unpaired.contains(&(at + 1))));
+        last.map(|at| (at, tab[at].url.shape())).collect()
+    });
+    let mut met = Unordered::new(olds, news);
+    met.pair_by(|(_, page)| *page, |_, _| true);
+    let partners: BTreeMap<_, _> = met.pairs.into_iter().map(|((a, _), (b, _))| (b, a)).collect();
+    let taken: BTreeSet<_> = partners.values().collect();
+    aligned.retain(|(a, b)| b.is_some() || a.is_none_or(|a| !taken.contains(&a)));
+    aligned.iter_mut().for_each(|(a, b)| *a = a.or(b.and_then(|b| partners.get(&b).copied())));
+}
+
+/// A note for each page that one run alone reached.
+fn unshared_pages(work: &mut Work, records: &[Logs; 2]) {
+    let pages = records.each_ref().map(|record| {
+        let addresses = record.steps.iter().map(|step| &step.url).filter(|url| url.starts_with("http"));
+        addresses.map(|url| (work.differ.noise.scan(url, Place::Hidden).shape(), url)).collect::<BTreeMap<_, _>>()
+    });
+    for (side, record) in records.iter().enumerate() {
+        let own = pages[side].iter().filter(|(page, _)| !pages[1 - side].contains_key(page));
+        work.notes.extend(own.map(|(_, url)| format!("only {} reached {url}", record.run.manifest.id)));
+    }
 }
 
 impl Action<'_> {

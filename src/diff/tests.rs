@@ -18,7 +18,8 @@ fn changes(old: &str, new: &str) -> Vec<Change> {
 }
 
 fn json_changes(old: &str, new: &str) -> String {
-    differ(&Options::default()).json(old.as_bytes(), new.as_bytes()).expect("both are JSON").fresh.to_text()
+    let [old, new] = [old, new].map(|body| traffic::bodies::structured(body.as_bytes()).expect("both are JSON"));
+    differ(&Options::default()).json(&old, &new).to_text()
 }
 
 fn list<'a>(items: impl IntoIterator<Item = &'a str>) -> String {

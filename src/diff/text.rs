@@ -3,7 +3,8 @@
 use anstyle::Style;
 
 use super::comparison::{
-    Change, ChangeKind, Changes, Comparison, PixelChange, RequestChange, RequestSide, State, StepPair, Verdict,
+    Change, ChangeKind, Changes, Comparison, LayoutChange, LayoutKind, PixelChange, RequestChange, RequestSide, State,
+    StepPair, Verdict,
 };
 use crate::run::Decision;
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, shortened};
@@ -49,7 +50,7 @@ impl Comparison {
             let total = counted(self.normalised.values().sum::<usize>(), "value");
             lines.push(painted(DIM, &format!("normalised {total}: {} (--raw shows them)", counts.join(", "))));
         }
-        for (word, list) in [("warning", &self.warnings), ("gap", &self.gaps)] {
+        for (word, list) in [("warning", &self.warnings), ("gap", &self.gaps), ("note", &self.notes)] {
             lines.extend(listed(list, 0, |text| vec![format!("{} {}", painted(YELLOW, word), brief(text))]));
         }
         let excused = self.steps.iter().filter(|pair| pair.pixels.as_ref().is_some_and(|it| it.excused)).count();
@@ -101,7 +102,13 @@ fn step_heading(pair: &StepPair) -> String {
 }
 
 fn step_lines(pair: &StepPair) -> Vec<String> {
-    let mut lines: Vec<_> = pair.details.iter().flat_map(change_lines).chain(pair.dom.lines()).collect();
+    let layout = listed(&pair.layout.changes, pair.layout.omitted, layout_lines);
+    // What can no longer be seen or used comes before all else.
+    let (grave, rest) =
+        layout.split_at(pair.layout.changes.partition_point(|it| it.kind < LayoutKind::Shown).min(MAX_PRINTED));
+    let mut lines =
+        [pair.details.iter().flat_map(change_lines).collect(), grave.to_vec(), pair.dom.lines(), rest.to_vec()]
+            .concat();
     lines.extend(pair.pixels.iter().filter(|pixels| !pixels.excused).flat_map(pixel_lines));
     if let Some(what) = [&pair.b, &pair.a].into_iter().flatten().find_map(|side| side.unsettled.as_ref()) {
         lines.push(painted(DIM, &format!("captured while the page waited for {}", brief(what))));
@@ -112,9 +119,29 @@ fn step_lines(pair: &StepPair) -> Vec<String> {
     lines
 }
 
+fn layout_lines(change: &LayoutChange) -> Vec<String> {
+    let words = if change.words.is_empty() { String::new() } else { format!(" {:?}", change.words) };
+    let source = change.source.iter().map(|source| format!("  ({})", brief(source)));
+    let remarks = [
+        (change.others > 0).then(|| format!("and {} more like it", change.others)),
+        (change.moved > 0).then(|| format!("{} moved with it", counted(change.moved, "element"))),
+        change.place.as_ref().and_then(|place| place.off_screen.clone()),
+    ];
+    let remarks = remarks.into_iter().flatten().map(|remark| painted(DIM, &format!("; {}", brief(&remark))));
+    let what = painted(if change.kind < LayoutKind::Shown { RED } else { Style::new() }, &brief(&change.what));
+    vec![
+        [painted(DIM, &brief(&format!("{}{words}", change.path))), format!("  {what}")]
+            .into_iter()
+            .chain(source)
+            .chain(remarks)
+            .collect(),
+    ]
+}
+
 fn change_lines(change: &Change) -> Vec<String> {
     let attribute = change.attribute.as_ref().map(|name| format!(" @{name}")).unwrap_or_default();
-    let place = brief(&format!("{}{attribute}", change.path));
+    let off_screen = change.place.iter().flat_map(|place| &place.off_screen).map(|far| format!("; {far}"));
+    let place = brief(&format!("{}{attribute}{}", change.path, off_screen.collect::<String>()));
     let is_whole = matches!(change.kind, ChangeKind::Added | ChangeKind::Removed | ChangeKind::Attribute);
     let whole = |state, text: &str| {
         signed(state, &brief(&change.attribute.as_ref().map_or(text.into(), |name| format!("{name}=\"{text}\""))))
@@ -122,6 +149,10 @@ fn change_lines(change: &Change) -> Vec<String> {
     let what = match (&change.before, &change.after) {
         (None, Some(added)) if is_whole => whole(State::Added, added),
         (Some(removed), None) if is_whole => whole(State::Removed, removed),
+        (Some(was), Some(now)) if change.words.is_empty() => {
+            let moved = if change.kind == ChangeKind::Moved { "its children moved: " } else { "" };
+            format!("{moved}{} → {}", painted(RED, &brief(was)), painted(GREEN, &brief(now)))
+        }
         _ => {
             let words = change.words.iter().map(|words| match words.state {
                 State::Removed => painted(RED, &format!("[-{}-]", brief(&words.text))),
@@ -140,24 +171,30 @@ fn pixel_lines(pixels: &PixelChange) -> Vec<String> {
     places.extend((pixels.regions.len() > MAX_PRINTED_REGIONS).then(|| "…".into()));
     let (count, regions) = (counted(pixels.changed, "pixel"), counted(pixels.regions.len(), "region"));
     let image = pixels.image.iter().map(|path| format!("  {}", brief(&path.to_string_lossy())));
-    [format!("{count} changed in {regions}: {}", places.join(", "))].into_iter().chain(image).collect()
+    let beneath =
+        if pixels.elements.is_empty() { String::new() } else { format!(", in {}", brief(&pixels.elements.join(", "))) };
+    [format!("{count} changed in {regions}: {}{beneath}", places.join(", "))].into_iter().chain(image).collect()
 }
 
 fn request_lines(request: &RequestChange) -> Vec<String> {
-    let outcome = |side: RequestSide| match (side.decision, side.status) {
+    let status = |side: &RequestSide| match (side.decision, side.status) {
         (Decision::Allowed, Some(status)) => status.to_string(),
         (Decision::Allowed, None) => "no answer".into(),
         (Decision::Approved, Some(status)) => format!("approved, {status}"),
         (decision, _) => decision.to_string(),
     };
-    let mut outcomes: Vec<_> = request.a.into_iter().chain(request.b).map(outcome).collect();
+    let outcome =
+        |side: &RequestSide| [status(side)].into_iter().chain(side.remark.clone()).collect::<Vec<_>>().join(", ");
+    let mut outcomes: Vec<_> = request.a.iter().chain(&request.b).map(outcome).collect();
     outcomes.dedup();
     let times = if request.count > 1 { format!("{}× ", request.count) } else { String::new() };
     let operation = request.operation.as_ref().map(|name| format!("#{name}")).unwrap_or_default();
     let target = brief(&format!("{times}{} {}{operation}", request.method, request.url));
-    let step = at_step(request.b.or(request.a).and_then(|side| side.step));
+    let step = at_step(request.b.as_ref().or(request.a.as_ref()).and_then(|side| side.step));
     let mut lines = vec![format!("{}  {}{step}", signed(request.state, &target), outcomes.join(" → "))];
-    for (name, body) in [("sent", &request.request_body), ("received", &request.response_body)] {
+    for (name, body) in
+        [("sent", &request.request_body), ("headers", &request.headers), ("received", &request.response_body)]
+    {
         lines.extend((body.count() > 0).then(|| format!("  {name}")));
         lines.extend(body.lines().into_iter().map(|line| format!("    {line}")));
     }

@@ -30,10 +30,19 @@ pub(super) enum Syntax {
 pub(super) struct Tree {
     pub(super) syntax: Syntax,
     pub(super) nodes: Vec<Node>,
-    /// A hash for each subtree that `ignore_selectors` took out, and whether it draws its own pixels.
-    pub(super) ignored: Vec<(u64, bool)>,
+    pub(super) ignored: Vec<Ignored>,
+    /// Each node's place in the file, if some have been taken out.
+    pub(super) file_places: Vec<usize>,
     /// Each node's place among the siblings with its tag, and how many of those there are.
     ranks: OnceCell<Vec<(usize, usize)>>,
+}
+
+/// A subtree that `ignore_selectors` took out.
+pub(super) struct Ignored {
+    pub(super) content: u64,
+    /// Whether its pixels can differ while its markup does not.
+    pub(super) is_drawn: bool,
+    pub(super) file_places: Range<usize>,
 }
 
 pub(super) struct Node {
@@ -97,7 +106,20 @@ impl Tree {
             parent.shape = hash((parent.shape, shape));
             parent.sketch |= sketch;
         }
-        Self { syntax, nodes, ignored: Vec::new(), ranks: OnceCell::new() }
+        Self { syntax, nodes, ignored: Vec::new(), file_places: Vec::new(), ranks: OnceCell::new() }
+    }
+
+    pub(super) fn file_place(&self, node: usize) -> usize {
+        self.file_places.get(node).copied().unwrap_or(node)
+    }
+
+    /// The first words in a subtree.
+    pub(super) fn words(&self, node: usize) -> String {
+        let texts = self.subtree(node).filter(|&inner| self.nodes[inner].line.tag == TEXT && self.is_in_view(inner));
+        shortened(
+            &texts.take(2).filter_map(|inner| self.nodes[inner].line.text_of("")).collect::<Vec<_>>().join(" "),
+            40,
+        )
     }
 
     pub(super) fn subtree(&self, node: usize) -> Range<usize> {

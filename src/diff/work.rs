@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::comparison::{Comparison, ConsoleChange, RequestChange, RunName, State, StepPair, Verdict};
 use super::edits::Differ;
+use super::sheets::Sheets;
 use crate::run::{LeadsOutside, Run};
 
 /// One comparison under way.
@@ -13,12 +14,15 @@ pub(super) struct Work<'a> {
     pub(super) runs: [&'a Run; 2],
     pub(super) differ: Differ<'a>,
     pub(super) warnings: Vec<String>,
+    pub(super) notes: Vec<String>,
     pub(super) gaps: Vec<String>,
+    /// Read when a change first needs a file and a line.
+    pub(super) sheets: [Sheets<'a>; 2],
 }
 
 impl<'a> Work<'a> {
     pub(super) fn new(runs: [&'a Run; 2], differ: Differ<'a>) -> Self {
-        Self { runs, differ, warnings: Vec::new(), gaps: Vec::new() }
+        Self { runs, differ, warnings: Vec::new(), notes: Vec::new(), gaps: Vec::new(), sheets: runs.map(Sheets::of) }
     }
 
     /// What could not be read becomes a gap, so that the rest is still compared.
@@ -42,7 +46,7 @@ impl<'a> Work<'a> {
         if self.differ.ran_out_of_time() {
             self.warnings.push("some pages were too unlike to line up in time, so their changes are coarse".into());
         }
-        for list in [&mut self.warnings, &mut self.gaps] {
+        for list in [&mut self.warnings, &mut self.notes, &mut self.gaps] {
             let mut seen = BTreeSet::new();
             list.retain(|item| seen.insert(item.clone()));
         }
@@ -54,6 +58,17 @@ impl<'a> Work<'a> {
         };
         let [a, b] = self.runs.map(|run| RunName { id: run.manifest.id.clone(), status: run.manifest.status });
         let (warnings, gaps, normalised) = (self.warnings, self.gaps, self.differ.noise.counts());
-        Comparison { verdict, a, b, warnings, gaps, normalised, steps, requests, console_errors: errors }
+        Comparison {
+            verdict,
+            a,
+            b,
+            warnings,
+            notes: self.notes,
+            gaps,
+            normalised,
+            steps,
+            requests,
+            console_errors: errors,
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::element::{Element, Frame};
 use super::outline::{Line, Node, outline};
 use super::page::Page;
 use crate::browser::cdp::accessibility::{self, GetFullAxTreeParams, GetPartialAxTreeParams, QueryAxTreeParams};
-use crate::browser::cdp::{CaptureSnapshot, Session, dom_snapshot, tolerant};
+use crate::browser::cdp::{Session, dom_snapshot, tolerant};
 
 const TREE_DEADLINE: Duration = Duration::from_secs(40);
 tolerant! {
@@ -83,7 +83,8 @@ async fn frame_lines(
 
 /// The accessibility tree does not tell a `<div>` with a click listener from any other.
 async fn click_listeners(session: &Session) -> Result<HashSet<i64>> {
-    let capture: Capture = session.call_as(CaptureSnapshot::default()).await?;
+    // The browser requires `computedStyles`, which is left out of the call if it is empty.
+    let capture: Capture = session.call_as(dom_snapshot::CaptureSnapshotParams::new(vec!["display".into()])).await?;
     let clickable = capture.documents.iter().flat_map(|Document { nodes }| {
         nodes.is_clickable.index.iter().filter_map(|index| nodes.backend_node_id.get(*index).copied())
     });

@@ -16,9 +16,9 @@ use url::Url;
 
 use crate::locked::Locked;
 use crate::policy::{MAX_CLASSED_BODY, MESSAGE, Rule};
-use crate::record::network::{CANCELLED, STILL_OPEN, decoded, is_event_stream};
+use crate::record::network::{decoded, is_event_stream};
 use crate::redact::Redactor;
-use crate::run::{Exchange, Run, Source, header};
+use crate::run::{CANCELLED, Exchange, Run, STILL_OPEN, Source, header};
 use fingerprint::Fingerprint;
 use ids::Ids;
 use index::{Found, Index};

@@ -11,7 +11,8 @@ use hyper::body::{Body, Frame, SizeHint};
 use super::failure::root_cause;
 use super::http::BoxError;
 use super::wire::{SideChannel, Written};
-use crate::record::network::{BROKE_OFF, LogEntry, Side};
+use crate::record::network::{LogEntry, Side};
+use crate::run::BROKE_OFF;
 
 type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 

@@ -128,6 +128,11 @@ impl Recorder {
         }
         match event.kind.as_str() {
             "changed" => tab.changed(),
+            "flash" if event.element.is_masked => {}
+            "flash" => self.say(
+                Some(tab),
+                Message { shown_ms: event.shown_ms, ..Message::ours(MessageKind::Flash, event.values.concat()) },
+            ),
             "focusin" => *tab.page.focused_frame.locked() = event.frame,
             _ => tab.handle(Input::DomEvent(event)),
         }

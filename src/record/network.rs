@@ -19,16 +19,11 @@ use crate::clock::{self, now_ms};
 use crate::config::Settings;
 use crate::locked::Locked;
 use crate::redact::Writer;
-use crate::run::{Decision, Exchange, Headers, JournalEntry, Source, Timings};
+use crate::run::{CANCELLED, Decision, Exchange, Headers, JournalEntry, STILL_OPEN, Source, Timings};
 pub(crate) use capture::Speaker;
 use capture::{Capture, ms_since};
 pub(crate) use decode::decoded;
 pub(crate) use draft::{Draft, Side, is_event_stream};
-
-/// How `error` begins for each way in which an exchange is cut short. Replay reads these.
-pub(crate) const BROKE_OFF: &str = "the origin broke off its response";
-pub(crate) const CANCELLED: &str = "the client cancelled it";
-pub(crate) const STILL_OPEN: &str = "still open when the run ended";
 
 const MAX_QUEUED_BYTES: usize = 8 << 20;
 const MAX_BATCH: usize = 256;

@@ -1,4 +1,5 @@
 /* exported observe */
+/* global appearance, flashes */
 
 /**
  * Runs in an isolated world of every frame, where the page can neither see nor alter it. It tells the
@@ -59,12 +60,16 @@ function observe(binding, masks) {
     isClean = false;
   }
 
+  const appearanceOf = appearance();
+  const passing = flashes((text, shownMs, element) => isMasked(element) || report({ event: 'flash', values: [text], shownMs }));
+
   const mutations = new MutationObserver((records) => {
     for (const record of records) {
       if (record.attributeName === 'type' && record.oldValue === 'password') passwords.add(record.target);
     }
     // `document.open()` removes every listener.
     if (listeningOn !== document.documentElement) listen(window);
+    passing.notice(records);
     changed();
   });
   const watch = (/** @type {Node} */ root) =>
@@ -150,6 +155,7 @@ function observe(binding, masks) {
     if (type === 'scroll' && !isScrollReported) report({ event: 'scroll' });
     isScrollReported ||= type === 'scroll';
     if (type !== 'pointerover') changed();
+    if (type !== 'focusin') passing.forget();
     if (type === 'focusin') report({ event: type });
     const path = event.composedPath().filter((target) => target instanceof Element);
     if (!path.length || ['scroll', 'focusin'].includes(type) || (type === 'click' && isTrusted)) return;
@@ -236,12 +242,13 @@ function observe(binding, masks) {
     /** Called just before a capture. Throws if a mask is no selector. */
     survey() {
       findShadowRoots();
-      mutations.takeRecords();
+      passing.notice(mutations.takeRecords());
       [isClean, isScrollReported, scrolledTo] = [true, false, scrollPositions()];
       const fields = /** @type {HTMLInputElement[]} */ (all('input, textarea'));
       for (const field of fields) if (field.type === 'password') passwords.add(field);
       const revealed = fields.filter((field) => passwords.has(field) && field.type !== 'password' && field.value);
       return {
+        ...appearanceOf(all('*').filter((element) => !isMasked(element))),
         viewport: { width: innerWidth, height: innerHeight },
         masks: [...revealed, ...masks.flatMap(all)].map(boxOf),
         secrets: [...revealed, ...fields.filter(isMasked)].map((field) => field.value),

@@ -71,8 +71,9 @@ impl StepLog {
     /// Where this very state is stored already.
     pub(super) fn known(&self, captured: &Captured) -> Option<Capture> {
         let files = self.files.locked();
-        let [screenshot, dom] = [&captured.picture_hash, &captured.dom_hash].map(|hash| files.get(hash).cloned());
-        Some(Capture { screenshot: screenshot?, dom: dom? })
+        let [screenshot, dom, layout] =
+            [&captured.picture_hash, &captured.dom_hash, &captured.layout_hash].map(|hash| files.get(hash).cloned());
+        Some(Capture { screenshot: screenshot?, dom: dom?, layout: Some(layout?) })
     }
 
     /// Stores what is new of `captured` under `stem`. Blocks.
@@ -95,6 +96,9 @@ impl StepLog {
                 self.writer.screenshot(path, banded.as_ref().unwrap_or(&captured.picture))
             })?,
             dom: once(&captured.dom_hash, format!("steps/{stem}.html"), &|path| self.writer.dom(path, &captured.dom))?,
+            layout: Some(once(&captured.layout_hash, format!("steps/{stem}.layout.json"), &|path| {
+                self.writer.layout(path, captured.layout.clone())
+            })?),
         })
     }
 

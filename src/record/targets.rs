@@ -12,14 +12,15 @@ use super::recording::Recording;
 use super::steps::Input;
 use super::tab::Tab;
 use super::udp;
-use crate::browser::cdp::page::AddScriptToEvaluateOnNewDocumentParams;
-use crate::browser::cdp::runtime::{AddBindingParams, RunIfWaitingForDebuggerParams};
-use crate::browser::cdp::{self, Session, TargetInfo, log, network, page, runtime};
+use crate::browser::cdp::page::{self, AddScriptToEvaluateOnNewDocumentParams};
+use crate::browser::cdp::runtime::{self, AddBindingParams, RunIfWaitingForDebuggerParams};
+use crate::browser::cdp::{self, Session, TargetInfo, log, network};
 use crate::locked::Locked;
+use crate::run::TAB_CLOSED;
 
 /// The name of our isolated world, and of the function by which it reports.
 pub(super) const WORLD: &str = "webwitness";
-const OBSERVER: &str = include_str!("observer.js");
+const OBSERVER: &str = concat!(include_str!("appearance.js"), include_str!("flashes.js"), include_str!("observer.js"));
 
 pub(super) struct Targets {
     recording: Arc<Recording>,
@@ -137,7 +138,7 @@ impl Targets {
         let Some(tab) = &target.tab else { return };
         tab.page.contexts.locked().retain(|context| *context.session.id != *session);
         if target.kind == Kind::Page {
-            tab.page.end.get_or_init(|| "the tab closed".into());
+            tab.page.end.get_or_init(|| TAB_CLOSED.into());
             tab.handle(Input::Closed);
         } else {
             tab.page.frames.locked().retain(|_, frame| *frame.session.id != *session);

@@ -1,10 +1,13 @@
 //! Which fields of each stored type can hold a secret.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::known::MARKER;
 use super::places::is_secret_name;
 use super::redactor::{Redactor, Scrub};
+use crate::layout::Layout;
 use crate::run::{Exchange, JournalEntry, Manifest, Message, Step};
 
 impl Scrub for String {
@@ -27,6 +30,16 @@ impl Scrub for Value {
             Self::Object(fields) => fields.values_mut().for_each(|field| field.scrub(redactor)),
             _ => {}
         }
+    }
+}
+
+impl Scrub for Layout {
+    fn scrub(&mut self, redactor: &Redactor) {
+        let mut known = HashMap::new();
+        for text in self.texts_mut() {
+            *text = known.entry(std::mem::take(text)).or_insert_with_key(|text| redactor.text(text)).clone();
+        }
+        self.fonts = self.fonts.iter().map(|(families, font)| (redactor.text(families), redactor.text(font))).collect();
     }
 }
 

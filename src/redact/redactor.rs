@@ -12,6 +12,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::known::{Known, MARKER};
 use super::places::{self, Syntax, is_secret_name};
+use crate::layout::Layout;
 use crate::locked::Locked;
 use crate::run::Headers;
 
@@ -66,6 +67,11 @@ impl Redactor {
             None
         };
         Clean(self.scrubbed(body, syntax, !is(&["text/", "json", "script", "form"]) && is_binary(body)))
+    }
+
+    /// Its texts are redacted one by one, since a secret made of digits may also be a length.
+    pub(super) fn layout(&self, layout: Layout) -> Clean<Vec<u8>> {
+        Clean(self.clean(layout).to_json())
     }
 
     /// A screenshot, whose secret regions the caller has painted out: pixels cannot be searched.

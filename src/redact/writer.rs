@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::files::Files;
 use super::redactor::{Redactor, Scrub};
 use crate::clock::{now_ms, rfc3339};
+use crate::layout::Layout;
 use crate::locked::Locked;
 use crate::run::*;
 
@@ -161,6 +162,10 @@ impl Writer {
 
     pub(crate) fn dom(&self, path: &str, html: &str) -> io::Result<()> {
         self.files.capture(path, &self.redactor.body(html.as_bytes(), Some("text/html")))
+    }
+
+    pub(crate) fn layout(&self, path: &str, layout: Layout) -> io::Result<()> {
+        self.files.capture(path, &self.redactor.layout(layout))
     }
 
     /// The caller has painted its secret regions out, since pixels cannot be searched.

@@ -112,10 +112,7 @@ impl Filter {
         }
         for frame in recorder.sensitive_frames(target) {
             let Some(rect) = recorder.box_of(target, &frame).await else { continue };
-            let is_inside = |(x, y): &(f64, f64)| {
-                (rect.x..rect.x + rect.width).contains(x) && (rect.y..rect.y + rect.height).contains(y)
-            };
-            if points.iter().any(is_inside) {
+            if points.iter().any(|&(x, y)| rect.holds(x, y)) {
                 let input = Action::Input { page: &recorder.address_of(target, &frame) };
                 gate.admit_action(input, recorder.step_in(target)).map_err(|blocked| blocked.explanation())?;
             }

@@ -140,6 +140,9 @@ pub(crate) struct Step {
 pub(crate) struct Capture {
     pub(crate) screenshot: String,
     pub(crate) dom: String,
+    /// Absent in a run from before layouts were recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) layout: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -190,6 +193,14 @@ pub(crate) struct Exchange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) error: Option<String>,
 }
+
+/// How an exchange's `error` begins for each way in which it is cut short.
+pub(crate) const BROKE_OFF: &str = "the origin broke off its response";
+pub(crate) const CANCELLED: &str = "the client cancelled it";
+pub(crate) const STILL_OPEN: &str = "still open when the run ended";
+
+/// How a step's `gap` ends when that is why.
+pub(crate) const TAB_CLOSED: &str = "the tab closed";
 
 /// Name and value pairs, in order.
 pub(crate) type Headers = Vec<(String, String)>;
@@ -311,6 +322,9 @@ pub(crate) struct Message {
     pub(crate) location: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) download: Option<Download>,
+    /// How long a flash had been showing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) shown_ms: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -321,6 +335,8 @@ pub(crate) enum MessageKind {
     Exception,
     Dialog,
     Download,
+    /// Text that the page showed and took away by itself.
+    Flash,
     /// Something that could not be recorded.
     Gap,
     #[serde(other)]
@@ -350,6 +366,29 @@ impl Exchange {
 }
 
 impl Rect {
+    pub(crate) fn is_empty(self) -> bool {
+        self.width <= 0.0 || self.height <= 0.0
+    }
+
+    pub(crate) fn centre(self) -> (f64, f64) {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
+
+    pub(crate) fn holds(self, x: f64, y: f64) -> bool {
+        (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
+    }
+
+    /// An empty one adds nothing.
+    pub(crate) fn union(self, other: Self) -> Self {
+        if self.is_empty() || other.is_empty() {
+            return if other.is_empty() { self } else { other };
+        }
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let (right, bottom) =
+            ((self.x + self.width).max(other.x + other.width), (self.y + self.height).max(other.y + other.height));
+        Self { x, y, width: right - x, height: bottom - y }
+    }
+
     /// As it lies in a space in which its own begins at `corner`.
     pub(crate) fn moved_by(self, corner: Self) -> Self {
         Self { x: self.x + corner.x, y: self.y + corner.y, ..self }

@@ -21,7 +21,7 @@ pub(crate) fn all_runs(runs_dir: &Path) -> Result<(Vec<Run>, Vec<anyhow::Error>)
     Ok((runs, unreadable))
 }
 
-/// Opens a run by id, path, unique prefix, `latest` or `previous`.
+/// Opens a run by id, path, unique prefix, `--name`, `latest` or `previous`.
 pub(crate) fn locate(runs_dir: &Path, name: &str) -> Result<Run> {
     Run::open(&locate_dir(runs_dir, name)?)
 }
@@ -44,7 +44,13 @@ pub(crate) fn locate_dir(runs_dir: &Path, name: &str) -> Result<PathBuf> {
         return Ok(dir);
     }
     let mut matches = run_dirs(runs_dir)?;
-    matches.retain(|dir| dir.file_name().is_some_and(|id| id.to_string_lossy().starts_with(name)));
+    let (id, suffix) = (
+        |dir: &PathBuf| dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        format!("Z-{}", slug(name)),
+    );
+    let newest_so_named = matches.iter().filter(|dir| id(dir).ends_with(&suffix)).max().cloned();
+    matches.retain(|dir| id(dir).starts_with(name));
+    matches.extend(newest_so_named.filter(|_| matches.is_empty()));
     match matches.as_slice() {
         [only] => Ok(only.clone()),
         [] => bail!(

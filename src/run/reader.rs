@@ -60,7 +60,7 @@ impl Run {
     pub(crate) fn steps(&self) -> Result<Vec<Step>> {
         let steps: Vec<Step> = self.lines(STEPS)?.collect::<Result<_>>()?;
         for capture in steps.iter().flat_map(|step| [&step.before, &step.after]).flatten() {
-            for relative in [&capture.screenshot, &capture.dom] {
+            for relative in [&capture.screenshot, &capture.dom].into_iter().chain(&capture.layout) {
                 ensure!(stays_inside(Path::new(relative)), self.leads_outside(relative));
             }
         }

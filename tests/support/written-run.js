@@ -14,7 +14,7 @@ export const filesIn = (dir) =>
 
 /**
  * Writes and seals `runs/ID` under `cwd`, and returns its path. A step's `before` and `after` are
- * `{ text, shot }`; an exchange's `request` and `response` are its bodies.
+ * `{ text, shot }`; an exchange's `request` and `response` are its bodies, and `transcript` its messages.
  */
 export function writeRun(cwd, id, { manifest, steps = [], network = [], guard = [], console = [] } = {}) {
   const dir = join(cwd, 'runs', id);
@@ -67,7 +67,7 @@ export function writeRun(cwd, id, { manifest, steps = [], network = [], guard = 
   );
   putLines(
     'network.jsonl',
-    network.map(({ request, response, type = 'text/plain', ...exchange }) => ({
+    network.map(({ request, response, transcript, type = 'text/plain', ...exchange }) => ({
       method: 'GET',
       url: 'http://shop.test/',
       host: 'shop.test',
@@ -78,6 +78,7 @@ export function writeRun(cwd, id, { manifest, steps = [], network = [], guard = 
       response_headers: [['content-type', type]],
       request_body: body(request),
       response_body: body(response),
+      messages: body(transcript?.map((message) => `${JSON.stringify(message)}\n`).join('')),
       ...exchange,
     })),
   );

@@ -1,9 +1,8 @@
 //! The parts of events and answers that we read, and the commands that chromiumoxide cannot say.
 
-use chromiumoxide_cdp::cdp::browser_protocol::{css, dom, dom_snapshot, log, network, page, target};
+use chromiumoxide_cdp::cdp::browser_protocol::{css, dom, log, network, page, target};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
-use chromiumoxide_types::{Method, MethodId};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::json::tolerant;
@@ -51,19 +50,6 @@ pub(crate) struct ContextOwner {
     pub(crate) frame_id: String,
     /// Whether it is the page's own world.
     pub(crate) is_default: bool,
-}
-
-/// chromiumoxide's own type leaves out an empty `computedStyles`, which the browser requires.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct CaptureSnapshot {
-    computed_styles: Vec<String>,
-}
-
-impl Method for CaptureSnapshot {
-    fn identifier(&self) -> MethodId {
-        dom_snapshot::CaptureSnapshotParams::IDENTIFIER.into()
-    }
 }
 
 /// Attaches to new targets of these kinds, or of any, and keeps each waiting until it is told to run.

@@ -150,7 +150,7 @@ const PATTERNS: &[(Form, &[Place], &str)] = &[
     (
         Form::Counter,
         &[Id, Reference, Hidden],
-        r"\b(?:(?:mui|mat|cdk|headlessui|radix|react-select|downshift|floating-ui|el-id|ui-id|rc|pv_id|reka|bits)(?:[-_][a-z]+)*[-_]|ember|ext-gen|v-)\d+(?:-\d+)*\b",
+        r"\b(?:(?:mui|mat|cdk|headlessui|radix|react-select|downshift|floating-ui|el-id|el-popper|ui-id|rc|pv_id|reka|bits)(?:[-_][a-z]+)*[-_]|ember|ext-gen|v-)\d+(?:-\d+)*\b",
     ),
     (Form::Counter, &[Class, Style], r"\b(?:jss|makeStyles-\w+-)\d+\b"),
     (
@@ -158,6 +158,8 @@ const PATTERNS: &[(Form, &[Place], &str)] = &[
         &[Hidden],
         r#"NAME\\?["']?\s?[:=]\s?\\?["']([\w+/=.:-]{8,})|NAME=([\w%+/=.-]{8,})|\bnonce-([\w+/=-]{8,})"#,
     ),
+    // Vite stamps a module's address only once its file has been edited, so an empty one stands for none.
+    (Form::CacheBuster, LINKS, r"\.(?:m?[jt]sx?|vue|svelte|s?css|less)\b((?:\?t=1\d{12}\b)?)"),
     (Form::CacheBuster, LINKS, r"[?&](?:_|_t|_rsc|cb|nocache|cache_?bust\w*)=([\w.-]+)|[?&](?:\w+=)?(0\.\d{8,})"),
     (Form::CacheBuster, LINKS, r"[?&](?:(?:t|ts|v|timestamp)=)?(1\d{9}(?:\d{3})?)\b"),
     // Socket.IO's polling, and the version that Vite adds to dependencies.

@@ -36,10 +36,10 @@ pub(super) fn are_stamps(texts: [&str; 2], [a, b]: [Period; 2], place: Place) ->
     let is_near = (was - a.start).abs() <= reach + (a.end - a.start);
     let moved_with_runs = (b.start - a.end - slack..=b.end - a.start + slack).contains(&(now - was));
     let on_whole = |unit| [was, now].map(|time| time % unit == 0);
+    let only_a_machine_writes = on_whole(SECOND) == [false; 2] && texts[0].contains('T') && !texts[0].contains(".999");
     // A page's own clock moves as its timers fire, so two readings of it can be a moment apart.
-    let is_of_no_account = place != Place::Shown || (now - was).abs() < SECOND;
-    let only_a_machine_writes = is_of_no_account && on_whole(SECOND) == [false; 2] && texts[0].contains('T');
-    only_a_machine_writes && !texts[0].contains(".999")
+    let is_a_moment_apart = (now - was).abs() < if place == Place::Shown { SECOND } else { slack };
+    only_a_machine_writes && (is_a_moment_apart || moved_with_runs && place != Place::Shown)
         || is_near && moved_with_runs && on_whole(60 * SECOND) != [true; 2]
 }
 

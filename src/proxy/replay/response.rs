@@ -19,8 +19,8 @@ use super::script::Script;
 use super::timeline::Recorded;
 use crate::proxy::answers;
 use crate::proxy::http::{BoxError, Response};
-use crate::record::network::{BROKE_OFF, STILL_OPEN, is_event_stream};
-use crate::run::{Exchange, Headers, Run, header};
+use crate::record::network::is_event_stream;
+use crate::run::{BROKE_OFF, Exchange, Headers, Run, STILL_OPEN, header};
 
 pub(super) fn reply(past: &Arc<Recorded>, found: &Found, asked: &ReplayRequest) -> Result<Reply> {
     let (earlier, rest) = found.series.split_at(found.position);

@@ -1,8 +1,9 @@
 //! A `DOMSnapshot` as the indented HTML that `docs/format.md` describes.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use crate::browser::cdp::{dom_snapshot, tolerant};
+use super::boxes::Placed;
+use super::snapshot::{Frames, Nodes, Snapshot};
 use crate::record::page::is_sensitive;
 use crate::record::steps::names_secret_field;
 use crate::redact::MARKER;
@@ -16,34 +17,20 @@ const VOID: [&str; 13] =
 /// Deeper nodes are indented no further, or a chain of them would cost the square of its length.
 const MAX_INDENTED_DEPTH: usize = 600;
 
-// A document's nodes are columns, in document order, and a number in them stands for one of the snapshot's
-// strings. A sparse column is one that few nodes have.
-tolerant! {
-    pub(super) Snapshot = dom_snapshot::CaptureSnapshotReturns { documents: Vec<Document>, strings: Vec<String> }
-    pub(super) Document = dom_snapshot::DocumentSnapshot { #[serde(rename = "documentURL")] document_url: i64, nodes: Nodes }
-    pub(super) Nodes = dom_snapshot::NodeTreeSnapshot {
-        parent_index: Vec<i64>, node_type: Vec<u8>, node_name: Vec<i64>, node_value: Vec<i64>, backend_node_id: Vec<i64>,
-        attributes: Vec<Vec<i64>>, text_value: Sparse, input_value: Sparse, input_checked: Sparse, option_selected: Sparse,
-        content_document_index: Sparse, pseudo_type: Sparse,
-    }
-    pub(super) Sparse = dom_snapshot::RareIntegerData { index: Vec<usize>, value: Vec<i64> }
-}
-
-/// The snapshots of frames in other processes, each with its session, by the session and node of its
-/// `iframe`. The main session is empty.
-pub(super) type Frames = HashMap<(String, i64), (String, Snapshot)>;
-
 #[derive(Default)]
-pub(super) struct Written {
+pub(super) struct Written<'a> {
     pub(crate) html: String,
     /// What the password fields held.
     pub(super) passwords: Vec<String>,
+    /// How many lines are not end tags.
+    pub(super) node_count: usize,
+    pub(super) documents: Vec<Placed<'a>>,
 }
 
 struct Writer<'a> {
     frames: &'a Frames,
     secrets: &'a [String],
-    written: Written,
+    written: Written<'a>,
 }
 
 /// An element whose end tag is still to come.
@@ -54,18 +41,22 @@ struct Open {
 }
 
 /// `secrets` are values that no field may show.
-pub(crate) fn write(snapshot: &Snapshot, frames: &Frames, secrets: &[String]) -> Written {
+pub(super) fn write<'a>(snapshot: &'a Snapshot, frames: &'a Frames, secrets: &'a [String]) -> Written<'a> {
     let mut writer = Writer { frames, secrets, written: Written::default() };
     writer.document(snapshot, "", 0, 0);
     writer.written
 }
 
-impl Writer<'_> {
-    fn document(&mut self, snapshot: &Snapshot, session: &str, index: usize, depth: usize) {
+impl<'a> Writer<'a> {
+    fn document(&mut self, snapshot: &'a Snapshot, session: &str, index: usize, depth: usize) {
         let Some(document) = snapshot.documents.get(index) else { return };
         let (nodes, is_sensitive) = (&document.nodes, is_sensitive(snapshot.string(document.document_url)));
         let column = |column: &[i64], node: usize| column.get(node).copied().unwrap_or(-1);
         let (mut open, mut skipped, mut text) = (Vec::<Open>::new(), HashSet::new(), String::new());
+        // A frame's document follows the start tag of its `iframe`.
+        let (slot, owner) = (self.written.documents.len(), (depth > 0).then_some(self.written.node_count));
+        self.written.documents.push(Placed { snapshot, document, places: Vec::new(), owner });
+        let (mut places, mut unwritten) = (vec![0; nodes.node_type.len()], Vec::new());
         for (node, &kind) in nodes.node_type.iter().enumerate() {
             let parent = usize::try_from(column(&nodes.parent_index, node)).unwrap_or_default();
             if nodes.pseudo_type.has(node) || skipped.contains(&parent) {
@@ -78,13 +69,24 @@ impl Writer<'_> {
             let name = snapshot.string(column(&nodes.node_name, node));
             match kind {
                 // Frameworks split one sentence into many nodes.
-                TEXT | CDATA => text += snapshot.string(column(&nodes.node_value, node)),
+                TEXT | CDATA => {
+                    if text.is_empty() {
+                        unwritten.clear();
+                    }
+                    text += snapshot.string(column(&nodes.node_value, node));
+                    unwritten.push(node);
+                    // Until there are words, no line may come of it.
+                    if !text.trim_ascii().is_empty() {
+                        unwritten.drain(..).for_each(|node| places[node] = self.written.node_count + 1);
+                    }
+                }
                 DOCTYPE => self.line(depth, &format!("<!DOCTYPE {}>", escaped(name))),
                 ELEMENT => {
                     self.text(&open, &mut text, depth);
                     let name = if name.contains(char::is_lowercase) { name.to_owned() } else { name.to_lowercase() };
                     let tag = self.start_tag(snapshot, nodes, node, &name, is_sensitive);
                     self.line(depth + open.len(), &tag);
+                    places[node] = self.written.node_count;
                     let inner = depth + open.len() + 1;
                     if let Some(content) =
                         nodes.content_document_index.get(node).filter(|content| *content > index as i64)
@@ -109,6 +111,7 @@ impl Writer<'_> {
         while !open.is_empty() {
             self.close(&mut open, &mut text, depth);
         }
+        self.written.documents[slot].places = places;
     }
 
     fn start_tag(&mut self, snapshot: &Snapshot, nodes: &Nodes, node: usize, name: &str, is_sensitive: bool) -> String {
@@ -176,23 +179,8 @@ impl Writer<'_> {
     }
 
     fn line(&mut self, depth: usize, line: &str) {
+        self.written.node_count += usize::from(!line.starts_with("</"));
         self.written.html.extend(std::iter::repeat_n("  ", depth.min(MAX_INDENTED_DEPTH)).chain([line, "\n"]));
-    }
-}
-
-impl Snapshot {
-    fn string(&self, index: i64) -> &str {
-        usize::try_from(index).ok().and_then(|index| self.strings.get(index)).map_or("", String::as_str)
-    }
-}
-
-impl Sparse {
-    fn has(&self, node: usize) -> bool {
-        self.index.binary_search(&node).is_ok()
-    }
-
-    fn get(&self, node: usize) -> Option<i64> {
-        self.value.get(self.index.binary_search(&node).ok()?).copied()
     }
 }
 

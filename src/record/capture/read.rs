@@ -1,7 +1,7 @@
-//! Takes a page's screenshot and DOM. The browser's part is kept short, since a client may be
+//! Takes a page's screenshot, DOM and layout. The browser's part is kept short, since a client may be
 //! waiting; decoding, masking and serialising come after.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use base64::Engine;
@@ -10,10 +10,14 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::boxes::{self, Drawing};
+use super::snapshot::Snapshot;
 use super::{dom, mask};
+use crate::browser::cdp::dom_snapshot::CaptureSnapshotParams;
 use crate::browser::cdp::page::{CaptureScreenshotParams, CaptureScreenshotReturns};
 use crate::browser::cdp::{self, CallError, Session};
 use crate::browser::freeze;
+use crate::layout::{Layout, PROPERTIES};
 use crate::locked::Locked;
 use crate::record::page::{ExecutionContext, FRAME_DEADLINE, Page, is_sensitive};
 use crate::redact::Redactor;
@@ -27,6 +31,8 @@ pub(crate) struct Captured {
     pub(crate) picture_hash: String,
     pub(crate) dom: String,
     pub(crate) dom_hash: String,
+    pub(crate) layout: Layout,
+    pub(crate) layout_hash: String,
     pub(crate) url: String,
     pub(crate) viewport: Option<Viewport>,
     /// A part that is missing from `dom`.
@@ -62,6 +68,10 @@ struct Survey {
     viewport: Option<Viewport>,
     masks: Vec<Rect>,
     secrets: Vec<String>,
+    fonts: BTreeMap<String, String>,
+    drawings: Vec<Drawing>,
+    #[serde(skip)]
+    drawings_by_frame: HashMap<String, Vec<Drawing>>,
 }
 
 /// Lets the animations go on, however the capture ends.
@@ -101,9 +111,8 @@ pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
 impl Raw {
     /// Blocks.
     pub(super) fn decode(self, redactor: &Redactor) -> Result<Captured, String> {
-        let parse = |json: &str| {
-            cdp::parse::<dom::Snapshot>(json).map_err(|error| format!("the answer is unreadable: {error}"))
-        };
+        let parse =
+            |json: &str| cdp::parse::<Snapshot>(json).map_err(|error| format!("the answer is unreadable: {error}"));
         let (mut frames, mut gap) = (HashMap::new(), None);
         for Remote { url, session, owner, snapshot } in self.remote {
             match snapshot.map_err(|error| (matches!(error, CallError::Late(_)), error.to_string())) {
@@ -113,7 +122,11 @@ impl Raw {
                 Err((false, _)) => {}
             }
         }
-        let written = dom::write(&parse(&self.snapshot)?, &frames, &self.survey.secrets);
+        let snapshot = parse(&self.snapshot)?;
+        let written = dom::write(&snapshot, &frames, &self.survey.secrets);
+        let layout =
+            boxes::layout(&written.documents, self.survey.drawings_by_frame, self.survey.viewport.map(|it| it.width));
+        let layout = Layout { node_count: written.node_count, fonts: self.survey.fonts, ..layout };
         written.passwords.iter().for_each(|password| redactor.learn_password(password));
 
         let screenshot: CaptureScreenshotReturns =
@@ -126,6 +139,8 @@ impl Raw {
         Ok(Captured {
             picture_hash: sha256(&picture),
             dom_hash: sha256(written.html.as_bytes()),
+            layout_hash: sha256(&layout.to_json()),
+            layout,
             picture,
             dom: written.html,
             url: self.url,
@@ -161,7 +176,11 @@ impl Drop for Posed<'_> {
 }
 
 fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>> + use<> {
-    session.call_raw(cdp::CaptureSnapshot::default().into())
+    let styles = PROPERTIES.iter().map(|property| property.name.to_owned()).collect();
+    let params = CaptureSnapshotParams::new(styles);
+    session.call_raw(
+        CaptureSnapshotParams { include_paint_order: Some(true), include_dom_rects: Some(true), ..params }.into(),
+    )
 }
 
 async fn remote(page: &Page, frame: String, session: Session) -> Remote {
@@ -188,6 +207,7 @@ async fn survey(
         None if has_masks => return Err(CallError::Refused("`mask` cannot be applied where no script runs".into())),
         _ => Survey::default(),
     };
+    whole.drawings_by_frame.insert(page.id.clone(), std::mem::take(&mut whole.drawings));
     let subframes: Vec<_> = page.frames.locked().iter().map(|(id, frame)| (id.clone(), frame.url.clone())).collect();
     for (frame, url) in subframes.into_iter().filter(|(frame, _)| *frame != page.id) {
         let survey = answers.remove(&frame).and_then(Result::ok);
@@ -195,6 +215,8 @@ async fn survey(
             whole.masks.extend(page.place_of(&frame, None).await);
         } else if let Some(survey) = survey {
             whole.secrets.extend(survey.secrets);
+            whole.fonts.extend(survey.fonts);
+            whole.drawings_by_frame.insert(frame.clone(), survey.drawings);
             for mask in survey.masks {
                 whole.masks.extend(page.place_of(&frame, Some(mask)).await);
             }

@@ -26,6 +26,8 @@ pub(crate) struct DomEvent {
     pub(crate) is_trusted: bool,
     pub(crate) element: Element,
     pub(crate) values: Vec<String>,
+    /// Of a flash.
+    pub(crate) shown_ms: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

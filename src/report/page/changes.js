@@ -1,5 +1,5 @@
 // Changes to a DOM or to a JSON body, with the changed words picked out.
-/** @import { Change, Changes } from './types.js' */
+/** @import { Change, Changes, LayoutChange } from './types.js' */
 import { counted, h, quiet, someOf } from './dom.js';
 
 /** @param {Changes} all */
@@ -14,12 +14,30 @@ export function changeView(change) {
 }
 
 /** @param {Change} change */
-export function placeOf({ kind, path, attribute }) {
-  return `${kind === 'added' || kind === 'removed' ? `${kind} ` : ''}${path}${attribute ? ` [${attribute}]` : ''}`;
+export function placeOf({ kind, path, attribute, off_screen }) {
+  const how = { added: 'added ', removed: 'removed ', moved: 'reordered in ' }[kind] ?? '';
+  return `${how}${path}${attribute ? ` [${attribute}]` : ''}${off_screen ? `; ${off_screen}` : ''}`;
+}
+
+/** @param {LayoutChange} change */
+export function layoutChangeView(change) {
+  return h('div', 'change', h('p', { className: 'path', title: change.path }, subjectOf(change)), h('p', 'pieces', causeOf(change)));
+}
+
+/** @param {LayoutChange} change */
+export function subjectOf({ path, words, off_screen }) {
+  return `${path}${words && ` “${words}”`}${off_screen ? `; ${off_screen}` : ''}`;
+}
+
+/** @param {LayoutChange} change */
+export function causeOf({ what, source, others, moved }) {
+  const remarks = [others && `and ${others} more like it`, moved && `${counted(moved, 'element')} moved with it`];
+  return [`${what}${source ? ` (${source})` : ''}`, ...remarks.filter(Boolean)].join('; ');
 }
 
 /** @param {Change} change */
 export function wordsOf({ words, before, after }) {
+  if (!words.length && before !== null && after !== null) return [h('del', '', before), ' ', h('ins', '', after)];
   if (!words.length) return [after === null ? h('del', '', before || '""') : h('ins', '', after || '""')];
   return words.map(({ state, text }) => (state === 'same' ? text : h(state === 'added' ? 'ins' : 'del', '', text)));
 }

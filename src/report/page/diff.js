@@ -2,12 +2,15 @@
 /** @import { Frame } from './film.js' */
 /** @import { Group } from './overview.js' */
 /** @import { ConsoleChange, Diff, RequestChange, RequestSide, StepPair } from './types.js' */
-import { changesView, changeView, placeOf, wordsOf } from './changes.js';
+import { causeOf, changesView, changeView, layoutChangeView, placeOf, subjectOf, wordsOf } from './changes.js';
 import { address, counted, fill, h, openDialog, quiet, someOf, switcher } from './dom.js';
 import { filmSection, pane } from './film.js';
 import { logSections, mount, readModel } from './layout.js';
 import { findingView, groupsView, listing, runOverview, verdictView } from './overview.js';
 import { joinJournal } from './requests.js';
+
+const GRAVE_KINDS = ['hidden', 'covered', 'unscrollable', 'clipped', 'unreadable'];
+const MAX_OUTLINED = 40;
 
 /** @type {Diff} */
 const diff = readModel();
@@ -74,15 +77,29 @@ function changeGroups() {
   /** @param {string} text */
   const note = (text) => findingView(text, null, {}, () => openDialog('drawer', 'Note', h('pre', '', text)));
   const changes = diff.steps.flatMap((pair) => [...pair.details, ...pair.dom.changes].map((change) => ({ pair, change })));
+  const restyled = diff.steps.flatMap((pair) => pair.layout.changes.map((change) => ({ pair, change })));
+  const isGrave = (/** @type {typeof restyled[0]} */ { change }) => GRAVE_KINDS.includes(change.kind);
+  /** @param {typeof restyled[0]} found */
+  const layoutFinding = ({ pair, change }) => findingView(causeOf(change), subjectOf(change), { step: nameOf(pair) }, goTo(pair));
   const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
   const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
   return [
+    { tone: 'bad', symbol: 'eye', title: 'No longer seen or usable', ...listing(restyled.filter(isGrave), layoutFinding) },
     {
       tone: 'changed',
       symbol: 'changed',
       title: 'Page changes',
       none: 'No DOM change',
       ...listing(changes, ({ pair, change }) => findingView(wordsOf(change), placeOf(change), { step: nameOf(pair) }, goTo(pair))),
+    },
+    {
+      tone: 'changed',
+      symbol: 'eye',
+      title: 'Style and layout',
+      ...listing(
+        restyled.filter((found) => !isGrave(found)),
+        layoutFinding,
+      ),
     },
     {
       tone: 'changed',
@@ -138,21 +155,38 @@ function changeGroups() {
         ({ text }) => note(text),
       ),
     },
+    {
+      tone: 'warn',
+      symbol: 'caution',
+      title: 'Notes',
+      ...listing(
+        diff.notes.map((text) => ({ text })),
+        ({ text }) => note(text),
+      ),
+    },
   ];
 }
 
 /** @param {StepPair} pair */
 function pixelWords({ pixels }) {
-  return pixels && `${counted(pixels.changed, 'pixel')} in ${counted(pixels.regions.length, 'region')}`;
+  return (
+    pixels &&
+    `${counted(pixels.changed, 'pixel')} in ${counted(pixels.regions.length, 'region')}${pixels.elements.length ? `, in ${pixels.elements.join(', ')}` : ''}`
+  );
 }
 
 /** @param {RequestChange} change */
 function requestFinding(change) {
-  const { state, method, url, operation, count, a, b, request_body, response_body } = change;
+  const { state, method, url, operation, count, a, b, headers, request_body, response_body } = change;
   /** @param {RequestSide | null} side */
   const outcome = (side) =>
-    side && (side.decision === 'allowed' ? `${side.status ?? 'no reply'}` : `${side.decision} ${side.status ?? ''}`.trim());
-  const bodies = Object.entries({ 'Request body': request_body, 'Response body': response_body }).filter(([, body]) => body.changes.length);
+    side &&
+    [side.decision === 'allowed' ? `${side.status ?? 'no reply'}` : `${side.decision} ${side.status ?? ''}`.trim(), side.remark]
+      .filter(Boolean)
+      .join(', ');
+  const bodies = Object.entries({ 'Request body': request_body, Headers: headers, 'Response body': response_body }).filter(
+    ([, body]) => body.changes.length,
+  );
   const parts = [
     a && b ? outcome(a) !== outcome(b) && `${outcome(a)} → ${outcome(b)}` : `${state}: ${outcome(b ?? a)}`,
     ...bodies.map(([name, body]) => `${name.toLowerCase()}: ${counted(body.changes.length + body.omitted, 'change')}`),
@@ -183,14 +217,33 @@ function errorFinding(error) {
   );
 }
 
+/**
+ * The changed elements, or else the changed pixels. An element that is off screen gets a bar on the edge towards it.
+ * @param {StepPair} pair
+ */
+function outlinesOf({ b, dom, layout, pixels }) {
+  const [span, boxes] = [b?.viewport, [...layout.changes, ...dom.changes].flatMap(({ box }) => box ?? [])];
+  if (!span || !boxes.length) return { outlines: pixels && !pixels.excused ? pixels.regions : [] };
+  /** @param {number} start @param {number} length @param {number} room */
+  const within = (start, length, room) => {
+    const [from, to] = [start, start + length].map((edge) => Math.min(Math.max(edge, 6), room - 6));
+    return [from, to - from];
+  };
+  const outlines = boxes.slice(0, MAX_OUTLINED).map((box) => {
+    const [[x, width], [y, height]] = [within(box.x, box.width, span.width), within(box.y, box.height, span.height)];
+    return { x, y, width, height };
+  });
+  return { outlines, span };
+}
+
 /** @param {StepPair} pair @param {number} index @returns {Frame} */
 function pairFrame(pair, index) {
-  const { state, a, b, details, dom, persisting, pixels } = pair;
+  const { state, a, b, details, dom, layout, persisting, pixels } = pair;
   const [number, alias] = [nameOf(pair) ?? 0, a ? `A${a.step}` : undefined];
   const names = [...new Set([number, alias ?? number])];
   const requests = names.flatMap((name) => requestsByStep.get(name) ?? []);
   const errors = names.flatMap((name) => errorsByStep.get(name) ?? []);
-  const outlines = pixels && !pixels.excused ? pixels.regions : [];
+  const { outlines, span } = outlinesOf(pair);
   return {
     number,
     alias,
@@ -206,6 +259,7 @@ function pairFrame(pair, index) {
       key: diff.shots[index][which],
       absent: side ? 'Not captured' : 'This run has no such step',
       outlines,
+      span,
     })),
     notes: () => [
       a && b && a.step !== b.step && h('p', 'note', `Paired with step ${a.step} of A`),
@@ -217,8 +271,9 @@ function pairFrame(pair, index) {
     panes: () => [
       pane(
         'Page changes',
-        details.length + dom.changes.length + dom.omitted,
+        details.length + dom.changes.length + dom.omitted + layout.changes.length + layout.omitted,
         details.map(changeView),
+        layout.changes.length > 0 && someOf(layout.changes, 5, layoutChangeView),
         dom.changes.length ? changesView(dom) : quiet(a && b ? 'Nothing new in the DOM.' : `This step was ${state}.`),
         persisting && quiet(`Still showing: ${counted(persisting, 'change')} from earlier steps.`),
       ),

@@ -142,7 +142,21 @@ export interface Run {
   body_limit: number;
 }
 
-export interface Change {
+export interface Whereabouts {
+  /** In CSS pixels from the screenshot's corner. */
+  box?: Box;
+  off_screen?: string;
+}
+export interface LayoutChange extends Whereabouts {
+  kind: string;
+  path: string;
+  words: string;
+  what: string;
+  source: string | null;
+  others: number;
+  moved: number;
+}
+export interface Change extends Whereabouts {
   kind: string;
   path: string;
   attribute?: string;
@@ -162,6 +176,7 @@ export interface StepSide {
   label: string;
   url: string;
   unsettled?: string;
+  viewport?: { width: number; height: number };
 }
 
 export interface StepPair {
@@ -170,11 +185,13 @@ export interface StepPair {
   b: StepSide | null;
   details: Change[];
   dom: Changes;
+  layout: { changes: LayoutChange[]; omitted: number };
   persisting: number;
-  pixels: { changed: number; width: number; height: number; regions: Box[]; excused: boolean } | null;
+  pixels: { changed: number; width: number; height: number; regions: Box[]; excused: boolean; elements: string[] } | null;
 }
 
 export interface RequestSide {
+  remark?: string;
   step: number | null;
   status: number | null;
   decision: string;
@@ -188,6 +205,7 @@ export interface RequestChange {
   count: number;
   a: RequestSide | null;
   b: RequestSide | null;
+  headers: Changes;
   request_body: Changes;
   response_body: Changes;
 }
@@ -204,6 +222,7 @@ export interface Diff {
   a: { id: string };
   b: { id: string };
   warnings: string[];
+  notes: string[];
   gaps: string[];
   normalised: Record<string, number>;
   steps: StepPair[];

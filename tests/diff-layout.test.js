@@ -1,0 +1,173 @@
+// Recorded pages in two builds. A fault must be named in brief, and what is harmless must be the same.
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { describe, test } from 'node:test';
+import { diff } from './support/diff.js';
+import { origin, serve } from './support/origin.js';
+import { playwright, record, scratch, webwitness } from './support/webwitness.js';
+
+const FAR = '<div style="height: 2500px"></div>';
+const map = (source) => Buffer.from(JSON.stringify({ version: 3, sources: [source], names: [], mappings: 'AAWA' })).toString('base64');
+
+/** Each is `[html, css, expected]` for the good or the bad build. Without `expected` the builds must be the same. */
+const PAGES = {
+  'an inherited colour, once, with its line': (bad) => [
+    `${FAR}<ul id="terms"><li>One <b>two</b><li>Three</ul>`,
+    `\n\n#terms {\n  color: ${bad ? 'white' : 'black'};\n}`,
+    ['unreadable', /^style ul#terms color: black → white site\.css:4 \d+ px below/],
+  ],
+  'a variable': (bad) => [
+    '<p>A</p><p>B</p>',
+    `:root {\n --ink: ${bad ? 'red' : 'blue'} }\np { color: var(--ink) }`,
+    [/color: #0000ff → #ff0000 site\.css:2 \+1$/],
+  ],
+  'a source map': (bad) => [
+    '<p>A</p>',
+    `p{color:${bad ? 'red' : 'blue'}}\n/*# sourceMappingURL=data:application/json;base64,${map('src/cart.scss')} */`,
+    [/src\/cart\.scss:12$/],
+  ],
+  'a shift': (bad) => [
+    `<h1>Shop</h1>${'<p>Row</p>'.repeat(50)}`,
+    `h1 { margin-top: ${bad ? 60 : 30}px }`,
+    [/h1 margin-top: 30px → 60px site\.css:1 moved 5\d$/],
+  ],
+  'a rule that a script inserted': (bad) => [
+    `<div>A</div><p>B</p><script>document.styleSheets[0].insertRule('div { padding: ' + location.hash.length + 'px }')</script>`,
+    '',
+    [/^style div padding: 0px → 4px moved \d$/],
+    bad ? '#bad' : '',
+  ],
+  'a control that is gone from a scroller': (bad) => [
+    `<div id="list" style="height: 90px; overflow: auto">${FAR}<button>Last</button></div>`,
+    bad ? 'button { display: none }' : '',
+    [/^hidden .*button is hidden display: none, site\.css:1 out of view in div#list$/],
+  ],
+  'a list that no longer scrolls': (bad) => [
+    `<div id="list">${FAR}<p>Last</p></div>`,
+    `#list { height: 90px; overflow: ${bad ? 'hidden' : 'auto'} }`,
+    [/^unscrollable/, /overflow: auto → hidden/],
+  ],
+  'a label that is cut off': (bad) => [
+    '<p>A rather long name</p>',
+    `p { width: ${bad ? 60 : 300}px; overflow: hidden; white-space: nowrap }`,
+    ['clipped', /width: 300px → 60px/],
+  ],
+  'a control under another box': (bad) => [
+    '<button>Buy</button><div id="veil"></div>',
+    `#veil { position: fixed; inset: 0; z-index: ${bad ? 1 : -1} }`,
+    [/^covered button is covered by div#veil/, /z-index/],
+  ],
+  'a pseudo-element': (bad) => [
+    '<label>Name</label>',
+    `label::after { content: "${bad ? '?' : '*'}" }`,
+    [/label::after content: "\*" → "\?"/],
+  ],
+  'a shadow root and a frame': (bad) => [
+    `<div><template shadowrootmode="closed"><link rel="stylesheet" href="site.css"><i>A</i></template></div><iframe srcdoc="<link rel=stylesheet href=site.css><b>B</b>"></iframe>`,
+    `i { cursor: ${bad ? 'wait' : 'help'} } b { opacity: ${bad ? 0.5 : 1} }`,
+    [/cursor: help → wait/, /iframe > b opacity/],
+  ],
+  'a canvas far below': (bad) => [
+    `${FAR}<canvas></canvas><script>onload = () => document.querySelector('canvas').getContext('2d').fillRect(0, 0, getComputedStyle(document.body).getPropertyValue('--bar'), 9)</script>`,
+    `body { --bar: ${bad ? 20 : 21} }`,
+    [/canvas shows another picture/],
+  ],
+  "the colour of noise's own text": (bad) => [`<p>Order ${randomUUID()}</p>`, `p { color: ${bad ? 'red' : 'blue'} }`, [/color/]],
+  'a move beside noise': (bad) => [
+    `<p>Order ${randomUUID()}</p><div>Total</div>`,
+    `div { position: relative; left: ${bad ? 9 : 0}px }`,
+    [/left: 0px → 9px/],
+  ],
+  'wider noise in a line, a table and a centred box': (bad) => {
+    const noise = `Queries took ${bad ? '12345.6' : '1.1'}ms`;
+    return [
+      `<p>${noise} <button>Again</button></p><table border><tr><td>${noise}<td>A<tr><td>B<td>C</table><div>${noise}</div>`,
+      'div { width: fit-content; margin: auto; box-shadow: 0 2px 6px }',
+    ];
+  },
+  'a refactor that computes to the same': (bad) => [
+    `<style>${bad ? 'main { display: grid; gap: 0.5rem }' : 'main { display: flex; flex-direction: column; row-gap: 8px }'}</style><main><div>A</div><div>B</div></main>`,
+    bad ? 'div{color:#f00}' : 'main > div { color: red }',
+  ],
+};
+
+/** Each page is in a tab of its own, so that one run serves for all. */
+async function recordPages(t, cwd, id) {
+  const pages = Object.values(PAGES).map((page) => page(id === 'bad'));
+  const routes = pages.flatMap(([html, css], number) => [
+    [`/${number}/`, `<!doctype html><link rel="stylesheet" href="site.css">${html}`],
+    [`/${number}/site.css`, serve('text/css', css)],
+  ]);
+  const site = await origin(t, Object.fromEntries(routes));
+  const visit = async ({ context, urls }) => {
+    for (const url of urls) await (await context.newPage()).goto(url);
+  };
+  const run = await record([], playwright(visit, { urls: pages.map((page, number) => `${site.url}/${number}/${page[3] ?? ''}`) }), {
+    cwd,
+    id,
+  });
+  assert.equal(run.status, 0, run.stderr);
+}
+
+const brief = ({ kind, path, what, source, off_screen, others, moved }) =>
+  [kind, path, what, source?.replace(/^\d+\//, '').replace(/, \d+\//, ', '), off_screen, others && `+${others}`, moved && `moved ${moved}`]
+    .filter(Boolean)
+    .join(' ');
+
+describe('layout', () => {
+  test('pages in two builds', async (t) => {
+    const cwd = scratch();
+    for (const id of ['good', 'bad', 'again']) await recordPages(t, cwd, id);
+    const { steps } = await diff(cwd, 'good', 'bad');
+    for (const [number, [name, page]] of Object.entries(PAGES).entries()) {
+      await t.test(name, () => {
+        const [pair, expected] = [steps.find(({ b }) => b?.url.includes(`/${number}/`)), page()[2]];
+        const told = pair.layout.changes.map(brief);
+        assert.deepEqual(
+          [pair.state, told.length],
+          [expected ? 'changed' : 'same', expected?.length ?? 0],
+          JSON.stringify([told, pair.pixels, pair.dom]),
+        );
+        expected?.forEach((pattern, at) => assert.match(told[at], RegExp(pattern)));
+      });
+    }
+    const unchanged = await webwitness(['diff', 'good', 'again'], { cwd });
+    assert.equal(unchanged.status, 0, unchanged.stdout);
+  });
+
+  test('a message that comes and goes between two captures is compared, but not one that waits for a slow server', async (t) => {
+    const cwd = scratch();
+    for (const [id, outcome, delay] of [
+      ['good', '', 0],
+      ['slow', '', 1500],
+      ['bad', 'Card declined', 0],
+    ]) {
+      const site = await origin(t, {
+        '/': '<button>Pay</button><p id="note"></p><script src="pay.js"></script>',
+        '/pay.js': serve(
+          'text/javascript',
+          `const show = (text) => { note.textContent = text; };
+          document.querySelector('button').onclick = async () => {
+            show('Paying'); await fetch('/pay'); show('');
+            setTimeout(show, 1500, '${outcome}'); setTimeout(show, 2800, '');
+          };`,
+        ),
+        '/pay': (_, response) => setTimeout(() => response.end(), delay),
+      });
+      const pay = async ({ page, url, sleep }) => {
+        await page.goto(url);
+        await page.click('button');
+        await sleep(3600);
+      };
+      await record([], playwright(pay, { url: site.url }), { cwd, id });
+    }
+    const slow = await diff(cwd, 'good', 'slow');
+    assert.equal(slow.verdict, 'same');
+    assert.match(slow.notes.join(), /GET .*\/pay was answered in 1\.\d s/);
+    const { steps } = await diff(cwd, 'good', 'bad');
+    assert.deepEqual(
+      steps.flatMap(({ details }) => details.map(({ after }) => after)),
+      ['Card declined'],
+    );
+  });
+});
