@@ -86,7 +86,7 @@ async function edit({ page, url, sleep }) {
   await page.keyboard.press('Tab');
   await page.fill('[name=name]', 'Teapot');
   await page.keyboard.press('Enter');
-  await sleep(2500);
+  await sleep(3000);
 }
 
 /** The diff of a run with that fault against the first run that was made. */

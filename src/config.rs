@@ -2,6 +2,7 @@
 
 mod edit;
 mod file;
+mod layers;
 mod locate;
 mod merge;
 mod names;

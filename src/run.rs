@@ -3,6 +3,7 @@
 mod findings;
 mod foreign;
 mod format;
+mod geometry;
 mod locate;
 mod reader;
 mod seal;
@@ -10,6 +11,7 @@ mod seal;
 pub(crate) use findings::*;
 pub(crate) use foreign::*;
 pub(crate) use format::*;
+pub(crate) use geometry::*;
 pub(crate) use locate::*;
 pub(crate) use reader::*;
 pub(crate) use seal::*;

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { describe, test } from 'node:test';
-import { diff } from './support/diff.js';
+import { project } from './support/clients.js';
+import { diff, edits } from './support/diff.js';
 import { origin, serve } from './support/origin.js';
 import { playwright, record, scratch, webwitness } from './support/webwitness.js';
 
@@ -56,6 +57,11 @@ const PAGES = {
     '<button>Buy</button><div id="veil"></div>',
     `#veil { position: fixed; inset: 0; z-index: ${bad ? 1 : -1} }`,
     [/^covered button is covered by div#veil/, /z-index/],
+  ],
+  'a font that has become available, once': (bad) => [
+    '<p>One</p><p>Two</p>',
+    `p { font-family: Brand, monospace } ${bad ? '@font-face { font-family: Brand; src: local("Liberation Serif"), local("Times New Roman") }' : ''}`,
+    [/^font .* text is drawn in Brand, and was in \w/],
   ],
   'a pseudo-element': (bad) => [
     '<label>Name</label>',
@@ -133,6 +139,57 @@ describe('layout', () => {
     }
     const unchanged = await webwitness(['diff', 'good', 'again'], { cwd });
     assert.equal(unchanged.status, 0, unchanged.stdout);
+  });
+
+  test('a layout is redacted, and a secret of digits leaves its numbers alone', async (t) => {
+    const css = 'p { background: url(/logo?token=tok-5f3a9c1e7b2d); width: 192902px; margin: 0 } p::after { content: "12345728" }';
+    const site = await origin(t, { '/': `<!doctype html><style>${css}</style><p style="height: 9px">` });
+    const options = { cwd: project({ 'webwitness.toml': 'redact_env = ["PIN"]' }), env: { PIN: '12345728' } };
+    const run = await record(
+      [],
+      playwright(({ page, url }) => page.goto(url).then(() => 0), { url: site.url }),
+      options,
+    );
+    const { styles, content, width } = JSON.parse(run.file(run.steps()[0].after.layout));
+    assert.match(JSON.stringify(styles), /logo\?token=REDACTED/);
+    assert.deepEqual(Object.values(content), ['REDACTED']);
+    assert.ok(width.map((_, at) => width.slice(0, at + 1).reduce((sum, step) => sum + step)).includes(12345728));
+  });
+
+  test('a sandboxed frame is captured once it has been drawn', async (t) => {
+    const frame = `<iframe sandbox srcdoc='<body bgcolor=red>Preview'></iframe>`;
+    const site = await origin(t, {
+      '/': `<button onclick="slot.innerHTML = this.value" value="${frame}">Show</button><div id="slot"></div>`,
+    });
+    const show = async ({ page, url }) => {
+      await page.goto(url);
+      for (let time = 0; time < 5; time++) await page.click('button').then(() => page.waitForTimeout(300));
+    };
+    const run = await record([], playwright(show, { url: site.url }));
+    const captures = run.steps().flatMap(({ action, after }) => (action === 'click' ? after : []));
+    assert.equal(captures.length, 5);
+    for (const { dom } of captures) assert.match(run.file(dom), /^ +Preview$/m);
+  });
+
+  test('an error that comes late is a change only if the other run waited long enough to see it', async (t) => {
+    const cwd = scratch();
+    for (const [id, error, wait] of [
+      ['good', '', 3500],
+      ['bad', 'Payment failed', 3500],
+      ['hasty', 'Payment failed', 0],
+    ]) {
+      const site = await origin(t, {
+        '/': '<p></p><script src="pay.js"></script>',
+        '/pay.js': serve('text/javascript', `setTimeout(() => document.querySelector('p').append('${error}'), 1800)`),
+      });
+      await record(
+        [],
+        playwright(({ page, url, sleep, wait }) => page.goto(url).then(() => sleep(wait)), { url: site.url, wait }),
+        { cwd, id },
+      );
+    }
+    assert.deepEqual(edits(await diff(cwd, 'good', 'bad')), [[null, 'Payment failed']]);
+    assert.equal((await diff(cwd, 'hasty', 'bad')).verdict, 'same');
   });
 
   test('a message that comes and goes between two captures is compared, but not one that waits for a slow server', async (t) => {

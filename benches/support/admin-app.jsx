@@ -21,7 +21,7 @@ const theme = {
     ...restyled('MuiTableCell', 'head', 'heads not sticky', { position: 'static !important' }),
     ...restyled('MuiCard', 'root', 'card cut off', { maxHeight: 900, overflow: 'hidden !important' }),
     ...restyled('MuiFormLabel', 'root', 'label font', { letterSpacing: 1 }),
-    ...restyled('MuiCheckbox', 'root', 'checkbox size', { padding: 3 }),
+    ...restyled('MuiCheckbox', 'root', 'checkbox size', { padding: '3px !important' }),
     ...restyled('MuiSnackbarContent', 'root', 'toast colour', { background: 'darkred' }),
   },
 };
@@ -29,10 +29,21 @@ const theme = {
 const List = () => (
   <ra.List perPage={is('page size') ? 39 : 40} sort={{ field: 'id', order: is('sort order') ? 'DESC' : 'ASC' }}>
     <ra.Datagrid rowClick="edit" rowSx={({ id }) => when('far row faded', id === 38 ? { opacity: 0.3 } : {})}>
-      <ra.TextField source="name" label={is('column title') ? 'Nmae' : 'Name'} sx={when('name clipped', { display: 'block', width: 30, overflow: 'hidden', whiteSpace: 'nowrap' })} />
-      <ra.NumberField source="price" options={{ style: 'currency', currency: is('currency') ? 'EUR' : 'USD' }} textAlign={is('alignment') ? 'left' : 'right'} />
+      <ra.TextField
+        source="name"
+        label={is('column title') ? 'Nmae' : 'Name'}
+        sx={when('name clipped', { display: 'block', width: 30, overflow: 'hidden', whiteSpace: 'nowrap' })}
+      />
+      <ra.NumberField
+        source="price"
+        options={{ style: 'currency', currency: is('currency') ? 'EUR' : 'USD' }}
+        textAlign={is('alignment') ? 'left' : 'right'}
+      />
       <ra.BooleanField source={is('wrong field') ? 'featured' : 'stocked'} />
-      <ra.ImageField source="picture" sx={{ '& img': { width: 20, height: '20px !important', ...when('picture grey', { filter: 'grayscale(1)' }) } }} />
+      <ra.ImageField
+        source="picture"
+        sx={{ '& img': { width: 20, height: '20px !important', ...when('picture grey', { filter: 'grayscale(1)' }) } }}
+      />
     </ra.Datagrid>
   </ra.List>
 );
@@ -40,7 +51,7 @@ const List = () => (
 function Edit() {
   const notify = ra.useNotify();
   const onSuccess = () => {
-    notify(is('toast words') ? 'Deleted' : 'Saved');
+    notify(is('toast words') ? 'Deleted' : 'Saved', { autoHideDuration: 1000 });
     if (is('console error')) console.error('Cannot read the saved product');
     if (is('late error')) setTimeout(() => notify('Sync failed', { type: 'error' }), 1500);
   };

@@ -136,9 +136,7 @@ impl<'a> Differ<'a> {
             field: None,
         });
         for edit in self.find_edits(old, new, &pairs, &mut edits).into_iter().chain(moved) {
-            if skips_styles
-                && edit.tree.lineage(edit.node).take(2).any(|node| edit.tree.nodes[node].line.tag == "style")
-            {
+            if skips_styles && edit.is_only_styling() {
                 self.noise.count("style sheet edit", edit.key());
                 continue;
             }
@@ -245,6 +243,12 @@ impl Edit<'_> {
             None => self.tree.nodes[self.node].shape,
         };
         hash((self.kind, self.tree.setting(self.node), what))
+    }
+
+    /// To a `<style>` element, or to the hash in a class's name.
+    fn is_only_styling(&self) -> bool {
+        let is_rehashed = matches!(self.field, Some(FieldEdit { name: "class", old: Some(old), new: Some(new), .. }) if old.differs_in_tool_hashes(new));
+        is_rehashed || self.tree.lineage(self.node).take(2).any(|node| self.tree.nodes[node].line.tag == "style")
     }
 
     fn describe(&self, old: &Tree, deadline: Instant) -> Change {

@@ -216,6 +216,10 @@ impl Value {
             .collect()
     }
 
+    pub(super) fn differs_in_tool_hashes(&self, other: &Self) -> bool {
+        self.shape() == other.shape() && self.facing(other).all(|(form, was, now)| was == now || form == Form::ToolHash)
+    }
+
     pub(super) fn is_plain(&self) -> bool {
         self.spans.is_empty()
     }

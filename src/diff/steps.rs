@@ -256,7 +256,7 @@ impl Action<'_> {
     /// Whether this page stayed as it was for well over the time that the other took to change.
     fn outwaited(&self, other: &Self) -> bool {
         let waited = self.until.saturating_sub(self.step.t).saturating_sub(AMPLE_WAIT_MS);
-        other.late.is_some_and(|late| waited > late.t.saturating_sub(other.step.t))
+        other.late.is_some_and(|late| waited > late.changed_at.unwrap_or(late.t).saturating_sub(other.step.t))
     }
 }
 

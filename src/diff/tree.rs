@@ -116,10 +116,10 @@ impl Tree {
     /// The first words in a subtree.
     pub(super) fn words(&self, node: usize) -> String {
         let texts = self.subtree(node).filter(|&inner| self.nodes[inner].line.tag == TEXT && self.is_in_view(inner));
-        shortened(
-            &texts.take(2).filter_map(|inner| self.nodes[inner].line.text_of("")).collect::<Vec<_>>().join(" "),
-            40,
-        )
+        let texts = texts
+            .filter_map(|inner| self.nodes[inner].line.text_of(""))
+            .filter(|text| text.contains(char::is_alphanumeric));
+        shortened(&texts.take(2).collect::<Vec<_>>().join(" "), 40)
     }
 
     pub(super) fn subtree(&self, node: usize) -> Range<usize> {

@@ -51,6 +51,8 @@ function flashes(tell) {
   return {
     /** What goes after this, goes because the client acted. */
     forget: () => showing.clear(),
+    /** When the newest text that is still showing came. */
+    lastCame: () => Math.max(0, ...[...showing.values()].map(({ since }) => since)),
     /** @param {MutationRecord[]} records */
     notice(records) {
       if (document.readyState === 'loading') return;

@@ -2,5 +2,6 @@
 declare function appearance(): (elements: Element[]) => object;
 declare function flashes(tell: (text: string, milliseconds: number, element: Element) => void): {
   forget(): void;
+  lastCame(): number;
   notice(records: MutationRecord[]): void;
 };

@@ -9,6 +9,7 @@
  */
 function observe(binding, masks) {
   const MAX_TEXT = 200;
+  const MAX_FRAME_WAIT = 1500;
   const CONTROLS =
     'button, a[href], input, select, textarea, summary, label, [onclick], [tabindex], [contenteditable], ' +
     '[role]:not([role=presentation], [role=none])';
@@ -52,10 +53,12 @@ function observe(binding, masks) {
   let isClean = false;
   let isScrollReported = false;
   let scrolledTo = '';
+  let [changedAt, surveyedAt] = [0, 0];
   /** @type {Element | null} */
   let listeningOn = null;
 
   function changed() {
+    changedAt = performance.now();
     if (isClean) report({ event: 'changed' });
     isClean = false;
   }
@@ -219,6 +222,27 @@ function observe(binding, masks) {
     return image.loading !== 'lazy' || (width > 0 && bottom >= 0 && top <= innerHeight);
   }
 
+  /**
+   * When each frame was first seen, or 0 once it has loaded. One in another process says nothing until it is attached.
+   * @type {WeakMap<EventTarget, number>}
+   */
+  const frames = new WeakMap();
+  document.addEventListener('load', ({ target }) => target instanceof HTMLIFrameElement && frames.set(target, 0), { capture: true });
+
+  function isLoading(/** @type {Element} */ frame) {
+    if (!frames.has(frame)) frames.set(frame, performance.now());
+    const since = frames.get(frame);
+    return !!since && performance.now() < since + MAX_FRAME_WAIT && frame.checkVisibility();
+  }
+
+  // A frame that is off screen is never drawn.
+  let isAwaitingPaint = location.href === 'about:srcdoc';
+  if (isAwaitingPaint) {
+    const painted = () => (isAwaitingPaint = false);
+    addEventListener('load', () => requestAnimationFrame(() => requestAnimationFrame(painted)));
+    setTimeout(painted, MAX_FRAME_WAIT / 2);
+  }
+
   world.webwitnessObserver = {
     /** Lets the page draw, and then finish the tasks that it has queued. */
     nextFrame: () =>
@@ -228,6 +252,7 @@ function observe(binding, masks) {
       }),
     pending() {
       if (document.readyState === 'loading') return 'the document';
+      if (isAwaitingPaint || [...document.querySelectorAll('iframe[srcdoc]')].some(isLoading)) return 'a frame';
       if (document.fonts.status === 'loading') return 'fonts';
       return [...document.images].some((image) => !image.complete && isAwaited(image)) ? 'images' : '';
     },
@@ -244,11 +269,15 @@ function observe(binding, masks) {
       findShadowRoots();
       passing.notice(mutations.takeRecords());
       [isClean, isScrollReported, scrolledTo] = [true, false, scrollPositions()];
+      // New words count for more than a clock that ticks on after them.
+      const stillMs = Math.round(performance.now() - (passing.lastCame() > surveyedAt ? passing.lastCame() : changedAt));
+      surveyedAt = performance.now();
       const fields = /** @type {HTMLInputElement[]} */ (all('input, textarea'));
       for (const field of fields) if (field.type === 'password') passwords.add(field);
       const revealed = fields.filter((field) => passwords.has(field) && field.type !== 'password' && field.value);
       return {
         ...appearanceOf(all('*').filter((element) => !isMasked(element))),
+        stillMs: changedAt ? stillMs : 0,
         viewport: { width: innerWidth, height: innerHeight },
         masks: [...revealed, ...masks.flatMap(all)].map(boxOf),
         secrets: [...revealed, ...fields.filter(isMasked)].map((field) => field.value),

@@ -113,6 +113,7 @@ fn write(recording: &Recording, intent: &Intent, [before, after]: [CaptureResult
             before: captures.0,
             after: captures.1,
             gap: (!gaps.is_empty()).then(|| gaps.join("; ")),
+            changed_at: after.as_ref().ok().filter(|_| intent.action() == "change").map(|captured| captured.since),
             viewport: after.or(before).ok().and_then(|captured| captured.viewport),
             ..known
         };

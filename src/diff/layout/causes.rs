@@ -77,6 +77,14 @@ impl<'a> Causes<'a> {
         let (key, count) = (hash(key), self.findings.len());
         let number = *self.by_key.entry(key).or_insert(count);
         match self.findings.get_mut(number) {
+            // One that can be seen in the screenshot makes the better example.
+            Some(finding)
+                if finding.change.place.as_ref().is_some_and(|it| it.off_screen.is_some())
+                    && self.pages.is_on_screen(side, index) =>
+            {
+                (finding.change, finding.first) =
+                    (LayoutChange { others: finding.change.others + 1, ..describe() }, (side == NEW).then_some(index));
+            }
             Some(finding) => finding.change.others += 1,
             None => self.findings.push(Finding { key, change: describe(), first: (side == NEW).then_some(index) }),
         }

@@ -13,6 +13,8 @@ use crate::run::Rect;
 
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
+/// A change is told on one line, with the element's words, so its selector is kept short.
+const NAMED_DEPTH: usize = 2;
 /// Layouts are kept in 64ths of a pixel.
 const ROUNDING: f64 = 0.04;
 
@@ -112,6 +114,11 @@ impl Pages {
 
     pub(super) fn name(&self, side: usize, index: usize) -> String {
         let path = self.nodes[side][index].map_or("an ignored element".into(), |node| self.trees[side].path(node));
+        let path = path
+            .rmatch_indices(" > ")
+            .nth(NAMED_DEPTH - 1)
+            .map_or(&*path, |(at, between)| &path[at + between.len()..])
+            .to_owned();
         if let Part::Pseudo(name) = &self.layouts[side].boxes[index].part { format!("{path}::{name}") } else { path }
     }
 
@@ -141,6 +148,10 @@ impl Pages {
             moved: 0,
             place,
         }
+    }
+
+    pub(super) fn is_on_screen(&self, side: usize, index: usize) -> bool {
+        self.whereabouts(side, index).off_screen.is_none()
     }
 
     pub(super) fn whereabouts(&self, side: usize, index: usize) -> Whereabouts {

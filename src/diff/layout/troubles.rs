@@ -1,5 +1,7 @@
 //! What a person can no longer see, read or reach, or now can.
 
+use std::collections::HashSet;
+
 use super::causes::Causes;
 use super::pages::{NEW, OLD, Pages};
 use crate::diff::comparison::{LayoutChange, LayoutKind};
@@ -61,6 +63,7 @@ fn source(pages: &Pages, side: usize, index: usize, twin: usize, sheets: &mut [S
 pub(super) fn of_use(causes: &mut Causes<'_>, has_edits: bool) {
     let pages = causes.pages;
     let [before, after] = pages.layouts.each_ref().map(Troubles::of);
+    let mut hiders = HashSet::new();
     let matters = |&[_, new]: &[usize; 2]| {
         let is_control = |node: usize| CONTROLS.contains(&pages.trees[NEW].nodes[node].line.tag.as_str());
         let it = &pages.layouts[NEW].boxes[new];
@@ -78,8 +81,18 @@ pub(super) fn of_use(causes: &mut Causes<'_>, has_edits: bool) {
         let Some(trouble) = after.with(new).filter(is_news) else { continue };
         let (kind, culprit, words) = match trouble {
             Trouble::Covered(cover) if has_edits && pages.partners[NEW][cover].is_none() => continue,
-            Trouble::Hidden(_) | Trouble::Covered(_) if is_in_control => continue,
-            Trouble::Hidden(hider) => (LayoutKind::Hidden, Some(hider), "is hidden"),
+            Trouble::Hidden(hider) => {
+                if hiders.insert(hider) {
+                    causes.find(
+                        (LayoutKind::Hidden, pages.nodes[NEW][hider].map(|node| pages.trees[NEW].setting(node))),
+                        NEW,
+                        hider,
+                        || pages.change(LayoutKind::Hidden, NEW, hider, "is hidden".into()),
+                    );
+                }
+                continue;
+            }
+            Trouble::Covered(_) if is_in_control => continue,
             Trouble::Covered(cover) => (LayoutKind::Covered, Some(cover), "is covered"),
             Trouble::Unscrollable(outer) => {
                 (LayoutKind::Unscrollable, Some(outer), "cannot be scrolled to, and is cut off")
@@ -89,6 +102,7 @@ pub(super) fn of_use(causes: &mut Causes<'_>, has_edits: bool) {
         };
         let (name, by) = (pages.name(NEW, pair[NEW]), culprit.map(|culprit| pages.name(NEW, culprit)));
         let what = by.as_ref().filter(|by| **by != name).map_or(words.into(), |by| format!("{words} by {by}"));
-        causes.find((kind, by), NEW, new, || pages.change(kind, NEW, new, what));
+        let setting = culprit.and_then(|culprit| Some(pages.trees[NEW].setting(pages.nodes[NEW][culprit]?)));
+        causes.find((kind, setting), NEW, new, || pages.change(kind, NEW, new, what));
     }
 }

@@ -17,6 +17,7 @@ use crate::browser::cdp::dom_snapshot::CaptureSnapshotParams;
 use crate::browser::cdp::page::{CaptureScreenshotParams, CaptureScreenshotReturns};
 use crate::browser::cdp::{self, CallError, Session};
 use crate::browser::freeze;
+use crate::clock::now_ms;
 use crate::layout::{Layout, PROPERTIES};
 use crate::locked::Locked;
 use crate::record::page::{ExecutionContext, FRAME_DEADLINE, Page, is_sensitive};
@@ -35,6 +36,8 @@ pub(crate) struct Captured {
     pub(crate) layout_hash: String,
     pub(crate) url: String,
     pub(crate) viewport: Option<Viewport>,
+    /// When the page came to be so, in ms since the epoch.
+    pub(crate) since: u64,
     /// A part that is missing from `dom`.
     pub(crate) gap: Option<String>,
 }
@@ -46,6 +49,7 @@ pub(super) struct Raw {
     remote: Vec<Remote>,
     survey: Survey,
     url: String,
+    taken_at: u64,
 }
 
 pub(super) struct Failure {
@@ -64,7 +68,10 @@ struct Remote {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Survey {
+    /// How long the page has been as it is.
+    still_ms: u64,
     viewport: Option<Viewport>,
     masks: Vec<Rect>,
     secrets: Vec<String>,
@@ -105,7 +112,7 @@ pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
         return Err(failure(CallError::Refused("the page kept navigating".into())));
     }
     let (screenshot, snapshot) = (screenshot.map_err(failure)?, snapshot.map_err(failure)?);
-    Ok(Raw { screenshot, snapshot, remote, survey: survey.map_err(failure)?, url: page.address() })
+    Ok(Raw { screenshot, snapshot, remote, survey: survey.map_err(failure)?, url: page.address(), taken_at: now_ms() })
 }
 
 impl Raw {
@@ -145,6 +152,7 @@ impl Raw {
             dom: written.html,
             url: self.url,
             viewport: self.survey.viewport,
+            since: self.taken_at.saturating_sub(self.survey.still_ms),
             gap,
         })
     }
