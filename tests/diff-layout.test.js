@@ -84,6 +84,18 @@ const PAGES = {
     `div { position: relative; left: ${bad ? 9 : 0}px }`,
     [/left: 0px → 9px/],
   ],
+  'a wider control in the same line as wider noise': (bad) => [
+    `<p>Queries took ${bad ? '12345.6' : '1.1'}ms <button>Again</button> <b>new</b></p>`,
+    `button { width: ${bad ? 90 : 80}px }\nb { padding: 0 ${bad ? 9 : 2}px }`,
+    [/b padding: 0px 2px → 0px 9px site\.css:2/, /button width: 80px → 90px site\.css:1/],
+  ],
+  'wider noise in a float and in a flex row': (bad) => {
+    const noise = `<span>Queries took ${bad ? '12345.6' : '1.1'}ms</span>`;
+    return [
+      `<nav>${noise}<input></nav><div>${noise}<p>Beside <b>it</b></div>`,
+      'nav { display: flex } input { flex: 1 } div span { float: left }',
+    ];
+  },
   'wider noise in a line, a table and a centred box': (bad) => {
     const noise = `Queries took ${bad ? '12345.6' : '1.1'}ms`;
     return [

@@ -18,7 +18,8 @@ const sent = (type, request) => ({ method: 'POST', kind: 'write', request, reque
 const multipart = (boundary, quantity) =>
   `--${boundary}\r\nContent-Disposition: form-data; name="quantity"\r\n\r\n${quantity}\r\n--${boundary}--\r\n`;
 const headed = (name, value) => ({ response_headers: [[name, value]] });
-const times = (count, every) => Array.from({ length: count }, (_, at) => ({ t: T + at * every }));
+const times = (count, every) =>
+  Array.from({ length: count }, (_, at) => ({ t: T + at * every, url: `http://localhost:${3000 + count}/stock` }));
 const socket = (total_ms, ...messages) => ({
   status: 101,
   timings: { total_ms },
@@ -98,6 +99,12 @@ test('words that a hurried run never came to show are a change', async () => {
   const step = (text, more) => ({ after: { text }, ...more });
   const found = await compare((bad) => ({ steps: [bad ? step('Error', { unsettled: 'GET /retry' }) : step('Saved'), step('Next')] }));
   assert.deepEqual(edits(found), [['Saved', 'Error']]);
+});
+
+test('an element that a script was still moving is no change if it comes to the same place', async () => {
+  const at = (left, action = 'click') => ({ action, label: action, after: { dom: `<div style="left: ${left}px">\n` } });
+  const ending = (last) => compare((bad) => ({ steps: bad ? [at(15), at(60), at(last, 'change')] : [at(90), at(200, 'change'), at(200)] }));
+  assert.deepEqual([(await ending(200)).verdict, (await ending(190)).verdict], ['same', 'different']);
 });
 
 test('rows in another order are one change', async () => {

@@ -10,7 +10,7 @@ use super::work::Work;
 use crate::run::{Message, MessageKind, Step};
 
 /// A message is compared if it showed for this long. Shorter ones are kept only to stand as the other run's.
-const MIN_SHOWN_MS: u64 = 900;
+const MIN_SHOWN_MS: u64 = 700;
 /// How far two runs' timing may drift apart.
 const SLACK_MS: u64 = 500;
 
@@ -79,7 +79,7 @@ fn began(flash: &Message) -> u64 {
 fn awaited_a_request(record: &Logs, flash: &Message) -> bool {
     record.exchanges.iter().any(|exchange| {
         let ended = exchange.t.saturating_add(exchange.timings.total_ms as u64);
-        exchange.timings.total_ms >= SLACK_MS as f64
+        exchange.timings.total_ms * 3.0 >= MIN_SHOWN_MS as f64
             && (began(flash)..flash.t.saturating_add(100)).contains(&ended)
             && flash.t < ended.saturating_add(2 * SLACK_MS)
     })
@@ -91,6 +91,7 @@ fn from<'a>(record: &'a Logs, number: u32) -> Option<Vec<&'a Step>> {
     Some(later.iter().filter(|step| step.tab == later[0].tab).collect())
 }
 
+/// Digits aside, since a count may have moved on.
 fn shows(work: &mut Work, record: &Logs, steps: &[&Step], wanted: &str) -> bool {
     let files: HashSet<_> =
         steps.iter().flat_map(|step| [&step.before, &step.after]).flatten().map(|capture| &capture.dom).collect();
@@ -101,11 +102,12 @@ fn shows(work: &mut Work, record: &Logs, steps: &[&Step], wanted: &str) -> bool 
             &shown.filter_map(|node| page.nodes[node].line.text_of("")).collect::<Vec<_>>().join(" "),
             &work.differ.noise,
         )
-        .contains(wanted)
+        .replace(char::is_numeric, "")
+        .contains(&wanted.replace(char::is_numeric, ""))
     })
 }
 
-/// Its letters alone, noise aside: a count may have moved on, and elements split a text in their own way.
+/// Its letters and digits, noise aside, since elements split a text in their own way.
 fn gist(text: &str, noise: &Noise) -> String {
-    noise.scan(text, Place::Shown).without_noise().chars().filter(|it| it.is_alphabetic()).collect()
+    noise.scan(text, Place::Shown).without_noise().chars().filter(|it| it.is_alphanumeric()).collect()
 }

@@ -47,7 +47,6 @@ pub(super) fn compare(work: &mut Work, [a, b]: &[Logs; 2]) -> Result<Vec<Request
                 it.is_broken(),
                 Vec::from_iter(headers::of(it.exchange).into_keys()),
                 it.exchange.source == Source::Network,
-                it.url.without_cache_busters(),
             ))
         },
         fits,
@@ -152,14 +151,24 @@ fn compare_pair(work: &mut Work, old: &Request, new: &Request) -> Result<Option<
 
 /// The reads that one run made many times over.
 fn floods(sides: [&[Request]; 2]) -> Vec<RequestChange> {
+    // For each kind of read and each run, the address that was read most.
     let mut reads = BTreeMap::<_, [Vec<&Request>; 2]>::new();
-    for (side, request) in [0, 1].into_iter().flat_map(|side| sides[side].iter().map(move |request| (side, request))) {
-        if request.exchange.kind == Kind::Read
-            && request.exchange.source != Source::Cache
-            && request.exchange.status != Some(206)
-        {
-            reads.entry((request.target, request.url.without_cache_busters(), request.shapes[0])).or_default()[side]
+    for (side, requests) in sides.into_iter().enumerate() {
+        let mut by_address = BTreeMap::<_, Vec<_>>::new();
+        let is_fetched = |Request { exchange, .. }: &&Request| {
+            exchange.kind == Kind::Read && exchange.source != Source::Cache && exchange.status != Some(206)
+        };
+        for request in requests.iter().filter(is_fetched) {
+            by_address
+                .entry(((request.target, request.shapes[0]), request.url.without_cache_busters()))
+                .or_default()
                 .push(request);
+        }
+        for ((kind, _), alike) in by_address {
+            let most = &mut reads.entry(kind).or_default()[side];
+            if alike.len() > most.len() {
+                *most = alike;
+            }
         }
     }
     let is_quick = |reads: &[&Request]| {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use anyhow::Result;
 
 use super::align::{self, Pair, Unordered, hash};
-use super::comparison::{State, StepPair, StepSide};
+use super::comparison::{Change, State, StepPair, StepSide};
 use super::logs::Logs;
 use super::noise::{Noise, Place, Value};
 use super::states::{self, Carried, Compared};
@@ -171,9 +171,15 @@ fn catches_up<'a, 'b>(
     let mut owed = [0, 1].map(|side| {
         if awaited[side].is_some() && awaited[0] != awaited[1] { Vec::new() } else { found.words[side].clone() }
     });
+    // Settling does not wait for a script that moves an element, but the page then goes on changing.
+    let is_moved = |change: &Change| matches!(change.attribute.as_deref(), Some("style" | "transform" | "d"));
+    let is_animated = found.pair.dom.count() > 0
+        && found.pair.dom.changes.iter().all(is_moved)
+        && [&pair].into_iter().chain(later).flatten().any(|it| it.late.is_some());
     for &[a, b] in later {
-        let is_midway = pair.iter().any(|it| it.awaited().is_some());
-        if !is_midway || pair.iter().zip([a, b]).any(|(it, next)| it.late.is_some() || it.page() != next.page()) {
+        let is_midway =
+            is_animated || pair.iter().any(|it| it.awaited().is_some()) && pair.iter().all(|it| it.late.is_none());
+        if !is_midway || pair.iter().zip([a, b]).any(|(it, next)| it.page() != next.page()) {
             break;
         }
         for (words, (run, next)) in
@@ -194,7 +200,7 @@ fn catches_up<'a, 'b>(
                 words.retain(|word| !shown.contains(word));
             }
         }
-        if states::compare(work, [a.side(a.step), b.side(b.step)], b.step.viewport, carried)?.is_same() {
+        if states::compare(work, [a.side(a.last()), b.side(b.last())], b.step.viewport, carried)?.is_same() {
             return Ok(owed.iter().all(Vec::is_empty));
         }
         pair = [a, b];

@@ -6,7 +6,7 @@
  */
 function flashes(tell) {
   /** What lasts less than this depends too much on the machine's speed to be compared. */
-  const MIN_MILLISECONDS = 400;
+  const MIN_MILLISECONDS = 200;
   const PAUSE_MILLISECONDS = 50;
   const MAX_WATCHED = 100;
   const MAX_TOLD = 200;

@@ -108,10 +108,26 @@ impl<'a> Causes<'a> {
                 continue;
             }
             self.rearranged_by[index] = Some(cause);
+            // In plain flow a box keeps its size, whatever becomes of its neighbours.
+            let display = layout.style(index, "display");
+            let resizes_children = cause != Cause::Known
+                || self.shifts[index].growth[0] != 0.0
+                || ["flex", "grid", "table"].iter().any(|it| display.contains(it));
             for inner in self.pages.children[index].iter().copied().chain([index]) {
-                let shift = self.shifts[inner];
-                self.pushed_by[inner] = self.pushed_by[inner].or(shift.is_own().then_some(cause));
-                waiting.extend((shift.is_resized() || shares_room(inner)).then_some(inner));
+                let (shift, is_text) = (self.shifts[inner], layout.boxes[inner].part == Part::Text);
+                if !shift.is_resized() || resizes_children || inner == index || is_text || shares_room(inner) {
+                    self.pushed_by[inner] = self.pushed_by[inner].or(shift.is_own().then_some(cause));
+                    waiting.extend((shift.is_resized() || shares_room(inner)).then_some(inner));
+                }
+            }
+            // Lines flow round a float, in whichever box they are.
+            if let Some(parent) = layout.boxes[index]
+                .parent
+                .filter(|_| self.shifts[index].is_resized() && matches!(layout.style(index, "float"), "left" | "right"))
+            {
+                waiting.extend(
+                    (index..layout.boxes.len()).take_while(|&later| layout.lineage(later).any(|outer| outer == parent)),
+                );
             }
             // A margin can pass through its parents, and move them.
             let shift = self.shifts[index];

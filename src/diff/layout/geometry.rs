@@ -9,14 +9,8 @@ use crate::layout::Part;
 
 /// Less than this is left for the screenshots to show.
 const MIN_SHIFT: f64 = 0.5;
-/// How the names begin of the properties that size and place a box.
-const ARRANGING: [&str; 27] = [
-    "width",
-    "height",
-    "min-",
-    "max-",
-    "margin",
-    "padding",
+/// How the names begin of the other properties that size and place a box.
+const ARRANGING: [&str; 21] = [
     "top",
     "right",
     "bottom",
@@ -28,7 +22,6 @@ const ARRANGING: [&str; 27] = [
     "justify-",
     "place-",
     "order",
-    "float",
     "box-sizing",
     "aspect-ratio",
     "translate",
@@ -38,44 +31,14 @@ const ARRANGING: [&str; 27] = [
     "text-indent",
     "word-",
     "column",
+    "table-layout",
 ];
 
 pub(super) fn compare(causes: &mut Causes<'_>, sheets: &mut [Sheets<'_>; 2]) {
     let pages = causes.pages;
     follow_from_afar(causes);
-    for pair @ [_, new] in pages.pairs().filter(|[_, new]| pages.layouts[NEW].boxes[*new].part != Part::Text) {
-        if !is_near_unexplained(causes, new) {
-            continue;
-        }
-        let is_arranging = |name: &str| ARRANGING.iter().any(|start| name.starts_with(start));
-        let declared =
-            pages.subjects(pair).map(|subjects| sheets::changed(sheets, subjects, is_arranging)).unwrap_or_default();
-        let is_spaced = |property: &&str| matches!(styles::values(pages, pair, property), [was, now] if was != now);
-        for it in &declared {
-            // A rule that the browser did not apply has moved nothing.
-            let family = ["margin", "padding"].into_iter().find(|family| it.property.starts_with(family));
-            if family
-                .map_or(causes.shifts[new].is_own() || has_unexplained_child(causes, new), |family| is_spaced(&family))
-            {
-                let values = it.values.each_ref().map(String::as_str);
-                let describe = || LayoutChange {
-                    source: it.source.clone(),
-                    ..property_change(pages, LayoutKind::Style, new, &it.property, values)
-                };
-                let cause = causes.find((&it.property, values), NEW, new, describe);
-                causes.spread_around(new, cause);
-            }
-        }
-        // A margin of `auto` changes with the box's own width.
-        let is_telling = |family: &&str| {
-            declared.is_empty()
-                && is_spaced(family)
-                && (*family == "padding" || !causes.shifts[new].is_resized() || is_vertical_margin(causes, pair))
-        };
-        for family in ["padding", "margin"].into_iter().filter(is_telling).collect::<Vec<_>>() {
-            let cause = styles::find(causes, pair, family, sheets);
-            causes.spread_around(new, cause);
-        }
+    for pair in pages.pairs().filter(|[_, new]| pages.layouts[NEW].boxes[*new].part != Part::Text) {
+        by_rules(causes, pair, sheets);
     }
     // A width is handed down from the outside, and a height is built up from the inside.
     let everything: Vec<_> = pages.pairs().collect();
@@ -84,6 +47,44 @@ pub(super) fn compare(causes: &mut Causes<'_>, sheets: &mut [Sheets<'_>; 2]) {
     scrolls(causes);
     follow_from_afar(causes);
     everything.iter().for_each(|&[_, new]| position(causes, new));
+}
+
+/// Explains a shift by the box's declarations that changed, or else by its margin.
+fn by_rules(causes: &mut Causes<'_>, pair @ [_, new]: [usize; 2], sheets: &mut [Sheets<'_>; 2]) {
+    let (pages, shift, is_near) = (causes.pages, causes.shifts[new], is_near_unexplained(causes, new));
+    let [old_margin, new_margin] = styles::values(pages, pair, "margin");
+    // A box that something has pushed may have changed by its own rules as well.
+    if !is_near && !shift.is_resized() && old_margin == new_margin {
+        return;
+    }
+    // A rule that the browser did not apply has moved nothing.
+    let could_be_cause = |name: &str| match name.rsplit('-').next() {
+        _ if name.starts_with("margin") => old_margin != new_margin && (is_near || shift.is_any()),
+        Some("width") if !name.starts_with("border") => shift.growth[0] != 0.0,
+        Some("height") if name != "line-height" => shift.growth[1] != 0.0,
+        _ => {
+            is_near
+                && ARRANGING.iter().any(|start| name.starts_with(start))
+                && (shift.is_own() || has_unexplained_child(causes, new))
+        }
+    };
+    let declared =
+        pages.subjects(pair).map(|subjects| sheets::changed(sheets, subjects, could_be_cause)).unwrap_or_default();
+    for it in &declared {
+        let values = it.values.each_ref().map(String::as_str);
+        let describe = || LayoutChange {
+            source: it.source.clone(),
+            ..property_change(pages, LayoutKind::Style, new, &it.property, values)
+        };
+        let cause = causes.find((&it.property, values), NEW, new, describe);
+        causes.spread_around(new, cause);
+    }
+    // A margin of `auto` changes with the box's own width.
+    let is_own_change = !shift.is_resized() || top_and_bottom(old_margin) != top_and_bottom(new_margin);
+    if declared.is_empty() && is_near && old_margin != new_margin && is_own_change {
+        let cause = styles::find(causes, pair, "margin", sheets);
+        causes.spread_around(new, cause);
+    }
 }
 
 /// A positioned box is placed by something further out than its parent, or by the scroll.
@@ -121,13 +122,9 @@ fn is_near_unexplained(causes: &Causes<'_>, index: usize) -> bool {
             .any(|at| layout.boxes[at].parent.is_some_and(|parent| causes.is_unexplained(parent)))
 }
 
-fn is_vertical_margin(causes: &Causes<'_>, pair: [usize; 2]) -> bool {
-    let top_and_bottom = |margin: &'_ str| {
-        let sides: Vec<_> = margin.split(' ').map(String::from).collect();
-        [sides.first().cloned(), sides.get(2).or(sides.first()).cloned()]
-    };
-    let [was, now] = styles::values(causes.pages, pair, "margin").map(top_and_bottom);
-    was != now
+fn top_and_bottom(margin: &str) -> [Option<&str>; 2] {
+    let top = margin.split(' ').next();
+    [top, margin.split(' ').nth(2).or(top)]
 }
 
 fn size(causes: &mut Causes<'_>, pair @ [_, new]: [usize; 2], axis: usize) {

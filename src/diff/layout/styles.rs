@@ -93,7 +93,7 @@ fn differing(pages: &Pages, pair: [usize; 2], noise: &Noise) -> Vec<&'static Pro
         }
         match property.name {
             "color" => true,
-            "outline" if [was, now].iter().all(|it| it.contains("none")) => false,
+            "outline" | "text-decoration" if [was, now].iter().all(|it| it.contains("none")) => false,
             "border-color" | "border-style"
                 if of("border-width").contains(&"0px")
                     && (property.name == "border-style" || of("border-width")[NEW] == "0px") =>

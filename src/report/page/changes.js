@@ -25,13 +25,13 @@ export function layoutChangeView(change) {
 }
 
 /** @param {LayoutChange} change */
-export function subjectOf({ path, words, off_screen }) {
-  return `${path}${words && ` “${words}”`}${off_screen ? `; ${off_screen}` : ''}`;
+export function subjectOf({ path, words }) {
+  return `${path}${words && ` “${words}”`}`;
 }
 
 /** @param {LayoutChange} change */
-export function causeOf({ what, source, others, moved }) {
-  const remarks = [others && `and ${others} more like it`, moved && `${counted(moved, 'element')} moved with it`];
+export function causeOf({ what, source, others, moved, off_screen }) {
+  const remarks = [others && `and ${others} more like it`, moved && `${counted(moved, 'element')} moved with it`, off_screen];
   return [`${what}${source ? ` (${source})` : ''}`, ...remarks.filter(Boolean)].join('; ');
 }
 

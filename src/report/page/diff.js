@@ -84,7 +84,7 @@ function changeGroups() {
   const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
   const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
   return [
-    { tone: 'bad', symbol: 'eye', title: 'No longer seen or usable', ...listing(restyled.filter(isGrave), layoutFinding) },
+    { tone: 'bad', symbol: 'eye', title: 'Lost to the user', ...listing(restyled.filter(isGrave), layoutFinding) },
     {
       tone: 'changed',
       symbol: 'changed',
@@ -229,7 +229,8 @@ function outlinesOf({ b, dom, layout, pixels }) {
     const [from, to] = [start, start + length].map((edge) => Math.min(Math.max(edge, 6), room - 6));
     return [from, to - from];
   };
-  const outlines = boxes.slice(0, MAX_OUTLINED).map((box) => {
+  const distinct = new Map(boxes.map((box) => [JSON.stringify(box), box]));
+  const outlines = [...distinct.values()].slice(0, MAX_OUTLINED).map((box) => {
     const [[x, width], [y, height]] = [within(box.x, box.width, span.width), within(box.y, box.height, span.height)];
     return { x, y, width, height };
   });
@@ -266,6 +267,8 @@ function pairFrame(pair, index) {
       ...[a, b].map(
         (side, which) => side?.unsettled && h('p', 'note warn', `${'AB'[which]} was captured while it waited for ${side.unsettled}`),
       ),
+      [...layout.changes, ...dom.changes].some((change) => change.off_screen) &&
+        h('p', 'note', 'A bar at the edge points to a change that is off screen'),
       pixels?.excused && h('p', 'note', `${pixelWords(pair)} differ only where noise was passed over`),
     ],
     panes: () => [
