@@ -50,7 +50,7 @@ await measure(['measure', 'result', 'against', 'target'], {
       'archive of 20 actions',
       megabytes(archive),
       `${(archive / trace).toFixed(2)} of trace.zip (${megabytes(trace)})`,
-      against('at most 0.5', archive <= trace / 2),
+      against('under 0.35', archive < 0.35 * trace),
     );
   },
 
