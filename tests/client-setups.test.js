@@ -72,8 +72,9 @@ describe('test runners', () => {
     test(`tox, which does too, by ${name}`, async (t) => {
       const shop = await origin(t, { '/': FORM });
       const cwd = project({ [name]: settings([PYTHON, script('playwright_sync.py'), `${shop.url}/`]) });
+      // Under CI, tox would list an environment's packages with a pip that this one lacks.
       const offline = { ...env, VIRTUALENV_NO_SEED: '1', VIRTUALENV_NO_PERIODIC_UPDATE: '1' };
-      assertWitnessed(await record([], [join(PYTHON_BIN, 'tox')], { cwd, env: offline }), shop);
+      assertWitnessed(await record([], [join(PYTHON_BIN, 'tox'), '--no-list-dependencies'], { cwd, env: offline }), shop);
     });
   }
 
