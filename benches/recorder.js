@@ -1,21 +1,24 @@
-// What recording costs: a flow on a real app, start-up and sealing, and memory over many steps.
+// What recording costs: three flows, start-up and sealing, and memory over many steps.
 // The ways of running take turns, and each time is a median of five.
 //
-//   WEBWITNESS=target/release/webwitness node benches/recorder.js [flow] [start] [memory]
+//   WEBWITNESS=target/release/webwitness node benches/recorder.js [django] [swagger] [polling] [start] [memory]
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { origin } from '../tests/support/origin.js';
 import { browserPath } from '../tests/support/reviewer.js';
 import { ROOT, launch, playwright, record, scratch, startRun } from '../tests/support/webwitness.js';
 import { succeeded } from './support/common.js';
+import { djangoProject, serveDjango } from './support/django.js';
 import { ROUNDS, against, measure, median, row, timed } from './support/figures.js';
-import { flow, serveApp } from './support/flow.js';
+import { flow, serveApp, servePolling, serveRoutes } from './support/flow.js';
+import { FLOWS } from './support/flows.js';
 
 const STEPS = Number(process.env.STEPS ?? 10_000);
 
 const alone = ([program, ...args]) => launch(program, args).ended;
-const wrapped = (command) => record([], command);
+const wrapped = (command) => record(['--allow', 'write(127.0.0.1)'], command);
+const opening = (flags) => [process.execPath, join(ROOT, 'benches/support/launch-client.js'), browserPath(), ...flags];
 
 /** The median of what each way gives. */
 async function inTurns(ways, rounds = ROUNDS) {
@@ -24,6 +27,32 @@ async function inTurns(ways, rounds = ROUNDS) {
     for (const [index, way] of ways.entries()) figures[index].push(await way());
   }
   return figures.map(median);
+}
+
+/** The flags of a wrapped browser, less those that lead to the proxy, so that the bare one can have the same. */
+async function wrappedFlags() {
+  const [spy, seen] = ['browser', 'flags'].map((name) => join(scratch(), name));
+  writeFileSync(spy, `#!/bin/sh\nprintf '%s\\n' "$@" > '${seen}'\nexec '${browserPath()}' "$@"\n`, { mode: 0o755 });
+  await succeeded(record(['--browser', spy], opening([])));
+  return readFileSync(seen, 'utf8').match(/^--(?!proxy-|remote-debugging|user-data-dir|ignore-certificate).+/gm);
+}
+
+/** Every run gets a server of its own from `serve`. */
+async function compareFlow(name, title, serve, most = Infinity) {
+  const flags = await wrappedFlags();
+  const seconds = (way, options) => async () => {
+    const app = await serve();
+    const ended = await succeeded(way(flow(name, app.url, { flags, ...options }))).finally(app.close);
+    if (way === wrapped) assert.equal(ended.steps().filter(({ action, gap }) => action !== 'change' && !gap).length, FLOWS[name].actions);
+    return Number(ended.stdout);
+  };
+  const [bare, traced, ours] = await inTurns([seconds(alone), seconds(alone, { trace: join(scratch(), 'trace.zip') }), seconds(wrapped)]);
+  row(
+    `${title}, ${FLOWS[name].actions} actions`,
+    `${(ours / bare).toFixed(2)} times bare Playwright (${bare.toFixed(2)} s)`,
+    `its tracing ${(traced / bare).toFixed(2)} times`,
+    against(`at most tracing${most < Infinity ? ` and ${most}` : ''}`, ours <= Math.min(traced, bare * most)),
+  );
 }
 
 /** Clicks a counter, and says so on stderr after each tenth of the clicks. */
@@ -36,29 +65,15 @@ async function clickAway({ page, url, steps }) {
 }
 
 await measure(['measure', 'webwitness', 'against', 'target'], {
-  async flow() {
-    const app = await serveApp();
-    const seconds = async (ending) => Number((await succeeded(ending)).stdout);
-    const [bare, traced, ours] = await inTurns([
-      () => seconds(alone(flow(app.url))),
-      () => seconds(alone(flow(app.url, join(scratch(), 'trace.zip')))),
-      async () => {
-        const run = await wrapped(flow(app.url));
-        assert.deepEqual(run.steps().filter(({ action, gap }) => action !== 'change' && !gap).length, 20, run.stderr);
-        return seconds(run);
-      },
-    ]);
-    app.close();
-    row(
-      'a 20-action flow',
-      `${ours.toFixed(2)} s`,
-      `${(ours / bare).toFixed(2)} times bare Playwright (${bare.toFixed(2)} s); its tracing ${(traced / bare).toFixed(2)} times`,
-      against('at most 1.3', ours <= bare * 1.3),
-    );
+  django() {
+    const project = djangoProject();
+    return compareFlow('django', "Django's admin", () => serveDjango(project));
   },
+  swagger: () => compareFlow('swagger', 'Swagger UI', serveApp),
+  polling: () => compareFlow('polling', 'a page that polls', servePolling, 1.33),
 
   async start() {
-    const command = [process.execPath, join(ROOT, 'benches/support/launch-client.js'), browserPath()];
+    const command = opening(await wrappedFlags());
     const milliseconds = (way) => async () => (await timed(() => succeeded(way(command)))).seconds * 1000;
     const [bare, ours] = await inTurns([milliseconds(alone), milliseconds(wrapped)], ROUNDS * 3);
     row(
@@ -70,22 +85,14 @@ await measure(['measure', 'webwitness', 'against', 'target'], {
   },
 
   async memory() {
-    let close;
-    const site = await origin(
-      {
-        after: (closer) => {
-          close = closer;
-        },
-      },
-      { '/': '<button style="width: 9em" onclick="fetch(`/count?${++this.textContent}`)">0</button>' },
-    );
+    const site = await serveRoutes({ '/': '<button style="width: 9em" onclick="fetch(`/count?${++this.textContent}`)">0</button>' });
     const run = startRun([], playwright(clickAway, { url: site.url, steps: STEPS }), { timeout: 0 });
     const megabytes = [];
     run.child.stderr.on('data', (text) => {
       if (text.includes('at step')) megabytes.push(execFileSync('ps', ['-o', 'rss=', '-p', run.child.pid]) / 1024);
     });
     await succeeded(run.ended);
-    close();
+    site.close();
     assert.ok(run.steps().length >= STEPS);
     const [first, last] = [megabytes[0], megabytes.at(-1)];
     row(`resident after ${STEPS / 10} steps`, `${first.toFixed(0)} MB`, '', against('under 100 MB', first < 100));

@@ -40,9 +40,9 @@ function writeLargeRun(cwd) {
 await measure(['measure', 'result', 'against', 'target'], {
   async archive() {
     const [app, cwd] = [await serveApp(), scratch()];
-    const [program, ...args] = flow(app.url, join(cwd, 'trace.zip'));
+    const [program, ...args] = flow('swagger', app.url, { trace: join(cwd, 'trace.zip') });
     await succeeded(launch(program, args).ended);
-    await succeeded(record([], flow(app.url), { cwd }));
+    await succeeded(record([], flow('swagger', app.url), { cwd }));
     app.close();
     await succeeded(webwitness(['pack', 'run'], { cwd }));
     const [archive, trace] = ['run.tar.zst', 'trace.zip'].map((name) => fs.statSync(join(cwd, name)).size);

@@ -7,7 +7,7 @@ mod installed;
 mod pipe;
 mod process;
 
-pub(crate) use flags::{Launch, Plan, Setup};
+pub(crate) use flags::{Launch, NO_BYPASS, Plan, Setup};
 pub(crate) use installed::{find, playwright_cache};
 pub(crate) use pipe::{Frames, write_frames};
 pub(crate) use process::Browser;

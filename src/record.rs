@@ -6,12 +6,15 @@
 
 mod bands;
 mod capture;
+mod client_pauses;
 mod command;
 mod console;
+mod date_check;
 mod downloads;
 mod events;
 mod frozen_clock;
 pub(crate) mod network;
+mod origins;
 mod page;
 mod recorder;
 mod recording;
@@ -24,6 +27,8 @@ mod traffic;
 mod udp;
 
 pub(crate) use command::{Closing, CommandKind};
+pub(crate) use date_check::DateCheck;
+pub(crate) use origins::{Origins, Peer, STAND_IN_ERROR};
 pub(crate) use recorder::Recorder;
 pub(crate) use recording::Recording;
 pub(crate) use tab::InFlight;

@@ -4,7 +4,10 @@
 mod call;
 mod endpoint;
 mod filter;
+mod ports;
 mod router;
+mod unproxied;
 
 pub(crate) use endpoint::{Access, Endpoint};
+pub(crate) use ports::Ports;
 pub(crate) use router::Relay;

@@ -8,6 +8,7 @@ mod clients;
 pub(crate) mod command;
 pub(crate) mod control;
 mod foreign;
+mod headless;
 mod live_run;
 mod near_misses;
 mod network;

@@ -270,3 +270,31 @@ test('a body that is cut or lost is a miss that says so, and a packed run replay
   const unpacked = await startProxy(t, ['--replay', join(cwd, 'kept.tar.zst')]);
   assert.equal((await send(unpacked, `${app.url}/small`)).text, 'small');
 });
+
+test('a header that is not ASCII, trailers, and every byte of an odd event stream come back', async (t) => {
+  const streams = ['data: one\n\ndata: [DONE]\n', '{"n":1}\n{"n":2}\n{"n"', 'data: one\r\rdata: two\r\r'];
+  const app = await origin(t, {
+    '/moved': (_, response) => response.writeHead(302, { location: Buffer.from('/café').toString('latin1') }).end(),
+    '/summed': (_, response) => {
+      response.write('body');
+      response.addTrailers({ 'x-sum': '42' });
+      response.end();
+    },
+    ...Object.fromEntries(streams.map((text, index) => [`/${index}`, serve('text/event-stream', text)])),
+  });
+  const act = async (route) => {
+    const [moved, summed, ...rest] = await Promise.all(Object.keys(app.routes).map((path) => send(route, app.url + path)));
+    return [Buffer.from(moved.headers.location, 'latin1').toString(), summed.trailers['x-sum'], ...rest.map(({ text }) => text)];
+  };
+  assert.deepEqual(await act(await replayOf(t, act)), ['/café', '42', ...streams]);
+});
+
+test('a socket whose subprotocol held a token opens, and one that its origin dropped is dropped', async (t) => {
+  const app = takeSockets(await origin(t), (peer) => peer.send('hello', () => setTimeout(() => peer.terminate(), 50)));
+  const token = (signature) => `eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ0ZWEifQ.${signature.repeat(8)}`;
+  const act = async (route, signature = 'first') => {
+    const client = await socket(t, route, `ws://${app.host}/`, [token(signature), 'chat']);
+    return [client.protocol, (await client.closed)[0], client.heard];
+  };
+  assert.deepEqual(await act(await replayOf(t, act), 'second'), [token('second'), 1006, ['hello']]);
+});

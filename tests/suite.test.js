@@ -35,7 +35,7 @@ test('a `playwright test` suite with two workers gives the same results wrapped 
   const run = await record([], [process.execPath, ...command], { env });
   assert.deepEqual(results(run), results(alone), run.stdout);
   assert.equal(run.status, alone.status);
-  assert.match(run.stderr, /--clock now, or --no-freeze/);
+  assert.doesNotMatch(run.stderr.split('\n').slice(1).join('\n'), /--clock|freeze/);
 
   const steps = run.steps();
   assert.deepEqual(

@@ -1,9 +1,9 @@
-// A real app, Swagger UI from npm, and the command that takes it through 20 actions.
+// Swagger UI from npm, a page that polls, and the command that takes an app through its flow.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { origin, serve } from '../../tests/support/origin.js';
-import { browserPath } from '../../tests/support/reviewer.js';
+import { browserPath, unguarded } from '../../tests/support/reviewer.js';
 import { ROOT } from '../../tests/support/webwitness.js';
 
 const PREFIX = join(ROOT, '.tools/bench');
@@ -28,6 +28,27 @@ const API = {
   components: { schemas: { Item: { type: 'object', properties: { id: { type: 'integer' }, name: { type: 'string' } } } } },
 };
 
+const POLLING = `<!doctype html><title>Jobs</title><h1>Jobs</h1><p id="waiting"></p><p id="taken"></p>
+  ${Array.from({ length: 10 }, (_, row) => `<p><button>Take job ${row + 1}</button></p>`).join('')}
+  <script>
+    let count = 0;
+    for (const button of document.querySelectorAll('button')) button.onclick = () => (taken.textContent = ++count + ' taken');
+    async function poll() {
+      waiting.textContent = (await (await fetch('/waiting')).json()) + ' waiting';
+      setTimeout(poll, 300);
+    }
+    poll();
+  </script>`;
+
+/** Serves on loopback until `close()`. */
+export async function serveRoutes(routes) {
+  let close;
+  const { url } = await origin({ after: (closer) => (close = closer) }, routes);
+  return { url, close };
+}
+
+export const servePolling = () => serveRoutes({ '/': POLLING, '/waiting': serve('application/json', '7') });
+
 /** Serves the app on loopback until `close()`, installing it first if it is missing. */
 export async function serveApp() {
   if (!existsSync(APP)) {
@@ -38,13 +59,7 @@ export async function serveApp() {
   }
   const file = (name, type) => [`/${name}`, serve(type, readFileSync(join(APP, name)))];
   const json = (value) => serve('application/json', JSON.stringify(value));
-  let close;
-  const { url } = await origin(
-    {
-      after: (closer) => {
-        close = closer;
-      },
-    },
+  return serveRoutes(
     Object.fromEntries([
       [
         '/',
@@ -58,11 +73,13 @@ export async function serveApp() {
       ...THINGS.map((things) => [`/${things}`, json([1, 2, 3].map((id) => ({ id, name: `${things} ${id}` })))]),
     ]),
   );
-  return { url, close };
 }
 
 /**
- * The flow's command, to be run alone or wrapped. With `trace`, Playwright's tracing writes that file.
- * It prints the seconds from its first action until its browser has closed.
+ * A flow's command, to be run alone or wrapped. Alone, its browser gets `flags`. With `trace`, Playwright's tracing writes
+ * that file. It prints the seconds from its first action until its context has closed.
  */
-export const flow = (url, trace = '') => [process.execPath, join(ROOT, 'benches/support/flow-client.js'), url, browserPath(), trace];
+export function flow(name, url, { trace, flags = unguarded().args } = {}) {
+  const task = { name, url, installed: browserPath(), flags, trace };
+  return [process.execPath, join(ROOT, 'benches/support/flow-client.js'), JSON.stringify(task)];
+}

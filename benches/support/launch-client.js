@@ -2,7 +2,7 @@
 import { chromium } from 'playwright-core';
 
 const wrapped = process.env.WEBWITNESS_BROWSER;
-const fence = wrapped ? [] : ['--host-resolver-rules=MAP * ~NOTFOUND'];
-const browser = await chromium.launch({ executablePath: wrapped ?? process.argv[2], args: ['--disable-gpu', ...fence] });
+const [installed, ...flags] = process.argv.slice(2);
+const browser = await chromium.launch({ executablePath: wrapped ?? installed, args: ['--disable-gpu', ...(wrapped ? [] : flags)] });
 await browser.newPage();
 await browser.close();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use crate::config::Settings;
 
@@ -35,9 +36,10 @@ const QUIET_FLAGS: [&str; 8] = [
     "--disable-breakpad",
     "--disable-domain-reliability",
 ];
-const GUARD_FLAGS: [&str; 6] = [
+/// A bypass list that sends even loopback to the proxy.
+pub(crate) const NO_BYPASS: &str = "<-loopback>";
+const GUARD_FLAGS: [&str; 5] = [
     "--remote-debugging-pipe",
-    "--proxy-bypass-list=<-loopback>",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     // The headless shell knows only this spelling, and Chrome only the other.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -74,8 +76,11 @@ const UNDOING: [&str; 12] = [
     "ignore-certificate-errors-spki-list",
 ];
 
+/// Each has the browser load a page, give something of it, and exit.
+const COMMANDS: [&str; 3] = ["dump-dom", "screenshot", "print-to-pdf"];
+
 /// How a client, or we ourselves, asked for a browser.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Launch {
     arguments: Vec<String>,
     environment: BTreeMap<String, String>,
@@ -128,6 +133,23 @@ impl Launch {
         flags.find(|(name, _)| *name == wanted).map(|(_, value)| value)
     }
 
+    pub(crate) fn is_command(&self) -> bool {
+        COMMANDS.iter().any(|command| self.flag(command).is_some())
+    }
+
+    /// The first page that it names: a URL, a file or a host.
+    pub(crate) fn address(&self) -> Option<String> {
+        let named = self.arguments.iter().find(|argument| split_flag(argument).is_none())?;
+        let file = Url::from_file_path(self.directory.join(named)).ok().filter(|_| self.directory.join(named).exists());
+        let is_url = named.contains("://") || named.starts_with("data:") || named.starts_with("about:");
+        Some(file.map_or_else(|| if is_url { named.clone() } else { format!("http://{named}") }, Into::into))
+    }
+
+    /// The file that a flag names, or else `usual`.
+    pub(crate) fn path(&self, flag: &str, usual: &str) -> PathBuf {
+        self.directory.join(self.flag(flag).filter(|path| !path.is_empty()).unwrap_or(usual))
+    }
+
     pub(crate) fn profile(&self) -> Option<PathBuf> {
         self.flag("user-data-dir").map(|path| self.directory.join(path))
     }
@@ -151,12 +173,13 @@ impl Plan {
         for argument in &launch.arguments {
             match split_flag(argument) {
                 None if matches!(argument.as_str(), "about:blank" | "data:,") => arguments.push(argument.clone()),
+                None if launch.is_command() => {}
                 None => first_pages.push(argument.clone()),
                 Some(("disable-features", value)) => features.push(value),
                 Some(("blink-settings", value)) => blink.push(value),
                 Some(("headless", _)) if settings.headed => {}
-                Some(("" | "user-data-dir", _)) => {}
-                Some((name, _)) if name.starts_with("remote-debugging") => {}
+                Some(("" | "user-data-dir" | "timeout" | "virtual-time-budget", _)) => {}
+                Some((name, _)) if name.starts_with("remote-debugging") || COMMANDS.contains(&name) => {}
                 Some((name, value)) if UNDOING.contains(&name) || sets_proxy(&launch, name, value) => {
                     warnings.push(format!(
                         "the client's --{name} was left out, since it would undo the guard; \
@@ -200,6 +223,7 @@ impl Plan {
         arguments.extend([
             format!("--disable-features={}", features.join(",")),
             format!("--proxy-server=http://{proxy}"),
+            format!("--proxy-bypass-list={NO_BYPASS}"),
             format!("--ignore-certificate-errors-spki-list={spki_hash}"),
             format!("--user-data-dir={}", profile.clone().unwrap_or(home.join("profile")).display()),
         ]);

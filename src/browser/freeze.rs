@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::run::Freeze;
@@ -15,6 +15,7 @@ const SOURCE_NAME: &str = "\n//# sourceURL=webwitness-freeze";
 static INSTALL: LazyLock<String> = LazyLock::new(|| {
     let parts = [
         include_str!("freeze/clock.js"),
+        include_str!("freeze/requests.js"),
         include_str!("freeze/timers.js"),
         include_str!("freeze/random.js"),
         include_str!("freeze/animations.js"),
@@ -28,9 +29,31 @@ static INSTALL: LazyLock<String> = LazyLock::new(|| {
 pub(crate) struct Start {
     /// Its browser context's clock.
     pub(crate) now: i64,
+    /// The real time at which the clock came to stand there.
+    pub(crate) since: u64,
+    /// Differs for each of the context's actions, and seeds the random numbers.
+    pub(crate) step: i64,
     /// These two keep one seed from repeating its numbers in another tab, or after a reload.
     pub(crate) tab: u32,
     pub(crate) document: String,
+}
+
+/// A move of the clock.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Move {
+    pub(crate) to: i64,
+    /// A clock that is there already goes on by whole ones of these. 0 within an action, when it stays.
+    pub(crate) unit: i64,
+    pub(crate) step: i64,
+}
+
+/// What a document tells of its clock as it poses.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Reading {
+    pub(crate) clock: Option<i64>,
+    /// A date from the real present that the page has handled along with the frozen one.
+    pub(crate) compared_with: Option<i64>,
 }
 
 /// Runs before a page's own code. A later [`start`] overrides `first`.
@@ -48,9 +71,14 @@ pub(crate) fn start(start: Start) -> String {
     format!("{HANDLE}?.start({})", json!(start))
 }
 
+/// Gives where the clock then stands.
+pub(crate) fn moving(movement: Move) -> String {
+    format!("{HANDLE}?.move({})", json!(movement))
+}
+
 fn installer(freeze: &Freeze) -> String {
     let settings = json!({
-        "hasClock": freeze.clock.is_some(),
+        "hasClock": freeze.frozen_at().is_some(),
         "seed": freeze.seed.to_string(),
         "seedCrypto": freeze.seed_crypto,
         "stepped": freeze.stepped_timers,

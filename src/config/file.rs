@@ -101,6 +101,11 @@ pub(super) struct Keys {
     pub(super) mask: Vec<String>,
     /// The folders that uploads may come from. By default the project and the temporary folder.
     pub(super) upload_dirs: Option<Vec<PathBuf>>,
+    /// How much one upload may hold, in bytes or as "1 GiB". By default 100 MiB, and 50 MiB in one file.
+    #[schemars(extend("type" = ["integer", "string"]))]
+    pub(super) max_upload_size: Option<Text>,
+    /// How many files one upload may hold. By default 20.
+    pub(super) max_upload_files: Option<usize>,
     /// How much of a request's body is stored, in bytes or as "1 MiB" (the default).
     #[schemars(extend("type" = ["integer", "string"]))]
     pub(super) max_request_body: Option<Text>,

@@ -95,6 +95,8 @@ impl Layers {
             redact_env,
             mask: self.all(|layer| layer.keys.mask.clone()),
             upload_dirs: upload_dirs.unwrap_or(vec![project.map_or_else(working_dir, Ok)?, std::env::temp_dir()]),
+            max_upload_size: self.value("", &None, |keys| &keys.max_upload_size, values::size)?,
+            max_upload_files: self.last(|it| it.keys.max_upload_files).unwrap_or(20),
             max_request_body: self.value("", &None, |keys| &keys.max_request_body, values::size)?.unwrap_or(1 << 20),
             max_response_body: self.value("", &None, |keys| &keys.max_response_body, values::size)?.unwrap_or(32 << 20),
             max_tabs: self.last(|layer| layer.keys.max_tabs).map_or(10, usize::from),

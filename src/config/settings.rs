@@ -46,6 +46,8 @@ pub(crate) struct Settings {
     pub(crate) redact_env: Vec<String>,
     pub(crate) mask: Vec<String>,
     pub(crate) upload_dirs: Vec<PathBuf>,
+    pub(crate) max_upload_size: Option<u64>,
+    pub(crate) max_upload_files: usize,
     pub(crate) max_request_body: u64,
     pub(crate) max_response_body: u64,
     pub(crate) max_tabs: usize,

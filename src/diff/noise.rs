@@ -3,6 +3,7 @@
 //! Finding them is generous, and serves only to line things up. A difference is passed over only
 //! if [`Noise::excuses`] the two values as a pair, and the pairing holds across the document.
 
+mod drift;
 mod patterns;
 mod randomness;
 mod times;
@@ -16,6 +17,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::align::hash;
 use super::options::Options;
+pub(super) use drift::Drift;
 pub(super) use patterns::{Form, Place, is_timing_name, is_token_name};
 pub(super) use times::Period;
 
@@ -27,6 +29,7 @@ pub(super) struct Noise<'a> {
     pub(super) options: &'a Options,
     /// When each side was recorded, which is how a server's "now" is told from a date.
     periods: Option<[Period; 2]>,
+    pub(super) drift: Drift,
     passed_over: HashSet<(&'static str, u64)>,
 }
 
@@ -50,7 +53,7 @@ pub(super) struct Renaming<'a> {
 
 impl<'a> Noise<'a> {
     pub(super) fn new(options: &'a Options, periods: Option<[Period; 2]>) -> Self {
-        Self { options, periods, passed_over: HashSet::new() }
+        Self { options, periods, drift: Drift::default(), passed_over: HashSet::new() }
     }
 
     pub(super) fn scan(&self, text: impl Into<String>, place: Place) -> Value {
@@ -61,6 +64,7 @@ impl<'a> Noise<'a> {
                 spans.extend(pattern.find_iter(&text).map(|found| (Form::Ignored, found.range())));
             }
             spans.extend(patterns::find(&text, place));
+            spans.extend(self.drift.find(&text).filter(|_| place == Place::Shown).map(|span| (Form::PageTime, span)));
         }
         Value { spans: without_overlaps(spans), text, place }
     }
@@ -165,7 +169,8 @@ impl<'a> Noise<'a> {
             Form::ToolHash => either(randomness::may_be_hash),
             Form::Suffix => either(randomness::is_hash),
             Form::Token | Form::NanoId => either(randomness::is_hash) && randomness::are_unrelated(was, now),
-            Form::Time => self.periods.is_some_and(|periods| times::are_stamps([was, now], periods, place)),
+            Form::Time if self.periods.is_some_and(|periods| times::are_stamps([was, now], periods, place)) => true,
+            Form::Time | Form::PageTime => self.drift.explains([was, now]),
             Form::Content => false,
         }
     }

@@ -240,6 +240,7 @@ impl Request<'_> {
         let has_hung = !has_ended(self.exchange) && has_ended(other.exchange) && open_ms > needed_ms + HANG_MS;
         match self.exchange.status {
             _ if self.is_broken() => Some("broke off".into()),
+            None if self.exchange.net_error.is_some() => self.exchange.net_error.clone(),
             None if has_hung => Some(format!("hung for {:.0} s", open_ms / 1000.0)),
             Some(200..206) if has_hung => Some(format!("unfinished after {:.0} s", open_ms / 1000.0)),
             _ => None,

@@ -28,7 +28,12 @@ impl Page {
         match self.tab.session.within(ANSWER_DEADLINE).call(NavigateParams::new(url.as_str())).await {
             Ok(answer) => match answer.error_text {
                 Some(why) if why != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" && answer.is_download != Some(true) => {
-                    bail!(Failure::NotLoaded(PageText(why)))
+                    let known = self.connection.setup.run.as_ref().zip(answer.loader_id);
+                    let failure =
+                        known.and_then(|((_, recorder), request)| recorder.origins.failure_of(request.inner()));
+                    bail!(Failure::NotLoaded(PageText(
+                        failure.map_or(why.clone(), |it| format!("{why}: {}", it.cause))
+                    )))
                 }
                 _ => Ok(()),
             },

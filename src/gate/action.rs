@@ -7,7 +7,7 @@ use url::Url;
 
 use super::admission::Gate;
 use super::permit::{Blocked, journal_entry};
-use super::upload::{Folders, InlineFile};
+use super::upload::{InlineFile, UploadLimits};
 use crate::policy::{Decision, DownloadedFile, Effect};
 use crate::run::Kind;
 
@@ -42,10 +42,10 @@ impl Gate {
         let (method, url, kind, decision) = match action {
             Action::Navigate { url } => ("NAVIGATE", url, Kind::Read, policy.decide_navigation(url)),
             Action::Upload { page, files } => {
-                ("UPLOAD", page, Kind::Write, self.decide_upload(page, |folders| folders.check_paths(files)))
+                ("UPLOAD", page, Kind::Write, self.decide_upload(page, |limits| limits.check_paths(files)))
             }
             Action::UploadContent { page, files } => {
-                ("UPLOAD", page, Kind::Write, self.decide_upload(page, |folders| folders.check_contents(files)))
+                ("UPLOAD", page, Kind::Write, self.decide_upload(page, |limits| limits.check_contents(files)))
             }
             Action::Download { url, file } => ("DOWNLOAD", url, Kind::Read, policy.decide_download(url, file)),
             Action::Evaluate { page } => ("EVALUATE", page, Kind::Write, policy.decide_evaluation(page)),
@@ -59,12 +59,16 @@ impl Gate {
         self.journal(journal_entry(&method.to_uppercase(), url.as_str(), kind, step, &decision), is_notable).map(drop)
     }
 
-    fn decide_upload(&self, page: &Url, check: impl FnOnce(Folders) -> Result<Vec<String>, Box<Decision>>) -> Decision {
+    fn decide_upload(
+        &self,
+        page: &Url,
+        check: impl FnOnce(UploadLimits<'_>) -> Result<Vec<String>, Box<Decision>>,
+    ) -> Decision {
         let decision = self.settings.policy.decide_upload(page);
         if decision.effect != Effect::Allow {
             return decision;
         }
-        match check(Folders::new(&self.settings.upload_dirs)) {
+        match check(UploadLimits::new(&self.settings)) {
             Ok(names) => Decision { reason: format!("an upload of {}", names.join(", ")), ..decision },
             Err(blocked) => *blocked,
         }

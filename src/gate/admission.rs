@@ -50,6 +50,10 @@ impl Gate {
         self.own_ports.locked().push(port);
     }
 
+    pub(crate) fn release_port(&self, port: u16) {
+        self.own_ports.locked().retain(|own| *own != port);
+    }
+
     pub(crate) fn is_own_port(&self, port: u16) -> bool {
         self.own_ports.locked().contains(&port)
     }

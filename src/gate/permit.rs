@@ -29,16 +29,11 @@ impl Permit {
         Self { entry, host, port, addresses }
     }
 
-    /// As a URL writes it, so an IPv6 address is in brackets.
-    pub(crate) fn host(&self) -> &str {
-        &self.host
-    }
-
     pub(crate) fn port(&self) -> u16 {
         self.port
     }
 
-    /// `host:port`.
+    /// `host:port`, with an IPv6 address in brackets.
     pub(crate) fn authority(&self) -> String {
         format!("{}:{}", self.host, self.port)
     }

@@ -5,10 +5,12 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use crate::config::FILE_NAME;
+use bytesize::ByteSize;
+
+use crate::config::{FILE_NAME, Settings};
 use crate::policy::{Decision, Effect};
 
-const MAX_FILES: usize = 20;
+/// Unless `max_upload_size` says otherwise.
 const MAX_FILE_BYTES: u64 = 50 << 20;
 const MAX_TOTAL_BYTES: u64 = 100 << 20;
 /// Ends the walk through an uploaded folder that is huge, or that links to itself.
@@ -24,19 +26,26 @@ pub(crate) struct InlineFile {
     pub(crate) modified_ms: Option<f64>,
 }
 
-/// The folders that uploads may come from.
-pub(super) struct Folders(Vec<PathBuf>);
+/// Where uploads may come from, and how much they may hold.
+pub(super) struct UploadLimits<'a> {
+    folders: Vec<PathBuf>,
+    settings: &'a Settings,
+}
 
-impl Folders {
-    pub(super) fn new(folders: &[PathBuf]) -> Self {
-        Self(folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect())
+impl<'a> UploadLimits<'a> {
+    pub(super) fn new(settings: &'a Settings) -> Self {
+        Self {
+            folders: settings.upload_dirs.iter().filter_map(|folder| folder.canonicalize().ok()).collect(),
+            settings,
+        }
     }
 
     /// Follows links, and looks inside folders, as the browser will. Returns the files' names.
     pub(super) fn check_paths(&self, paths: &[PathBuf]) -> Result<Vec<String>, Box<Decision>> {
         let (mut waiting, mut files) = (VecDeque::from(paths.to_vec()), Vec::new());
-        for _ in 0..MAX_UPLOADED_ENTRIES {
-            let Some(path) = waiting.pop_front() else { return within_limits(files) };
+        let max_entries = MAX_UPLOADED_ENTRIES.saturating_add(self.settings.max_upload_files);
+        for _ in 0..max_entries {
+            let Some(path) = waiting.pop_front() else { return self.check_sizes(files) };
             let unreadable = |error| blocked(format!("{} cannot be read ({error})", path.display()));
             let real = path.canonicalize().map_err(unreadable)?;
             if !self.hold(&real) {
@@ -45,19 +54,19 @@ impl Folders {
             let metadata = real.metadata().map_err(unreadable)?;
             if metadata.is_dir() {
                 let entries = real.read_dir().map_err(unreadable)?.flatten();
-                waiting.extend(entries.take(MAX_UPLOADED_ENTRIES).map(|entry| entry.path()));
+                waiting.extend(entries.take(max_entries).map(|entry| entry.path()));
             } else if metadata.is_file() {
                 files.push((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), metadata.len()));
             } else {
                 return Err(blocked(format!("{} is not a plain file", path.display())));
             }
         }
-        Err(too_many())
+        Err(self.too_many())
     }
 
     /// What was read from disk must be found in the folders, by its name, size and time.
     pub(super) fn check_contents(&self, files: &[InlineFile]) -> Result<Vec<String>, Box<Decision>> {
-        let names = within_limits(files.iter().map(|file| (file.name.clone(), file.size)).collect())?;
+        let names = self.check_sizes(files.iter().map(|file| (file.name.clone(), file.size)).collect())?;
         let mut sought: Vec<_> = files.iter().filter(|file| file.modified_ms.is_some()).collect();
         let mut paths = self.walk().take(MAX_SEARCHED_ENTRIES);
         while let Some(missing) = sought.first() {
@@ -67,13 +76,34 @@ impl Folders {
         Ok(names)
     }
 
+    fn check_sizes(&self, files: Vec<(String, u64)>) -> Result<Vec<String>, Box<Decision>> {
+        let [each, all] = [MAX_FILE_BYTES, MAX_TOTAL_BYTES].map(|usual| self.settings.max_upload_size.unwrap_or(usual));
+        let too_large = |reason| Err(blocked(reason).advising(format!("raise max_upload_size in {FILE_NAME}")).into());
+        let shown = |bytes| ByteSize(bytes).to_string().replace(".0 ", " ");
+        if files.len() > self.settings.max_upload_files {
+            return Err(self.too_many());
+        }
+        if let Some((name, _)) = files.iter().find(|(_, size)| *size > each) {
+            return too_large(format!("{name} is over the limit of {} for a file", shown(each)));
+        }
+        if files.iter().map(|(_, size)| size).sum::<u64>() > all {
+            return too_large(format!("its files are over the limit of {} in all", shown(all)));
+        }
+        Ok(files.into_iter().map(|(name, _)| name).collect())
+    }
+
+    fn too_many(&self) -> Box<Decision> {
+        let reason = format!("it is over the limit of {} files", self.settings.max_upload_files);
+        blocked(reason).advising(format!("raise max_upload_files in {FILE_NAME}")).into()
+    }
+
     fn hold(&self, real: &Path) -> bool {
-        self.0.iter().any(|folder| real.starts_with(folder))
+        self.folders.iter().any(|folder| real.starts_with(folder))
     }
 
     /// Nearest first, with hidden folders and packages last.
     fn walk(&self) -> impl Iterator<Item = PathBuf> {
-        let (mut likely, mut unlikely) = (VecDeque::from(self.0.clone()), VecDeque::new());
+        let (mut likely, mut unlikely) = (VecDeque::from(self.folders.clone()), VecDeque::new());
         let listings = std::iter::from_fn(move || {
             let folder = likely.pop_front().or_else(|| unlikely.pop_front())?;
             let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().collect();
@@ -96,23 +126,6 @@ impl InlineFile {
         };
         path.ends_with(&self.name) && modified_ms().zip(self.modified_ms).is_some_and(|(a, b)| (a - b).abs() < 1.0)
     }
-}
-
-fn within_limits(files: Vec<(String, u64)>) -> Result<Vec<String>, Box<Decision>> {
-    if files.len() > MAX_FILES {
-        return Err(too_many());
-    }
-    if let Some((name, _)) = files.iter().find(|(_, size)| *size > MAX_FILE_BYTES) {
-        return Err(blocked(format!("{name} is over the limit of {} MiB for a file", MAX_FILE_BYTES >> 20)));
-    }
-    if files.iter().map(|(_, size)| size).sum::<u64>() > MAX_TOTAL_BYTES {
-        return Err(blocked(format!("its files are over the limit of {} MiB in all", MAX_TOTAL_BYTES >> 20)));
-    }
-    Ok(files.into_iter().map(|(name, _)| name).collect())
-}
-
-fn too_many() -> Box<Decision> {
-    blocked(format!("it is over the limit of {MAX_FILES} files"))
 }
 
 fn outside(file: impl Display) -> Box<Decision> {

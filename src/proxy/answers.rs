@@ -55,7 +55,7 @@ impl Requester {
 
     pub(super) fn failed(&self, failure: &Failure) -> Answer {
         let text = format!("webwitness got no answer: {}.", failure.cause);
-        self.answer(failure.status, (ERROR, &failure.cause), "The site did not answer", &text)
+        self.answer(failure.status(), (ERROR, &failure.cause), "The site did not answer", &text)
     }
 
     pub(super) fn missed(&self, request: &str, why: &str) -> Answer {
@@ -93,6 +93,16 @@ impl Requester {
         headers.insert("cross-origin-resource-policy", HeaderValue::from_static("cross-origin"));
         answer
     }
+}
+
+/// A response that Chromium rejects, with [`crate::record::STAND_IN_ERROR`]. Were the connection dropped instead, it
+/// would send the request again, even a write.
+pub(super) fn network_error() -> Response {
+    let mut answer = typed(StatusCode::BAD_GATEWAY, "text/plain", String::new());
+    for place in ["/here", "/there"] {
+        answer.headers_mut().append(header::LOCATION, HeaderValue::from_static(place));
+    }
+    whole(answer)
 }
 
 pub(super) fn malformed(why: &str) -> Response {

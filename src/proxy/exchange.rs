@@ -1,6 +1,7 @@
 //! One request from arrival to answer: the gate first, then the origin or the replayed run.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
@@ -24,12 +25,10 @@ use super::target::Target;
 use super::upstream::{Leased, Outgoing};
 use crate::gate::{Blocked, Gate, Permit};
 use crate::policy::{self, BodyFacts, MAX_CLASSED_BODY};
+use crate::record::Peer;
 use crate::record::network::{LogEntry, Side};
 use crate::run::Source;
 
-/// How long the rest of an upload that goes nowhere is read. Chromium sends it all before it looks
-/// at the answer.
-const MAX_DISCARDING: Duration = Duration::from_secs(60);
 const MAX_WAITING_INTERIMS: usize = 16;
 
 struct OpenExchange<'a> {
@@ -57,7 +56,7 @@ pub(super) async fn handle(client: &Client, request: Request<Incoming>) -> Respo
         Ok(target) => target,
         Err(why) => return malformed(client, &head, &why),
     };
-    head.headers = headers::of_request(&head, &target);
+    head.headers = headers::of_request(&head, &target, client.port.recorder().is_some());
     let entry =
         proxy.network.begin(head.method.as_str(), &target.address, target.host(), headers::listed(&head.headers));
     let body = (!body.is_end_stream()).then(|| Tap::new(body, entry.clone(), Side::Request));
@@ -123,18 +122,26 @@ impl OpenExchange<'_> {
         self.entry.decided(permit.entry());
         let mut response = match self.ask_origin(permit, body).await {
             Ok(response) => response,
-            Err(failure) => return self.fail(&failure).await,
+            Err(failure) => return self.fail(&failure, Source::Network).await,
         };
         self.entry.edit(|draft| draft.line.protocol = Some(protocol_name(response.version()).to_owned()));
+        let recorder = self.client.port.recorder();
+        if let Some((recorder, peer)) = recorder.zip(response.extensions_mut().remove::<Arc<Peer>>()) {
+            recorder.origins.reached(&self.target.url, peer);
+        }
         if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+            let keeping_alive = headers::keeping_alive(response.headers());
             *response.headers_mut() = headers::of_response(response.status(), response.headers());
             self.turn().await;
-            return self.deliver(response, Source::Network);
+            let mut response = self.deliver(response, Source::Network);
+            response.headers_mut().extend(keeping_alive.into_iter().filter(|_| self.is_browsers_http1()));
+            return response;
         }
         let agreed = headers::lists(response.headers(), hyper::header::UPGRADE, "websocket");
         let origin = hyper::upgrade::on(&mut response).await.ok().filter(|_| agreed);
         let Some((origin, client)) = origin.zip(self.upgrade.take()) else {
-            return self.fail(&Failure::new("the origin switched to a protocol other than WebSocket".into())).await;
+            let cause = "the origin switched to a protocol other than WebSocket".into();
+            return self.fail(&Failure::new("ERR_INVALID_HTTP_RESPONSE", cause), Source::Network).await;
         };
         *response.headers_mut() = headers::of_response(response.status(), response.headers());
         self.proxy.tasks.spawn(self.socket().carry(client, TokioIo::new(origin)));
@@ -149,8 +156,11 @@ impl OpenExchange<'_> {
     ) -> Result<hyper::Response<Leased>, Failure> {
         let (sender, mut interims) = mpsc::channel(MAX_WAITING_INTERIMS);
         let interims_to = (self.head.version == Version::HTTP_11).then_some(sender);
+        let Self { head, target, entry, client, .. } = self;
+        let ignores_certificate = client.port.ignores_certificates.load(Ordering::Relaxed);
+        let is_cleartext_http2 = head.version == Version::HTTP_2 && client.tunnel.is_some() && !target.is_tls();
         let outgoing =
-            Outgoing { head: &self.head, target: &self.target, permit, entry: &self.entry, body, interims_to };
+            Outgoing { head, target, permit, entry, body, ignores_certificate, is_cleartext_http2, interims_to };
         let mut answer = std::pin::pin!(self.proxy.upstream.send(outgoing));
         let answer = loop {
             tokio::select! {
@@ -184,6 +194,7 @@ impl OpenExchange<'_> {
         self.turn().await;
         match reply {
             Ok(Reply::Response(response)) => self.deliver(response, Source::Replay),
+            Ok(Reply::Failure(failure)) => self.fail(&failure, Source::Replay).await,
             Ok(Reply::Silence) => std::future::pending().await,
             Ok(Reply::Socket(response, script)) => {
                 if let Some(client) = self.upgrade.take() {
@@ -201,10 +212,15 @@ impl OpenExchange<'_> {
         }
     }
 
-    async fn fail(&self, failure: &Failure) -> Response {
+    async fn fail(&self, failure: &Failure, source: Source) -> Response {
         self.entry.edit(|draft| draft.line.error = Some(failure.cause.clone()));
         self.turn().await;
-        self.own(self.requester().failed(failure), Source::Network)
+        let Some(recorder) = self.client.port.recorder() else {
+            return self.own(self.requester().failed(failure), source);
+        };
+        self.entry.edit(|draft| (draft.line.net_error, draft.is_finished) = (Some(failure.net_error.clone()), true));
+        recorder.origins.failed(&self.target.url, &failure.net_error, &failure.cause);
+        answers::network_error()
     }
 
     fn own(&self, answer: Answer, source: Source) -> Response {
@@ -241,15 +257,17 @@ impl OpenExchange<'_> {
     }
 
     fn discard(&self, body: Option<Tap<Incoming>>) {
-        let Some(mut body) = body else { return };
-        let reading = async move { while let Some(Ok(_)) = body.frame().await {} };
-        self.proxy.tasks.spawn(tokio::time::timeout(MAX_DISCARDING, reading));
+        body.into_iter().for_each(|body| body.discard(&self.proxy.tasks));
     }
 
     async fn turn(&self) {
         if let Some(recorder) = self.client.port.recorder() {
             recorder.await_turn(&self.target.address).await;
         }
+    }
+
+    fn is_browsers_http1(&self) -> bool {
+        self.client.port.recorder().is_some() && self.head.version == Version::HTTP_11
     }
 
     fn requester(&self) -> Requester {
@@ -270,9 +288,7 @@ fn malformed(client: &Client, head: &Parts, why: &str) -> Response {
     let proxy = &client.port.proxy;
     let named = client.tunnel.as_ref().map(|tunnel| &tunnel.authority).or(head.uri.authority());
     let url = match &client.tunnel {
-        Some(tunnel) if head.uri.authority().is_none() => {
-            format!("{}://{}{}", if tunnel.is_tls { "https" } else { "http" }, tunnel.authority, head.uri)
-        }
+        Some(tunnel) if head.uri.authority().is_none() => format!("{}{}", tunnel.origin(), head.uri),
         _ => head.uri.to_string(),
     };
     let blocked = proxy.gate.refuse(head.method.as_str(), &url, why, None);

@@ -17,7 +17,7 @@ pub(super) fn opens_socket(request: &Parts) -> bool {
 }
 
 /// A request's headers as an HTTP/1.1 origin should get them.
-pub(super) fn of_request(request: &Parts, target: &Target) -> HeaderMap {
+pub(super) fn of_request(request: &Parts, target: &Target, is_browsers: bool) -> HeaderMap {
     let given = &request.headers;
     let mut headers = HeaderMap::with_capacity(given.len() + 1);
     if !given.contains_key(HOST) {
@@ -27,6 +27,10 @@ pub(super) fn of_request(request: &Parts, target: &Target) -> HeaderMap {
         }
     }
     pass_on(given, &mut headers, target.is_socket());
+    // As the browser would have said to the origin itself.
+    if is_browsers && !target.is_socket() {
+        headers.insert(CONNECTION, HeaderValue::from_static("keep-alive"));
+    }
     // HTTP/2 sends each cookie as a header of its own.
     if request.version == Version::HTTP_2 && given.get_all(COOKIE).iter().nth(1).is_some() {
         let crumbs: Vec<_> = given.get_all(COOKIE).iter().map(HeaderValue::as_bytes).collect();
@@ -51,6 +55,16 @@ pub(super) fn of_response(status: StatusCode, given: &HeaderMap) -> HeaderMap {
         _ => return without(&headers, &[CONTENT_LENGTH]),
     }
     headers
+}
+
+/// What an origin says of keeping its connection. It is one hop's, but a page and a client can read it.
+pub(super) fn keeping_alive(given: &HeaderMap) -> Vec<(HeaderName, HeaderValue)> {
+    let is_about_it = |(name, value): &(&HeaderName, &HeaderValue)| {
+        *name == "keep-alive"
+            || *name == CONNECTION
+                && ["keep-alive", "close"].iter().any(|word| value.as_bytes().eq_ignore_ascii_case(word.as_bytes()))
+    };
+    given.iter().filter(is_about_it).map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 pub(super) fn without(given: &HeaderMap, unwanted: &[HeaderName]) -> HeaderMap {

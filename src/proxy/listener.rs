@@ -19,13 +19,15 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
+use url::Url;
 
 use super::http::{BoxError, CONNECTION_WINDOW, MAX_HEAD_BYTES, MAX_HEADERS, Response, STREAM_WINDOW};
 use super::state::{Client, Port, Proxy, Role};
 use super::target::Tunnel;
-use super::wire::{SideChannel, Stream, Wire};
+use super::wire::{SideChannel, Stream, UNREADABLE, Wire};
 use super::{answers, exchange, tunnel};
 use crate::accept::next_client;
+use crate::run::Source;
 use crate::token;
 
 const MAX_CONNECTIONS: usize = 2048;
@@ -53,7 +55,14 @@ impl Proxy {
         self.gate.reserve_port(address.port());
         let probe_path = format!("/{}", token::random()?);
         let probed = watch::Sender::new(None);
-        let port = Arc::new(Port { proxy: self.clone(), role, address, probe_path, probed });
+        let port = Arc::new(Port {
+            proxy: self.clone(),
+            role,
+            address,
+            ignores_certificates: false.into(),
+            probe_path,
+            probed,
+        });
         let dropped = CancellationToken::new();
         self.tasks.spawn(dropped.clone().run_until_cancelled_owned(accept(socket, port.clone())));
         Ok(Listener { port, _accepting: dropped.drop_guard() })
@@ -65,6 +74,10 @@ impl Listener {
         self.port.address
     }
 
+    pub(crate) fn ignore_certificate_errors(&self, are_ignored: bool) {
+        self.port.ignores_certificates.store(are_ignored, Ordering::Relaxed);
+    }
+
     /// An address on this port that is never logged or counted.
     pub(crate) fn probe_url(&self) -> String {
         format!("http://{}{}", self.port.address, self.port.probe_path)
@@ -73,6 +86,13 @@ impl Listener {
     /// Waits for the probe, and says whether it came as a proxy request rather than directly.
     pub(crate) async fn probed(&self) -> bool {
         self.port.probed.subscribe().wait_for(Option::is_some).await.is_ok_and(|proxied| *proxied == Some(true))
+    }
+}
+
+/// The system may give the port to an app next.
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.port.proxy.gate.release_port(self.port.address.port());
     }
 }
 
@@ -96,21 +116,39 @@ impl Client {
         // A page that is left cancels all its requests at once.
         server.http2().max_pending_accept_reset_streams(4 * MAX_STREAMS as usize);
         let wire = TokioIo::new(Wire::new(stream, self.side_channel.clone(), slot));
-        let writer = self.port.proxy.writer.clone();
+        let client = self.clone();
         let service = service_fn(move |request| self.clone().route(request));
-        // hyper answers such a request itself, so this is its only trace.
-        Box::pin(server.serve_connection_with_upgrades(wire, service).into_owned().inspect_err(move |error| {
-            if error.downcast_ref().is_some_and(hyper::Error::is_parse_too_large) {
-                writer.warn(format!(
-                    "a request was refused unread: its head is over {} KiB or {MAX_HEADERS} headers, or its URL over 64 KiB",
-                    MAX_HEAD_BYTES >> 10
-                ));
-            }
-        }))
+        let serving = server.serve_connection_with_upgrades(wire, service).into_owned();
+        Box::pin(
+            serving.inspect_err(move |error| error.downcast_ref().into_iter().for_each(|it| client.note_unread(it))),
+        )
+    }
+
+    /// hyper answers a request that it cannot read, so this is its only trace.
+    fn note_unread(&self, error: &hyper::Error) {
+        let proxy = &self.port.proxy;
+        if error.is_parse_too_large() {
+            proxy.writer.warn(format!(
+                "a request was refused unread: its head is over {} KiB or {MAX_HEADERS} headers, or its URL over 64 KiB",
+                MAX_HEAD_BYTES >> 10
+            ));
+        } else if let Some((method, target)) = self.side_channel.unread_request().filter(|_| error.is_parse()) {
+            self.spoke_http.store(true, Ordering::Relaxed);
+            let url = self.tunnel.as_ref().filter(|_| target.starts_with('/')).map(Tunnel::origin).unwrap_or_default()
+                + &target;
+            let host = Url::parse(&url).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or_default();
+            proxy.network.unsent(
+                &proxy.gate.refuse(&method, &url, UNREADABLE, None).entry,
+                &host,
+                Source::Guard,
+                Some(400),
+            );
+        }
     }
 
     fn route(self: Arc<Self>, request: Request<Incoming>) -> BoxFuture<'static, Result<Response, Infallible>> {
         self.spoke_http.store(true, Ordering::Relaxed);
+        self.side_channel.note_read();
         if let Some(response) = self.answer_as_server(&request) {
             return Box::pin(async { Ok(response) });
         }

@@ -27,7 +27,7 @@ use super::wire::Stream;
 use crate::gate::Permit;
 use crate::policy::BodyFacts;
 use crate::record::network::{LogEntry, Speaker};
-use crate::run::{Decision, JournalEntry, Source};
+use crate::run::{ABNORMAL_CLOSURE, Decision, JournalEntry, Source};
 use frames::{Ending, MAX_MESSAGE_BYTES, Message, Messages};
 
 /// A decision that takes longer than this is waiting for a person.
@@ -58,21 +58,25 @@ impl Socket {
     pub(super) async fn carry(self, client: OnUpgrade, origin: impl Stream) {
         let Some((mut inbox, mut to_client)) = self.open(client).await else { return };
         let (mut from_origin, mut to_origin) = halves(origin);
-        let client_has_closed = AtomicBool::new(false);
+        let has_closed = AtomicBool::new(false);
         // A peer that no longer listens may still have spoken, so only reading ends a direction.
         let upward = async {
             loop {
                 let (message, _) = self.next_permitted(&mut inbox, Some(&mut to_origin)).await?;
-                client_has_closed.fetch_or(message.is_close(), Ordering::Relaxed);
+                has_closed.fetch_or(message.is_close(), Ordering::Relaxed);
                 let _ = to_origin.send(message.wire).await;
             }
         };
         let downward = async {
             loop {
-                let message = next(&mut from_origin).await?;
+                let message = next(&mut from_origin).await.inspect_err(|_| {
+                    if !has_closed.load(Ordering::Relaxed) {
+                        self.note(Speaker::ClosingOrigin(ABNORMAL_CLOSURE), true, &Bytes::new());
+                    }
+                })?;
                 if message.is_data() {
                     self.note(Speaker::Origin, message.is_text(), &message.payload);
-                } else if message.is_close() && !client_has_closed.load(Ordering::Relaxed) {
+                } else if message.is_close() && !has_closed.swap(true, Ordering::Relaxed) {
                     let (code, reason) = message.farewell();
                     self.note(Speaker::ClosingOrigin(code), true, &reason);
                 }
@@ -109,6 +113,7 @@ impl Socket {
                     Some(push) = pushes.next() => {
                         self.note(push.close.map_or(Speaker::Origin, Speaker::ClosingOrigin), push.is_text, &push.payload);
                         match push.close {
+                            Some(ABNORMAL_CLOSURE) => return Ok(()),
                             Some(code) => (OpCode::Control(Control::Close), frames::farewell(code, &push.payload)),
                             None => (OpCode::Data(if push.is_text { Data::Text } else { Data::Binary }), push.payload),
                         }

@@ -92,6 +92,8 @@ pub(super) struct Port {
     pub(super) proxy: Arc<Proxy>,
     pub(super) role: Role,
     pub(super) address: SocketAddr,
+    /// Whether the browser context that uses it has been told to.
+    pub(super) ignores_certificates: AtomicBool,
     pub(super) probe_path: String,
     pub(super) probed: watch::Sender<Option<bool>>,
 }

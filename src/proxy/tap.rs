@@ -4,15 +4,22 @@ use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
+use std::time::Duration;
 
 use bytes::Bytes;
+use http_body_util::BodyExt;
 use hyper::body::{Body, Frame, SizeHint};
+use tokio::time::timeout;
 
 use super::failure::root_cause;
+use super::headers;
 use super::http::BoxError;
+use super::tasks::Tasks;
 use super::wire::{SideChannel, Written};
 use crate::record::network::{LogEntry, Side};
 use crate::run::BROKE_OFF;
+
+const MAX_DISCARDING: Duration = Duration::from_secs(60);
 
 type Polled = Poll<Option<Result<Frame<Bytes>, BoxError>>>;
 
@@ -59,6 +66,15 @@ impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Unpin> Tap<B> {
         Ok((start, is_whole))
     }
 
+    /// Reads an upload that goes nowhere. Chromium sends it all before it looks at the answer.
+    pub(super) fn discard(mut self, tasks: &Tasks)
+    where
+        B: Send + 'static,
+    {
+        let reading = async move { while let Some(Ok(_)) = self.frame().await {} };
+        tasks.spawn(async { timeout(MAX_DISCARDING, reading).await });
+    }
+
     fn poll_source(&mut self, cx: &mut Context<'_>) -> Polled {
         if self.has_ended {
             return Poll::Ready(None);
@@ -75,6 +91,11 @@ impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Unpin> Tap<B> {
             }
             Some(Err(_)) => {}
             _ => {
+                let trailers = frame.iter().flatten().filter_map(Frame::trailers_ref);
+                draft
+                    .line
+                    .response_trailers
+                    .extend(trailers.filter(|_| self.side == Side::Response).flat_map(headers::listed));
                 let data = frame.iter().flatten().find_map(Frame::data_ref);
                 draft.add_to_body(self.side, data.map_or(&[], |data| data), self.has_ended);
             }

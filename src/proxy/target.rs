@@ -27,6 +27,12 @@ pub(super) struct Target {
     pub(super) other_hosts: Vec<String>,
 }
 
+impl Tunnel {
+    pub(super) fn origin(&self) -> String {
+        format!("{}://{}", if self.is_tls { "https" } else { "http" }, self.authority)
+    }
+}
+
 impl Target {
     pub(super) fn of(request: &Parts, tunnel: Option<&Tunnel>, is_socket: bool) -> Result<Self, String> {
         let uri = &request.uri;
@@ -36,7 +42,10 @@ impl Target {
             (None, Some(authority), Some("https" | "wss")) => (authority, true),
             _ => return Err("only http and https addresses can be proxied".into()),
         };
-        let path = uri.path_and_query().filter(|path| !path.as_str().is_empty()).cloned();
+        let path = match uri.path_and_query().filter(|path| !path.as_str().is_empty()) {
+            Some(query) if query.as_str().starts_with('?') => ["/", query.as_str()].concat().parse().ok(),
+            path => path.cloned(),
+        };
         let mut target = Self::at(authority, is_tls, is_socket, path.unwrap_or(PathAndQuery::from_static("/")))?;
         let mut hosts = request.headers.get_all(HOST).iter();
         if let Some(host) = hosts.next() {

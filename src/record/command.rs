@@ -20,6 +20,8 @@ pub(crate) enum CommandKind {
     /// A script that seems only to look.
     Script,
     Act(Gesture),
+    /// Scrolls the element with this object id into view, for an action.
+    Aim(String),
     /// The client's own, which changes the page's size and style while it lasts.
     Screenshot,
     /// On this address.
@@ -40,6 +42,7 @@ pub(crate) enum Closing {
 #[serde(default, rename_all = "camelCase")]
 struct Params {
     target_id: Option<String>,
+    object_id: Option<String>,
     browser_context_id: String,
     url: Option<String>,
     files: Option<Vec<String>>,
@@ -85,6 +88,7 @@ impl CommandKind {
                 let url = params().url.filter(|url| url.starts_with("http") || url.starts_with("file:"));
                 return url.map_or(Self::None, Self::OpenTab);
             }
+            "DOM.scrollIntoViewIfNeeded" if let Some(object) = params().object_id => return Self::Aim(object),
             "DOM.scrollIntoViewIfNeeded" | "DOM.focus" | "Page.setDocumentContent" => {
                 Some(Gesture::Prepare { is_scroll: false })
             }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde_json::json;
 
+use super::origins::STAND_IN_ERROR;
 use super::page::{ExecutionContext, Frame, is_sensitive};
 use super::recorder::Recorder;
 use super::steps::{DomEvent, Input};
@@ -12,7 +14,9 @@ use super::tab::Tab;
 use super::targets::{Kind, Target, WORLD};
 use super::{console, udp};
 use crate::browser::cdp::network::{GetResponseBodyParams, GetResponseBodyReturns};
+use crate::browser::cdp::runtime::{EvaluateParams, RunIfWaitingForDebuggerParams};
 use crate::browser::cdp::{self, Event, FrameInfo};
+use crate::clock;
 use crate::locked::Locked;
 use crate::run::{Message, MessageKind, Source};
 
@@ -20,6 +24,11 @@ impl Recorder {
     pub(crate) fn on_event(&self, session: &str, event: Event) {
         let target = self.targets.get(session);
         let (gate, tab) = (&self.recording.gate, target.as_ref().and_then(|target| target.tab.as_deref()));
+        if let Event::RequestSent { request_id, request: cdp::Request { url, .. }, .. }
+        | Event::SocketCreated { request_id, url } = &event
+        {
+            self.origins.requested(request_id, url);
+        }
         match (event, &target) {
             (Event::Attached { session_id, target_info, waiting_for_debugger }, parent) => {
                 self.targets.attached(parent.as_ref(), &session_id, target_info, waiting_for_debugger);
@@ -44,7 +53,10 @@ impl Recorder {
                 udp::journal(gate, "WebRTC", &payload, tab);
             }
             // A service worker starts afresh each time that it is woken.
-            (Event::Restarted {}, Some(target)) if target.kind == Kind::Worker => self.targets.set_up(target, 0),
+            (Event::Restarted {}, Some(target)) if target.kind == Kind::Worker => {
+                self.targets.set_up(target, 0);
+                target.session.send(RunIfWaitingForDebuggerParams {});
+            }
             (event, Some(target @ Target { tab: Some(tab), .. })) => self.on_tab_event(event, target, tab),
             _ => {}
         }
@@ -72,7 +84,24 @@ impl Recorder {
                     self.on_dom_event(DomEvent { frame, ..event }, tab);
                 }
             }
-            Event::FrameNavigated { frame } => navigated(frame, target, tab),
+            Event::FrameNavigated { frame } => {
+                let failure = self.origins.failure_of(&frame.loader_id).filter(|_| frame.unreachable_url.is_some());
+                if let Some(failure) = failure.filter(|_| frame.id == page.id) {
+                    let (cause, names) =
+                        (self.recording.writer.redactor.text(&failure.cause), [STAND_IN_ERROR, &failure.name]);
+                    session.send(EvaluateParams::new(format!(
+                        "({})({}, {})",
+                        include_str!("error-page.js"),
+                        json!(names),
+                        json!(cause)
+                    )));
+                }
+                navigated(frame, target, tab);
+            }
+            // What a client waits for here is the machine, and the navigation has moved the clock already.
+            Event::Loaded {} if target.kind == Kind::Page => {
+                self.idle_since.locked().iter_mut().for_each(|since| *since = clock::now())
+            }
             Event::NavigatedWithinDocument { frame_id, url } => {
                 page.frames.locked().entry(frame_id).and_modify(|frame| frame.url = url);
                 tab.changed();
@@ -105,9 +134,10 @@ impl Recorder {
         }
     }
 
-    fn on_network_event(&self, event: Event, target: &Target, tab: &Tab) {
+    fn on_network_event(&self, event: Event, target: &Target, tab: &Arc<Tab>) {
         let (step, network) = (tab.cause(), self.recording.network.clone());
-        let Some(exchange) = tab.page.traffic.locked().on_event(&event, step) else { return };
+        let exchange = tab.with_traffic(|traffic| traffic.on_event(&event, step));
+        let Some(exchange) = exchange else { return };
         let body = match event {
             Event::LoadingFinished { request_id } if exchange.source != Source::Cache => {
                 Some(target.session.call(GetResponseBodyParams::new(request_id)))
@@ -140,6 +170,7 @@ impl Recorder {
 
     fn say(&self, tab: Option<&Tab>, message: Message) {
         let (step, tab) = (tab.and_then(Tab::cause), tab.and_then(Tab::number));
+        self.recording.network.date_check().message(&message);
         self.recording.writer.message(Message { step, tab, ..message });
     }
 }
@@ -152,7 +183,7 @@ fn navigated(frame: FrameInfo, target: &Target, tab: &Arc<Tab>) {
     frames.insert(frame.id, Frame { parent: frame.parent_id, url, session });
     drop(frames);
     if is_main {
-        page.traffic.locked().document_replaced(&frame.loader_id);
+        tab.with_traffic(|traffic| traffic.document_replaced(&frame.loader_id));
         target.clock.iter().for_each(|clock| clock.document_began(&target.session.id));
     }
     tab.changed();

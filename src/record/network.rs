@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
+use super::date_check::DateCheck;
 use crate::clock::{self, now_ms};
 use crate::config::Settings;
 use crate::locked::Locked;
@@ -46,6 +47,7 @@ struct Open {
 struct Queue {
     sender: mpsc::Sender<Box<Draft>>,
     backlog: Arc<Backlog>,
+    dates: Arc<DateCheck>,
     started: Instant,
     run_has_ended: AtomicBool,
     max_request_body: u64,
@@ -59,20 +61,27 @@ struct Backlog {
 }
 
 impl NetworkLog {
-    pub(crate) fn start(writer: Arc<Writer>, settings: &Settings) -> io::Result<Self> {
-        let (network, writing) = Self::unstarted(writer, settings);
+    pub(crate) fn start(writer: Arc<Writer>, settings: &Settings, dates: DateCheck) -> io::Result<Self> {
+        let (network, writing) = Self::unstarted(writer, settings, dates.into());
         std::thread::Builder::new().name("network log".into()).spawn(writing)?;
         Ok(network)
     }
 
-    fn unstarted(writer: Arc<Writer>, settings: &Settings) -> (Self, impl FnOnce() + use<>) {
+    fn unstarted(writer: Arc<Writer>, settings: &Settings, dates: Arc<DateCheck>) -> (Self, impl FnOnce() + use<>) {
         let (sender, drafts) = mpsc::channel();
         let backlog = Arc::<Backlog>::default();
         let Settings { max_request_body, max_response_body, .. } = *settings;
         let (started, run_has_ended) = (clock::now(), AtomicBool::new(false));
-        let queue =
-            Queue { sender, backlog: backlog.clone(), started, run_has_ended, max_request_body, max_response_body };
-        (Self(Arc::new(queue)), move || write_lines(&writer, &drafts, &backlog))
+        let queue = Queue {
+            sender,
+            backlog: backlog.clone(),
+            dates: dates.clone(),
+            started,
+            run_has_ended,
+            max_request_body,
+            max_response_body,
+        };
+        (Self(Arc::new(queue)), move || write_lines(&writer, &dates, &drafts, &backlog))
     }
 
     pub(crate) fn begin(&self, method: &str, url: &str, host: &str, request_headers: Headers) -> LogEntry {
@@ -106,6 +115,10 @@ impl NetworkLog {
         }
         self.0.push(draft);
         self.room().await;
+    }
+
+    pub(super) fn date_check(&self) -> &DateCheck {
+        &self.0.dates
     }
 
     /// Waits while the queue is full.
@@ -189,12 +202,12 @@ impl Backlog {
 }
 
 /// A failed write shows in the writer's `failure`.
-fn write_lines(writer: &Writer, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
+fn write_lines(writer: &Writer, dates: &DateCheck, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
     while let Ok(first) = drafts.recv() {
         let (mut lines, mut weight) = (Vec::new(), 0);
         for draft in [first].into_iter().chain(drafts.try_iter()).take(MAX_BATCH) {
             weight += draft.weight();
-            lines.push(store::finish(writer, *draft));
+            lines.push(store::finish(writer, dates, *draft));
         }
         let is_idle = lines.len() < MAX_BATCH;
         writer.exchanges(lines);
@@ -221,8 +234,8 @@ mod tests {
         let writer =
             Writer::create(runs.path(), Naming::Exact("run"), Redactor::default(), Manifest::default()).unwrap();
         let lines = writer.dir().join("network.jsonl");
-        let (network, writing) =
-            NetworkLog::unstarted(writer.into(), &Settings::from_flags(&Options::default()).unwrap());
+        let (writer, settings) = (Arc::new(writer), Settings::from_flags(&Options::default()).unwrap());
+        let (network, writing) = NetworkLog::unstarted(writer.clone(), &settings, DateCheck::new(writer, None).into());
         let body = vec![0xff; MAX_QUEUED_BYTES / 8];
         for _ in 0..8 {
             assert!(network.room().now_or_never().is_some());

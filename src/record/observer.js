@@ -251,10 +251,10 @@ function observe(binding, masks) {
         else requestAnimationFrame(() => setTimeout(resolve));
       }),
     pending() {
-      if (document.readyState === 'loading') return 'the document';
-      if (isAwaitingPaint || [...document.querySelectorAll('iframe[srcdoc]')].some(isLoading)) return 'a frame';
-      if (document.fonts.status === 'loading') return 'fonts';
-      return [...document.images].some((image) => !image.complete && isAwaited(image)) ? 'images' : '';
+      if (document.readyState === 'loading') return { what: 'the document' };
+      if (isAwaitingPaint || [...document.querySelectorAll('iframe[srcdoc]')].some(isLoading)) return { what: 'a frame' };
+      if (document.fonts.status === 'loading') return { what: 'fonts' };
+      return [...document.images].some((image) => !image.complete && isAwaited(image)) ? { what: 'images' } : undefined;
     },
     /** Since the last capture. A scroll event would come only with the next frame. */
     hasScrolled: () => scrollPositions() !== scrolledTo,

@@ -75,7 +75,7 @@ impl Page {
             context: info.browser_context_id.clone(),
             contexts: Mutex::default(),
             focused_frame: Mutex::default(),
-            traffic: Mutex::default(),
+            traffic: Traffic::of(id.clone()).into(),
             dialog: Mutex::default(),
             version: AtomicU64::new(0),
             screenshot_lock: Arc::default(),

@@ -1,8 +1,8 @@
 //! One browser's recorder, as the relay, the proxy and our own client see it.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
@@ -11,6 +11,7 @@ use url::Url;
 
 use super::command::{Closing, CommandKind};
 use super::downloads::Downloads;
+use super::origins::Origins;
 use super::page::{is_sensitive, parsed};
 use super::recording::{Pause, Recording};
 use super::steps::{Command, Gesture, Input, Intent};
@@ -19,8 +20,10 @@ use super::targets::Targets;
 use super::traffic;
 use crate::browser::cdp::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
 use crate::browser::cdp::page::NavigateParams;
+use crate::browser::cdp::runtime::CallFunctionOnParams;
 use crate::browser::cdp::target::CreateTargetParams;
-use crate::browser::cdp::{self, Session};
+use crate::browser::cdp::{self, Evaluation, Session};
+use crate::clock;
 use crate::locked::Locked;
 use crate::run::{Rect, Step};
 
@@ -31,16 +34,27 @@ const REQUEST_EVENT_WAIT: Duration = Duration::from_millis(20);
 const POLL: Duration = Duration::from_millis(2);
 
 pub(crate) struct Recorder {
+    pub(crate) origins: Origins,
     pub(super) recording: Arc<Recording>,
     pub(super) downloads: Downloads,
     pub(super) targets: Targets,
     root: Session,
+    /// Since when the client has had nothing to wait for, if it has not spoken since.
+    pub(super) idle_since: Mutex<Option<Instant>>,
 }
 
 impl Recorder {
     pub(crate) fn new(recording: Arc<Recording>, root: Session) -> Arc<Self> {
         let downloads = Downloads::new(recording.clone(), root.clone());
-        Arc::new(Self { targets: Targets::new(recording.clone(), root.clone()), downloads, recording, root })
+        let targets = Targets::new(recording.clone(), root.clone());
+        Arc::new(Self {
+            origins: Origins::default(),
+            targets,
+            downloads,
+            recording,
+            root,
+            idle_since: Mutex::default(),
+        })
     }
 
     /// Attaches to every target, now and later. `downloads` is where they go until a client says otherwise.
@@ -72,6 +86,26 @@ impl Recorder {
         let _ = tab.page.session.within(ATTACH_WAIT).call(NavigateParams::new(url)).await;
     }
 
+    /// A client has had an answer. Its silence from now on is a wait, which the pages' clocks count.
+    pub(crate) fn client_answered(&self) {
+        *self.idle_since.locked() = Some(clock::now());
+    }
+
+    pub(crate) fn client_spoke(&self) {
+        let silence = self.idle_since.locked().take().map(clock::since);
+        silence.into_iter().for_each(|silence| self.targets.clocks().iter().for_each(|it| it.client_waited(silence)));
+    }
+
+    /// A client has been told that a new target waits for it.
+    pub(crate) fn client_paused(&self, target: &str, session: &str) {
+        self.targets.pauses.begin(target, session);
+    }
+
+    /// It has let that target run, or has left it.
+    pub(crate) fn client_resumed(&self, session: &str) {
+        self.targets.pauses.end(session);
+    }
+
     /// Captures what a client's command would destroy, within a bound. Most commands do not wait at all.
     pub(crate) async fn hold(&self, target: &str, session: &str, kind: &CommandKind) -> Option<InFlight> {
         let (tab, command) = match kind {
@@ -85,7 +119,12 @@ impl Recorder {
                 self.targets.freeze_lone_worker(target, &self.root.sibling(session));
                 return None;
             }
-            CommandKind::Act(gesture) => (self.targets.tab_of(target)?, Command::Act(gesture.clone())),
+            CommandKind::Act(gesture) => (self.attached_tab(target).await?, Command::Act(gesture.clone())),
+            CommandKind::Aim(object) => {
+                let (tab, session) = (self.targets.tab_of(target)?, self.root.sibling(session));
+                let prepare = Command::Act(Gesture::Prepare { is_scroll: false });
+                return Some(tab.hold_aimed(prepare, || is_hovered(session, object.clone())).await);
+            }
             CommandKind::Screenshot => (self.attached_tab(target).await?, Command::Screenshot),
             CommandKind::ShowTab(named) => {
                 let tab = self.named_tab(target, named).await.filter(|tab| tab.number().is_some())?;
@@ -161,6 +200,11 @@ impl Recorder {
 
     pub(crate) fn browser_ended(&self, why: &str) {
         self.targets.end_all(why);
+    }
+
+    /// The browser context of the target's tab.
+    pub(crate) async fn context_of(&self, target: &str) -> Option<String> {
+        Some(self.attached_tab(target).await?.page.context.clone())
     }
 
     /// The step of the last action in the target's tab.
@@ -251,4 +295,16 @@ impl Recorder {
         };
         timeout(REQUEST_EVENT_WAIT, found).await.ok()
     }
+}
+
+/// `object` is an element's id in `session`.
+async fn is_hovered(session: Session, object: String) -> bool {
+    let question = CallFunctionOnParams::new("function () { return this.matches?.(':hover') }");
+    let asked = CallFunctionOnParams {
+        object_id: Some(object.into()),
+        return_by_value: Some(true),
+        silent: Some(true),
+        ..question
+    };
+    session.call_as::<Evaluation>(asked).await.is_ok_and(|answer| answer.result.value == true)
 }

@@ -11,11 +11,12 @@ use tokio_util::task::AbortOnDropHandle;
 use tracing::debug;
 
 use super::capture::PendingCapture;
-use super::frozen_clock::FrozenClock;
+use super::frozen_clock::{FrozenClock, Occasion};
 use super::page::Page;
 use super::recording::Recording;
 use super::step_writer::StepWriter;
 use super::steps::{CaptureId, Command, CommandId, Input, Machine, Moment, Output};
+use super::traffic::Traffic;
 use crate::clock;
 use crate::locked::Locked;
 use crate::run::Step;
@@ -80,22 +81,55 @@ impl Tab {
 
     /// Returns when the command may go to the browser, which is often at once.
     pub(super) async fn hold(self: &Arc<Self>, command: Command) -> InFlight {
+        self.hold_aimed(command, async || false).await
+    }
+
+    /// `is_under_pointer` tells of the command's element, and is asked only if that matters.
+    pub(super) async fn hold_aimed(
+        self: &Arc<Self>,
+        command: Command,
+        is_under_pointer: impl AsyncFnOnce() -> bool,
+    ) -> InFlight {
         let id = CommandId(self.commands_seen.fetch_add(1, Ordering::Relaxed));
         let mut in_flight = InFlight { tab: self.clone(), id, _screenshot_lock: None };
         let is_screenshot = matches!(command, Command::Screenshot);
-        let (release, released) = oneshot::channel();
+        let is_input = matches!(command, Command::Act(_));
+        let (release, mut released) = oneshot::channel();
         self.state.locked().held.insert(id, release);
         self.handle(Input::Command(id, command));
         if released.is_empty() {
             let since = clock::now();
-            let _ = released.await;
+            let aiming = async {
+                if self.state.locked().machine.is_settling_a_click() && is_under_pointer().await {
+                    self.handle(Input::Aimed(id));
+                }
+                std::future::pending().await
+            };
+            tokio::select! { biased; _ = &mut released => {}, () = aiming => {} }
             debug!(tab = self.page.ordinal, command = id.0, waited = ?clock::since(since), "released the client");
+        }
+        if let Some(clock) = self.clock.as_ref().filter(|_| is_input) {
+            clock.advance(&self.page, Occasion::RestOfAction).await;
+        }
+        if is_input {
+            self.page.traffic.locked().note_input();
         }
         if is_screenshot {
             let lock = self.page.screenshot_lock.clone().lock_owned();
             in_flight._screenshot_lock = timeout(SCREENSHOT_LOCK_TIMEOUT, lock).await.ok();
         }
         in_flight
+    }
+
+    /// Tells the machine if `change` begins or ends a navigation.
+    pub(super) fn with_traffic<T>(self: &Arc<Self>, change: impl FnOnce(&mut Traffic) -> T) -> T {
+        let mut traffic = self.page.traffic.locked();
+        let (was_leaving, result, is_leaving) = (traffic.is_leaving(), change(&mut traffic), traffic.is_leaving());
+        drop(traffic);
+        if is_leaving != was_leaving {
+            self.handle(Input::Leaving(is_leaving));
+        }
+        result
     }
 
     pub(super) fn changed(self: &Arc<Self>) {
@@ -139,20 +173,21 @@ impl Tab {
             Output::AskScrolled(id) => {
                 tokio::spawn(async move { tab.handle(Input::Scrolled(id, tab.has_scrolled().await)) });
             }
-            Output::MoveClock(id) => {
+            Output::MoveClock { command, is_navigation } => {
                 tokio::spawn(async move {
                     if let Some(clock) = &tab.clock {
-                        clock.step(&tab.page).await;
+                        clock
+                            .advance(&tab.page, if is_navigation { Occasion::Navigation } else { Occasion::Action })
+                            .await;
                     }
-                    tab.handle(Input::ClockMoved(id));
+                    tab.handle(Input::ClockMoved(command));
                 });
             }
         }
     }
 
     fn capture(&self, moment: Moment) -> PendingCapture {
-        let start =
-            |page: &Arc<Page>, delay| PendingCapture::start(page, delay, self.recording.writer.redactor.clone());
+        let start = |page: &Arc<Page>, delay| PendingCapture::start(page, delay, self.recording.clone());
         match (moment, self.opener.upgrade().filter(|opener| opener.page.end.get().is_none())) {
             (Moment::Settled(delay), _) => start(&self.page, Some(delay)),
             (Moment::BeforeOpening, Some(opener)) => {

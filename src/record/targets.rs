@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 use tracing::debug;
 
+use super::client_pauses::ClientPauses;
 use super::frozen_clock::FrozenClock;
 use super::page::{Frame, Page, at_document_start};
 use super::recording::Recording;
@@ -25,6 +26,7 @@ const OBSERVER: &str = concat!(include_str!("appearance.js"), include_str!("flas
 pub(super) struct Targets {
     recording: Arc<Recording>,
     root: Session,
+    pub(super) pauses: Arc<ClientPauses>,
     table: Mutex<Table>,
 }
 
@@ -56,7 +58,7 @@ pub(super) enum Kind {
 
 impl Targets {
     pub(super) fn new(recording: Arc<Recording>, root: Session) -> Self {
-        Self { recording, root, table: Mutex::default() }
+        Self { recording, root, pauses: Arc::default(), table: Mutex::default() }
     }
 
     pub(super) fn get(&self, session: &str) -> Option<Target> {
@@ -80,6 +82,10 @@ impl Targets {
     pub(super) fn tabs(&self) -> Vec<Arc<Tab>> {
         let table = self.table.locked();
         table.by_session.values().filter(|it| it.kind == Kind::Page).filter_map(|page| page.tab.clone()).collect()
+    }
+
+    pub(super) fn clocks(&self) -> Vec<Arc<FrozenClock>> {
+        self.table.locked().clocks.values().cloned().collect()
     }
 
     /// Whether a client has heard of this target before us.
@@ -126,6 +132,16 @@ impl Targets {
             tab.page.frames.locked().insert(target.id.clone(), frame);
         }
         self.set_up(&target, twins);
+        // The first session to let one of these run does so for all, and a client may have more to set up.
+        if is_waiting && (opener.is_some() || kind == Kind::Worker) {
+            tokio::spawn(self.pauses.clone().resume_after_clients(
+                self.root.clone(),
+                target.id.clone(),
+                target.session.clone(),
+            ));
+        } else {
+            target.session.send(RunIfWaitingForDebuggerParams {});
+        }
         if let Some(tab) = target.tab.filter(|_| opener.is_some()) {
             tab.page.traffic.locked().expect_navigation();
             tab.handle(Input::Opened);
@@ -175,7 +191,6 @@ impl Targets {
         if let (Kind::Worker, Some(clock)) = (target.kind, &target.clock) {
             clock.freeze_worker(session, target.tab.as_ref().map_or(0, |tab| tab.page.ordinal), &target.url, twins);
         }
-        session.send(RunIfWaitingForDebuggerParams {});
     }
 
     /// A service worker takes its sessions' commands in no order, so each session that may be the first

@@ -21,15 +21,25 @@ const STREAM_SILENCE: Duration = Duration::from_millis(100);
 const STREAM_LENGTH: Duration = Duration::from_secs(1);
 /// From a page's wish to navigate until its request shows.
 const NAVIGATION_LAG: Duration = Duration::from_millis(200);
+/// A request that follows an input, or the last answer from its endpoint, sooner than this is caused by that.
+const CAUSAL_GAP: Duration = Duration::from_millis(100);
 const MAX_TURN_WAIT: Duration = Duration::from_millis(1500);
 const MAX_TRACKED: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Traffic {
     open: HashMap<String, Request>,
+    main_frame: String,
+    /// The main frame's request that has no answer yet.
+    navigation: Option<String>,
     long_polls: HashSet<String>,
+    /// The endpoints that the page asks again by itself.
+    polls: HashSet<String>,
+    /// When each endpoint last answered, since the client's last input.
+    answered: HashMap<String, Instant>,
+    last_input: Option<Instant>,
     navigates_by: Option<Instant>,
-    /// Counts every start and end, to show that nothing happened between two looks.
+    /// Counts every start and end but those of polls, to show that nothing happened between two looks.
     pub(super) events: u64,
 }
 
@@ -41,13 +51,21 @@ struct Request {
     began: Instant,
     last_heard: Option<Instant>,
     has_had_turn: bool,
+    is_poll: bool,
 }
 
 impl Traffic {
+    pub(super) fn of(main_frame: String) -> Self {
+        Self { main_frame, ..Self::default() }
+    }
+
     /// Takes a `Network` event. Returns an exchange that has ended without coming to the proxy.
     pub(super) fn on_event(&mut self, event: &Event, step: Option<u32>) -> Option<Exchange> {
         match event {
-            Event::RequestSent { request_id, loader_id, r#type: resource, request, redirect_response } => {
+            Event::RequestSent { request_id, loader_id, frame_id, r#type: resource, request, redirect_response } => {
+                if resource == "Document" && *frame_id == self.main_frame {
+                    self.navigation = Some(request_id.clone());
+                }
                 let hop = self.open.remove(request_id);
                 self.begin(request_id, request, resource, loader_id, step);
                 let mut hop = hop?;
@@ -58,8 +76,12 @@ impl Traffic {
             Event::ResponseReceived { request_id, response } => self.open.get_mut(request_id)?.answered(response),
             Event::DataReceived { request_id } => self.open.get_mut(request_id)?.last_heard = Some(clock::now()),
             Event::LoadingFinished { request_id } | Event::LoadingFailed { request_id } => {
+                self.navigation.take_if(|id| id == request_id);
                 let request = self.open.remove(request_id)?;
-                self.events += 1;
+                self.events += u64::from(!request.is_poll);
+                if request.is_scripts() && self.answered.len() + self.polls.len() < MAX_TRACKED {
+                    self.answered.insert(endpoint(&request.line.url).into(), clock::now());
+                }
                 if request.is_scripts() && clock::since(request.began) > LONG_POLL {
                     self.remember_long_poll(&request.line.url);
                 }
@@ -77,8 +99,18 @@ impl Traffic {
     /// The old document's requests end without a word.
     pub(super) fn document_replaced(&mut self, loader: &str) {
         self.open.retain(|_, request| request.loader == loader);
-        self.navigates_by = None;
+        (self.navigates_by, self.navigation) = (None, None);
         self.events += 1;
+        self.note_input();
+    }
+
+    pub(super) fn note_input(&mut self) {
+        self.last_input = Some(clock::now());
+        self.answered.clear();
+    }
+
+    pub(super) fn is_leaving(&self) -> bool {
+        self.navigation.is_some()
     }
 
     /// What the page is waiting for that is likely to come.
@@ -115,7 +147,12 @@ impl Traffic {
         if resource == "Document" {
             self.navigates_by = None;
         }
-        self.events += 1;
+        let is_past = |time: &Instant| clock::since(*time) > CAUSAL_GAP;
+        if self.answered.get(endpoint(url)).is_some_and(is_past) {
+            self.polls.insert(endpoint(url).into());
+        }
+        let is_poll = self.polls.contains(endpoint(url)) && self.last_input.as_ref().is_none_or(is_past);
+        self.events += u64::from(!is_poll);
         let line = Exchange {
             t: now_ms(),
             step,
@@ -127,15 +164,17 @@ impl Traffic {
         };
         let (resource, loader) = (resource.into(), loader.into());
         let (order, began) = (self.events, clock::now());
-        self.open
-            .insert(id.into(), Request { line, resource, loader, order, began, last_heard: None, has_had_turn: false });
+        self.open.insert(
+            id.into(),
+            Request { line, resource, loader, order, began, last_heard: None, has_had_turn: false, is_poll },
+        );
     }
 
     fn is_awaited(&self, request: &Request) -> bool {
         let age = clock::since(request.began);
         match (request.resource.as_str(), request.last_heard) {
             ("EventSource" | "WebSocket" | "Ping" | "Media" | "Prefetch" | "CSPViolationReport", _) => false,
-            _ if request.line.is_favicon() => false,
+            _ if request.is_poll || request.line.is_favicon() => false,
             ("Document" | "Script" | "Stylesheet" | "Font" | "Image", _) => age < LONG_POLL * 2,
             (_, Some(heard)) => clock::since(heard) < STREAM_SILENCE && age < request.wait() + STREAM_LENGTH,
             (_, None) => age < LONG_POLL && !self.long_polls.contains(endpoint(&request.line.url)),

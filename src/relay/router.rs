@@ -13,11 +13,14 @@ use tracing::debug;
 
 use super::call::Call;
 use super::filter::{self, Filter};
-use crate::browser::Browser;
+use super::ports::Ports;
+use super::unproxied;
 use crate::browser::cdp::target::{
-    AttachToBrowserTargetParams, AttachToTargetParams, CreateTargetReturns, DetachFromTargetParams,
+    AttachToBrowserTargetParams, AttachToTargetParams, CreateBrowserContextReturns, CreateTargetReturns,
+    DetachFromTargetParams,
 };
 use crate::browser::cdp::{self, Answer, CallError, Cdp, Encoded, Envelope, Event, Events, RawEvent, Session};
+use crate::browser::{Browser, NO_BYPASS};
 use crate::gate::Gate;
 use crate::locked::Locked;
 use crate::record::{Closing, CommandKind, InFlight, Recorder};
@@ -38,6 +41,7 @@ const URGENT: [&str; 9] = [
 pub(crate) struct Relay {
     pub(crate) browser: Browser,
     pub(crate) recorder: Arc<Recorder>,
+    pub(crate) ports: Ports,
     gate: Arc<Gate>,
     /// The sessions that belong to clients. All others are the recorder's.
     routes: Mutex<HashMap<String, Route>>,
@@ -66,8 +70,8 @@ struct Route {
 type Connected = (Arc<Client>, mpsc::UnboundedReceiver<String>);
 
 impl Relay {
-    pub(crate) fn new(browser: Browser, recorder: Arc<Recorder>, gate: Arc<Gate>) -> Arc<Self> {
-        Arc::new(Self { browser, recorder, gate, routes: Mutex::default() })
+    pub(crate) fn new(browser: Browser, recorder: Arc<Recorder>, ports: Ports, gate: Arc<Gate>) -> Arc<Self> {
+        Arc::new(Self { browser, recorder, ports, gate, routes: Mutex::default() })
     }
 
     /// Attaches a client to the whole browser, or to one target. The receiver yields the browser's messages.
@@ -115,6 +119,7 @@ impl Relay {
     pub(crate) fn disconnect_all(&self) {
         self.browser.cdp.close();
         self.routes.locked().clear();
+        self.ports.close_all();
     }
 
     /// Captures what is outstanding, and ends the browser.
@@ -155,10 +160,11 @@ impl Client {
         let Some(call) = self.read(message) else { return };
         if URGENT.iter().any(|urgent| call.method.starts_with(urgent)) {
             if self.admit(&call, self.filter.check(&call)) {
-                self.forward(&call, None);
+                self.forward_then(&call, |_| {});
             }
             return;
         }
+        self.relay.recorder.client_spoke();
         if let Some(queue) = self.queues.locked().get_mut(&call.session) {
             return queue.push_back(call);
         }
@@ -219,7 +225,7 @@ impl Client {
 
     /// Past the guard, then past the recorder, then to the browser.
     async fn pass(self: Arc<Self>, call: Call) {
-        let Relay { browser, recorder, .. } = &*self.relay;
+        let Relay { browser, recorder, ports, .. } = &*self.relay;
         // Our own driver asks the gate about these itself, and tells the recorder which are actions.
         if self.is_own && (filter::is_script(&call.method) || call.method == "Emulation.setDeviceMetricsOverride") {
             return self.forward(&call, None);
@@ -227,14 +233,52 @@ impl Client {
         if !self.admit(&call, self.filter.check(&call)) || !self.admit(&call, self.filter.check_pointer(&call).await) {
             return;
         }
+        match call.method.as_str() {
+            "Target.createBrowserContext" => return self.create_context(&call).await,
+            "Security.setIgnoreCertificateErrors" => {
+                let context = recorder.context_of(&call.target).await;
+                if context.is_some() || call.target.is_empty() {
+                    ports.ignore_certificate_errors(context.as_deref(), call.value()["ignore"] == true);
+                }
+            }
+            _ => {}
+        }
         let kind = CommandKind::of(&call.method, call.text());
         let in_flight = recorder.hold(&call.target, &call.session, &kind).await;
         match kind {
             CommandKind::OpenTab(url) => return self.open_tab(&call, &url).await,
+            CommandKind::Close(Closing::Context(id)) => return self.dispose_context(&call, &id),
+            CommandKind::Resume => {
+                self.forward(&call, None);
+                return recorder.client_resumed(&call.session);
+            }
             CommandKind::Close(Closing::Browser) => browser.is_exit_expected.store(true, Ordering::Relaxed),
             _ => {}
         }
         self.forward(&call, in_flight);
+    }
+
+    async fn create_context(&self, call: &Call) {
+        let Relay { browser, ports, .. } = &*self.relay;
+        let created = async {
+            let (listener, mut params) = (ports.open().await?, call.value());
+            params["proxyServer"] = format!("http://{}", listener.address()).into();
+            params["proxyBypassList"] = NO_BYPASS.into();
+            let command = Encoded { method: call.method.clone().into(), params: cdp::raw(&params) };
+            let created: CreateBrowserContextReturns =
+                browser.cdp.root().sibling(&call.session).call_as(command).await?;
+            ports.assign(created.browser_context_id.inner().clone(), listener);
+            anyhow::Ok(created)
+        };
+        match created.await {
+            Ok(created) => self.answer(call.id, &call.session, Ok(&cdp::raw(&created))),
+            Err(error) => self.refuse(call.id, &call.session, -32000, &format!("{error:#}")),
+        }
+    }
+
+    fn dispose_context(self: &Arc<Self>, call: &Call, context: &str) {
+        let (relay, context) = (self.relay.clone(), context.to_owned());
+        self.forward_then(call, move |answer| answer.iter().for_each(|_| relay.ports.close(&context)));
     }
 
     /// A tab opened on an address loads it before it can be frozen, so it opens blank and then navigates.
@@ -264,10 +308,20 @@ impl Client {
 
     /// The recorder hears of the answer before the client does.
     fn forward(self: &Arc<Self>, call: &Call, in_flight: Option<InFlight>) {
-        let (client, id, session) = (self.clone(), call.id, call.session.clone());
-        let on_answer = move |answer: Answer<'_>| {
+        let recorder = self.relay.recorder.clone();
+        self.forward_then(call, move |_| {
             drop(in_flight);
-            client.answer(id, &session, answer);
+            recorder.client_answered();
+        });
+    }
+
+    fn forward_then(self: &Arc<Self>, call: &Call, first: impl FnOnce(Answer<'_>) + Send + 'static) {
+        let (client, id, session, method) = (self.clone(), call.id, call.session.clone(), call.method.clone());
+        let on_answer = move |answer: Answer<'_>| {
+            first(answer);
+            let amended =
+                answer.ok().and_then(|result| unproxied::amended(&method, result, &client.relay.recorder.origins));
+            client.answer(id, &session, amended.as_deref().map_or(answer, Ok));
         };
         self.relay.browser.cdp.send(&call.session, &call.method, call.params.as_deref(), Some(Box::new(on_answer)));
     }
@@ -277,15 +331,24 @@ impl Client {
         if let Some(event) = is_read.then(|| raw.decode()).flatten() {
             self.filter.on_event(raw.session, &event);
             match event {
-                Event::Attached { session_id, target_info, .. } => {
+                Event::Attached { session_id, target_info, waiting_for_debugger } => {
+                    if waiting_for_debugger {
+                        self.relay.recorder.client_paused(&target_info.target_id, &session_id);
+                    }
                     let route = Route { client: self.clone(), target: target_info.target_id };
                     self.relay.routes.locked().insert(session_id, route);
                 }
-                Event::Detached { session_id } => drop(self.relay.routes.locked().remove(&session_id)),
+                Event::Detached { session_id } => {
+                    self.relay.recorder.client_resumed(&session_id);
+                    self.relay.routes.locked().remove(&session_id);
+                }
                 _ => {}
             }
         }
-        let amended = self.filter.amended(raw);
+        let amended = self
+            .filter
+            .amended(raw)
+            .or_else(|| unproxied::amended(raw.method, raw.params, &self.relay.recorder.origins));
         let params = Some(amended.as_deref().unwrap_or(raw.params));
         self.emit(raw.session, Envelope { method: raw.method.into(), params, ..Envelope::default() });
     }

@@ -115,7 +115,7 @@ pub(super) fn failure_of(exchange: &Exchange) -> Option<String> {
     if exchange.source == Source::ReplayMiss && !exchange.is_favicon() {
         return Some("not in the replayed run".into());
     }
-    let status = exchange.status.filter(|_| exchange.is_http_error())?;
+    let Some(status) = exchange.is_http_error().then_some(exchange.status)? else { return exchange.error.clone() };
     let phrase = hyper::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
     Some(format!("{status} {}", exchange.error.as_deref().or(phrase).unwrap_or_default()))
 }

@@ -70,17 +70,18 @@ impl Findings {
     }
 }
 
-struct Folded<T> {
-    items: Vec<Repeated<T>>,
+/// Things in the order in which they came, with those of one key counted together.
+pub(crate) struct Folded<T> {
+    pub(crate) items: Vec<Repeated<T>>,
     places: HashMap<String, usize>,
 }
 
 impl<T> Folded<T> {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { items: Vec::new(), places: HashMap::new() }
     }
 
-    fn add(&mut self, key: String, item: T) {
+    pub(crate) fn add(&mut self, key: String, item: T) {
         let place = *self.places.entry(key).or_insert(self.items.len());
         match self.items.get_mut(place) {
             Some(repeated) => repeated.count += 1,

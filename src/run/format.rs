@@ -84,9 +84,19 @@ pub(crate) struct Versions {
 pub(crate) struct Freeze {
     /// Where the pages' clock starts, in ms since the epoch. Absent under `--clock real`.
     pub(crate) clock: Option<i64>,
+    /// Under `--clock now` it is the real one, and `clock` is for a run that takes after this one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) clock_is_real: bool,
     pub(crate) seed: u64,
     pub(crate) seed_crypto: bool,
     pub(crate) stepped_timers: bool,
+}
+
+impl Freeze {
+    /// Where the pages' clock starts, unless it is the real one.
+    pub(crate) fn frozen_at(&self) -> Option<i64> {
+        self.clock.filter(|_| !self.clock_is_real)
+    }
 }
 
 /// Totals at sealing, so that a listing need not open the logs.
@@ -129,6 +139,9 @@ pub(crate) struct Step {
     /// Of a `change` step, whose `t` is only when it was noticed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) changed_at: Option<u64>,
+    /// Where the page's clock stood in `after`, in ms since the epoch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) clock: Option<i64>,
     /// The acted-on element in the `before` screenshot, in CSS pixels.
     #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
     pub(crate) element_box: Option<Rect>,
@@ -172,6 +185,8 @@ pub(crate) struct Exchange {
     pub(crate) protocol: Option<String>,
     pub(crate) request_headers: Headers,
     pub(crate) response_headers: Headers,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) response_trailers: Headers,
     pub(crate) timings: Timings,
     pub(crate) request_body: Option<Body>,
     pub(crate) response_body: Option<Body>,
@@ -181,12 +196,18 @@ pub(crate) struct Exchange {
     /// Why the exchange did not end normally.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) error: Option<String>,
+    /// What a browser got in place of a response, such as `ERR_CONNECTION_REFUSED`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) net_error: Option<String>,
 }
 
 /// How an exchange's `error` begins for each way in which it is cut short.
 pub(crate) const BROKE_OFF: &str = "the origin broke off its response";
 pub(crate) const CANCELLED: &str = "the client cancelled it";
 pub(crate) const STILL_OPEN: &str = "still open when the run ended";
+
+/// The `close` of a socket whose origin hung up without a word (RFC 6455, 7.1.5).
+pub(crate) const ABNORMAL_CLOSURE: u16 = 1006;
 
 /// How a step's `gap` ends when that is why.
 pub(crate) const TAB_CLOSED: &str = "the tab closed";
@@ -346,7 +367,14 @@ pub(crate) struct Download {
 impl Exchange {
     /// Whether the app's own request failed. Browsers ask for a favicon unbidden.
     pub(crate) fn is_http_error(&self) -> bool {
-        self.decision.went_through() && self.status.is_some_and(|status| status >= 400) && !self.is_favicon()
+        let has_failed = self.net_error.is_some() || self.status.is_some_and(|status| status >= 400);
+        self.decision.went_through() && has_failed && !self.is_favicon()
+    }
+
+    /// Why its origin gave no answer.
+    pub(crate) fn cause_of_failure(&self) -> Option<&str> {
+        let is_unanswered = self.net_error.is_some() || header(&self.response_headers, "x-webwitness-error").is_some();
+        self.error.as_deref().filter(|_| is_unanswered && !self.is_favicon())
     }
 
     pub(crate) fn is_favicon(&self) -> bool {

@@ -19,8 +19,8 @@ use crate::browser::{Browser, Launch, Plan, Setup};
 use crate::locked::Locked;
 use crate::proxy::{Listener, Role};
 use crate::record::{Recorder, Recording};
-use crate::relay::Relay;
-use crate::run::{Freeze, Message, MessageKind, Run, Step};
+use crate::relay::{Ports, Relay};
+use crate::run::{Freeze, Message, MessageKind, Step};
 
 const START_DEADLINE: Duration = Duration::from_secs(60);
 const PROBE_DEADLINE: Duration = Duration::from_secs(20);
@@ -29,7 +29,7 @@ const WRITING_DEADLINE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Browsers {
     pub(super) program: PathBuf,
-    pub(super) is_frozen: bool,
+    is_frozen: bool,
     /// Why the first launch that failed did.
     pub(super) failure: OnceLock<String>,
     run: Arc<LiveRun>,
@@ -86,13 +86,6 @@ impl Browsers {
         Pid::from_raw(pid).and_then(|pid| getpgid(Some(pid)).ok()).is_some_and(|group| groups.contains(&group))
     }
 
-    /// Whether a client was refused what it cannot work without.
-    pub(super) fn has_refused_a_client(&self) -> bool {
-        Run::open(self.run.writer.dir())
-            .and_then(|run| run.journal())
-            .is_ok_and(|mut entries| entries.any(|entry| entry.is_ok_and(|it| it.method == "CDP")))
-    }
-
     pub(super) fn has_launched(&self) -> bool {
         !self.launched.locked().is_empty()
     }
@@ -114,21 +107,22 @@ impl Browsers {
         let (program, is_frozen, spki_hash) = (&self.program, self.is_frozen, proxy.spki_hash());
         let setup =
             Setup { program, settings, scratch: scratch.path(), is_frozen, proxy: listener.address(), spki_hash };
+        let ports = Ports::new(proxy.clone(), recorder.clone(), listener.clone());
+        ports.ignore_certificate_errors(None, launch.flag("ignore-certificate-errors").is_some());
         let plan = Plan::new(launch, &setup)?;
         plan.warnings.iter().cloned().for_each(|warning| writer.warn(warning));
         let (browser, mut incoming) = {
             let mut groups = self.groups.locked();
             Browser::spawn(&plan, cdp, outgoing).inspect(|(browser, _)| groups.extend(browser.group))?
         };
-        let relay = Relay::new(browser, recorder, gate.clone());
+        let relay = Relay::new(browser, recorder, ports, gate.clone());
 
-        let (reader, writer, listening) = (relay.clone(), writer.clone(), listener.clone());
+        let (reader, writer) = (relay.clone(), writer.clone());
         tokio::spawn(async move {
             while let Some(message) = incoming.next().await {
                 reader.receive(&message);
             }
             reader.disconnect_all();
-            drop(listening);
             if !reader.browser.is_exit_expected.load(Ordering::Relaxed) {
                 let text = "the browser crashed or was killed";
                 writer.message(Message::ours(MessageKind::Gap, text));

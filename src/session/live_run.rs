@@ -13,6 +13,7 @@ use crate::config::{FailOn, Settings};
 use crate::gate::Gate;
 use crate::logging;
 use crate::proxy::{Proxy, Replay, Trust};
+use crate::record::DateCheck;
 use crate::record::network::NetworkLog;
 use crate::redact::{FinalStatus, Naming, Redactor, Writer};
 use crate::run::{Freeze, Manifest, Run};
@@ -50,7 +51,7 @@ impl LiveRun {
             Some(id) => Naming::Exact(id),
             None => Naming::Timestamp { suffix: settings.name.as_deref() },
         };
-        let warnings = settings.warnings();
+        let (frozen_at, warnings) = (freeze.as_ref().and_then(Freeze::frozen_at), settings.warnings());
         let manifest = Manifest { command, settings: settings.in_force(), freeze, warnings, ..Manifest::default() };
         let writer = Arc::new(Writer::create(runs_dir, naming, redactor, manifest)?);
         logging::redact_with(writer.redactor.clone());
@@ -58,7 +59,7 @@ impl LiveRun {
 
         let settings = Arc::new(settings);
         let gate = Gate::new(settings.clone(), writer.clone());
-        let network = NetworkLog::start(writer.clone(), &settings)?;
+        let network = NetworkLog::start(writer.clone(), &settings, DateCheck::new(writer.clone(), frozen_at))?;
         let proxy = Proxy::new(settings.clone(), gate.clone(), writer.clone(), network.clone(), replay, trust)?;
         let ca_file = scratch.path().join("ca.pem");
         std::fs::write(&ca_file, proxy.ca_pem()).with_context(|| format!("cannot write {}", ca_file.display()))?;

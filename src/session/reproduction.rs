@@ -64,6 +64,7 @@ pub(super) fn freeze(settings: &Settings, runs_dir: &Path, baseline: Option<&Bas
             Some(Clock::Real) => None,
             None => usual.clock,
         },
+        clock_is_real: matches!(settings.clock, Some(Clock::Now)),
         seed: settings.seed.unwrap_or(usual.seed),
         seed_crypto: settings.seed_crypto || usual.seed_crypto,
         stepped_timers: settings.timers.map_or(usual.stepped_timers, |timers| timers == Timers::Stepped),
@@ -71,7 +72,7 @@ pub(super) fn freeze(settings: &Settings, runs_dir: &Path, baseline: Option<&Bas
 }
 
 pub(super) fn announcement(freeze: Option<&Freeze>) -> String {
-    match freeze.map(|freeze| freeze.clock) {
+    match freeze.map(Freeze::frozen_at) {
         Some(Some(time)) => {
             let time = rfc3339(time).replace(".000Z", "Z");
             format!("the pages' clock is frozen at {time} (--clock now or --no-freeze changes that)")

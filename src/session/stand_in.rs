@@ -49,6 +49,9 @@ pub(crate) fn act(path: &Path, arguments: Vec<String>) -> Result<()> {
     }
     let (is_piped, profile) = (launch.flag("remote-debugging-pipe").is_some(), launch.profile());
     let (reply, stream) = ask(path, &Request::Launch(launch))?;
+    if let Reply::Printed(text) = reply {
+        return Ok(io::stdout().write_all(text.as_bytes())?);
+    }
     if let Reply::Launched(Some((url, active_port))) = reply {
         if let Some(profile) = profile {
             let written =

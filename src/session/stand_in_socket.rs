@@ -16,6 +16,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::browsers::Browsers;
+use super::headless;
 use super::live_run::LiveRun;
 use super::network::CommandNetwork;
 use crate::accept::next_client;
@@ -42,6 +43,8 @@ pub(crate) enum Reply {
     /// With the address and the `DevToolsActivePort` file, if a port was asked for.
     Launched(Option<(String, String)>),
     Program(PathBuf),
+    /// What a browser that was given a command has to print. It has ended.
+    Printed(String),
     Noted,
 }
 
@@ -90,6 +93,14 @@ async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, network: CommandNetwo
             run.writer.warn(warning);
             Ok(Reply::Noted)
         }
+        Request::Launch(launch) if launch.is_command() => match browsers.launch(launch.clone()).await {
+            Ok(relay) => {
+                let printed = headless::carry_out(&relay, &launch).await;
+                relay.close().await;
+                printed.map(Reply::Printed)
+            }
+            Err(error) => Err(error),
+        },
         Request::Launch(launch) => {
             let port = launch.flag("remote-debugging-port").map(|port| port.parse().unwrap_or(0));
             let is_piped = launch.flag("remote-debugging-pipe").is_some();

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::run::{Fate, Findings, Repeated, Run, Source, Status};
+use crate::run::{Fate, Findings, Folded, Repeated, Run, Source, Status};
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, say, shortened};
 
 /// How many findings of one kind are listed before pointing at `show`.
@@ -37,15 +37,8 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     });
     list(&findings.console_errors, |error| format!("{RED}console error{RED:#} {}", brief(&error.text)));
     list(&findings.gaps, |gap| format!("{YELLOW}gap{YELLOW:#} {}", brief(&gap.text)));
-    if counts.replay_misses > 0 {
-        let mut misses = Vec::new();
-        for exchange in run.exchanges()? {
-            let exchange = exchange?;
-            if exchange.source == Source::ReplayMiss && !exchange.is_favicon() {
-                misses.push(Repeated { count: 1, first: format!("{} {}", exchange.method, exchange.url) });
-            }
-        }
-        list(&misses, |request| format!("{YELLOW}replay miss{YELLOW:#} {}", brief(request)));
+    if counts.http_errors + counts.replay_misses > 0 {
+        list_unanswered(run)?;
     }
     for warning in &manifest.warnings {
         say(format_args!("  {YELLOW}warning{YELLOW:#} {}", printable(warning)));
@@ -56,6 +49,23 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     let here = std::env::current_dir().unwrap_or_default();
     let place = run.dir.strip_prefix(here).unwrap_or(&run.dir).to_string_lossy();
     say(format_args!("recorded in {BOLD}{}{BOLD:#} {DIM}(digest {digest}){DIM:#}", printable(&place)));
+    Ok(())
+}
+
+/// The requests that the replayed run lacks, and those that failed on the network, each cause once.
+fn list_unanswered(run: &Run) -> Result<()> {
+    let (mut misses, mut failures) = (Vec::new(), Folded::new());
+    for exchange in run.exchanges()? {
+        let exchange = exchange?;
+        let request = brief(&format!("{} {}", exchange.method, exchange.url));
+        if exchange.source == Source::ReplayMiss && !exchange.is_favicon() {
+            misses.push(Repeated { count: 1, first: request });
+        } else if let Some(cause) = exchange.cause_of_failure() {
+            failures.add(cause.into(), format!("{request}: {}", printable(cause)));
+        }
+    }
+    list(&failures.items, |failure| format!("{YELLOW}failed{YELLOW:#} {failure}"));
+    list(&misses, |request| format!("{YELLOW}replay miss{YELLOW:#} {request}"));
     Ok(())
 }
 

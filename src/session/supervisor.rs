@@ -65,20 +65,7 @@ impl Supervisor {
             Some(why) => self.run.writer.warn(format!("against the baseline: {why}")),
             None => {}
         }
-        let run = self.run.seal(&last)?;
-        let has_frozen_page = self.browsers.is_frozen && self.browsers.has_launched();
-        if has_frozen_page
-            && last.status == Status::Failed
-            && !self.is_failure_explained()
-            && matches!(ending, Ending::Exited(1..))
-        {
-            say("if the command passes without webwitness, the freeze may be why: try --clock now, or --no-freeze");
-        }
-        Ok((run, last.exit_code))
-    }
-
-    fn is_failure_explained(&self) -> bool {
-        self.run.writer.has_stopped_a_browser() || self.browsers.has_refused_a_client()
+        Ok((self.run.seal(&last)?, last.exit_code))
     }
 
     fn status(&self, ending: &Ending) -> FinalStatus {

@@ -1,6 +1,7 @@
-// A reviewer's own browser, which nothing guards, for looking at reports.
+// A browser that nothing guards, for looking at reports and for learning how a script goes alone.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome-stable', 'google-chrome'];
@@ -28,4 +29,15 @@ export async function openPage(browser, url, options) {
   );
   await page.goto(url);
   return page;
+}
+
+/** Gives `drive` what `playwright()` does, in a browser that nothing watches. Its result comes back as JSON would. */
+export async function bare(drive, values) {
+  const browser = await launchBrowser();
+  try {
+    const context = await browser.newContext();
+    return JSON.parse(JSON.stringify(await drive({ browser, context, page: await context.newPage(), sleep, ...values })));
+  } finally {
+    await browser.close();
+  }
 }

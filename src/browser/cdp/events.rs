@@ -45,7 +45,7 @@ events! {
     LogEntry = log::EventEntryAdded { entry: BrowserMessage }
 
     RequestSent = network::EventRequestWillBeSent {
-        request_id: String, loader_id: String, r#type: String, request: Request, redirect_response: Response,
+        request_id: String, loader_id: String, frame_id: String, r#type: String, request: Request, redirect_response: Response,
     }
     ServedFromCache = network::EventRequestServedFromCache { request_id: String }
     ResponseReceived = network::EventResponseReceived { request_id: String, response: Response }
@@ -53,6 +53,7 @@ events! {
     LoadingFinished = network::EventLoadingFinished { request_id: String }
     LoadingFailed = network::EventLoadingFailed { request_id: String }
     WebTransportCreated = network::EventWebTransportCreated { url: String }
+    SocketCreated = network::EventWebSocketCreated { request_id: String, url: String }
     RequestPaused = fetch::EventRequestPaused { request_id: String, request: Request }
 
     FrameAttached = page::EventFrameAttached { frame_id: String, parent_frame_id: Option<String> }
@@ -63,6 +64,7 @@ events! {
     StartedLoading = page::EventFrameStartedLoading { frame_id: String }
     StoppedLoading = page::EventFrameStoppedLoading { frame_id: String }
     DomContentLoaded = page::EventDomContentEventFired {}
+    Loaded = page::EventLoadEventFired {}
     DialogOpened = page::EventJavascriptDialogOpening { r#type: String, message: String, default_prompt: String }
     DialogClosed = page::EventJavascriptDialogClosed { result: bool }
     FileChooserOpened = page::EventFileChooserOpened { backend_node_id: dom::BackendNodeId }

@@ -2,12 +2,15 @@
 /* exported stillAnimations */
 
 /**
- * Short animations are finished, with their end events. The rest are posed for a screenshot and
- * then go on, since a page may be counting on their length.
+ * Animations take their time, since a page may be counting on it. For a screenshot each is posed by an easing that
+ * stands still, which leaves its time, its rate and its events as they are.
  * @param {FrozenClock} clock
  */
 function stillAnimations(clock) {
-  const SHORT_MS = 1500;
+  /** A longer one may be timing something, as a toast's does. */
+  const SHORT_MS = 600;
+  /** A page seldom waits for the transition of one of these. */
+  const PAINT = /color|shadow|^background|^outline|^fill|^stroke|^text-decoration/;
   /** End events may start new animations for ever. */
   const MAX_ROUNDS = 8;
 
@@ -20,8 +23,10 @@ function stillAnimations(clock) {
   });
   /** @type {CSSStyleSheet | undefined} */
   let caret;
-  /** @type {{ animation: Animation, time: number, rate: number, posedAt: number, since: number }[]} */
-  let posed = [];
+  /** @type {Map<AnimationEffect, { easing?: string, pose: string }>} */
+  const posed = new Map();
+  /** @type {WeakSet<Animation>} */
+  const counted = new WeakSet();
   let rounds = 0;
 
   // Libraries start an animation "now" by the page's clock, which its timeline does not share.
@@ -59,37 +64,74 @@ function stillAnimations(clock) {
       .filter((it) => it.playState === 'running' && it.playbackRate !== 0 && it.timeline instanceof DocumentTimeline);
   }
 
+  /** @type {WeakMap<EventTarget, number>} */
+  const starts = new WeakMap();
+  for (const kind of ['animation', 'transition']) {
+    addEventListener(`${kind}start`, ({ target }) => target && starts.set(target, clock.now()), true);
+    addEventListener(
+      `${kind}end`,
+      (event) => {
+        const start = event.target && starts.get(event.target);
+        if (start) clock.offer(start + Math.round(/** @type {AnimationEvent} */ (event).elapsedTime * 1000));
+      },
+      true,
+    );
+  }
+
   const length = (/** @type {Animation} */ animation) => Number(animation.effect?.getComputedTiming().endTime ?? 0);
+  const isAwaited = (/** @type {Animation} */ animation) =>
+    length(animation) <= SHORT_MS && !(animation instanceof CSSTransition && PAINT.test(animation.transitionProperty));
+
+  /**
+   * The progress at which it is shown: its end, or its start if it has none. One that shows something for a while and
+   * takes it away is shown at that.
+   * @param {Animation} animation
+   * @param {KeyframeEffect} effect
+   */
+  function poseOf(animation, effect) {
+    if (length(animation) === Infinity) return 0;
+    const { direction = '', iterations = 1 } = effect.getTiming();
+    const turns = [direction.endsWith('reverse'), direction.startsWith('alternate') && iterations % 2 === 0, animation.playbackRate < 0];
+    const end = turns.filter(Boolean).length % 2 ? 0 : 1;
+    const frames = effect.getKeyframes();
+    const [first, last] = end ? [frames[0], frames.at(-1)] : [frames.at(-1), frames[0]];
+    if (length(animation) <= SHORT_MS || !first || !last) return end;
+    const looks = (/** @type {ComputedKeyframe} */ frame) => JSON.stringify({ ...frame, offset: 0, computedOffset: 0, easing: 0 });
+    const opacity = (/** @type {ComputedKeyframe} */ frame) => (frame.visibility === 'hidden' ? 0 : Number(frame.opacity ?? 1));
+    if (opacity(last) === 0) return frames.reduce((best, frame) => (opacity(frame) > opacity(best) ? frame : best), last).computedOffset;
+    const rest = frames.find((frame, at) => at > 0 && looks(frame) === looks(frames[at - 1]) && looks(frame) !== looks(last));
+    return rest && looks(first) === looks(last) ? rest.computedOffset : end;
+  }
+
+  function resume() {
+    for (const [effect, { easing, pose }] of posed) if (effect.getTiming().easing === pose) effect.updateTiming({ easing });
+    posed.clear();
+  }
 
   return {
-    finishShort() {
-      const short = rounds < MAX_ROUNDS ? running().filter((animation) => length(animation) <= SHORT_MS) : [];
-      for (const animation of short) animation.finish();
-      rounds += short.length ? 1 : 0;
+    isMoving(/** @type {boolean} */ isHurried) {
+      const short = rounds < MAX_ROUNDS ? running().filter(isAwaited) : [];
+      if (isHurried) for (const animation of short) animation.finish();
+      rounds += short.filter((animation) => !counted.has(animation)).length ? 1 : 0;
+      for (const animation of short) counted.add(animation);
       return short.length > 0;
     },
     pose() {
+      resume();
       rounds = 0;
       if (!caret || !document.adoptedStyleSheets.includes(caret)) {
         caret = new CSSStyleSheet();
         caret.replaceSync(':where(:root) { caret-animation: manual }');
         document.adoptedStyleSheets.push(caret);
       }
-      // Unlike pause(), a rate of 0 does not take control away from `animation-play-state`.
       for (const animation of running()) {
-        const end = length(animation);
-        const [time, rate] = [Number(animation.currentTime), animation.playbackRate];
-        animation.playbackRate = 0;
-        animation.currentTime = end === Infinity ? 0 : rate < 0 ? 0.01 : end - 0.01;
-        posed.push({ animation, time, rate, posedAt: Number(animation.currentTime), since: clock.realNow() });
+        const { effect } = animation;
+        if (!(effect instanceof KeyframeEffect)) continue;
+        const [{ easing }, progress] = [effect.getTiming(), poseOf(animation, effect)];
+        effect.updateTiming({ easing: `linear(${progress}, ${progress})` });
+        posed.set(effect, { easing, pose: String(effect.getTiming().easing) });
       }
     },
-    resume() {
-      for (const { animation, time, rate, posedAt, since } of posed) {
-        if (animation.currentTime === posedAt) animation.currentTime = time + (clock.realNow() - since) * rate;
-        if (animation.playbackRate === 0) animation.playbackRate = rate;
-      }
-      posed = [];
-    },
+    resume,
   };
 }

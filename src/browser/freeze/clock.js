@@ -2,37 +2,51 @@
 /* exported freezeClock */
 
 /**
- * Makes all of a page's clocks read one time, which moves only when it is told to.
+ * Makes all of a page's clocks read one time. It moves when it is told to, and when it would fall a second behind.
  * @param {boolean} isFrozen
  * @returns {FrozenClock}
  */
 function freezeClock(isFrozen) {
   /** A loop that waits on the clock must end. */
   const READS_PER_MS = 1000;
-  /** So must one that does real work between its reads. */
-  const SPIN_LIMIT_MS = 1000;
+  const MAX_LAG_MS = 1000;
+  /** So that a swipe has a speed, and two keys have an order. */
+  const INPUT_MS = 10;
+  const DAY_MS = 86_400_000;
 
   const RealDate = Date;
   const realDateNow = Date.now;
   const realNow = performance.now.bind(performance);
   const afterThisTask = setTimeout.bind(globalThis);
-  const microtask = Promise.prototype.then.bind(Promise.resolve());
   let now = 0;
   let origin = 0;
   let reads = 0;
   let offered = 0;
-  /** @type {number | undefined} */
-  let spinningSince;
+  /** How far the clock was ahead of real time when it was last set, and when it was last read. */
+  let [leadWhenSet, leadWhenRead] = [0, 0];
+  let isUnread = true;
 
   const clock = {
     isFrozen,
     realNow,
+    /** @type {number | undefined} */
+    comparedWith: undefined,
     now: () => now,
+    reading: () => (isFrozen ? now : realDateNow()),
     sinceOrigin: (/** @type {number} */ time) => time - origin,
-    start(/** @type {number} */ time) {
-      now = time;
+    rounded: (/** @type {number} */ duration) => Math.ceil(duration / 100) * 100,
+    start(/** @type {number} */ time, /** @type {number} */ since) {
+      const late = realDateNow() - since;
+      now = time + (late < 2 * MAX_LAG_MS ? 0 : Math.floor(late / 1000) * 1000);
       // A page may take 0 to mean "not yet".
-      origin = time - 1;
+      origin = now - 1;
+      leadWhenSet = leadWhenRead = now - realNow();
+    },
+    set(/** @type {number} */ time) {
+      // The client was busy with something else, which the recorder does not count as a wait.
+      const real = realNow() + leadWhenSet;
+      clock.moveTo(real - time < 2 * MAX_LAG_MS ? time : time + clock.rounded(real - time));
+      leadWhenSet = leadWhenRead = now - realNow();
     },
     moveTo(/** @type {number} */ time) {
       if (time > now) [now, reads] = [time, 0];
@@ -50,25 +64,45 @@ function freezeClock(isFrozen) {
   function read() {
     if (offered) clock.moveTo(offered);
     if (++reads >= READS_PER_MS) clock.moveTo(now + 1);
-    if (spinningSince === undefined) {
-      spinningSince = realNow();
-      microtask(() => {
-        spinningSince = undefined;
-      });
-    }
-    const overrun = Math.floor(realNow() - spinningSince - SPIN_LIMIT_MS);
-    if (overrun > 0) {
-      spinningSince += overrun;
-      clock.moveTo(now + overrun);
-    }
+    const real = realNow();
+    // How long the page took to load its scripts is no duration that it measures.
+    if (isUnread && globalThis.document?.readyState !== 'complete') leadWhenSet = leadWhenRead = now - real;
+    // It leaps only over a time in which the page has not looked, so that no short duration seems long.
+    const unseen = real + leadWhenRead - now;
+    clock.moveTo(unseen > MAX_LAG_MS ? now + clock.rounded(unseen) : Math.floor(real + leadWhenSet - MAX_LAG_MS));
+    [leadWhenRead, isUnread] = [now - real, false];
     return now;
   }
 
+  /** When, in real time, the page last asked for the date, and last handled one from the real present. */
+  let [askedAt, handledAt, handled] = [-Infinity, Infinity, 0];
+  function noteComparison() {
+    if (Math.abs(askedAt - handledAt) < 5) clock.comparedWith = handled;
+  }
+  function readDate() {
+    askedAt = realNow();
+    noteComparison();
+    return read();
+  }
+  function handle(/** @type {number} */ time) {
+    if (Math.abs(time - now) > DAY_MS && Math.abs(time - realDateNow()) < DAY_MS / 24) {
+      [handled, handledAt] = [time, realNow()];
+      noteComparison();
+    }
+    return time;
+  }
+
+  const getTime = Function.prototype.call.bind(RealDate.prototype.getTime);
   const FrozenDate = new Proxy(RealDate, {
-    construct: (target, args, derived) => Reflect.construct(target, args.length ? args : [read()], derived),
-    apply: () => new RealDate(read()).toString(),
+    construct(target, args, derived) {
+      const date = Reflect.construct(target, args.length ? args : [readDate()], derived);
+      if (args.length === 1) handle(getTime(date));
+      return date;
+    },
+    apply: () => new RealDate(readDate()).toString(),
   });
-  replaceFunction(RealDate, 'now', read);
+  replaceFunction(RealDate, 'now', readDate);
+  replaceFunction(RealDate, 'parse', (parse, self, args) => handle(parse.apply(self, args)));
   RealDate.prototype.constructor = FrozenDate;
   globalThis.Date = FrozenDate;
   replaceFunction(performance, 'now', () => read() - origin);
@@ -81,7 +115,7 @@ function freezeClock(isFrozen) {
   const stamps = new WeakMap();
   replaceFunction(Event.prototype, 'timeStamp', (stamp, event) => {
     stamp.call(event);
-    if (!stamps.has(event)) stamps.set(event, now - origin);
+    if (!stamps.has(event)) stamps.set(event, read() - origin);
     return stamps.get(event);
   });
 
@@ -119,6 +153,7 @@ function freezeClock(isFrozen) {
     Object.defineProperty(Document.prototype, 'cookie', { ...cookie, set });
     // Vue skips a handler that was attached no earlier than the event, and a scripted click follows no step.
     addEventListener('click', (event) => event.isTrusted || clock.moveTo(now + 1), true);
+    for (const type of ['keydown', 'pointermove', 'pointerup']) addEventListener(type, () => clock.moveTo(now + INPUT_MS), true);
   }
   return clock;
 }

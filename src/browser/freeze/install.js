@@ -1,4 +1,4 @@
-/* global freezeClock, freezeTimers, seedRandom, stillAnimations */
+/* global freezeClock, freezeTimers, seedRandom, stillAnimations, timeRequests */
 /* exported installFreeze, replaceFunction */
 
 /**
@@ -9,7 +9,7 @@ function installFreeze(settings) {
   const key = Symbol.for('webwitness');
   if (key in globalThis) return;
   const clock = freezeClock(settings.hasClock);
-  const timers = freezeTimers(clock, settings.stepped);
+  const timers = freezeTimers(clock, timeRequests(clock), settings.stepped);
   const random = seedRandom(settings.seed, settings.seedCrypto);
   const animations = typeof document === 'undefined' ? undefined : stillAnimations(clock);
   let place = '';
@@ -17,27 +17,39 @@ function installFreeze(settings) {
   const handle = {
     /** @param {FreezeStart} start */
     start(start) {
-      clock.start(start.now);
+      clock.start(start.now, start.since);
       // Whether a subframe has heard of its tab's newest document is a race.
       const path = framePath();
       place = [start.tab, path ? `frame ${path}` : start.document].join();
-      random.reseed(`${place},${start.now}`);
+      random.reseed(`${place},${start.step}`);
     },
     /**
-     * A client is about to act: moves the clock to `at`, or whole seconds past it.
-     * @param {number} at
+     * A client is about to act, or to go on with an action.
+     * @param {FreezeMove} move
      * @returns {number} where the clock now is
      */
-    step(at) {
-      const ahead = Math.max(0, Math.ceil((clock.now() + 1 - at) / 1000));
-      clock.moveTo(at + ahead * 1000);
-      random.reseed(`${place},${clock.now()}`);
-      timers.step();
+    move({ to, unit, step }) {
+      const ahead = unit && Math.max(0, Math.ceil((clock.now() + 1 - to) / unit));
+      clock.set(to + ahead * unit);
+      if (unit) {
+        random.reseed(`${place},${step}`);
+        timers.step();
+      }
       return clock.now();
     },
-    /** What the page still waits for, having been hurried along where that is safe. */
-    pending: () => (animations?.finishShort() ? 'animations' : timers.pending() ? 'timers' : ''),
-    pose: () => animations?.pose(),
+    /**
+     * What the page still waits for, and in how many milliseconds that may come.
+     * @param {boolean} isHurried whether a client is waiting
+     */
+    pending(isHurried) {
+      if (animations?.isMoving(isHurried)) return { what: 'animations' };
+      const dueIn = timers.dueIn();
+      return dueIn === undefined ? undefined : { what: 'timers', dueIn };
+    },
+    pose() {
+      animations?.pose();
+      return { clock: clock.reading(), comparedWith: clock.comparedWith };
+    },
     resume: () => animations?.resume(),
   };
   Object.defineProperty(globalThis, key, { value: handle });

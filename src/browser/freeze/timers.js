@@ -6,19 +6,27 @@
  *
  * Timers with the same code and delay form a chain, which may run for a second of page time after
  * each action. Past that it is taken to be endless: nobody waits for it, and when `stepped` it is held.
+ * Nor does anybody wait for a poll, or for a chain that was running before the action.
  * @param {FrozenClock} clock
+ * @param {ScriptRequests} requests
  * @param {boolean} stepped
  */
-function freezeTimers(clock, stepped) {
+function freezeTimers(clock, requests, stepped) {
   const CHAIN_MS = 1000;
   /** For a chain of zero delays, which would never use up its time. */
   const CHAIN_FIRINGS = 250;
   /** Longer than a debounce, shorter than a toast's life. */
   const SHORT_MS = 600;
+  const MIN_POLL_MS = 50;
   const FRAME_MS = 16;
   const MAX_CHAINS = 2000;
 
-  /** @typedef {{ horizon: number, firings: number }} Chain */
+  /**
+   * @typedef {object} Chain
+   * @property {number} horizon
+   * @property {number} firings of those with no delay to speak of
+   * @property {number} [requestsBefore] how many the page had made when the chain last fired
+   */
   /**
    * @typedef {object} Timer
    * @property {'timeout' | 'interval' | 'frame'} kind
@@ -30,6 +38,7 @@ function freezeTimers(clock, stepped) {
    * @property {number} realDue
    * @property {string} key
    * @property {boolean} isPages whether the page set it, and not a client's own script
+   * @property {boolean} isFromInput
    */
 
   const realSetTimeout = setTimeout.bind(globalThis);
@@ -42,6 +51,8 @@ function freezeTimers(clock, stepped) {
   const timers = new Map();
   /** @type {Map<string, Chain>} */
   const chains = new Map();
+  /** @type {Set<string>} */
+  const polls = new Set();
   let frameTime = 0;
   let lastRealFrame = -1;
   let wakeUp = 0;
@@ -51,7 +62,7 @@ function freezeTimers(clock, stepped) {
 
   /** @param {Timer} timer */
   function chainOf(timer) {
-    if (chains.size > MAX_CHAINS) chains.clear();
+    if (chains.size + polls.size > MAX_CHAINS) [chains, polls].forEach((known) => known.clear());
     const from = timer.kind === 'frame' ? timer.due - FRAME_MS : clock.now();
     const chain = chains.get(timer.key) ?? { horizon: from + CHAIN_MS, firings: 0 };
     chains.set(timer.key, chain);
@@ -72,7 +83,9 @@ function freezeTimers(clock, stepped) {
    * @param {number} [realFrame] the browser's own timestamp
    */
   function fire(timer, realFrame) {
-    chainOf(timer).firings += timer.delay < 4 ? 1 : 0;
+    const chain = chainOf(timer);
+    chain.firings += timer.delay < 4 ? 1 : 0;
+    chain.requestsBefore = requests.count();
     let { args, due } = timer;
     if (timer.kind === 'interval') {
       timer.due = due + Math.max(timer.delay, 1);
@@ -131,12 +144,14 @@ function freezeTimers(clock, stepped) {
     const from = kind === 'frame' ? Math.max(frameTime, clock.now()) : clock.now();
     const key = `${kind}${delay}${sourceOf(callback).slice(0, 200)}`;
     const isPages = /\b(https?|file):\/\/|blob:/.test(String(new Error().stack));
+    const isFromInput = !!globalThis.UIEvent && globalThis.event instanceof UIEvent;
     /** @type {Timer} */
-    const timer = { kind, id: 0, callback, args, delay, due: from + delay, realDue: clock.realNow() + delay, key, isPages };
+    const timer = { kind, id: 0, callback, args, delay, due: from + delay, realDue: clock.realNow() + delay, key, isPages, isFromInput };
     // A held timer still takes an id from the browser, so that ids stay unique.
     timer.id = original.call(self, isHeld(timer) ? () => {} : (/** @type {number} */ time) => fire(timer, time), delay);
     timers.set(slot(timer), timer);
-    chainOf(timer);
+    const hasRequested = (chainOf(timer).requestsBefore ?? Infinity) < requests.count();
+    if (delay >= MIN_POLL_MS && !isFromInput && (hasRequested || requests.wasLastMadeBy(callback))) polls.add(key);
     if (isHeld(timer) && !isHurried) wakeForHeld();
     return timer.id;
   };
@@ -159,7 +174,7 @@ function freezeTimers(clock, stepped) {
 
   return {
     step() {
-      const isEndless = (/** @type {Timer} */ timer) => timer.due > chainOf(timer).horizon;
+      const isEndless = (/** @type {Timer} */ timer) => timer.due > chainOf(timer).horizon || chainOf(timer).requestsBefore !== undefined;
       const endless = stepped ? [] : [...timers.values()].filter(isEndless);
       chains.clear();
       for (const timer of endless) chains.set(timer.key, { horizon: 0, firings: 0 });
@@ -170,15 +185,18 @@ function freezeTimers(clock, stepped) {
       }
       if (stepped) wakeForHeld();
     },
-    pending() {
+    dueIn() {
       if (stepped) {
         const wasHurried = isHurried;
         isHurried = nextHeld() !== undefined;
         if (!wasHurried) wakeForHeld();
-        return isHurried;
+        return isHurried ? 0 : undefined;
       }
-      const isShort = (/** @type {Timer} */ timer) => timer.kind !== 'interval' && timer.delay <= SHORT_MS;
-      return [...timers.values()].some((timer) => timer.isPages && isShort(timer) && isWithinChain(timer));
+      const isShort = (/** @type {Timer} */ timer) => timer.isPages && timer.kind !== 'interval' && timer.delay <= SHORT_MS;
+      const isCaused = (/** @type {Timer} */ timer) => timer.isFromInput || (isWithinChain(timer) && !polls.has(timer.key));
+      const awaited = [...timers.values()].filter((timer) => isShort(timer) && isCaused(timer));
+      const first = awaited.reduce((time, timer) => Math.min(time, timer.realDue), Infinity);
+      return awaited.length ? first - clock.realNow() : undefined;
     },
   };
 }

@@ -7,15 +7,16 @@
  * @param {FreezeStart} start
  */
 function freezeOnFirstUse(install, start) {
-  const INHERITED = ['performance', 'crypto', 'setTimeout', 'setInterval', 'addEventListener'];
-  const OWN = ['Date', 'Math', 'Intl', 'Temporal', 'requestAnimationFrame'];
+  const INHERITED = ['performance', 'crypto', 'setTimeout', 'setInterval', 'addEventListener', 'fetch'];
+  const OWN = ['Date', 'Math', 'Intl', 'Temporal', 'requestAnimationFrame', 'XMLHttpRequest'];
   const key = Symbol.for('webwitness');
   const worker = /** @type {any} */ (globalThis);
   if (key in worker) return;
-  let lastStep = 0;
+  /** @type {FreezeMove | undefined} */
+  let lastMove;
   Object.defineProperty(worker, key, {
     configurable: true,
-    value: { step: (/** @type {number} */ at) => (lastStep = at), pending: () => '' },
+    value: { move: (/** @type {FreezeMove} */ move) => void (lastMove = move), pending() {} },
   });
 
   const removers = [...INHERITED, ...OWN.filter((name) => Object.hasOwn(worker, name))].map((name) => {
@@ -41,7 +42,7 @@ function freezeOnFirstUse(install, start) {
     try {
       install();
       worker[key].start(start);
-      if (lastStep) worker[key].step(lastStep);
+      if (lastMove) worker[key].move(lastMove);
     } catch {
       // The worker has declared one of these names itself, and must still work.
     }

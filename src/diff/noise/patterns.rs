@@ -49,6 +49,8 @@ pub(in crate::diff) enum Form {
     NanoId,
     CacheBuster,
     Time,
+    /// A duration, or a time to the minute, that the page's own clock may have given.
+    PageTime,
     /// How long the server says that it took.
     Timing,
     Port,
@@ -83,7 +85,7 @@ impl Place {
 impl Form {
     /// Whether one value must always become the same other value.
     pub(super) fn is_a_name(self) -> bool {
-        !matches!(self, Self::Ignored | Self::CacheBuster | Self::Time | Self::Timing)
+        !matches!(self, Self::Ignored | Self::CacheBuster | Self::Time | Self::PageTime | Self::Timing)
     }
 
     pub(super) fn noun(self) -> &'static str {
@@ -94,7 +96,7 @@ impl Form {
             Self::ToolHash | Self::Suffix => "hashed name",
             Self::NamedToken | Self::Token => "token",
             Self::CacheBuster => "cache-buster",
-            Self::Time => "timestamp",
+            Self::Time | Self::PageTime => "timestamp",
             Self::Timing => "timing",
             Self::Port => "port",
         }

@@ -6,8 +6,8 @@ use time::format_description::well_known::Rfc3339;
 use super::patterns::Place;
 use crate::run::Manifest;
 
-const SECOND: i64 = 1000;
-const HOUR: i64 = 3600 * SECOND;
+pub(super) const SECOND: i64 = 1000;
+pub(super) const HOUR: i64 = 3600 * SECOND;
 
 /// When a run was recorded, in ms since the epoch.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ pub(super) fn are_stamps(texts: [&str; 2], [a, b]: [Period; 2], place: Place) ->
         || is_near && moved_with_runs && on_whole(60 * SECOND) != [true; 2]
 }
 
-fn instant(text: &str) -> Option<i64> {
+pub(super) fn instant(text: &str) -> Option<i64> {
     if let Ok(number) = text.parse::<f64>() {
         return (0.0..1e14).contains(&number).then_some(if number < 1e11 { number * 1000.0 } else { number } as i64);
     }
@@ -56,8 +56,12 @@ fn instant(text: &str) -> Option<i64> {
 
 /// Whether `H:MM:SS` is what a 12- or 24-hour clock, `zone` ms ahead of UTC, read during `period`.
 fn is_time_of_day_in(text: &str, period: Period, zone: i64) -> bool {
-    let seconds = text.split(':').try_fold(0, |sum, part| Some(sum * 60 + i64::from(part.parse::<u8>().ok()?)));
-    seconds.is_some_and(|seconds| {
+    seconds_of(text).is_some_and(|seconds| {
         ((seconds + 1) * SECOND - zone - period.start).rem_euclid(12 * HOUR) <= period.end - period.start + SECOND
     })
+}
+
+/// Of `H:MM:SS` or `M:SS`.
+pub(super) fn seconds_of(text: &str) -> Option<i64> {
+    text.split(':').try_fold(0, |sum, part| Some(sum * 60 + i64::from(part.parse::<u8>().ok()?)))
 }

@@ -8,9 +8,9 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, Full, StreamBody};
 use httpdate::parse_http_date;
-use hyper::StatusCode;
 use hyper::body::Frame;
 use hyper::header::{self, HeaderName, HeaderValue};
+use hyper::{HeaderMap, StatusCode};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use url::Url;
 
@@ -18,6 +18,7 @@ use super::index::Found;
 use super::script::Script;
 use super::timeline::Recorded;
 use crate::proxy::answers;
+use crate::proxy::failure::Failure;
 use crate::proxy::http::{BoxError, Response};
 use crate::record::network::is_event_stream;
 use crate::run::{BROKE_OFF, Exchange, Headers, Run, STILL_OPEN, header};
@@ -31,7 +32,9 @@ pub(super) fn reply(past: &Arc<Recorded>, found: &Found, asked: &ReplayRequest) 
         recorded = full.context("the recorded browser had it cached, so its content is not in the run")?;
     }
     match recorded.status {
-        None => Ok(Reply::Silence),
+        None => Ok(recorded.net_error.as_ref().map_or(Reply::Silence, |net_error| {
+            Reply::Failure(Failure::new(net_error, recorded.error.clone().unwrap_or_default()))
+        })),
         Some(101) => {
             let mut response = head(past, recorded, asked)?;
             let accept = derive_accept_key(asked.header("sec-websocket-key").unwrap_or_default().as_bytes());
@@ -55,7 +58,7 @@ fn whole(past: &Arc<Recorded>, recorded: &Exchange, asked: &ReplayRequest) -> Re
     ensure!(!is_capped, "its body was over max_response_body, so only its start is in the run");
     let pieces = match recorded.messages {
         Some(_) => script(past, recorded)?.pushes().map(|push| push.payload).boxed(),
-        None if error.is_some() => stream::iter([content]).boxed(),
+        None if error.is_some() || !recorded.response_trailers.is_empty() => stream::iter([content]).boxed(),
         None => {
             if asked.method == "HEAD" {
                 let length = header(&recorded.response_headers, "content-length").and_then(|value| value.parse().ok());
@@ -65,13 +68,20 @@ fn whole(past: &Arc<Recorded>, recorded: &Exchange, asked: &ReplayRequest) -> Re
         }
     };
     let ending = match error {
-        None => stream::empty().boxed(),
+        None => stream::iter(trailers(recorded).map(Ok)).boxed(),
         Some(error) if error.starts_with(BROKE_OFF) => stream::iter([Err("as it did in the record".into())]).boxed(),
         Some(error) if is_stream || error == STILL_OPEN => stream::pending().boxed(),
         Some(error) => bail!("only its start is in the run ({error})"),
     };
     let frames = pieces.map(|piece| Ok::<_, BoxError>(Frame::data(piece))).chain(ending);
     Ok(response.map(|_| StreamBody::new(frames).boxed_unsync()))
+}
+
+fn trailers(recorded: &Exchange) -> Option<Frame<Bytes>> {
+    let typed =
+        |(name, value): &(String, String)| Some((name.parse().ok()?, HeaderValue::from_bytes(value.as_bytes()).ok()?));
+    let trailers: HeaderMap = recorded.response_trailers.iter().filter_map(typed).collect();
+    (!trailers.is_empty()).then(|| Frame::trailers(trailers))
 }
 
 /// Cuts the range that is asked for from whichever recorded piece holds most of it.
@@ -112,15 +122,24 @@ fn head(past: &Recorded, recorded: &Exchange, asked: &ReplayRequest) -> Result<a
             // Bodies are stored decoded, and redaction may have changed their length.
             "content-encoding" | "content-length" | "transfer-encoding" => continue,
             "access-control-allow-origin" if origin_then == Some(value) => asked.header("origin").unwrap_or(value),
+            "sec-websocket-protocol" => subprotocol(value, recorded, asked).unwrap_or(value),
             "set-cookie" => &with_lifetime(value, recorded.t),
             "location" => &String::from_utf8(past.ids.translated(value.clone().into()).into())?,
             _ => value,
         };
-        if let Ok(value) = HeaderValue::try_from(value) {
+        if let Ok(value) = HeaderValue::from_bytes(value.as_bytes()) {
             response.headers_mut().try_append(name, value)?;
         }
     }
     Ok(response)
+}
+
+/// The offer that stands where the chosen one did. That may have held a token, which is now another.
+fn subprotocol<'a>(chosen: &str, recorded: &Exchange, asked: &'a ReplayRequest) -> Option<&'a str> {
+    let offers = |headers| header(headers, "sec-websocket-protocol").unwrap_or_default().split(',').map(str::trim);
+    let now: Vec<_> = header(&asked.headers, "sec-websocket-protocol")?.split(',').map(str::trim).collect();
+    let place = now.iter().position(|offer| *offer == chosen);
+    now.get(place.or_else(|| offers(&recorded.request_headers).position(|offer| offer == chosen)).unwrap_or(0)).copied()
 }
 
 /// Gives a cookie as long to live as it had when it was recorded, at `t`.
@@ -183,6 +202,7 @@ pub(crate) struct ReplayRequest {
 pub(crate) enum Reply {
     Response(Response),
     Socket(Response, Script),
+    Failure(Failure),
     /// A long poll that had no answer yet when the recorded run ended.
     Silence,
 }

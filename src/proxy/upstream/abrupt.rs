@@ -1,5 +1,8 @@
-//! Many servers hang up without TLS's `close_notify`. Browsers take that for the end of the stream
-//! and leave it to HTTP's own framing to show what was cut short, and so does this.
+//! An origin's connection, read as a browser reads it.
+//!
+//! Many servers hang up without TLS's `close_notify`. That is taken for the end of the stream, and HTTP's own framing
+//! shows what was cut short. A server may also answer an upload and hang up without reading it, so a write that fails
+//! is passed over, and reading tells how things stand.
 
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::Pin;
@@ -21,8 +24,8 @@ impl<S: Stream> AsyncRead for MayEndAbruptly<S> {
 }
 
 impl<S: Stream> AsyncWrite for MayEndAbruptly<S> {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(cx, bytes)
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
     }
 
     fn poll_write_vectored(
@@ -30,7 +33,8 @@ impl<S: Stream> AsyncWrite for MayEndAbruptly<S> {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write_vectored(cx, slices)
+        let whole = || slices.iter().map(|slice| slice.len()).sum();
+        Pin::new(&mut self.0).poll_write_vectored(cx, slices).map(|written| Ok(written.unwrap_or_else(|_| whole())))
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -38,7 +42,7 @@ impl<S: Stream> AsyncWrite for MayEndAbruptly<S> {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(cx)
+        Pin::new(&mut self.0).poll_flush(cx).map(|_| Ok(()))
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

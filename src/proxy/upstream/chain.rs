@@ -107,7 +107,7 @@ impl Chain {
     }
 
     fn failure(&self, what: &str) -> Failure {
-        Failure::new(format!("the --upstream-proxy {}:{} {what}", self.host, self.port))
+        Failure::new("ERR_PROXY_CONNECTION_FAILED", format!("the --upstream-proxy {}:{} {what}", self.host, self.port))
     }
 }
 

@@ -20,7 +20,7 @@ const HEAD_START: Duration = Duration::from_millis(250);
 
 /// A server that an isolated command has started comes before one outside on the same port.
 pub(super) async fn origin(permit: &Permit, isolated: Option<&Arc<Namespace>>) -> Result<(TcpStream, IpAddr), Failure> {
-    let addresses = permit.addresses().map_err(|why| Failure::new(why.to_owned()))?;
+    let addresses = permit.addresses().map_err(|why| Failure::new("ERR_NAME_NOT_RESOLVED", why.to_owned()))?;
     let addresses: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, permit.port())).collect();
     for &address in &addresses {
         if let Some(socket) = isolated.and_then(|namespace| namespace.socket_towards(address))
@@ -32,10 +32,12 @@ pub(super) async fn origin(permit: &Permit, isolated: Option<&Arc<Namespace>>) -
     }
     first_to_answer(addresses).await.map_err(|error| {
         let place = permit.authority();
-        Failure::new(match error.kind() {
-            io::ErrorKind::ConnectionRefused => format!("connection refused by {place}; is its server running?"),
-            _ => format!("cannot connect to {place}: {error}"),
-        })
+        match error.kind() {
+            io::ErrorKind::ConnectionRefused => {
+                Failure::new("ERR_CONNECTION_REFUSED", format!("connection refused by {place}; is its server running?"))
+            }
+            _ => Failure::new("ERR_ADDRESS_UNREACHABLE", format!("cannot connect to {place}: {error}")),
+        }
     })
 }
 

@@ -1,7 +1,6 @@
 //! Open connections to origins. One is reused only for a `Permit` that names its host and its address.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, ready};
@@ -9,15 +8,17 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::{Either, Empty};
+use hyper::Version;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use hyper::client::conn::{http1, http2};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::upload::Attempt;
 use crate::clock;
 use crate::gate::Permit;
 use crate::locked::Locked;
-use crate::proxy::tap::Tap;
 use crate::proxy::target::Target;
+use crate::record::Peer;
 
 const MAX_IDLE: Duration = Duration::from_secs(60);
 /// Servers close idle connections after as little as two seconds. A request that met that close
@@ -28,24 +29,33 @@ const MAX_IDLE_PER_ORIGIN: usize = 128;
 const MAX_OPENING_PER_ORIGIN: usize = 6;
 
 #[derive(Clone, Default)]
-pub(super) struct Pool(Arc<Mutex<HashMap<Arc<str>, Vec<Connection>>>>);
+pub(super) struct Pool(Arc<Mutex<HashMap<Route, Vec<Connection>>>>);
 
 /// Leave to open a connection, for a few requests to each origin at a time.
 #[derive(Default)]
 pub(super) struct ConnectLimits(Mutex<HashMap<String, Weak<Semaphore>>>);
 
+/// What requests must have in common to share a connection.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Route {
+    /// The scheme, host and port.
+    pub(super) origin: Arc<str>,
+    pub(super) is_verified: bool,
+    /// `None` leaves it to the origin.
+    pub(super) version: Option<Version>,
+}
+
 pub(super) struct Connection {
     pub(super) sender: Sender,
-    origin: Arc<str>,
-    /// Unknown behind an upstream proxy.
-    peer: Option<IpAddr>,
+    route: Route,
+    pub(super) peer: Arc<Peer>,
     opened: Instant,
     last_used: Instant,
 }
 
 pub(super) enum Sender {
-    Http1(http1::SendRequest<Upload>),
-    Http2(http2::SendRequest<Upload>),
+    Http1(http1::SendRequest<Sent>),
+    Http2(http2::SendRequest<Sent>),
 }
 
 /// A response's body. Its HTTP/1.1 connection goes back to the pool if it is read to its end.
@@ -55,12 +65,12 @@ pub(in crate::proxy) struct Leased {
 }
 
 impl Pool {
-    pub(super) fn take(&self, target: &Target, permit: &Permit, is_repeatable: bool) -> Option<Connection> {
+    pub(super) fn take(&self, route: &Route, permit: &Permit, is_repeatable: bool) -> Option<Connection> {
         let mut origins = self.0.locked();
-        let connections = origins.get_mut(&*origin(target, permit))?;
+        let connections = origins.get_mut(route)?;
         let max_idle = if is_repeatable { MAX_IDLE } else { MAX_IDLE_FOR_ONE_TRY };
         let index = connections.iter().rposition(|connection| {
-            connection.peer.is_none_or(|peer| permit.addresses().is_ok_and(|judged| judged.contains(&peer)))
+            connection.peer.address.is_none_or(|peer| permit.addresses().is_ok_and(|judged| judged.contains(&peer)))
                 && match &connection.sender {
                     Sender::Http1(sender) => sender.is_ready() && clock::since(connection.last_used) < max_idle,
                     Sender::Http2(sender) => !sender.is_closed() && clock::since(connection.last_used) < MAX_IDLE,
@@ -70,24 +80,23 @@ impl Pool {
     }
 
     /// Takes in a new connection, and lets go of those that are closed or long idle.
-    pub(super) fn adopt(&self, target: &Target, permit: &Permit, peer: Option<IpAddr>, sender: Sender) -> Connection {
+    pub(super) fn adopt(&self, route: Route, peer: Peer, sender: Sender) -> Connection {
         let opened = clock::now();
-        let mut connection =
-            Connection { sender, origin: origin(target, permit).into(), peer, opened, last_used: opened };
+        let mut connection = Connection { sender, route, peer: peer.into(), opened, last_used: opened };
         let mut origins = self.0.locked();
         origins.retain(|_, connections| {
             connections.retain(Connection::is_worth_keeping);
             !connections.is_empty()
         });
         if let Some(shared) = connection.share() {
-            origins.insert(shared.origin.clone(), vec![shared]);
+            origins.insert(shared.route.clone(), vec![shared]);
         }
         connection
     }
 
     /// Stops sharing an HTTP/2 connection that has failed a request.
     pub(super) fn retire(&self, connection: &Connection) {
-        if let Some(connections) = self.0.locked().get_mut(&connection.origin) {
+        if let Some(connections) = self.0.locked().get_mut(&connection.route) {
             connections
                 .retain(|pooled| matches!(pooled.sender, Sender::Http1(_)) || pooled.opened != connection.opened);
         }
@@ -122,7 +131,12 @@ impl Connection {
     fn share(&mut self) -> Option<Self> {
         let Sender::Http2(sender) = &self.sender else { return None };
         self.last_used = clock::now();
-        Some(Self { sender: Sender::Http2(sender.clone()), origin: self.origin.clone(), ..*self })
+        Some(Self {
+            sender: Sender::Http2(sender.clone()),
+            route: self.route.clone(),
+            peer: self.peer.clone(),
+            ..*self
+        })
     }
 
     fn is_worth_keeping(&self) -> bool {
@@ -138,7 +152,7 @@ impl Leased {
     fn give_back(&mut self) {
         let Some((pool, connection)) = self.lease.take() else { return };
         let mut origins = pool.0.locked();
-        let connections = origins.entry(connection.origin.clone()).or_default();
+        let connections = origins.entry(connection.route.clone()).or_default();
         if connections.len() >= MAX_IDLE_PER_ORIGIN {
             connections.remove(0);
         }
@@ -169,8 +183,4 @@ impl Body for Leased {
     }
 }
 
-fn origin(target: &Target, permit: &Permit) -> String {
-    format!("{}://{}:{}", target.url.scheme(), permit.host(), permit.port())
-}
-
-pub(super) type Upload = Either<Tap<Incoming>, Empty<Bytes>>;
+pub(super) type Sent = Either<Attempt, Empty<Bytes>>;

@@ -60,14 +60,16 @@ impl Trust {
         stream: S,
         target: &Target,
         is_verified: bool,
+        offers_http2: bool,
     ) -> Result<TlsStream<S>, Failure> {
         let name = ServerName::try_from(bare_host(&target.url).trim_end_matches('.').to_owned());
-        let name = name.map_err(|_| Failure::new(format!("{} cannot be named in TLS", target.host())))?;
-        let protocols: &[&[u8]] = if target.is_socket() { &[b"http/1.1"] } else { &[b"h2", b"http/1.1"] };
+        let name =
+            name.map_err(|_| Failure::new("ERR_INVALID_URL", format!("{} cannot be named in TLS", target.host())))?;
+        let protocols: &[&[u8]] = if offers_http2 { &[b"h2", b"http/1.1"] } else { &[b"http/1.1"] };
         let connector = if is_verified { &self.verified } else { &self.unverified };
         let connecting =
             connector.with_alpn(protocols.iter().map(|name| name.to_vec()).collect()).connect(name, stream);
-        connecting.await.map_err(|error| Failure::new(explained(&error, target)))
+        connecting.await.map_err(|error| explained(&error, target))
     }
 }
 
@@ -167,21 +169,31 @@ fn is_own_authority(error: &Error) -> bool {
     error.to_string().contains("CaUsedAsEndEntity")
 }
 
-fn explained(error: &io::Error, target: &Target) -> String {
+fn explained(error: &io::Error, target: &Target) -> Failure {
+    use CertificateError::*;
     let host = target.authority();
-    let problem = match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-        Some(error) if is_own_authority(error) => "it is self-signed".into(),
-        Some(Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
-            "it is self-signed, or its issuer is unknown".into()
-        }
-        Some(Error::InvalidCertificate(problem)) => problem.to_string(),
+    let (net_error, problem) = match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        Some(error) if is_own_authority(error) => ("ERR_CERT_AUTHORITY_INVALID", "it is self-signed".into()),
+        Some(Error::InvalidCertificate(problem)) => match problem {
+            UnknownIssuer => ("ERR_CERT_AUTHORITY_INVALID", "it is self-signed, or its issuer is unknown".into()),
+            NotValidForName | NotValidForNameContext { .. } => ("ERR_CERT_COMMON_NAME_INVALID", problem.to_string()),
+            Expired | ExpiredContext { .. } | NotValidYet | NotValidYetContext { .. } => {
+                ("ERR_CERT_DATE_INVALID", problem.to_string())
+            }
+            _ => ("ERR_CERT_AUTHORITY_INVALID", problem.to_string()),
+        },
         Some(Error::InvalidMessage(_)) => {
-            return format!("{host} does not speak TLS; try http:// in place of https://");
+            let cause = format!("{host} does not speak TLS; try http:// in place of https://");
+            return Failure::new("ERR_SSL_PROTOCOL_ERROR", cause);
         }
-        _ => return format!("the TLS handshake with {host} failed: {error}"),
+        other => {
+            let net_error = if other.is_some() { "ERR_SSL_PROTOCOL_ERROR" } else { "ERR_CONNECTION_CLOSED" };
+            return Failure::new(net_error, format!("the TLS handshake with {host} failed: {error}"));
+        }
     };
-    format!(
+    let cause = format!(
         "the TLS certificate of {host} is not trusted: {problem}. \
          Name its authority with --upstream-ca FILE, or skip the check with --insecure-upstream {host}"
-    )
+    );
+    Failure::new(net_error, cause)
 }

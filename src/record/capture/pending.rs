@@ -3,18 +3,18 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::{sleep, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::read::{self, Captured};
-use super::settle::settle;
+use super::settle::{Patience, settle};
 use crate::clock;
 use crate::locked::Locked;
 use crate::record::page::Page;
-use crate::redact::Redactor;
+use crate::record::recording::Recording;
 
 const MAX_SETTLING: Duration = Duration::from_secs(5);
 /// A navigation that begins in mid-capture spoils it.
@@ -26,7 +26,7 @@ pub(crate) type CaptureResult = Result<Arc<Captured>, String>;
 #[derive(Clone)]
 pub(crate) struct PendingCapture {
     progress: watch::Sender<Progress>,
-    settles_by: watch::Sender<Instant>,
+    patience: watch::Sender<Patience>,
     _task: Arc<AbortOnDropHandle<()>>,
 }
 
@@ -40,15 +40,18 @@ struct Progress {
 
 impl PendingCapture {
     /// Captures the page at once, or else when it has settled, and no sooner than `delay` unless hurried.
-    pub(crate) fn start(page: &Arc<Page>, delay: Option<Duration>, redactor: Arc<Redactor>) -> Self {
+    pub(crate) fn start(page: &Arc<Page>, delay: Option<Duration>, recording: Arc<Recording>) -> Self {
         let progress = watch::Sender::new(Progress::default());
-        let settles_by = watch::Sender::new(clock::now() + MAX_SETTLING + delay.unwrap_or_default());
-        let (page, report, deadline) = (page.clone(), progress.clone(), settles_by.subscribe());
+        let patience = watch::Sender::new(Patience {
+            until: clock::now() + MAX_SETTLING + delay.unwrap_or_default(),
+            is_hurried: false,
+        });
+        let (page, report, deadline) = (page.clone(), progress.clone(), patience.subscribe());
         let task = tokio::spawn(async move {
             let mut crashes = page.has_crashed.subscribe();
             let result = tokio::select! {
                 biased;
-                result = take(&page, delay, deadline, &report, redactor) => result,
+                result = take(&page, delay, deadline, &report, recording) => result,
                 () = async { drop(crashes.wait_for(|has_crashed| *has_crashed).await) } => Err("the tab crashed".into()),
             };
             report.send_modify(|progress| {
@@ -56,12 +59,12 @@ impl PendingCapture {
                 progress.result = Some(result.map_err(|why| page.end.get().cloned().unwrap_or(why)));
             });
         });
-        Self { progress, settles_by, _task: Arc::new(AbortOnDropHandle::new(task)) }
+        Self { progress, patience, _task: Arc::new(AbortOnDropHandle::new(task)) }
     }
 
     /// Leaves the page at most this much longer to settle.
-    pub(crate) fn hurry(&self, patience: Duration) {
-        self.settles_by.send_modify(|deadline| *deadline = (*deadline).min(clock::now() + patience));
+    pub(crate) fn hurry(&self, within: Duration) {
+        self.patience.send_modify(|it| *it = Patience { until: it.until.min(clock::now() + within), is_hurried: true });
     }
 
     /// Resolves when the page may change again without showing in the capture. Gives its version just before.
@@ -100,19 +103,19 @@ impl PendingCapture {
 async fn take(
     page: &Arc<Page>,
     delay: Option<Duration>,
-    mut settles_by: watch::Receiver<Instant>,
+    mut patience: watch::Receiver<Patience>,
     report: &watch::Sender<Progress>,
-    redactor: Arc<Redactor>,
+    recording: Arc<Recording>,
 ) -> CaptureResult {
     if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
-        let mut hurried = settles_by.clone();
+        let mut hurried = patience.clone();
         tokio::select! { () = sleep(delay) => {}, _ = hurried.changed() => {} }
     }
     let mut attempt = 1;
     loop {
         let mut awaited = None;
         if delay.is_some() || attempt > 1 {
-            tokio::select! { () = settle(page, &mut awaited) => {}, () = passing(&mut settles_by) => {} }
+            tokio::select! { () = settle(page, patience.clone(), &mut awaited) => {}, () = passing(&mut patience) => {} }
         }
         if let Some(why) = page.end.get() {
             return Err(why.clone());
@@ -132,15 +135,16 @@ async fn take(
             progress.taken = Some(version);
             progress.unsettled = progress.unsettled.take().or(awaited);
         });
-        let decoded = tokio::task::spawn_blocking(move || raw.decode(&redactor)).await;
+        raw.reading.compared_with.into_iter().for_each(|date| recording.network.date_check().page_compared(date));
+        let decoded = tokio::task::spawn_blocking(move || raw.decode(&recording.writer.redactor)).await;
         return decoded.map_err(|error| error.to_string())?.map(Arc::new);
     }
 }
 
 /// Resolves at a deadline that may be moved up.
-async fn passing(deadline: &mut watch::Receiver<Instant>) {
+async fn passing(deadline: &mut watch::Receiver<Patience>) {
     loop {
-        let at = *deadline.borrow_and_update();
+        let at = deadline.borrow_and_update().until;
         tokio::select! { () = sleep_until(at.into()) => return, Ok(()) = deadline.changed() => {} }
     }
 }

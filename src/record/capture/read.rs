@@ -16,7 +16,7 @@ use super::{dom, mask};
 use crate::browser::cdp::dom_snapshot::CaptureSnapshotParams;
 use crate::browser::cdp::page::{CaptureScreenshotParams, CaptureScreenshotReturns};
 use crate::browser::cdp::{self, CallError, Session};
-use crate::browser::freeze;
+use crate::browser::freeze::{self, Reading};
 use crate::clock::now_ms;
 use crate::layout::{Layout, PROPERTIES};
 use crate::locked::Locked;
@@ -38,6 +38,8 @@ pub(crate) struct Captured {
     pub(crate) viewport: Option<Viewport>,
     /// When the page came to be so, in ms since the epoch.
     pub(crate) since: u64,
+    /// Where its own clock stood.
+    pub(crate) clock: Option<i64>,
     /// A part that is missing from `dom`.
     pub(crate) gap: Option<String>,
 }
@@ -50,6 +52,7 @@ pub(super) struct Raw {
     survey: Survey,
     url: String,
     taken_at: u64,
+    pub(super) reading: Reading,
 }
 
 pub(super) struct Failure {
@@ -89,9 +92,11 @@ pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
     let document = page.contexts(|context| context.frame == page.id).first().map(|context| context.id);
     let posed = Posed::new(page);
     // A screenshot does not queue behind scripts, so it would overtake the pose.
-    if tokio::time::timeout(DEADLINE, posed.tell("pose")).await.is_err() {
+    let Ok(readings) = tokio::time::timeout(DEADLINE, posed.tell("pose")).await else {
         return Err(Failure { why: CallError::Late(DEADLINE).to_string(), may_pass: false });
-    }
+    };
+    let main = posed.1.iter().zip(readings).find(|(context, _)| context.frame == page.id);
+    let reading = main.and_then(|(_, reading)| Reading::deserialize(reading.ok()?).ok()).unwrap_or_default();
     let observers = page.contexts(|context| context.is_observer).into_iter();
     let surveys =
         observers.map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame)).collect();
@@ -112,7 +117,15 @@ pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
         return Err(failure(CallError::Refused("the page kept navigating".into())));
     }
     let (screenshot, snapshot) = (screenshot.map_err(failure)?, snapshot.map_err(failure)?);
-    Ok(Raw { screenshot, snapshot, remote, survey: survey.map_err(failure)?, url: page.address(), taken_at: now_ms() })
+    Ok(Raw {
+        screenshot,
+        snapshot,
+        remote,
+        survey: survey.map_err(failure)?,
+        url: page.address(),
+        taken_at: now_ms(),
+        reading,
+    })
 }
 
 impl Raw {
@@ -153,6 +166,7 @@ impl Raw {
             url: self.url,
             viewport: self.survey.viewport,
             since: self.taken_at.saturating_sub(self.survey.still_ms),
+            clock: self.reading.clock,
             gap,
         })
     }
@@ -172,7 +186,7 @@ impl<'a> Posed<'a> {
     }
 
     /// Sends at once, whether or not the answers are awaited.
-    fn tell(&self, method: &str) -> impl Future + use<> {
+    fn tell(&self, method: &str) -> impl Future<Output = Vec<Result<Value, CallError>>> + use<> {
         join_all(self.1.iter().map(|context| self.0.evaluate(context, &format!("{}?.{method}()", freeze::HANDLE))))
     }
 }

@@ -1,13 +1,17 @@
 //! Stores a finished exchange's bodies, decoded and redacted, and makes its line.
 
 use std::borrow::Cow;
+use std::io;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use regex::bytes::Regex;
 
 use super::capture::{Capture, SAMPLE_BYTES, Speaker, TranscriptMessage};
 use super::decode::decoded;
 use super::draft::Draft;
+use crate::record::date_check::DateCheck;
 use crate::redact::Writer;
 use crate::run::{Body, Exchange, Headers, SocketMessage, header};
 
@@ -15,13 +19,16 @@ use crate::run::{Body, Exchange, Headers, SocketMessage, header};
 const ALREADY_SEARCHED: &str = "text/javascript";
 
 /// The head goes first, so that a credential in it is known where a body repeats it.
-pub(crate) fn finish(writer: &Writer, draft: Draft) -> Exchange {
+pub(crate) fn finish(writer: &Writer, dates: &DateCheck, draft: Draft) -> Exchange {
     let Draft { mut line, request, response, transcript, .. } = draft;
+    let (sent, received) = (content(&request, &line.request_headers), content(&response, &line.response_headers));
+    dates.response(&line, &received.0);
     writer.redactor.headers(&mut line.request_headers);
     writer.redactor.headers(&mut line.response_headers);
+    writer.redactor.headers(&mut line.response_trailers);
     line.url = writer.redactor.text(&line.url);
-    line.request_body = body(writer, &request, &line.request_headers).or(line.request_body);
-    line.response_body = body(writer, &response, &line.response_headers).or(line.response_body);
+    line.request_body = body(writer, &request, sent, &line.request_headers).or(line.request_body);
+    line.response_body = body(writer, &response, received, &line.response_headers).or(line.response_body);
     if let Some(transcript) = transcript {
         line.messages = Some(messages(writer, &transcript.messages, transcript.size, transcript.is_truncated));
     } else if !response.arrivals.is_empty() && header(&line.response_headers, "content-encoding").is_none() {
@@ -30,15 +37,21 @@ pub(crate) fn finish(writer: &Writer, draft: Draft) -> Exchange {
     line
 }
 
-fn body(writer: &Writer, capture: &Capture, headers: &Headers) -> Option<Body> {
+/// As much as could be decoded, and how that ended.
+type Content<'a> = (Cow<'a, [u8]>, io::Result<()>);
+
+fn content<'a>(capture: &'a Capture, headers: &Headers) -> Content<'a> {
+    match capture.is_decoded || capture.size == 0 {
+        true => (Cow::from(&capture.kept), Ok(())),
+        false => decoded(&capture.kept, headers, capture.cap),
+    }
+}
+
+fn body(writer: &Writer, capture: &Capture, (content, ended): Content<'_>, headers: &Headers) -> Option<Body> {
     if capture.size == 0 {
         return None;
     }
     let mut body = Body { size: capture.size, truncated: capture.is_truncated(), ..Body::default() };
-    let (content, ended) = match capture.is_decoded {
-        true => (Cow::from(&capture.kept), Ok(())),
-        false => decoded(&capture.kept, headers, capture.cap),
-    };
     let mut content = &*content;
     if content.len() > capture.cap {
         (content, body.truncated) = (&content[..capture.cap.min(SAMPLE_BYTES)], true);
@@ -70,17 +83,20 @@ fn messages(writer: &Writer, messages: &[TranscriptMessage], size: u64, truncate
     stored(writer, &lines, Some(ALREADY_SEARCHED), Body { size, truncated, ..Body::default() })
 }
 
-/// An event stream's whole events, each with the time at which its closing blank line came.
+/// All of an event stream, in pieces, each with the time at which its end came. A piece is an event, or else a line.
 fn events(stream: &Capture) -> Vec<TranscriptMessage> {
-    let (mut events, mut start, mut end) = (Vec::new(), 0, 0);
-    for line in stream.kept.split_inclusive(|byte| *byte == b'\n') {
-        end += line.len();
-        if matches!(line, b"\n" | b"\r\n") {
-            let arrival = stream.arrivals.get(stream.arrivals.partition_point(|(size, _)| *size < end));
-            let (ms, payload) = (arrival.map_or(0.0, |(_, ms)| *ms), stream.kept[start..end].to_vec());
-            events.push(TranscriptMessage { ms, speaker: Speaker::Origin, is_text: true, payload });
-            start = end;
-        }
+    static ENDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"\n\r?\n|\r\r\n?", r"\r?\n|\r"].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    let kept = &stream.kept;
+    let ends = ENDS.iter().find(|end| end.is_match(kept)).into_iter().flat_map(|end| end.find_iter(kept));
+    let (mut events, mut start) = (Vec::new(), 0);
+    for end in ends.map(|found| found.end()).chain([kept.len()]) {
+        let arrival = stream.arrivals.get(stream.arrivals.partition_point(|(size, _)| *size < end));
+        let (ms, payload) = (arrival.map_or(0.0, |(_, ms)| *ms), kept[start..end].to_vec());
+        let is_text = str::from_utf8(&payload).is_ok();
+        events.extend((end > start).then_some(TranscriptMessage { ms, speaker: Speaker::Origin, is_text, payload }));
+        start = end;
     }
     events
 }

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::gesture::Gesture;
+use super::gesture::{Gesture, Point};
 use super::intent::{DomEvent, Intent};
 use super::messages::{CaptureId, Command, CommandId, Input, Moment, Output, Time};
 use super::timeline::{BURST_PAUSE, Timeline};
@@ -20,6 +20,8 @@ struct Timeouts {
 
 /// Clients time their input out, and may then report as failed what lands later.
 const BEFORE_INPUT: Timeouts = Timeouts { settling: Duration::from_millis(400), total: Duration::from_millis(900) };
+/// The page may be timing the gap between two clicks on one thing.
+const BEFORE_ANOTHER_CLICK: Duration = Duration::from_millis(100);
 /// What is not captured now never can be, and clients allow these commands far longer.
 const BEFORE_LEAVING: Timeouts = Timeouts { settling: Duration::from_millis(1500), total: Duration::from_secs(4) };
 const FOR_A_NOTE: Timeouts = Timeouts { settling: Duration::from_secs(5), total: Duration::from_secs(15) };
@@ -41,6 +43,8 @@ pub(crate) struct Machine {
     is_clock_moved: bool,
     script_began: Option<Time>,
     size: Option<Gesture>,
+    pressed_at: Option<Point>,
+    is_leaving: bool,
 }
 
 /// The page as it was before the client began to focus, scroll or run a script in it.
@@ -104,29 +108,41 @@ impl Machine {
         self.timeline.open.as_ref().map(|open| open.before).or(self.timeline.last)
     }
 
+    /// Whether a command that came now would wait for a click to settle.
+    pub(crate) fn is_settling_a_click(&self) -> bool {
+        let open = self.timeline.open.as_ref().filter(|open| open.intent.action() == "click");
+        open.is_some_and(|open| !open.after.is_some_and(|after| self.timeline.is_fresh(after)))
+    }
+
+    fn hurry_for_another_click(&mut self) {
+        let after = self.timeline.open.as_ref().filter(|_| self.is_settling_a_click()).and_then(|open| open.after);
+        self.timeline.outputs.extend(after.map(|after| Output::Hurry(after, BEFORE_ANOTHER_CLICK)));
+    }
+
     fn take_in(&mut self, input: Input) {
-        let timeline = &mut self.timeline;
         match input {
             Input::Command(id, command) => self.receive(id, command),
             Input::Answered(id) => self.answered(id),
-            Input::Script => self.script_began = Some(timeline.now),
+            Input::Script => self.script_began = Some(self.timeline.now),
             Input::DomEvent(event) if !self.is_paused => self.see(&event),
-            Input::Changed(version) => timeline.page_version = version,
+            Input::Changed(version) => self.timeline.page_version = version,
             Input::Opened => self.happened(Intent::plain("popup", "popup opens"), Moment::BeforeOpening),
-            Input::DialogOpened => timeline.dialog_opened(),
+            Input::Leaving(is_leaving) => self.is_leaving = is_leaving,
+            Input::Aimed(id) if self.wait_of(id).is_some() => self.hurry_for_another_click(),
+            Input::DialogOpened => self.timeline.dialog_opened(),
             // Its step and the one that opened the dialog share a capture.
             Input::DialogClosed(label) => {
-                timeline.is_dialog_open = false;
+                self.timeline.is_dialog_open = false;
                 self.happened(Intent::plain("dialog", label), Moment::Settled(Duration::ZERO));
             }
             Input::Closed => {
-                let Some(open) = &timeline.open else { return };
-                let taken = open.after.filter(|after| timeline.is_taken(*after));
-                let after = taken.unwrap_or_else(|| timeline.capture(Moment::AfterClosing));
-                timeline.end(after);
+                let Some(open) = &self.timeline.open else { return };
+                let taken = open.after.filter(|after| self.timeline.is_taken(*after));
+                let after = taken.unwrap_or_else(|| self.timeline.capture(Moment::AfterClosing));
+                self.timeline.end(after);
             }
-            Input::Taken(capture, version) => timeline.note_taken(capture, version),
-            Input::Decoded(capture, fingerprint) => timeline.note_decoded(capture, fingerprint),
+            Input::Taken(capture, version) => self.timeline.note_taken(capture, version),
+            Input::Decoded(capture, fingerprint) => self.timeline.note_decoded(capture, fingerprint),
             Input::Scrolled(id, answer) => {
                 if let Some(Wait::Scroll(_, has_moved)) = self.wait_of(id) {
                     *has_moved = Some(answer);
@@ -137,11 +153,19 @@ impl Machine {
                     *has_moved = true;
                 }
             }
-            Input::DomEvent(_) | Input::Tick => {}
+            Input::DomEvent(_) | Input::Aimed(_) | Input::Tick => {}
         }
     }
 
     fn receive(&mut self, id: CommandId, command: Command) {
+        if let Command::Act(Gesture::Move(at) | Gesture::Down { at, .. }) = command
+            && self.pressed_at == Some(at)
+        {
+            self.hurry_for_another_click();
+        }
+        if let Command::Act(Gesture::Down { at, .. }) = command {
+            self.pressed_at = Some(at);
+        }
         match (command, self.timeline.open.as_ref().and_then(|open| open.after)) {
             (Command::Act(gesture), _) if !self.must_hold(&gesture) => self.pass(id, &gesture),
             (Command::Screenshot, Some(after)) => {
@@ -253,10 +277,16 @@ impl Machine {
             (Wait::Turn, _) => true,
             (Wait::Scroll(_, has_moved), _) => has_moved.is_some(),
             (Wait::Clock(_, has_moved), _) => has_moved,
+            _ if self.interrupts(hold) => true,
             _ if hold.deadline.is_some_and(|deadline| timeline.now >= deadline) => true,
             (Wait::Page(page), Some(last)) => timeline.is_decoded(page) && timeline.is_decoded(last),
             (wait, _) => wait.captures().into_iter().all(|capture| timeline.is_taken(capture)),
         }
+    }
+
+    /// Whether it would end a navigation that is under way, and so must not wait for that.
+    fn interrupts(&self, hold: &Hold) -> bool {
+        self.is_leaving && matches!(hold.command, Command::Act(Gesture::Navigate(_)))
     }
 
     /// `None` once the command may go.
@@ -269,6 +299,13 @@ impl Machine {
                 self.timeline.last = Some(page);
                 self.conclude(hold, page)
             }
+            // The page is still the one that the interrupted step began on.
+            Wait::StepEnd { captures: [before, after], .. }
+                if self.interrupts(hold) && !self.timeline.is_taken(after) =>
+            {
+                self.timeline.end(before);
+                self.conclude(hold, before)
+            }
             Wait::StepEnd { step, captures: [_, after], since } => {
                 self.timeline.overtake(after);
                 if self.timeline.steps_begun == step {
@@ -277,6 +314,7 @@ impl Machine {
                 self.capture_page(hold, since)
             }
             Wait::Page(page) => {
+                let page = self.timeline.last.filter(|_| self.interrupts(hold)).unwrap_or(page);
                 self.timeline.overtake(page);
                 self.conclude(hold, page)
             }
@@ -344,7 +382,9 @@ impl Machine {
             if std::mem::replace(&mut self.is_clock_moved, Intent::begun_by(gesture).is_none()) {
                 return self.act(hold, page);
             }
-            self.timeline.outputs.push(Output::MoveClock(hold.id));
+            self.timeline
+                .outputs
+                .push(Output::MoveClock { command: hold.id, is_navigation: matches!(gesture, Gesture::Navigate(_)) });
             return Some(Wait::Clock(page, false));
         }
         self.timeline.account_for(page);

@@ -27,6 +27,10 @@ pub(crate) enum Input {
     Changed(u64),
     /// Another page has opened this tab.
     Opened,
+    /// Whether the tab awaits the answer to a navigation. Until that comes it cannot be captured.
+    Leaving(bool),
+    /// The command is aimed at the element that the pointer is on.
+    Aimed(CommandId),
     DialogOpened,
     /// With its step's label.
     DialogClosed(String),
@@ -79,7 +83,10 @@ pub(crate) enum Output {
     /// Has anything scrolled since the last capture?
     AskScrolled(CommandId),
     /// Moves the frozen clock on, for the action that is about to come.
-    MoveClock(CommandId),
+    MoveClock {
+        command: CommandId,
+        is_navigation: bool,
+    },
 }
 
 /// What a capture is to show.

@@ -442,7 +442,9 @@ impl Tab {
 
     fn handle(&mut self, input: Input) -> Vec<String> {
         let outputs = self.machine.handle(input, self.now);
-        let moved = outputs.iter().find_map(|output| if let Output::MoveClock(id) = output { Some(*id) } else { None });
+        let moved = outputs
+            .iter()
+            .find_map(|output| if let Output::MoveClock { command: id, .. } = output { Some(*id) } else { None });
         let mut lines: Vec<_> = outputs.into_iter().filter_map(|output| self.describe(output)).collect();
         lines.extend(moved.into_iter().flat_map(|id| self.handle(Input::ClockMoved(id))));
         lines
@@ -457,7 +459,7 @@ impl Tab {
             Output::Overtake(capture) => format!("overtake {}", named(capture)),
             Output::Begin(intent, before) => format!("begin {} from {}", intent.action(), named(before)),
             Output::End(intent, after) => format!("end {} at {}", intent.label(), named(after)),
-            Output::MoveClock(_) => "move the clock".into(),
+            Output::MoveClock { .. } => "move the clock".into(),
             Output::AskScrolled(id) => {
                 self.asked.push(id);
                 "ask whether it scrolled".into()
