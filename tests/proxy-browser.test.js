@@ -224,14 +224,18 @@ test('a page that cannot be reached shows why, and what to do', async (t) => {
   const run = await browse(
     async ({ page, urls }) => {
       const shown = [];
-      for (const url of urls) shown.push(`${(await page.goto(url)).status()} ${await page.innerText('body')}`);
-      return shown;
+            for (const url of urls) {
+        const tab = await page.context().newPage();
+        await tab.goto(url).catch(() => tab.getByText(/--insecure-upstream|is its server running/).waitFor());
+        shown.push(await tab.innerText('body'));
+      }
+return shown;
     },
     { urls: [untrusted.url, gone.url, other.url] },
     ['--insecure-upstream', other.host],
   );
-  assert.match(run.result[0], new RegExp(`^502 .*not trusted.*--insecure-upstream ${untrusted.host}`, 's'));
-  assert.match(run.result[1], /^502 .*connection refused/s);
-  assert.deepEqual([run.result[2], untrusted.received], ['200 ok', []]);
+  assert.match(run.result[0], new RegExp(`not trusted.*--insecure-upstream ${untrusted.host}.*ERR_CERT_`, 's'));
+  assert.match(run.result[1], /connection refused.*ERR_CONNECTION_REFUSED/s);
+  assert.deepEqual([run.result[2], untrusted.received], ['ok', []]);
   assert.match(run.stderr, new RegExp(`${other.host} was not verified`));
 });

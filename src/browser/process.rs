@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tokio::net::unix::pipe;
 use tokio::process::Command;
 use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::debug;
 
 use super::cdp::Cdp;
@@ -36,6 +36,7 @@ pub(crate) struct Browser {
     pub(crate) group: Option<Pid>,
     exited: CancellationToken,
     stderr: Arc<Mutex<VecDeque<String>>>,
+    stderr_ended: CancellationToken,
 }
 
 impl Browser {
@@ -66,9 +67,10 @@ impl Browser {
             group: child.id().and_then(|id| Pid::from_raw(id.cast_signed())),
             exited: CancellationToken::new(),
             stderr: Arc::default(),
+            stderr_ended: CancellationToken::new(),
         };
         if let Some(stderr) = child.stderr.take() {
-            tokio::spawn(keep_last_lines(stderr, process.stderr.clone()));
+            tokio::spawn(keep_last_lines(stderr, process.stderr.clone(), process.stderr_ended.clone().drop_guard()));
         }
         let (exited, group) = (process.exited.clone(), process.group);
         tokio::spawn(async move {
@@ -113,12 +115,12 @@ impl Browser {
 
     /// The end of what it printed, to follow an error.
     pub(crate) async fn last_stderr_lines(&self) -> String {
-        self.wait(Duration::from_millis(500)).await;
+        let _ = tokio::time::timeout(Duration::from_secs(2), self.stderr_ended.cancelled()).await;
         self.stderr.locked().iter().map(|line| format!("\n  it said: {line}")).collect()
     }
 }
 
-async fn keep_last_lines(stderr: impl AsyncRead + Unpin, kept: Arc<Mutex<VecDeque<String>>>) {
+async fn keep_last_lines(stderr: impl AsyncRead + Unpin, kept: Arc<Mutex<VecDeque<String>>>, _reading: DropGuard) {
     let mut lines = BufReader::new(stderr).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
         let mut kept = kept.locked();

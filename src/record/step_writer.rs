@@ -114,7 +114,7 @@ fn write(recording: &Recording, intent: &Intent, [before, after]: [CaptureResult
             after: captures.1,
             gap: (!gaps.is_empty()).then(|| gaps.join("; ")),
             changed_at: after.as_ref().ok().filter(|_| intent.action() == "change").map(|captured| captured.since),
-            clock: after.as_ref().ok().and_then(|captured| captured.clock),
+            clock: after.as_ref().ok().and_then(|captured| captured.reading.clock),
             viewport: after.or(before).ok().and_then(|captured| captured.viewport),
             ..known
         };

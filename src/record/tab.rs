@@ -187,9 +187,11 @@ impl Tab {
     }
 
     fn capture(&self, moment: Moment) -> PendingCapture {
-        let start = |page: &Arc<Page>, delay| PendingCapture::start(page, delay, self.recording.clone());
+        let start =
+            |page: &Arc<Page>, delay| PendingCapture::start(page, delay, self.recording.writer.redactor.clone());
         match (moment, self.opener.upgrade().filter(|opener| opener.page.end.get().is_none())) {
             (Moment::Settled(delay), _) => start(&self.page, Some(delay)),
+            (Moment::AtRest, _) => start(&self.page, Some(Duration::ZERO)).at_leisure(),
             (Moment::BeforeOpening, Some(opener)) => {
                 opener.latest_capture().unwrap_or_else(|| start(&opener.page, None))
             }
@@ -205,7 +207,11 @@ impl Tab {
 
     async fn report(self: Arc<Self>, id: CaptureId, capture: PendingCapture) {
         self.handle(Input::Taken(id, capture.taken().await));
-        self.handle(Input::Decoded(id, capture.result().await.ok().map(|captured| captured.fingerprint())));
+        let captured = capture.result().await.ok();
+        if let Some(date) = captured.as_ref().and_then(|captured| captured.reading.compared_with) {
+            self.recording.network.date_check().page_compared(date);
+        }
+        self.handle(Input::Decoded(id, captured.map(|captured| captured.fingerprint())));
     }
 
     async fn has_scrolled(&self) -> bool {

@@ -9,6 +9,7 @@
 function stillAnimations(clock) {
   /** A longer one may be timing something, as a toast's does. */
   const SHORT_MS = 600;
+  const LEISURELY_MS = 1000;
   /** A page seldom waits for the transition of one of these. */
   const PAINT = /color|shadow|^background|^outline|^fill|^stroke|^text-decoration/;
   /** End events may start new animations for ever. */
@@ -79,10 +80,10 @@ function stillAnimations(clock) {
   }
 
   const length = (/** @type {Animation} */ animation) => Number(animation.effect?.getComputedTiming().endTime ?? 0);
-  const isAwaited = (/** @type {Animation} */ animation) =>
-    length(animation) <= SHORT_MS && !(animation instanceof CSSTransition && PAINT.test(animation.transitionProperty));
+    const isAwaited = (/** @type {Animation} */ animation, /** @type {Pace} */ pace) =>
+    pace === 'leisurely' ? length(animation) <= LEISURELY_MS : length(animation) <= SHORT_MS && !(animation instanceof CSSTransition && PAINT.test(animation.transitionProperty));
 
-  /**
+/**
    * The progress at which it is shown: its end, or its start if it has none. One that shows something for a while and
    * takes it away is shown at that.
    * @param {Animation} animation
@@ -109,9 +110,9 @@ function stillAnimations(clock) {
   }
 
   return {
-    isMoving(/** @type {boolean} */ isHurried) {
-      const short = rounds < MAX_ROUNDS ? running().filter(isAwaited) : [];
-      if (isHurried) for (const animation of short) animation.finish();
+    isMoving(/** @type {Pace} */ pace) {
+      const short = rounds < MAX_ROUNDS ? running().filter((it) => isAwaited(it, pace)) : [];
+      if (pace === 'hurried') for (const animation of short) animation.finish();
       rounds += short.filter((animation) => !counted.has(animation)).length ? 1 : 0;
       for (const animation of short) counted.add(animation);
       return short.length > 0;

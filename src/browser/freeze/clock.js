@@ -10,6 +10,8 @@ function freezeClock(isFrozen) {
   /** A loop that waits on the clock must end. */
   const READS_PER_MS = 1000;
   const MAX_LAG_MS = 1000;
+  /** How long a busy machine may take to start a document or a worker. */
+  const MAX_START_MS = 5000;
   /** So that a swipe has a speed, and two keys have an order. */
   const INPUT_MS = 10;
   const DAY_MS = 86_400_000;
@@ -37,7 +39,7 @@ function freezeClock(isFrozen) {
     rounded: (/** @type {number} */ duration) => Math.ceil(duration / 100) * 100,
     start(/** @type {number} */ time, /** @type {number} */ since) {
       const late = realDateNow() - since;
-      now = time + (late < 2 * MAX_LAG_MS ? 0 : Math.floor(late / 1000) * 1000);
+      now = time + (late < MAX_START_MS ? 0 : Math.floor(late / 1000) * 1000);
       // A page may take 0 to mean "not yet".
       origin = now - 1;
       leadWhenSet = leadWhenRead = now - realNow();

@@ -39,10 +39,10 @@ function installFreeze(settings) {
     },
     /**
      * What the page still waits for, and in how many milliseconds that may come.
-     * @param {boolean} isHurried whether a client is waiting
+     * @param {Pace} pace
      */
-    pending(isHurried) {
-      if (animations?.isMoving(isHurried)) return { what: 'animations' };
+    pending(pace) {
+      if (animations?.isMoving(pace)) return { what: 'animations' };
       const dueIn = timers.dueIn();
       return dueIn === undefined ? undefined : { what: 'timers', dueIn };
     },

@@ -10,11 +10,11 @@ use tokio::time::{sleep, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::read::{self, Captured};
-use super::settle::{Patience, settle};
+use super::settle::{Pace, Patience, settle};
 use crate::clock;
 use crate::locked::Locked;
 use crate::record::page::Page;
-use crate::record::recording::Recording;
+use crate::redact::Redactor;
 
 const MAX_SETTLING: Duration = Duration::from_secs(5);
 /// A navigation that begins in mid-capture spoils it.
@@ -40,18 +40,18 @@ struct Progress {
 
 impl PendingCapture {
     /// Captures the page at once, or else when it has settled, and no sooner than `delay` unless hurried.
-    pub(crate) fn start(page: &Arc<Page>, delay: Option<Duration>, recording: Arc<Recording>) -> Self {
+    pub(crate) fn start(page: &Arc<Page>, delay: Option<Duration>, redactor: Arc<Redactor>) -> Self {
         let progress = watch::Sender::new(Progress::default());
         let patience = watch::Sender::new(Patience {
             until: clock::now() + MAX_SETTLING + delay.unwrap_or_default(),
-            is_hurried: false,
+            pace: Pace::Usual,
         });
         let (page, report, deadline) = (page.clone(), progress.clone(), patience.subscribe());
         let task = tokio::spawn(async move {
             let mut crashes = page.has_crashed.subscribe();
             let result = tokio::select! {
                 biased;
-                result = take(&page, delay, deadline, &report, recording) => result,
+                result = take(&page, delay, deadline, &report, redactor) => result,
                 () = async { drop(crashes.wait_for(|has_crashed| *has_crashed).await) } => Err("the tab crashed".into()),
             };
             report.send_modify(|progress| {
@@ -62,9 +62,19 @@ impl PendingCapture {
         Self { progress, patience, _task: Arc::new(AbortOnDropHandle::new(task)) }
     }
 
+    /// For a mark, which is in no hurry and would have the page at rest.
+    pub(crate) fn at_leisure(self) -> Self {
+        self.patience.send_if_modified(|patience| {
+            patience.pace = Pace::Leisurely;
+            false
+        });
+        self
+    }
+
     /// Leaves the page at most this much longer to settle.
     pub(crate) fn hurry(&self, within: Duration) {
-        self.patience.send_modify(|it| *it = Patience { until: it.until.min(clock::now() + within), is_hurried: true });
+        self.patience
+            .send_modify(|it| *it = Patience { until: it.until.min(clock::now() + within), pace: Pace::Hurried });
     }
 
     /// Resolves when the page may change again without showing in the capture. Gives its version just before.
@@ -105,7 +115,7 @@ async fn take(
     delay: Option<Duration>,
     mut patience: watch::Receiver<Patience>,
     report: &watch::Sender<Progress>,
-    recording: Arc<Recording>,
+    redactor: Arc<Redactor>,
 ) -> CaptureResult {
     if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
         let mut hurried = patience.clone();
@@ -135,8 +145,7 @@ async fn take(
             progress.taken = Some(version);
             progress.unsettled = progress.unsettled.take().or(awaited);
         });
-        raw.reading.compared_with.into_iter().for_each(|date| recording.network.date_check().page_compared(date));
-        let decoded = tokio::task::spawn_blocking(move || raw.decode(&recording.writer.redactor)).await;
+        let decoded = tokio::task::spawn_blocking(move || raw.decode(&redactor)).await;
         return decoded.map_err(|error| error.to_string())?.map(Arc::new);
     }
 }

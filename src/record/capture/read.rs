@@ -38,8 +38,7 @@ pub(crate) struct Captured {
     pub(crate) viewport: Option<Viewport>,
     /// When the page came to be so, in ms since the epoch.
     pub(crate) since: u64,
-    /// Where its own clock stood.
-    pub(crate) clock: Option<i64>,
+    pub(crate) reading: Reading,
     /// A part that is missing from `dom`.
     pub(crate) gap: Option<String>,
 }
@@ -52,7 +51,7 @@ pub(super) struct Raw {
     survey: Survey,
     url: String,
     taken_at: u64,
-    pub(super) reading: Reading,
+    reading: Reading,
 }
 
 pub(super) struct Failure {
@@ -166,7 +165,7 @@ impl Raw {
             url: self.url,
             viewport: self.survey.viewport,
             since: self.taken_at.saturating_sub(self.survey.still_ms),
-            clock: self.reading.clock,
+            reading: self.reading,
             gap,
         })
     }

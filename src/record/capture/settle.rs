@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tracing::debug;
@@ -21,8 +22,16 @@ const FRAME_WAIT: Duration = Duration::from_millis(150);
 #[derive(Clone, Copy)]
 pub(super) struct Patience {
     pub(super) until: Instant,
-    /// Whether a client is waiting.
-    pub(super) is_hurried: bool,
+    pub(super) pace: Pace,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Pace {
+    Leisurely,
+    Usual,
+    /// A client is waiting.
+    Hurried,
 }
 
 /// What a frame or a worker waits for.
@@ -76,7 +85,7 @@ async fn first_pending(page: &Page, patience: &watch::Receiver<Patience>) -> Opt
         let _ = timeout(FRAME_WAIT, page.evaluate(main, "webwitnessObserver.nextFrame()")).await;
     }
     let is_frozen = page.is_frozen;
-    let frozen = format!("{}?.pending({})", freeze::HANDLE, patience.borrow().is_hurried);
+    let frozen = format!("{}?.pending({})", freeze::HANDLE, json!(patience.borrow().pace));
     let contexts = page.contexts(|context| context.is_observer || is_frozen);
     let asked = contexts.iter().map(|context| {
         page.evaluate(context, if context.is_observer { "webwitnessObserver.pending()" } else { &frozen })

@@ -367,7 +367,7 @@ impl Machine {
         match (&hold.command, timeline.last) {
             (Command::Note(_), _) => {
                 hold.deadline = None;
-                Some(Wait::Page(timeline.capture(Moment::Settled(Duration::ZERO))))
+                Some(Wait::Page(timeline.capture(Moment::AtRest)))
             }
             (_, Some(last)) if timeline.is_fresh(last) || timeline.taken(last).is_none_or(|(at, _)| at >= since) => {
                 self.conclude(hold, last)

@@ -95,6 +95,8 @@ pub(crate) enum Moment {
     Now,
     /// The page once it has settled, and no sooner than this unless it is hurried.
     Settled(Duration),
+    /// The page once it has settled, longer animations and all.
+    AtRest,
     /// The opener, as it was before it opened this tab.
     BeforeOpening,
     /// What is left in view when this tab has closed: its opener, if it has one.

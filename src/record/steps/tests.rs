@@ -468,7 +468,7 @@ impl Tab {
                 self.live.insert(capture);
                 let moment = match moment {
                     Moment::Now => "now",
-                    Moment::Settled(Duration::ZERO) => "when settled",
+                    Moment::Settled(Duration::ZERO) | Moment::AtRest => "when settled",
                     Moment::Settled(delay) => &format!("when settled, after {} ms", delay.as_millis()),
                     Moment::BeforeOpening => "of the opener, before",
                     Moment::AfterClosing => "of the opener, after",
