@@ -4,6 +4,7 @@
 //! A [`Recorder`] has a session of its own on every target. The relay tells it of each command, and
 //! lets it hold an action until the page before that action is captured.
 
+mod background;
 mod bands;
 mod capture;
 mod client_pauses;

@@ -51,6 +51,7 @@ function observe(binding, masks) {
   /** @type {Set<Document | ShadowRoot>} */
   let roots = new Set([document]);
   let isClean = false;
+  let hasChangedSinceLook = false;
   let isScrollReported = false;
   let scrolledTo = '';
   let [changedAt, surveyedAt] = [0, 0];
@@ -60,7 +61,7 @@ function observe(binding, masks) {
   function changed() {
     changedAt = performance.now();
     if (isClean) report({ event: 'changed' });
-    isClean = false;
+    [isClean, hasChangedSinceLook] = [false, true];
   }
 
   const appearanceOf = appearance();
@@ -244,14 +245,19 @@ function observe(binding, masks) {
   }
 
   world.webwitnessObserver = {
-    /** Lets the page draw, and then finish the tasks that it has queued. */
+    /** Lets the page draw, and then finish the tasks that it has queued. Says whether it drew. */
     nextFrame: () =>
       new Promise((resolve) => {
         if (document.hidden) setTimeout(resolve);
-        else requestAnimationFrame(() => setTimeout(resolve));
+        else requestAnimationFrame(() => setTimeout(resolve, 0, true));
       }),
-    pending() {
+    /** @param {Look} look */
+    pending(look) {
       if (document.readyState === 'loading') return { what: 'the document' };
+      if (look === 'confirming' && hasChangedSinceLook) return { what: "the page's own script" };
+      hasChangedSinceLook = false;
+      // Laying the page out starts on its fonts, and has the next frame find what is now under the pointer.
+      document.documentElement?.getBoundingClientRect();
       if (isAwaitingPaint || [...document.querySelectorAll('iframe[srcdoc]')].some(isLoading)) return { what: 'a frame' };
       if (document.fonts.status === 'loading') return { what: 'fonts' };
       return [...document.images].some((image) => !image.complete && isAwaited(image)) ? { what: 'images' } : undefined;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::sync::watch;
+use tokio::time::timeout;
 use url::Url;
 
 use super::traffic::Traffic;
@@ -21,6 +22,8 @@ use crate::run::Rect;
 
 /// A frame that is stuck must not cost us the rest of the page.
 pub(super) const FRAME_DEADLINE: Duration = Duration::from_secs(2);
+/// A page that is not drawn has no next frame.
+const FRAME_WAIT: Duration = Duration::from_millis(150);
 const EVERYWHERE: Rect = Rect { x: 0.0, y: 0.0, width: 1e9, height: 1e9 };
 
 pub(super) struct Page {
@@ -42,6 +45,8 @@ pub(super) struct Page {
     pub(super) version: AtomicU64,
     /// Held for a screenshot, ours or the client's.
     pub(super) screenshot_lock: Arc<tokio::sync::Mutex<()>>,
+    /// Whether a capture that counts as taken still awaits its picture, which a navigation would lose.
+    pub(super) is_encoding: watch::Sender<bool>,
     /// Why it can no longer be captured.
     pub(super) end: OnceLock<String>,
     pub(super) has_crashed: watch::Sender<bool>,
@@ -79,6 +84,7 @@ impl Page {
             dialog: Mutex::default(),
             version: AtomicU64::new(0),
             screenshot_lock: Arc::default(),
+            is_encoding: watch::Sender::new(false),
             end: OnceLock::new(),
             has_crashed: watch::Sender::new(false),
             id,
@@ -135,6 +141,15 @@ impl Page {
         let observers = self.contexts(|context| context.is_observer);
         let answers = join_all(observers.iter().map(|context| self.evaluate(context, expression))).await;
         answers.into_iter().flatten().collect()
+    }
+
+    /// Lets the page draw, and returns whether it did.
+    pub(super) async fn next_frame(&self) -> bool {
+        let Some(main) = self.contexts(|context| context.is_observer && context.frame == self.id).pop() else {
+            return false;
+        };
+        let drawn = timeout(FRAME_WAIT, self.evaluate(&main, "webwitnessObserver.nextFrame()")).await;
+        matches!(drawn, Ok(Ok(Value::Bool(true))))
     }
 
     /// The `iframe` element that holds `frame`: its parent's session, and its node there.

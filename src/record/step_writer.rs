@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tracing::debug;
 
+use super::background::in_background;
 use super::capture::{CaptureResult, PendingCapture};
 use super::page::Page;
 use super::recording::Recording;
@@ -81,7 +82,7 @@ impl StepWriter {
             let element_box = async { timeout(MEASURING_TIMEOUT, element_box?).await.ok()?.ok()? }.await;
             let (answer, unsettled) = (intent.answer.clone(), after.unsettled());
             let known = Step { step: number, url: page.address(), answer, unsettled, element_box, ..Step::default() };
-            spawn_blocking(move || write(&recording, &intent, results, known)).await.ok().flatten()
+            in_background(move || write(&recording, &intent, results, known)).await.flatten()
         });
         self.last_written = Some(writing.map(|written| written.ok().flatten()).boxed().shared());
     }

@@ -13,5 +13,5 @@ mod timeline;
 
 pub(crate) use gesture::Gesture;
 pub(super) use intent::{DomEvent, Intent, names_secret_field};
-pub(super) use machine::Machine;
+pub(super) use machine::{INPUT_SETTLING, Machine};
 pub(super) use messages::{CaptureId, Command, CommandId, Input, Moment, Output};

@@ -2,17 +2,18 @@
 /* exported stillAnimations */
 
 /**
- * Animations take their time, since a page may be counting on it. For a screenshot each is posed by an easing that
- * stands still, which leaves its time, its rate and its events as they are.
+ * A brief animation that only decorates a change is finished, with its end events. Any other may be timing something,
+ * and takes its time. For a screenshot it is posed by an easing that stands still, which leaves its time, its rate
+ * and its events as they are.
  * @param {FrozenClock} clock
  */
 function stillAnimations(clock) {
-  /** A longer one may be timing something, as a toast's does. */
-  const SHORT_MS = 600;
-  const LEISURELY_MS = 1000;
-  /** A page seldom waits for the transition of one of these. */
-  const PAINT = /color|shadow|^background|^outline|^fill|^stroke|^text-decoration/;
-  /** End events may start new animations for ever. */
+  const BRIEF_MS = 500;
+  /** A longer delay is there to time something, as one that keeps a menu open is. */
+  const MAX_BRIEF_DELAY_MS = 100;
+  /** The longest that a capture waits for, and that a mark does. */
+  const [SHORT_MS, LEISURELY_MS] = [600, 1000];
+/** End events may start new animations for ever. */
   const MAX_ROUNDS = 8;
 
   /** @type {Set<WeakRef<ShadowRoot>>} */
@@ -26,8 +27,6 @@ function stillAnimations(clock) {
   let caret;
   /** @type {Map<AnimationEffect, { easing?: string, pose: string }>} */
   const posed = new Map();
-  /** @type {WeakSet<Animation>} */
-  const counted = new WeakSet();
   let rounds = 0;
 
   // Libraries start an animation "now" by the page's clock, which its timeline does not share.
@@ -80,8 +79,8 @@ function stillAnimations(clock) {
   }
 
   const length = (/** @type {Animation} */ animation) => Number(animation.effect?.getComputedTiming().endTime ?? 0);
-    const isAwaited = (/** @type {Animation} */ animation, /** @type {Pace} */ pace) =>
-    pace === 'leisurely' ? length(animation) <= LEISURELY_MS : length(animation) <= SHORT_MS && !(animation instanceof CSSTransition && PAINT.test(animation.transitionProperty));
+      const isBrief = (/** @type {Animation} */ animation) =>
+    length(animation) <= BRIEF_MS * Math.abs(animation.playbackRate) && (animation.effect?.getTiming().delay ?? 0) <= MAX_BRIEF_DELAY_MS;
 
 /**
    * The progress at which it is shown: its end, or its start if it has none. One that shows something for a while and
@@ -110,14 +109,22 @@ function stillAnimations(clock) {
   }
 
   return {
-    isMoving(/** @type {Pace} */ pace) {
-      const short = rounds < MAX_ROUNDS ? running().filter((it) => isAwaited(it, pace)) : [];
-      if (pace === 'hurried') for (const animation of short) animation.finish();
-      rounds += short.filter((animation) => !counted.has(animation)).length ? 1 : 0;
-      for (const animation of short) counted.add(animation);
-      return short.length > 0;
+        /**
+     * In how long an animation that is worth waiting for ends.
+     * @param {Look} look
+     * @param {boolean} isLeisurely
+     */
+    dueIn(look, isLeisurely) {
+      const all = running();
+      const brief = rounds < MAX_ROUNDS ? all.filter(isBrief) : [];
+      for (const animation of brief) animation.finish();
+      rounds += brief.length ? 1 : 0;
+      if (look === 'full' && brief.length) return 0;
+      if (look === 'confirming' && all.some(({ effect }) => effect && !posed.has(effect))) return 0;
+      const awaited = all.filter((it) => !isBrief(it) && length(it) <= (isLeisurely ? LEISURELY_MS : SHORT_MS));
+      return awaited.reduce((first, it) => Math.min(first, length(it) - Number(it.currentTime)), Infinity);
     },
-    pose() {
+pose() {
       resume();
       rounds = 0;
       if (!caret || !document.adoptedStyleSheets.includes(caret)) {

@@ -39,14 +39,15 @@ function installFreeze(settings) {
     },
     /**
      * What the page still waits for, and in how many milliseconds that may come.
-     * @param {Pace} pace
+          * @param {Look} look
+     * @param {boolean} isLeisurely
      */
-    pending(pace) {
-      if (animations?.isMoving(pace)) return { what: 'animations' };
-      const dueIn = timers.dueIn();
-      return dueIn === undefined ? undefined : { what: 'timers', dueIn };
+    pending(look, isLeisurely) {
+      const [animation, timer] = [animations?.dueIn(look, isLeisurely) ?? Infinity, timers.dueIn() ?? Infinity];
+      const dueIn = Math.min(animation, timer);
+      return dueIn === Infinity ? undefined : { what: dueIn === timer ? 'timers' : 'animations', dueIn };
     },
-    pose() {
+pose() {
       animations?.pose();
       return { clock: clock.reading(), comparedWith: clock.comparedWith };
     },

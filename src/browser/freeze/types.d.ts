@@ -38,7 +38,7 @@ declare function freezeTimers(
   stepped: boolean,
 ): { step(): void; dueIn(): number | undefined };
 declare function seedRandom(seed: string, seedCrypto: boolean): { reseed(place: string): void };
-declare function stillAnimations(clock: FrozenClock): { isMoving(pace: Pace): boolean; pose(): void; resume(): void };
+declare function stillAnimations(clock: FrozenClock): { dueIn(look: Look, isLeisurely: boolean): number; pose(): void; resume(): void };
 declare function replaceFunction(owner: any, name: string, replacement: (original: any, self: any, args: any[]) => any): void;
 
 interface ScriptRequests {
@@ -60,5 +60,5 @@ interface FreezeStart {
   document: string;
 }
 
-/** Hurried when a client is waiting, and leisurely for a mark. */
-type Pace = 'leisurely' | 'usual' | 'hurried';
+/** `Look` in record/capture/settle.rs. */
+type Look = 'early' | 'confirming' | 'full';

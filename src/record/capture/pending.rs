@@ -6,19 +6,19 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::{sleep, sleep_until};
+use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::read::{self, Captured};
-use super::settle::{Pace, Patience, settle};
+use super::read::{self, Captured, Failure};
+use super::settle::{Look, Pace, Patience, Settling};
 use crate::clock;
 use crate::locked::Locked;
 use crate::record::page::Page;
 use crate::redact::Redactor;
 
 const MAX_SETTLING: Duration = Duration::from_secs(5);
-/// A navigation that begins in mid-capture spoils it.
-const ATTEMPTS: usize = 3;
+/// The first is on an early look, and a navigation that begins in mid-capture spoils any.
+const ATTEMPTS: usize = 4;
 
 /// A capture, or why there is none.
 pub(crate) type CaptureResult = Result<Arc<Captured>, String>;
@@ -72,9 +72,11 @@ impl PendingCapture {
     }
 
     /// Leaves the page at most this much longer to settle.
-    pub(crate) fn hurry(&self, within: Duration) {
-        self.patience
-            .send_modify(|it| *it = Patience { until: it.until.min(clock::now() + within), pace: Pace::Hurried });
+    pub(crate) fn hurry(&self, within: Duration, is_for_input: bool) {
+        self.patience.send_modify(|it| {
+            it.until = it.until.min(clock::now() + within);
+            it.pace = if is_for_input { Pace::Hurried } else { it.pace };
+        });
     }
 
     /// Resolves when the page may change again without showing in the capture. Gives its version just before.
@@ -113,7 +115,7 @@ impl PendingCapture {
 async fn take(
     page: &Arc<Page>,
     delay: Option<Duration>,
-    mut patience: watch::Receiver<Patience>,
+    patience: watch::Receiver<Patience>,
     report: &watch::Sender<Progress>,
     redactor: Arc<Redactor>,
 ) -> CaptureResult {
@@ -122,11 +124,10 @@ async fn take(
         tokio::select! { () = sleep(delay) => {}, _ = hurried.changed() => {} }
     }
     let mut attempt = 1;
+    let mut settling = Settling::new(page, patience);
     loop {
-        let mut awaited = None;
-        if delay.is_some() || attempt > 1 {
-            tokio::select! { () = settle(page, patience.clone(), &mut awaited) => {}, () = passing(&mut patience) => {} }
-        }
+        let look = if attempt > 1 { Some(Look::Full) } else { delay.map(|_| Look::Early) };
+        let has_settled = if let Some(look) = look { settling.wait(look).await } else { false };
         if let Some(why) = page.end.get() {
             return Err(why.clone());
         }
@@ -134,26 +135,28 @@ async fn take(
             return Err(format!("the dialog {dialog} was open"));
         }
         let version = page.version.load(Ordering::Relaxed);
-        let raw = match read::take(page).await {
-            Err(failure) if failure.may_pass && attempt < ATTEMPTS => {
+        let note_taken = |awaited: &Option<String>| {
+            report.send_modify(|progress| {
+                progress.taken.get_or_insert(version);
+                progress.unsettled = progress.unsettled.take().or(awaited.clone());
+            });
+        };
+        let reading = async {
+            let begun = read::begin(page).await?;
+            if has_settled && look == Some(Look::Early) && !settling.confirm().await {
+                return Err(Failure { why: "the page kept changing".into(), may_pass: true });
+            }
+            begun.finish(|| note_taken(&settling.awaited)).await
+        };
+        let raw = match reading.await {
+            Err(failure) if failure.may_pass && attempt < ATTEMPTS && report.borrow().taken.is_none() => {
                 attempt += 1;
                 continue;
             }
             other => other.map_err(|failure| failure.why)?,
         };
-        report.send_modify(|progress| {
-            progress.taken = Some(version);
-            progress.unsettled = progress.unsettled.take().or(awaited);
-        });
+        note_taken(&settling.awaited);
         let decoded = tokio::task::spawn_blocking(move || raw.decode(&redactor)).await;
         return decoded.map_err(|error| error.to_string())?.map(Arc::new);
-    }
-}
-
-/// Resolves at a deadline that may be moved up.
-async fn passing(deadline: &mut watch::Receiver<Patience>) {
-    loop {
-        let at = deadline.borrow_and_update().until;
-        tokio::select! { () = sleep_until(at.into()) => return, Ok(()) = deadline.changed() => {} }
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::sync::MutexGuard;
 
 use super::boxes::{self, Drawing};
 use super::snapshot::Snapshot;
@@ -86,9 +87,23 @@ struct Survey {
 /// Lets the animations go on, however the capture ends.
 struct Posed<'a>(&'a Page, Vec<ExecutionContext>);
 
-pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
-    let _screenshot_lock = tokio::time::timeout(DEADLINE, page.screenshot_lock.lock()).await;
-    let document = page.contexts(|context| context.frame == page.id).first().map(|context| context.id);
+/// Lets the page be navigated, however the capture ends.
+struct Encoding<'a>(&'a Page);
+
+/// A capture whose screenshot is under way.
+pub(super) struct Begun<'a> {
+    posed: Posed<'a>,
+    document: Option<String>,
+    reading: Reading,
+    screenshot: BoxFuture<'static, Result<String, CallError>>,
+    has_drawn: bool,
+    _screenshot_lock: Option<MutexGuard<'a, ()>>,
+}
+
+/// Poses the page, asks for its screenshot, and lets it draw the frame that this will show.
+pub(super) async fn begin(page: &Page) -> Result<Begun<'_>, Failure> {
+    let _screenshot_lock = tokio::time::timeout(DEADLINE, page.screenshot_lock.lock()).await.ok();
+    let document = document_of(page);
     let posed = Posed::new(page);
     // A screenshot does not queue behind scripts, so it would overtake the pose.
     let Ok(readings) = tokio::time::timeout(DEADLINE, posed.tell("pose")).await else {
@@ -96,35 +111,54 @@ pub(super) async fn take(page: &Page) -> Result<Raw, Failure> {
     };
     let main = posed.1.iter().zip(readings).find(|(context, _)| context.frame == page.id);
     let reading = main.and_then(|(_, reading)| Reading::deserialize(reading.ok()?).ok()).unwrap_or_default();
-    let observers = page.contexts(|context| context.is_observer).into_iter();
-    let surveys =
-        observers.map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame)).collect();
-    let session = page.session.within(DEADLINE);
     // With `clip` or `captureBeyondViewport` this would reset the client's emulation.
     let screenshot = CaptureScreenshotParams { optimize_for_speed: Some(true), ..Default::default() };
-    let screenshot = session.call_raw(screenshot.into());
-    let snapshot = snapshot(&session);
-    let remote = join_all(page.remote_frames().into_iter().map(|(frame, session)| remote(page, frame, session)));
-    let (screenshot, snapshot, remote, survey) = tokio::join!(screenshot, snapshot, remote, survey(page, surveys));
+    let screenshot = page.session.within(DEADLINE).call_raw(screenshot.into());
+    Ok(Begun { posed, document, reading, screenshot, has_drawn: page.next_frame().await, _screenshot_lock })
+}
 
-    let is_replaced = page.contexts(|context| context.frame == page.id).first().map(|context| context.id) != document;
-    let failure = |error: CallError| Failure {
-        may_pass: is_replaced || matches!(error, CallError::Refused(_)),
-        why: error.to_string(),
-    };
-    if is_replaced && document.is_some() {
-        return Err(failure(CallError::Refused("the page kept navigating".into())));
+impl Begun<'_> {
+    /// `on_fixed` may be called while the browser is still encoding the picture, once nothing that the page does can
+    /// show in the capture. A navigation would still lose it.
+    pub(super) async fn finish(self, on_fixed: impl FnOnce()) -> Result<Raw, Failure> {
+        let (page, document, reading) = (self.posed.0, self.document, self.reading);
+        let observers = page.contexts(|context| context.is_observer).into_iter();
+        let surveys =
+            observers.map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame)).collect();
+        let snapshot = snapshot(&page.session.within(DEADLINE));
+        let remote = join_all(page.remote_frames().into_iter().map(|(frame, session)| remote(page, frame, session)));
+        let (snapshot, remote, survey) = tokio::join!(snapshot, remote, survey(page, surveys));
+        // Other processes draw in their own time, and a mask leaves no room for doubt.
+        let is_plain =
+            remote.is_empty() && survey.as_ref().is_ok_and(|survey| survey.masks.is_empty()) && !page.has_masks;
+        let encoding = Encoding(page);
+        if self.has_drawn && is_plain && snapshot.is_ok() && document_of(page) == document {
+            page.is_encoding.send_replace(true);
+            drop(self.posed);
+            on_fixed();
+        }
+        let screenshot = self.screenshot.await;
+        drop(encoding);
+
+        let is_replaced = document_of(page) != document;
+        let failure = |error: CallError| Failure {
+            may_pass: is_replaced || matches!(error, CallError::Refused(_)),
+            why: error.to_string(),
+        };
+        if is_replaced && document.is_some() {
+            return Err(failure(CallError::Refused("the page kept navigating".into())));
+        }
+        let (screenshot, snapshot) = (screenshot.map_err(failure)?, snapshot.map_err(failure)?);
+        Ok(Raw {
+            screenshot,
+            snapshot,
+            remote,
+            survey: survey.map_err(failure)?,
+            url: page.address(),
+            taken_at: now_ms(),
+            reading,
+        })
     }
-    let (screenshot, snapshot) = (screenshot.map_err(failure)?, snapshot.map_err(failure)?);
-    Ok(Raw {
-        screenshot,
-        snapshot,
-        remote,
-        survey: survey.map_err(failure)?,
-        url: page.address(),
-        taken_at: now_ms(),
-        reading,
-    })
 }
 
 impl Raw {
@@ -194,6 +228,17 @@ impl Drop for Posed<'_> {
     fn drop(&mut self) {
         drop(self.tell("resume"));
     }
+}
+
+impl Drop for Encoding<'_> {
+    fn drop(&mut self) {
+        self.0.is_encoding.send_replace(false);
+    }
+}
+
+/// Differs after a navigation.
+fn document_of(page: &Page) -> Option<String> {
+    page.contexts(|context| context.frame == page.id).into_iter().next().map(|context| context.unique_id)
 }
 
 fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>> + use<> {

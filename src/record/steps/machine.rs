@@ -18,8 +18,10 @@ struct Timeouts {
     total: Duration,
 }
 
+/// The most that a page is given to settle before input.
+pub(crate) const INPUT_SETTLING: Duration = Duration::from_millis(400);
 /// Clients time their input out, and may then report as failed what lands later.
-const BEFORE_INPUT: Timeouts = Timeouts { settling: Duration::from_millis(400), total: Duration::from_millis(900) };
+const BEFORE_INPUT: Timeouts = Timeouts { settling: INPUT_SETTLING, total: Duration::from_millis(900) };
 /// The page may be timing the gap between two clicks on one thing.
 const BEFORE_ANOTHER_CLICK: Duration = Duration::from_millis(100);
 /// What is not captured now never can be, and clients allow these commands far longer.
