@@ -30,6 +30,7 @@ mod udp;
 pub(crate) use command::{Closing, CommandKind};
 pub(crate) use date_check::DateCheck;
 pub(crate) use origins::{Origins, Peer, STAND_IN_ERROR};
+pub(crate) use page::OWN_SCRIPT;
 pub(crate) use recorder::Recorder;
 pub(crate) use recording::Recording;
 pub(crate) use tab::InFlight;

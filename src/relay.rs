@@ -6,7 +6,7 @@ mod endpoint;
 mod filter;
 mod ports;
 mod router;
-mod unproxied;
+mod unwatched;
 
 pub(crate) use endpoint::{Access, Endpoint};
 pub(crate) use ports::Ports;

@@ -4,10 +4,10 @@ import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import { join } from 'node:path';
 import test from 'node:test';
-import { certificate, origin } from './support/origin.js';
+import { certificate, origin, serve } from './support/origin.js';
 import { listen, withSettings } from './support/proxy.js';
 import { bare } from './support/reviewer.js';
-import { playwright, record, scratch, sleep } from './support/webwitness.js';
+import { ROOT, playwright, record, scratch, sleep } from './support/webwitness.js';
 
 const tls = certificate();
 
@@ -191,4 +191,40 @@ test("the browser's own commands print the DOM, a picture and a PDF, behind the 
     [`navigate to ${app.url}`],
   );
   assert.ok(!app.saw('POST', '/order'));
+});
+
+test("a client's coverage holds the page's scripts alone", async (t) => {
+  const app = await origin(t, { '/': '<script>onclick = () => 1</script>' });
+  const { result } = await asBare(
+    async ({ page, url }) => {
+      await page.coverage.startJSCoverage({ resetOnNavigation: false });
+      await page.goto(url);
+      await page.mouse.click(5, 5);
+      return (await page.coverage.stopJSCoverage()).map(({ url }) => url);
+    },
+    { url: app.url },
+  );
+  assert.deepEqual(result, [`${app.url}/`]);
+});
+
+test('with Puppeteer, a service worker ends and a missing file is set', async (t) => {
+  const app = await origin(t, {
+        '/': '<input type="file">',
+'/worker.js': serve('text/javascript', ''),
+  });
+  const script = `const browser = await require('puppeteer').launch();
+    const page = await browser.newPage();
+    await page.goto('${app.url}/');
+    for (const end of [() => page.evaluate(() => registration.unregister()), async (target) => (await target.worker()).close()]) {
+      const started = browser.waitForTarget((target) => target.type() === 'service_worker');
+      await page.evaluate(async () => void (window.registration = await navigator.serviceWorker.register('/worker.js')));
+      const target = await started;
+      await page.waitForFunction(() => registration.active?.state === 'activated');
+      await Promise.all([new Promise((resolve) => browser.on('targetdestroyed', (it) => it === target && resolve())), end(target)]);
+    }
+    await (await page.$('input')).uploadFile('missing.txt');
+    console.log(await page.$eval('input', ({ files }) => files[0].name));
+    await browser.close();`;
+  const run = await record([], [process.execPath, '-e', `(async () => { ${script} })()`], { env: { NODE_PATH: join(ROOT, 'node_modules') } });
+  assert.deepEqual([run.status, run.stdout], [0, 'missing.txt\n'], run.stderr);
 });

@@ -9,7 +9,8 @@ mod json;
 mod types;
 
 pub(crate) use chromiumoxide_cdp::cdp::browser_protocol::{
-    accessibility, browser, css, dom, dom_snapshot, emulation, fetch, input, log, network, page, storage, target,
+    accessibility, browser, css, dom, dom_snapshot, emulation, fetch, input, log, network, page, service_worker,
+    storage, target,
 };
 pub(crate) use chromiumoxide_cdp::cdp::js_protocol::runtime;
 

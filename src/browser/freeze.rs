@@ -9,7 +9,6 @@ use crate::run::Freeze;
 
 /// The expression for the installed freeze, or `undefined`.
 pub(crate) const HANDLE: &str = "globalThis[Symbol.for('webwitness')]";
-const SOURCE_NAME: &str = "\n//# sourceURL=webwitness-freeze";
 
 /// Each file declares one function, and the last one calls the others.
 static INSTALL: LazyLock<String> = LazyLock::new(|| {
@@ -58,13 +57,13 @@ pub(crate) struct Reading {
 
 /// Runs before a page's own code. A later [`start`] overrides `first`.
 pub(crate) fn in_document(freeze: &Freeze, first: Start) -> String {
-    format!("({})();{}{SOURCE_NAME}", installer(freeze), start(first))
+    format!("({})();{}", installer(freeze), start(first))
 }
 
 /// Runs before a worker's own code, and does nothing a second time.
 pub(crate) fn in_worker(freeze: &Freeze, start: Start) -> String {
     let (worker, installer) = (include_str!("freeze/worker.js"), installer(freeze));
-    format!("(() => {{{worker}\nfreezeOnFirstUse({installer}, {});}})(){SOURCE_NAME}", json!(start))
+    format!("(() => {{{worker}\nfreezeOnFirstUse({installer}, {});}})()", json!(start))
 }
 
 pub(crate) fn start(start: Start) -> String {

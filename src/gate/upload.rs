@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::Display;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -47,6 +48,12 @@ impl<'a> UploadLimits<'a> {
         for _ in 0..max_entries {
             let Some(path) = waiting.pop_front() else { return self.check_sizes(files) };
             let unreadable = |error| blocked(format!("{} cannot be read ({error})", path.display()));
+            if path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+                && self.hold_place_of(&path)
+            {
+                files.push((name_of(&path), 0));
+                continue;
+            }
             let real = path.canonicalize().map_err(unreadable)?;
             if !self.hold(&real) {
                 return Err(outside(real.display()));
@@ -56,7 +63,7 @@ impl<'a> UploadLimits<'a> {
                 let entries = real.read_dir().map_err(unreadable)?.flatten();
                 waiting.extend(entries.take(max_entries).map(|entry| entry.path()));
             } else if metadata.is_file() {
-                files.push((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), metadata.len()));
+                files.push((name_of(&path), metadata.len()));
             } else {
                 return Err(blocked(format!("{} is not a plain file", path.display())));
             }
@@ -97,6 +104,11 @@ impl<'a> UploadLimits<'a> {
         blocked(reason).advising(format!("raise max_upload_files in {FILE_NAME}")).into()
     }
 
+    /// The browser takes a file that is not there, and the page then fails to read it.
+    fn hold_place_of(&self, path: &Path) -> bool {
+        path.parent().and_then(|folder| folder.canonicalize().ok()).is_some_and(|folder| self.hold(&folder))
+    }
+
     fn hold(&self, real: &Path) -> bool {
         self.folders.iter().any(|folder| real.starts_with(folder))
     }
@@ -126,6 +138,10 @@ impl InlineFile {
         };
         path.ends_with(&self.name) && modified_ms().zip(self.modified_ms).is_some_and(|(a, b)| (a - b).abs() < 1.0)
     }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn outside(file: impl Display) -> Box<Decision> {

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
 
 use super::origins::STAND_IN_ERROR;
-use super::page::{ExecutionContext, Frame, is_sensitive};
+use super::page::{ExecutionContext, Frame, is_sensitive, own_script};
 use super::recorder::Recorder;
 use super::steps::{DomEvent, Input};
 use super::tab::Tab;
@@ -15,7 +15,7 @@ use super::targets::{Kind, Target, WORLD};
 use super::{console, udp};
 use crate::browser::cdp::network::{GetResponseBodyParams, GetResponseBodyReturns};
 use crate::browser::cdp::runtime::{EvaluateParams, RunIfWaitingForDebuggerParams};
-use crate::browser::cdp::{self, Event, FrameInfo};
+use crate::browser::cdp::{self, Event, FrameInfo, Session};
 use crate::clock;
 use crate::locked::Locked;
 use crate::run::{Message, MessageKind, Source};
@@ -47,6 +47,10 @@ impl Recorder {
                 Some(_),
             ) => {
                 console::message(event, &self.recording.writer.redactor).into_iter().for_each(|it| self.say(tab, it));
+            }
+            (Event::WorkersUpdated { versions }, _) => {
+                let retired = versions.iter().filter(|version| version.status == "redundant");
+                retired.for_each(|version| self.targets.leave_worker(&version.target_id));
             }
             (Event::WebTransportCreated { url }, Some(_)) => udp::journal(gate, "WebTransport", &url, tab),
             (Event::BindingCalled { name, payload, .. }, Some(_)) if name == udp::BINDING => {
@@ -85,16 +89,8 @@ impl Recorder {
                 }
             }
             Event::FrameNavigated { frame } => {
-                let failure = self.origins.failure_of(&frame.loader_id).filter(|_| frame.unreachable_url.is_some());
-                if let Some(failure) = failure.filter(|_| frame.id == page.id) {
-                    let (cause, names) =
-                        (self.recording.writer.redactor.text(&failure.cause), [STAND_IN_ERROR, &failure.name]);
-                    session.send(EvaluateParams::new(format!(
-                        "({})({}, {})",
-                        include_str!("error-page.js"),
-                        json!(names),
-                        json!(cause)
-                    )));
+                if frame.unreachable_url.is_some() && frame.id == page.id {
+                    self.mend_error_page(&frame, &session);
                 }
                 navigated(frame, target, tab);
             }
@@ -132,6 +128,14 @@ impl Recorder {
             Event::Restarted {} if target.kind == Kind::Page => drop(page.has_crashed.send_replace(false)),
             event => self.on_network_event(event, target, tab),
         }
+    }
+
+    fn mend_error_page(&self, frame: &FrameInfo, session: &Session) {
+        let Some(failure) = self.origins.failure_of(&frame.loader_id) else { return };
+        let (names, cause) =
+            (json!([STAND_IN_ERROR, failure.name]), json!(self.recording.writer.redactor.text(&failure.cause)));
+        session
+            .send(EvaluateParams::new(own_script(&format!("({})({names}, {cause})", include_str!("error-page.js")))));
     }
 
     fn on_network_event(&self, event: Event, target: &Target, tab: &Arc<Tab>) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use url::Url;
 
-use super::page::{ExecutionContext, Page, at_document_start};
+use super::page::{ExecutionContext, Page, at_document_start, own_script};
 use crate::browser::cdp::Session;
 use crate::browser::cdp::page::{AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams};
 use crate::browser::cdp::runtime::EvaluateParams;
@@ -98,7 +98,7 @@ impl FrozenClock {
     pub(super) fn freeze_worker_by(&self, session: &Session, ours: &str) {
         let shared = self.shared.locked();
         if let Some(reader) = shared.readers.get(ours) {
-            session.send(EvaluateParams::new(freeze::in_worker(&self.freeze, reader.start(shared.time))));
+            session.send(EvaluateParams::new(own_script(&freeze::in_worker(&self.freeze, reader.start(shared.time)))));
         }
     }
 
@@ -141,7 +141,7 @@ impl FrozenClock {
         let moving = freeze::moving(Move { to: time.now, ..wanted });
         for reader in shared.readers.values_mut() {
             let Some((readers_page, _)) = &reader.page else {
-                reader.session.send(EvaluateParams::new(&moving));
+                reader.session.send(EvaluateParams::new(own_script(&moving)));
                 continue;
             };
             let is_unmoved = |context: &ExecutionContext| {
@@ -172,7 +172,7 @@ impl FrozenClock {
     /// Replaces the script that starts new documents. Until the old one is removed both run, the newer last.
     fn restart(self: &Arc<Self>, reader: &Reader, time: Time) {
         let source = freeze::start(reader.start(time));
-        let added = reader.session.call(AddScriptToEvaluateOnNewDocumentParams::new(source));
+        let added = reader.session.call(AddScriptToEvaluateOnNewDocumentParams::new(own_script(&source)));
         let (clock, session) = (self.clone(), reader.session.clone());
         tokio::spawn(async move {
             let Ok(added) = added.await else { return };

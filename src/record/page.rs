@@ -20,6 +20,8 @@ use crate::locked::Locked;
 use crate::policy::is_sign_in_or_payment;
 use crate::run::Rect;
 
+/// The address of every script that the recorder runs.
+pub(crate) const OWN_SCRIPT: &str = "webwitness-recorder";
 /// A frame that is stuck must not cost us the rest of the page.
 pub(super) const FRAME_DEADLINE: Duration = Duration::from_secs(2);
 /// A page that is not drawn has no next frame.
@@ -125,7 +127,7 @@ impl Page {
             return_by_value: Some(true),
             await_promise: Some(true),
             silent: Some(true),
-            ..EvaluateParams::new(expression)
+            ..EvaluateParams::new(own_script(expression))
         });
         async move {
             let Evaluation { result, exception_details } = answer.await?;
@@ -214,7 +216,12 @@ pub(super) fn parsed(address: Option<String>) -> Url {
     address.and_then(|address| Url::parse(&address).ok()).unwrap_or_else(|| BLANK.clone())
 }
 
+/// Names a script as ours, by which the relay keeps it from a client's debugger and coverage.
+pub(super) fn own_script(source: &str) -> String {
+    format!("{source}\n//# sourceURL={OWN_SCRIPT}")
+}
+
 /// Runs a script in the present document, and in each later one before its own code.
 pub(super) fn at_document_start(source: String) -> AddScriptToEvaluateOnNewDocumentParams {
-    AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(true), ..source.into() }
+    AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(true), ..own_script(&source).into() }
 }

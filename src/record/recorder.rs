@@ -130,7 +130,10 @@ impl Recorder {
                 self.acted_last().filter(|last| !Arc::ptr_eq(last, &tab))?;
                 (tab, Command::Act(Gesture::ShowTab))
             }
-            CommandKind::Close(Closing::Tab(named)) => (self.named_tab(target, named).await?, Command::Close),
+            CommandKind::Close(Closing::Tab(named)) => {
+                self.targets.leave_worker(named.as_deref().unwrap_or(target));
+                (self.named_tab(target, named).await?, Command::Close)
+            }
             CommandKind::Close(closing) => {
                 self.finish_where(|tab| !matches!(closing, Closing::Context(id) if *id != tab.page.context)).await;
                 return None;

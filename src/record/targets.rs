@@ -15,7 +15,8 @@ use super::tab::Tab;
 use super::udp;
 use crate::browser::cdp::page::{self, AddScriptToEvaluateOnNewDocumentParams};
 use crate::browser::cdp::runtime::{self, AddBindingParams, RunIfWaitingForDebuggerParams};
-use crate::browser::cdp::{self, Session, TargetInfo, log, network};
+use crate::browser::cdp::target::DetachFromTargetParams;
+use crate::browser::cdp::{self, Session, TargetInfo, log, network, service_worker};
 use crate::locked::Locked;
 use crate::run::TAB_CLOSED;
 
@@ -132,6 +133,11 @@ impl Targets {
             tab.page.frames.locked().insert(target.id.clone(), frame);
         }
         self.set_up(&target, twins);
+        if info.r#type == "service_worker" {
+            // Only a page's session hears that one is unregistered.
+            let tabs = self.tabs().into_iter().filter(|tab| tab.page.context == info.browser_context_id);
+            tabs.for_each(|tab| tab.page.session.send(service_worker::EnableParams {}));
+        }
         // The first session to let one of these run does so for all, and a client may have more to set up.
         if is_waiting && (opener.is_some() || kind == Kind::Worker) {
             tokio::spawn(self.pauses.clone().resume_after_clients(
@@ -159,6 +165,14 @@ impl Targets {
         } else {
             tab.page.frames.locked().retain(|_, frame| *frame.session.id != *session);
         }
+    }
+
+    /// A service worker cannot end while we are attached to it.
+    pub(super) fn leave_worker(&self, target: &str) {
+        let worker = self.table.locked().by_session.values().find(|it| it.id == target && it.tab.is_none()).cloned();
+        worker.into_iter().for_each(|it| {
+            self.root.send(DetachFromTargetParams { session_id: Some(it.session.id.to_string().into()) })
+        });
     }
 
     pub(super) fn end_all(&self, why: &str) {

@@ -14,7 +14,7 @@ use tracing::debug;
 use super::call::Call;
 use super::filter::{self, Filter};
 use super::ports::Ports;
-use super::unproxied;
+use super::unwatched;
 use crate::browser::cdp::target::{
     AttachToBrowserTargetParams, AttachToTargetParams, CreateBrowserContextReturns, CreateTargetReturns,
     DetachFromTargetParams,
@@ -320,13 +320,16 @@ impl Client {
         let on_answer = move |answer: Answer<'_>| {
             first(answer);
             let amended =
-                answer.ok().and_then(|result| unproxied::amended(&method, result, &client.relay.recorder.origins));
+                answer.ok().and_then(|result| unwatched::amended(&method, result, &client.relay.recorder.origins));
             client.answer(id, &session, amended.as_deref().map_or(answer, Ok));
         };
         self.relay.browser.cdp.send(&call.session, &call.method, call.params.as_deref(), Some(Box::new(on_answer)));
     }
 
     fn deliver(self: &Arc<Self>, raw: &RawEvent<'_>) {
+        if unwatched::is_about_us(raw) {
+            return;
+        }
         let is_read = ["Target.", "Runtime.executionContext"].iter().any(|prefix| raw.method.starts_with(prefix));
         if let Some(event) = is_read.then(|| raw.decode()).flatten() {
             self.filter.on_event(raw.session, &event);
@@ -348,7 +351,7 @@ impl Client {
         let amended = self
             .filter
             .amended(raw)
-            .or_else(|| unproxied::amended(raw.method, raw.params, &self.relay.recorder.origins));
+            .or_else(|| unwatched::amended(raw.method, raw.params, &self.relay.recorder.origins));
         let params = Some(amended.as_deref().unwrap_or(raw.params));
         self.emit(raw.session, Envelope { method: raw.method.into(), params, ..Envelope::default() });
     }

@@ -1,6 +1,8 @@
 //! The events that we read, each with only the fields that we need.
 
-use chromiumoxide_cdp::cdp::browser_protocol::{browser, css, dom, fetch, inspector, log, network, page, target};
+use chromiumoxide_cdp::cdp::browser_protocol::{
+    browser, css, dom, fetch, inspector, log, network, page, service_worker, target,
+};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use tracing::debug;
 
@@ -36,6 +38,7 @@ events! {
     DownloadBegan = browser::EventDownloadWillBegin { guid: String, frame_id: String, url: String, suggested_filename: String }
     DownloadProgress = browser::EventDownloadProgress { guid: String, state: String, received_bytes: f64, file_path: Option<String> }
 
+    WorkersUpdated = service_worker::EventWorkerVersionUpdated { versions: Vec<WorkerVersion> }
     ContextCreated = runtime::EventExecutionContextCreated { context: ContextInfo }
     ContextDestroyed = runtime::EventExecutionContextDestroyed { execution_context_unique_id: String }
     ContextsCleared = runtime::EventExecutionContextsCleared {}

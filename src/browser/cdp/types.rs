@@ -1,6 +1,6 @@
 //! The parts of events and answers that we read, and the commands that chromiumoxide cannot say.
 
-use chromiumoxide_cdp::cdp::browser_protocol::{css, dom, log, network, page, target};
+use chromiumoxide_cdp::cdp::browser_protocol::{css, dom, log, network, page, service_worker, target};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -14,6 +14,7 @@ tolerant! {
         target_id: String, r#type: String, title: String, url: String,
         opener_id: Option<String>, parent_frame_id: Option<String>, browser_context_id: String,
     }
+    pub(crate) WorkerVersion = service_worker::ServiceWorkerVersion { status: String, target_id: String }
     pub(crate) FrameInfo = page::Frame {
         id: String, parent_id: Option<String>, loader_id: String,
         url: String, url_fragment: String, unreachable_url: Option<String>,

@@ -1,12 +1,17 @@
-//! Tells a client of a request what the browser would have, had there been no proxy.
+//! Tells a client what the browser would have, had there been no proxy and no recorder.
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use url::Url;
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate, X509Name};
 
-use crate::browser::cdp;
-use crate::record::{Origins, Peer, STAND_IN_ERROR};
+use crate::browser::cdp::{self, RawEvent};
+use crate::record::{OWN_SCRIPT, Origins, Peer, STAND_IN_ERROR};
+
+/// Whether the event tells of one of the recorder's own scripts.
+pub(super) fn is_about_us(event: &RawEvent<'_>) -> bool {
+    event.method == "Debugger.scriptParsed" && event.params.get().contains(&format!(r#""url":"{OWN_SCRIPT}""#))
+}
 
 /// An event's parameters, or the result of `Page.navigate`. `None` where they are as they should be.
 pub(super) fn amended(method: &str, params: &RawValue, origins: &Origins) -> Option<Box<RawValue>> {
