@@ -54,6 +54,7 @@ impl Options {
 }
 
 pub(crate) fn compare(a: &Run, b: &Run, options: &Options) -> Result<Comparison> {
+    let (a, b) = (&a.unnumbered(), &b.unnumbered());
     let records = [Logs::read(a)?, Logs::read(b)?];
     let mut work = Work::new([a, b], Differ::new(options, Some([records[0].period, records[1].period])));
     work.differ.noise.drift = noise::Drift::between(records.each_ref().map(|it| (&it.run.manifest, &it.steps[..])));

@@ -75,5 +75,5 @@ fn write_page(path: &Path, page: &str, assets: &Assets) -> Result<()> {
 }
 
 fn shared(run: &Run) -> Arc<Run> {
-    Arc::new(Run { dir: run.dir.clone(), manifest: run.manifest.clone(), unpacked: None })
+    Arc::new(Run { dir: run.dir.clone(), manifest: run.manifest.clone(), unpacked: None, is_numbered: true })
 }

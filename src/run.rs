@@ -5,6 +5,7 @@ mod foreign;
 mod format;
 mod geometry;
 mod locate;
+mod marker;
 mod reader;
 mod seal;
 
@@ -13,5 +14,6 @@ pub(crate) use foreign::*;
 pub(crate) use format::*;
 pub(crate) use geometry::*;
 pub(crate) use locate::*;
+pub(crate) use marker::*;
 pub(crate) use reader::*;
 pub(crate) use seal::*;

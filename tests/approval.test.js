@@ -66,7 +66,7 @@ describe('approval', { concurrency: 3 }, () => {
     const [app, run] = await Promise.all([origin(t), liveRun(t, WAIT)]);
     const [first, second] = ['item=1&password=hunter2hunter2', 'item=2'].map((body) => run.send(`${app.url}/cart`, { body }));
     const [one, two] = (await run.held(2)).sort((a, b) => a.body.localeCompare(b.body));
-    assert.deepEqual([one.method, one.url, one.body], ['POST', `${app.url}/cart`, 'item=1&password=REDACTED']);
+    assert.deepEqual([one.method, one.url, one.body], ['POST', `${app.url}/cart`, 'item=1&password=REDACTED_1']);
     assert.equal(app.connections, 0);
     assert.equal((await run.cli('approve', one.id)).status, 0);
     assert.equal((await first).status, 200);

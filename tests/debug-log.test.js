@@ -25,7 +25,7 @@ test('the log has launches, attachments, decisions, holds and waits, redacted an
     /a client has attached/,
     /attached to a target kind=page/,
     /allowed GET \S+\/slow\?access_token=REDACTED/,
-    /blocked POST \S+\/save\/REDACTED why=a write/,
+    /blocked POST \S+\/save\/REDACTED_\d+ why=a write/,
     /holding the client/,
     /released the client .*waited=/,
     /a capture waits for GET \S+\/slow/,

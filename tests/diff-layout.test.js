@@ -164,7 +164,7 @@ describe('layout', () => {
     );
     const { styles, content, width } = JSON.parse(run.file(run.steps()[0].after.layout));
     assert.match(JSON.stringify(styles), /logo\?token=REDACTED/);
-    assert.deepEqual(Object.values(content), ['REDACTED']);
+    assert.match(Object.values(content).join(), /^REDACTED_\d+$/);
     assert.ok(width.map((_, at) => width.slice(0, at + 1).reduce((sum, step) => sum + step)).includes(12345728));
   });
 

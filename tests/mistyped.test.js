@@ -63,7 +63,7 @@ describe('at start-up', { concurrency: 4 }, () => {
       env: { TEST_PASSWORD: 'plum-4-jam-pots' },
     });
     assert.match(run.stderr, /write \["TEST_PASSWORD"\] in place of "\$TEST_PASSWORD"/);
-    assert.deepEqual([app.saw('GET', '/plum-4-jam-pots'), run.network()[0].url], [true, `${app.url}/REDACTED`]);
+    assert.deepEqual([app.saw('GET', '/plum-4-jam-pots'), run.network()[0].url], [true, `${app.url}/REDACTED_1`]);
   });
 });
 

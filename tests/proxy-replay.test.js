@@ -254,7 +254,7 @@ test("a binary push keeps its stated length though it held a secret, and echoes 
     return { id, echo: client.heard[0].toString() };
   };
   const { id, echo } = await call(await replayOf(t, call));
-  assert.equal(echo, `\x02${'REDACTED'.padStart(36, '_')},${id}\0`);
+  assert.equal(echo, `\x02${'REDACTED_1'.padStart(36, '_')},${id}\0`);
 });
 
 test('a body that is cut or lost is a miss that says so, and a packed run replays', async (t) => {

@@ -34,7 +34,7 @@ for (const [scheme, options] of [
     const messages = (await stored(proxy))['/chat']._webSocketMessages;
     assert.deepEqual(
       messages.filter(({ data }) => data.includes('password')).map(({ type, data }) => `${type} ${data}`),
-      ['send {"password":"REDACTED"}', 'receive {"password":"REDACTED"}'],
+      ['send {"password":"REDACTED_1"}', 'receive {"password":"REDACTED_1"}'],
     );
     assert.deepEqual([messages.length, messages.at(-1).data], [5, 'bye']);
   });

@@ -190,7 +190,7 @@ test('encoded bodies pass unchanged, and are stored decoded and redacted', async
   const entries = await stored(proxy);
   for (const path of Object.keys(wires)) {
     if (['/cut', '/unknown'].includes(path)) assert.match(lineFor(proxy, path).response_body.omitted, /^undecodable/);
-    else assert.equal(entries[path].response.content.text, '{"user":"ada","access_token":"REDACTED"}', path);
+    else assert.equal(entries[path].response.content.text, '{"user":"ada","access_token":"REDACTED_1"}', path);
   }
   assert.equal(readdirSync(join(proxy.dir, 'bodies')).length, 1);
 });

@@ -4,10 +4,11 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
+import { diff } from './support/diff.js';
 import { origin, serve } from './support/origin.js';
-import { takeSockets } from './support/proxy.js';
+import { send, startProxy, takeSockets, withSettings } from './support/proxy.js';
 import { launchBrowser } from './support/reviewer.js';
-import { playwright, record, scratch } from './support/webwitness.js';
+import { playwright, record, scratch, until, webwitness } from './support/webwitness.js';
 
 const CLAIMS = Buffer.from('{"sub":"7"}').toString('base64url');
 const SECRETS = {
@@ -137,4 +138,88 @@ test('masked elements, revealed passwords and payment frames are painted out of 
     [...readFileSync(join(run.dir, after.screenshot))],
   );
   assert.deepEqual(isRed, [false, false, false, true]);
+});
+
+test('a field is known by its label or its autocomplete, in the step, the page and what is posted', async (t) => {
+  const app = await origin(t, {
+    '/': `<form method="post" action="/pay"><label>Card number <input name="n"></label><input name="f2" autocomplete="cc-csc" id="short">
+      <label>City <input name="city"></label><button>Pay</button></form>`,
+  });
+  const pay = async ({ page, url }) => {
+    await page.goto(url);
+    await page.getByLabel('Card number').fill('9900 1122 3344');
+    await page.fill('#short', '7315');
+    await page.getByLabel('City').fill('Oslo');
+    await page.click('button');
+    await page.waitForURL('**/pay');
+  };
+  const run = await record(['--allow-mutations'], playwright(pay, { url: app.url }));
+  assert.equal(`${app.received.find(({ method }) => method === 'POST').body}`, 'n=9900+1122+3344&f2=7315&city=Oslo');
+  assert.match(everything(run), /n=REDACTED_\d+&f2=REDACTED_\d+&city=Oslo/);
+  assert.doesNotMatch(everything(run), /9900.1122|"7315"|=7315/);
+});
+
+test('a password that is an ordinary word leaves its own places alone, with one warning, and the run replays', async (t) => {
+  const app = await origin(t, {
+    '/': '<form method="post" action="/account/password"><input type="password" name="p"><button>Change password</button></form>',
+  });
+  const change = async ({ page, url }) => {
+    await page.goto(url);
+    await page.locator('input').pressSequentially('password');
+    await page.click('button');
+    await page.getByText('ok', { exact: true }).waitFor();
+  };
+  const [cwd, command] = [scratch(), playwright(change, { url: app.url })];
+  const run = await record(['--allow-mutations'], command, { cwd });
+  assert.match(everything(run), /<input name="p" type="password" value="REDACTED">[^]*Change password/);
+  assert.match(everything(run), /^p=REDACTED_\d+$/m);
+  assert.ok(run.network().some(({ url }) => url === `${app.url}/account/password`));
+  assert.equal(run.stderr.match(/ordinary word/g).length, 1);
+  const replayed = await record(['--allow-mutations', '--replay', 'run'], command, { cwd, id: 'replayed' });
+  assert.deepEqual([replayed.status, replayed.manifest().counts.replay_misses], [0, 0], replayed.stderr);
+});
+
+test('replay tells page tokens apart, and a diff takes no new session for a change', async (t) => {
+  const cwd = scratch();
+  const json = (value) => serve('application/json', JSON.stringify(value));
+  const read = async (id, session, order, flags = []) => {
+    const pages = ['first', 'second'].map((title) => ({ title, pageToken: `${session}${title}7c9e` }));
+    app.routes['/'] = serve('application/json', JSON.stringify(pages), { 'set-cookie': `sid=${session}` });
+    app.routes['/page'] = (request, response) => json(pages.find(({ pageToken }) => request.url.endsWith(pageToken)).title)(request, response);
+    const proxy = await startProxy(t, flags, { cwd, id });
+    if (id === 'b') await send(proxy, `${app.url}/favicon.ico?token=one-more-5ecret`);
+    const [tokens, titles] = [JSON.parse((await send(proxy, `${app.url}/`)).text), []];
+    for (const at of order) titles.push(JSON.parse((await send(proxy, `${app.url}/page?pageToken=${tokens[at].pageToken}`)).text));
+    await proxy.stop();
+    return titles;
+  };
+  const app = await origin(t);
+  await read('a', '9f8e7d6c', [0, 1]);
+  await read('b', '1a2b3c4d', [0, 1]);
+  assert.deepEqual(await read('replayed', '', [1, 0], ['--replay', 'a']), ['second', 'first']);
+  assert.equal((await diff(cwd, 'a', 'b')).verdict, 'same');
+});
+
+test('no credential leaves by the command, a rule, the journal or stderr', async (t) => {
+  const app = await origin(t);
+  const curl = ['curl', '-s', '-u', 'bob:plum-jam-77', '-H', 'Cookie: sid=tea-4-two', '-H', 'X-Auth: bearer-4f9a1c77', '-d', 'a=1'];
+  const run = await record(['--proxy-env', '--allow', `POST(${app.host}/hook/env-key-5512)`], ['sh', '-c', '"$@" >/dev/null; "$@"/../../env-key-5512', 'sh', ...curl, `${app.url}/hook/x/bearer-4f9a1c77`], {
+    ...withSettings('redact_env = ["HOOK"]'),
+    env: { HOOK: 'env-key-5512', WEBWITNESS_LOG: 'debug' },
+  });
+  assert.deepEqual(run.guard().map(({ decision }) => decision), ['blocked', 'allowed']);
+  assert.doesNotMatch(everything(run) + run.stderr, /plum-jam|tea-4-two|4f9a1c77|key-5512/);
+});
+
+test('"always" writes the rule that it showed, which holds no secret and lets the next such request through', async (t) => {
+  const [app, place] = [await origin(t), withSettings('')];
+  const post = (proxy, signature) => send(proxy, `${app.url}/hook/eyJhbGciOiJIUzI1NiJ9.${CLAIMS}.${signature}`, { method: 'POST' });
+  const proxy = await startProxy(t, ['--wait-approval', '60'], place);
+  const answer = post(proxy, SECRETS.signature);
+  const held = await until(async () => JSON.parse((await webwitness(['pending', '--json'], place)).stdout)[0]);
+  await webwitness(['approve', '--always', held.id], place);
+  assert.equal((await answer).status, 200);
+  assert.deepEqual(held.rules, [`POST(${app.host}/hook/*)`]);
+  assert.equal(readFileSync(join(place.cwd, 'webwitness.toml'), 'utf8').match(/"(.*)"/)[1], held.rules[0]);
+  assert.equal((await post(await startProxy(t, [], { ...place, id: 'next' }), 'YW5vdGhlcg')).status, 200);
 });

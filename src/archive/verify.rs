@@ -34,7 +34,8 @@ impl Verification {
             return Ok(Self { missing: vec![CHECKSUMS.into()], ..Self::default() });
         }
         let listing =
-            Run { dir: dir.canonicalize()?, manifest: Manifest::default(), unpacked: None }.file(CHECKSUMS)?;
+            Run { dir: dir.canonicalize()?, manifest: Manifest::default(), unpacked: None, is_numbered: true }
+                .file(CHECKSUMS)?;
         let digest = sha256(&listing);
         let digest_matches = expected_digest.map(|expected| expected == digest);
         let mut result = Self { digest: Some(digest), digest_matches, ..Self::default() };

@@ -97,6 +97,10 @@ pub(super) struct Keys {
     pub(super) profile: Option<PathBuf>,
     /// Environment variables whose values are redacted wherever they turn up.
     pub(super) redact_env: Vec<String>,
+    /// More names of keys, fields and headers whose values are redacted, in any casing.
+    pub(super) redact_names: Vec<String>,
+    /// Names that say nothing secret of their values, though they seem to.
+    pub(super) redact_except: Vec<String>,
     /// CSS selectors of elements to paint out of screenshots.
     pub(super) mask: Vec<String>,
     /// The folders that uploads may come from. By default the project and the temporary folder.

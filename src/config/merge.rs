@@ -93,6 +93,8 @@ impl Layers {
             headed: flags.headed || self.any(|keys| keys.headed),
             profile: flags.profile.clone().or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
             redact_env,
+            redact_names: self.all(|layer| layer.keys.redact_names.clone()),
+            redact_except: self.all(|layer| layer.keys.redact_except.clone()),
             mask: self.all(|layer| layer.keys.mask.clone()),
             upload_dirs: upload_dirs.unwrap_or(vec![project.map_or_else(working_dir, Ok)?, std::env::temp_dir()]),
             max_upload_size: self.value("", &None, |keys| &keys.max_upload_size, values::size)?,

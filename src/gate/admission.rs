@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use hyper::HeaderMap;
 use tokio_util::sync::CancellationToken;
-use tracing::debug;
+use tracing::{Level, debug};
 use url::Url;
 
-use super::holds::Holds;
+use super::holds::{Holds, learn_credentials};
 use super::names::Names;
 use super::permit::{Blocked, Permit, entry_on, journal_entry};
 use crate::config::Settings;
@@ -172,7 +172,11 @@ impl Gate {
                 decision = self.holds.settle(request, &facts, by_address, &self.writer.redactor).await;
             }
         }
-        let entry = self.journal(entry_on(request, &facts, &decision), !decision.is_plain() || facts.is_write())?;
+        let is_notable = !decision.is_plain() || facts.is_write();
+        if is_notable || tracing::enabled!(Level::DEBUG) {
+            learn_credentials(request, &self.writer.redactor);
+        }
+        let entry = self.journal(entry_on(request, &facts, &decision), is_notable)?;
         self.names.note_sent(&facts, request, &self.settings.policy);
         Ok(Permit::new(entry, request.url, addresses))
     }

@@ -14,7 +14,7 @@ use url::Url;
 use crate::clock::now_ms;
 use crate::locked::Locked;
 use crate::policy::{BodyFacts, Decision, Effect, Facts, Request, Suggestion};
-use crate::redact::Redactor;
+use crate::redact::{Flow, Redactor};
 use crate::run::sha256;
 use crate::terminal::shortened;
 
@@ -112,10 +112,9 @@ impl Holds {
         if !self.could_approve() {
             return Decision { effect: Effect::Block, ..decision };
         }
-        let wanted = decision.wanted.clone().unwrap_or_default();
-        // Credentials in the headers are learnt first, in case the body repeats them.
-        let text = |value: &hyper::header::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        redactor.headers(&mut request.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect());
+        learn_credentials(request, redactor);
+        let mut wanted = decision.wanted.clone().unwrap_or_default();
+        wanted.iter_mut().for_each(|wanted| wanted.rule = redactor.rule(&wanted.rule));
         let shown = Held {
             step: request.step,
             method: request.method.into(),
@@ -124,7 +123,7 @@ impl Holds {
             operation: facts.operation().map(|names| redactor.text(&names)),
             reason: redactor.text(&decision.reason),
             production: decision.is_production,
-            rules: wanted.iter().map(|wanted| redactor.text(&wanted.rule)).collect(),
+            rules: wanted.iter().map(|wanted| wanted.rule.clone()).collect(),
             ..Held::default()
         };
         let wait = self.wait_approval.unwrap_or(WATCHED_WAIT);
@@ -270,6 +269,12 @@ impl Drop for Watcher<'_> {
     }
 }
 
+/// Before anything of a request is shown or journalled, since its address or its body may repeat them.
+pub(super) fn learn_credentials(request: &Request<'_>, redactor: &Redactor) {
+    let text = |value: &hyper::header::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    redactor.headers(&mut request.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect());
+}
+
 /// Method, origin, path and operations. Where the operation cannot be named, only the very same request is like it.
 fn scope(request: &Request<'_>, facts: &Facts, decision: &Decision) -> String {
     let content = facts.hides_operation().then(|| (request.raw_target, sha256(request.body.bytes())));
@@ -282,7 +287,7 @@ fn shown_body(request: &Request<'_>, redactor: &Redactor) -> Option<String> {
         BodyFacts::Unread => return Some("(not read)".into()),
         BodyFacts::Whole(bytes) | BodyFacts::Partial(bytes) => bytes,
     };
-    let clean = redactor.body(bytes, None);
+    let clean = redactor.body(bytes, None, Flow::Sent);
     let size = match request.body {
         BodyFacts::Partial(_) => "over 1 MiB".into(),
         _ => format!("{} bytes", bytes.len()),

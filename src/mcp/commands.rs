@@ -15,7 +15,8 @@ use super::storage::{self, Access, Area};
 use super::tabs;
 use super::target::required;
 use crate::driver::{Button, Driver, Media, Mock, Page, is_absence};
-use crate::redact::MARKER;
+use crate::redact::Flow;
+use crate::run::MARKER;
 use crate::terminal::shortened;
 
 pub(super) const USAGE: &str = include_str!("commands.txt");
@@ -273,7 +274,8 @@ async fn query(page: &Page, what: Query, element: Option<String>, attribute: Opt
     Ok(match element.call("readElement", json!([what, attribute])).await? {
         Value::Null => MARKER.into(),
         Value::String(html) if what == Query::Html => {
-            String::from_utf8_lossy(&page.redactor().body(html.as_bytes(), Some("text/html"))).into_owned()
+            String::from_utf8_lossy(&page.redactor().body(html.as_bytes(), Some("text/html"), Flow::Received))
+                .into_owned()
         }
         Value::String(text) => text,
         other => other.to_string(),

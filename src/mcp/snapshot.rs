@@ -8,7 +8,8 @@ use serde_json::json;
 use super::reply::{MAX_CHARACTERS, Reply};
 use super::target::Target;
 use crate::driver::{Line, Page};
-use crate::redact::{MARKER, Redactor, is_secret_name};
+use crate::redact::Redactor;
+use crate::run::MARKER;
 use crate::terminal::shortened;
 
 /// Leaves room in a reply for what else has happened.
@@ -96,8 +97,7 @@ impl Snapshot {
     fn show(&self, line: &Line, reference: String, redactor: &Redactor) -> Shown {
         let limit = if self.full_text { BUDGET / 4 } else { MAX_TEXT };
         let clean = |text: &str| shortened(&redactor.text(text), limit);
-        let is_secret =
-            line.value.starts_with('•') || (is_secret_name(&line.name.replace(' ', "_")) && !line.value.is_empty());
+        let is_secret = line.value.starts_with('•') || (redactor.is_secret_name(&line.name) && !line.value.is_empty());
         Shown {
             reference,
             depth: if self.interactive || self.compact { 0 } else { line.depth },

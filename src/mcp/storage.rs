@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::reply::Reply;
 use crate::driver::{Cookie, Page};
-use crate::redact::{MARKER, is_secret_name};
+use crate::run::MARKER;
 use crate::terminal::shortened;
 
 const MAX_VALUE: usize = 2000;
@@ -69,7 +69,7 @@ impl Access {
 }
 
 fn pair(page: &Page, name: &str, value: &str) -> String {
-    let value = if is_secret_name(name) { MARKER.into() } else { page.redactor().text(value) };
+    let value = if page.redactor().is_secret_name(name) { MARKER.into() } else { page.redactor().text(value) };
     format!("{name}={}", shortened(&value, MAX_VALUE))
 }
 

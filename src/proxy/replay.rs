@@ -17,7 +17,7 @@ use url::Url;
 use crate::locked::Locked;
 use crate::policy::{MAX_CLASSED_BODY, MESSAGE, Rule};
 use crate::record::network::{decoded, is_event_stream};
-use crate::redact::Redactor;
+use crate::redact::{Flow, Redactor};
 use crate::run::{CANCELLED, Exchange, Run, STILL_OPEN, Source, header};
 use fingerprint::Fingerprint;
 use ids::Ids;
@@ -35,7 +35,8 @@ pub(crate) struct Replay {
 }
 
 impl Replay {
-    pub(crate) fn of(run: Run, live: &[Rule]) -> Result<Self> {
+    /// `redactor` goes over the recorded requests again, since an earlier release took less for a secret.
+    pub(crate) fn of(run: Run, live: &[Rule], redactor: &Redactor) -> Result<Self> {
         let mut exchanges = run.exchanges()?.collect::<Result<Vec<_>>>()?;
         exchanges.retain(is_from_origin);
         let last_began = exchanges.iter().map(|exchange| exchange.t).max().unwrap_or_default();
@@ -47,15 +48,17 @@ impl Replay {
             .sort_by_key(|exchange| (is_last_resort(exchange), exchange.t, exchange.timings.start_ms.map(microsecond)));
         let (mut index, mut timeline) = (Index::default(), Timeline::default());
         for exchange in exchanges {
-            let Ok(url) = Url::parse(&exchange.url) else { continue };
+            let Ok(url) = Url::parse(&redactor.text(&exchange.url)) else { continue };
             let body = match &exchange.request_body {
                 Some(body) if body.truncated || body.size > MAX_CLASSED_BODY as u64 => None,
                 Some(body) => run.body(body)?,
                 None => Some(Vec::new()),
             };
             let Exchange { method, operation, request_headers, .. } = &exchange;
-            let fingerprint =
-                Fingerprint::of_request(method, &url, operation.as_deref(), request_headers, body.as_deref());
+            let body =
+                body.as_ref().map(|body| redactor.body(body, header(request_headers, "content-type"), Flow::Sent));
+            let body = body.as_ref().map(|body| &***body);
+            let fingerprint = Fingerprint::of_request(method, &url, operation.as_deref(), request_headers, body);
             if !is_last_resort(&exchange) || !index.has(&fingerprint, &url) {
                 if !live.iter().any(|rule| rule.matches(method, &url)) {
                     timeline.add(&exchange);
@@ -83,7 +86,8 @@ impl Replay {
         redactor.headers(&mut headers);
         let url = Url::parse(&redactor.text(asked.url.as_str())).ok()?;
         let content = asked.body.as_ref().map(|body| decoded(body, &headers, MAX_CLASSED_BODY).0);
-        let content = content.as_ref().map(|content| redactor.body(content, header(&headers, "content-type")));
+        let content =
+            content.as_ref().map(|content| redactor.body(content, header(&headers, "content-type"), Flow::Sent));
         let take = |body| {
             let fingerprint = Fingerprint::of_request(&asked.method, &url, asked.operation.as_deref(), &headers, body);
             self.index.locked().take(&fingerprint, &url, &self.past.ids)

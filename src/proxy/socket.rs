@@ -27,6 +27,7 @@ use super::wire::Stream;
 use crate::gate::Permit;
 use crate::policy::BodyFacts;
 use crate::record::network::{LogEntry, Speaker};
+use crate::redact::Flow;
 use crate::run::{ABNORMAL_CLOSURE, Decision, JournalEntry, Source};
 use frames::{Ending, MAX_MESSAGE_BYTES, Message, Messages};
 
@@ -175,7 +176,7 @@ impl Socket {
 
     /// A heartbeat needs no permit. It comes by the clock, so one that the script lacks is no miss.
     fn cue(&self, script: &Script, message: &Message, permit: Option<Permit>) {
-        let is_known = script.hear(&self.port.proxy.writer.redactor.body(&message.payload, None));
+        let is_known = script.hear(&self.port.proxy.writer.redactor.body(&message.payload, None, Flow::Sent));
         if let Some(permit) = permit.filter(|_| !is_known) {
             self.log_apart(permit.entry(), Source::ReplayMiss);
         }

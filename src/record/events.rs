@@ -155,10 +155,16 @@ impl Recorder {
     fn on_dom_event(&self, mut event: DomEvent, tab: &Arc<Tab>) {
         let element = &mut event.element;
         element.is_masked |= tab.page.address_of(&event.frame).is_some_and(|address| is_sensitive(&address));
+        let redactor = &self.recording.writer.redactor;
+        let is_named = element.identifiers.iter().chain([&element.name]).any(|name| redactor.is_secret_name(name));
+        element.is_masked |= element.is_field && is_named;
         if let ("input", [value]) = (event.kind.as_str(), &event.values[..])
             && (element.holds_secret() || self.recording.is_paused())
         {
-            self.recording.writer.redactor.learn_password(value);
+            redactor.learn_typed(
+                value,
+                element.identifiers.get(..2).filter(|_| element.holds_secret()).unwrap_or_default(),
+            );
         }
         match event.kind.as_str() {
             "changed" => tab.changed(),

@@ -204,15 +204,16 @@ impl Backlog {
 /// A failed write shows in the writer's `failure`.
 fn write_lines(writer: &Writer, dates: &DateCheck, drafts: &mpsc::Receiver<Box<Draft>>, backlog: &Backlog) {
     while let Ok(first) = drafts.recv() {
-        let (mut lines, mut weight) = (Vec::new(), 0);
+        let mut lines = Vec::new();
         for draft in [first].into_iter().chain(drafts.try_iter()).take(MAX_BATCH) {
-            weight += draft.weight();
+            // Room is made at once, so that no request waits while a large body is redacted.
+            backlog.shrink(draft.weight() - 1);
             lines.push(store::finish(writer, dates, *draft));
         }
-        let is_idle = lines.len() < MAX_BATCH;
+        let count = lines.len();
         writer.exchanges(lines);
-        backlog.shrink(weight);
-        if is_idle {
+        backlog.shrink(count);
+        if count < MAX_BATCH {
             std::thread::sleep(GATHERING);
         }
     }

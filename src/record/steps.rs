@@ -12,6 +12,6 @@ mod tests;
 mod timeline;
 
 pub(crate) use gesture::Gesture;
-pub(super) use intent::{DomEvent, Intent, names_secret_field};
+pub(super) use intent::{DomEvent, Intent};
 pub(super) use machine::{INPUT_SETTLING, Machine};
 pub(super) use messages::{CaptureId, Command, CommandId, Input, Moment, Output};

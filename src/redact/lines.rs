@@ -4,8 +4,6 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::known::MARKER;
-use super::places::is_secret_name;
 use super::redactor::{Redactor, Scrub};
 use crate::layout::Layout;
 use crate::run::{Exchange, JournalEntry, Manifest, Message, Step};
@@ -45,17 +43,7 @@ impl Scrub for Layout {
 
 impl Scrub for Manifest {
     fn scrub(&mut self, redactor: &Redactor) {
-        let mut after_secret_flag = false;
-        for argument in &mut self.command {
-            let is_value = after_secret_flag && !argument.starts_with('-');
-            after_secret_flag = argument.starts_with('-') && !argument.contains('=') && is_secret_name(argument);
-            if is_value {
-                redactor.learn_password(argument);
-                *argument = MARKER.into();
-            } else {
-                argument.scrub(redactor);
-            }
-        }
+        self.command = redactor.command(&self.command);
         for browser in &mut self.foreign_browsers {
             [&mut browser.program, &mut browser.started_by, &mut browser.remedy]
                 .into_iter()
@@ -81,6 +69,7 @@ impl Scrub for Exchange {
     fn scrub(&mut self, redactor: &Redactor) {
         redactor.headers(&mut self.request_headers);
         redactor.headers(&mut self.response_headers);
+        redactor.headers(&mut self.response_trailers);
         self.url.scrub(redactor);
         self.host.scrub(redactor);
         self.reason.scrub(redactor);
@@ -96,7 +85,8 @@ impl Scrub for JournalEntry {
         self.reason.scrub(redactor);
         self.rule.scrub(redactor);
         self.operation.scrub(redactor);
-        self.remedy.scrub(redactor);
+        self.permission.scrub(redactor);
+        self.remedy = self.remedy.as_deref().map(|remedy| redactor.rule(remedy));
     }
 }
 

@@ -1,20 +1,19 @@
 //! Finds secrets and replaces them. [`Clean`] is made only here, and the run's files accept nothing else.
-//!
-//! A secret is found by its place (a credential header, a secret-named key, a JWT), and is then
-//! known by value wherever else it turns up.
 
 use std::borrow::Cow;
-use std::ops::{Deref, Range};
-use std::sync::Mutex;
+use std::ops::Deref;
+use std::sync::LazyLock;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use regex::Regex;
 
-use super::known::{Known, MARKER};
-use super::places::{self, Syntax, is_secret_name};
+use super::edits::{Edit, applied, merged};
+use super::known::Known;
+use super::names::{Names, Secrecy};
+use super::scan::Scan;
+use super::values::Flow;
+use super::{command, headers, shapes};
 use crate::layout::Layout;
-use crate::locked::Locked;
-use crate::run::Headers;
+use crate::run::{Headers, MARKER};
 
 /// A value that has been through the redactor.
 pub(crate) struct Clean<T>(T);
@@ -29,18 +28,40 @@ impl<T> Deref for Clean<T> {
 
 #[derive(Default)]
 pub(crate) struct Redactor {
-    pub(super) known: Mutex<Known>,
+    names: Names,
+    known: Known,
 }
 
 impl Redactor {
-    /// Treats `secret` as one for the whole run, such as an environment variable's value.
-    pub(crate) fn learn(&self, secret: &str) {
-        self.known.locked().keep(secret);
+    /// Its markers' numbers come after `first_number`, which keeps them apart from those of a run that is replayed.
+    pub(crate) fn new(names: Names, first_number: u64) -> Self {
+        Self { names, known: Known::numbered_from(first_number) }
     }
 
-    /// Learns what a password field now holds, in place of what it held a keystroke ago.
+    /// Treats `secret` as one for the whole run, such as an environment variable's value.
+    pub(crate) fn learn(&self, secret: &str) {
+        self.known.keep(secret);
+    }
+
     pub(crate) fn learn_password(&self, password: &str) {
-        self.known.locked().keep_password(password);
+        self.known.keep_password(password);
+    }
+
+    /// Learns what a secret field now holds, and the names under which its page may send that.
+    pub(crate) fn learn_typed(&self, value: &str, names: &[String]) {
+        self.known.keep_typed(value);
+        names.iter().for_each(|name| self.names.learn(name));
+    }
+
+    /// For a field's name, id, `autocomplete` or label, or a key in storage.
+    pub(crate) fn is_secret_name(&self, name: &str) -> bool {
+        let without_hint = name.split('(').next().unwrap_or(name);
+        self.names.judge(without_hint, false) >= Some(Secrecy::Token)
+    }
+
+    /// Whether one of the secrets is an ordinary word, which is left alone outside its own places.
+    pub(super) fn has_ordinary_word(&self) -> bool {
+        self.known.has_ordinary_word()
     }
 
     pub(crate) fn clean<T: Scrub>(&self, mut value: T) -> Clean<T> {
@@ -50,23 +71,43 @@ impl Redactor {
 
     /// A URL, label, console line or other short text.
     pub(crate) fn text(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.scrubbed(text.as_bytes(), Some(Syntax::Text), false)).into_owned()
+        String::from_utf8_lossy(&applied(text.as_bytes(), self.secrets(text, "", Flow::Received))).into_owned()
     }
 
-    /// A decoded body or a DOM file. Scripts, CSS and binary assets lose only known secrets.
-    pub(crate) fn body<'a>(&self, body: &'a [u8], content_type: Option<&str>) -> Clean<Cow<'a, [u8]>> {
+    /// A rule with a wildcard for each part that holds a secret, so that it still matches.
+    pub(crate) fn rule(&self, rule: &str) -> String {
+        static PART: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(&format!(r"[^/()#=&?'\s]*{MARKER}[^/()#&?'\s]*")).expect("the pattern is valid")
+        });
+        PART.replace_all(&self.text(rule), "*").into_owned()
+    }
+
+    pub(crate) fn command(&self, words: &[String]) -> Vec<String> {
+        command::redacted(self.scan(Flow::Sent), words)
+    }
+
+    /// A decoded body or a DOM file. Scripts, CSS and binary assets lose only what is certain to be a secret.
+    pub(crate) fn body<'a>(&self, body: &'a [u8], content_type: Option<&str>, flow: Flow) -> Clean<Cow<'a, [u8]>> {
         let media_type = content_type.unwrap_or_default().to_ascii_lowercase();
         let is = |words: &[&str]| words.iter().any(|word| media_type.contains(word));
-        let syntax = if is(&["javascript", "ecmascript", "css", "image/", "font", "audio/", "video/", "wasm"]) {
-            None
-        } else if is(&["html"]) {
-            Some(Syntax::Html)
-        } else if is(&["text/", "json", "xml", "form", "graphql"]) || str::from_utf8(body).is_ok() {
-            Some(Syntax::Text)
-        } else {
-            None
+        let is_text = is(&["text/", "json", "script", "form", "multipart"]);
+        let is_asset = is(&["javascript", "ecmascript", "css", "image/", "font", "audio/", "video/", "wasm"])
+            && !is(&["multipart"]);
+        let edits = match str::from_utf8(body) {
+            Ok(text) if !is_asset => self.secrets(text, &media_type, flow),
+            Err(_) if !is_asset && (is_text || is(&["xml", "yaml", "graphql"]) || body.starts_with(b"--")) => {
+                self.secrets(&with_same_offsets(body), &media_type, flow)
+            }
+            text => {
+                let issued = text.map(|text| self.scan(flow).replacing(text, shapes::in_code(body)));
+                issued.into_iter().flatten().chain(self.known.find(body)).collect()
+            }
         };
-        Clean(self.scrubbed(body, syntax, !is(&["text/", "json", "script", "form"]) && is_binary(body)))
+        let keeps_length = !edits.is_empty() && !is_text && is_binary(body);
+        Clean(applied(
+            body,
+            if keeps_length { merged(edits).into_iter().map(Edit::keeping_length).collect() } else { edits },
+        ))
     }
 
     /// Its texts are redacted one by one, since a secret made of digits may also be a length.
@@ -83,96 +124,32 @@ impl Redactor {
     /// Doing it twice changes nothing.
     pub(crate) fn headers(&self, headers: &mut Headers) {
         for (name, value) in headers {
-            *value = match name.to_ascii_lowercase().as_str() {
-                "cookie" => value.split(';').map(|pair| self.cookie(pair)).collect::<Vec<_>>().join(";"),
-                "set-cookie" => {
-                    let (pair, attributes) = value.split_at(value.find(';').unwrap_or(value.len()));
-                    self.cookie(pair) + attributes
-                }
-                "authorization" | "proxy-authorization" => self.authorization(value),
-                "access-control-allow-credentials" => continue,
-                name if is_secret_name(name) => self.credential(value),
-                _ => self.text(value),
-            };
-        }
-    }
-
-    fn cookie(&self, pair: &str) -> String {
-        match pair.split_once('=') {
-            Some((name, value)) if is_secret_name(name.trim()) || places::looks_generated(value.as_bytes()) => {
-                format!("{name}={}", self.credential(value))
+            let edits = headers::secrets(self.scan(Flow::Received), name, value);
+            if !edits.is_empty() {
+                *value = String::from_utf8_lossy(&applied(value.as_bytes(), edits)).into_owned();
             }
-            Some((_, "")) => pair.to_owned(),
-            Some((name, _)) => format!("{name}={MARKER}"),
-            None => self.credential(pair),
         }
     }
 
-    fn authorization(&self, value: &str) -> String {
-        let Some((scheme, credential)) = value.split_once(' ') else { return self.credential(value) };
-        if scheme.eq_ignore_ascii_case("basic")
-            && let Ok(pair) = BASE64_STANDARD.decode(credential)
-            && let Some((_, password)) = String::from_utf8_lossy(&pair).split_once(':')
-        {
-            self.known.locked().notice(password.as_bytes());
-        }
-        format!("{scheme} {}", self.credential(credential))
+    fn secrets(&self, text: &str, media_type: &str, flow: Flow) -> Vec<Edit> {
+        let known_before = self.known.count();
+        let edits = self.scan(flow).document(text, media_type);
+        // What it has just taught us may also stand earlier in it, behind an escape.
+        if self.known.count() == known_before { edits } else { self.scan(flow).document(text, media_type) }
     }
 
-    /// Replaces a value that is secret as a whole.
-    fn credential(&self, value: &str) -> String {
-        if value.is_empty() {
-            return String::new();
-        }
-        let span = places::secret_part(value.as_bytes(), 0..value.len());
-        self.known.locked().notice(&value.as_bytes()[span.clone()]);
-        String::from_utf8_lossy(&replaced(value.as_bytes(), vec![span], false)).into_owned()
-    }
-
-    fn scrubbed<'a>(&self, bytes: &'a [u8], syntax: Option<Syntax>, keeps_length: bool) -> Cow<'a, [u8]> {
-        let mut spans = syntax.map(|syntax| places::find(bytes, syntax)).unwrap_or_default();
-        let mut known = self.known.locked();
-        for span in &spans {
-            known.notice(&bytes[span.clone()]);
-        }
-        let searcher = known.searcher();
-        drop(known);
-        spans.extend(searcher.find(bytes));
-        replaced(bytes, spans, keeps_length)
+    fn scan(&self, flow: Flow) -> Scan<'_> {
+        Scan::new(&self.names, &self.known, flow)
     }
 }
 
-/// Binary formats state lengths and offsets, so what is replaced in them must keep its length.
+/// As text, with a NUL for each byte that is not UTF-8.
+fn with_same_offsets(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), &"\0\0\0"[..chunk.invalid().len()]]).collect()
+}
+
 pub(crate) fn is_binary(content: &[u8]) -> bool {
     !str::from_utf8(content).is_ok_and(|text| text.bytes().all(|byte| byte >= b' ' || byte.is_ascii_whitespace()))
-}
-
-pub(super) fn replaced(bytes: &[u8], mut spans: Vec<Range<usize>>, keeps_length: bool) -> Cow<'_, [u8]> {
-    if spans.is_empty() {
-        return Cow::Borrowed(bytes);
-    }
-    spans.sort_by_key(|span| span.start);
-    spans.dedup_by(|span, earlier| {
-        let overlaps = span.start < earlier.end;
-        if overlaps {
-            earlier.end = earlier.end.max(span.end);
-        }
-        overlaps
-    });
-    let mut result = Vec::with_capacity(bytes.len());
-    let mut done = 0;
-    for span in spans {
-        result.extend_from_slice(&bytes[done..span.start]);
-        let is_json_number = bytes[..span.start].trim_ascii_end().ends_with(b"\":")
-            && bytes[span.clone()].iter().all(u8::is_ascii_digit);
-        let (padding, marker) = if is_json_number { (b' ', "0") } else { (b'_', MARKER) };
-        let length = if keeps_length { span.len() } else { marker.len() };
-        result.resize(result.len() + length.saturating_sub(marker.len()), padding);
-        result.extend(marker.bytes().take(length));
-        done = span.end;
-    }
-    result.extend_from_slice(&bytes[done..]);
-    Cow::Owned(result)
 }
 
 pub(crate) trait Scrub {

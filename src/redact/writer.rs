@@ -10,10 +10,14 @@ use serde::Serialize;
 
 use super::files::Files;
 use super::redactor::{Redactor, Scrub};
+use super::values::Flow;
 use crate::clock::{now_ms, rfc3339};
 use crate::layout::Layout;
 use crate::locked::Locked;
 use crate::run::*;
+
+const ORDINARY_WORD: &str = "one of the run's credentials is an ordinary word, so it is redacted only where it was typed \
+    or sent as one; give the test account one with digits in it";
 
 pub(crate) struct Writer {
     pub(crate) redactor: Arc<Redactor>,
@@ -156,12 +160,12 @@ impl Writer {
     }
 
     /// Stores a decoded body, and returns its hash.
-    pub(crate) fn body(&self, body: &[u8], content_type: Option<&str>) -> io::Result<String> {
-        self.files.body(&self.redactor.body(body, content_type))
+    pub(crate) fn body(&self, body: &[u8], content_type: Option<&str>, flow: Flow) -> io::Result<String> {
+        self.files.body(&self.redactor.body(body, content_type, flow))
     }
 
     pub(crate) fn dom(&self, path: &str, html: &str) -> io::Result<()> {
-        self.files.capture(path, &self.redactor.body(html.as_bytes(), Some("text/html")))
+        self.files.capture(path, &self.redactor.body(html.as_bytes(), Some("text/html"), Flow::Received))
     }
 
     pub(crate) fn layout(&self, path: &str, layout: Layout) -> io::Result<()> {
@@ -182,6 +186,7 @@ impl Writer {
         manifest.failure = ending.failure.clone();
         manifest.counts = self.counts();
         manifest.control = None;
+        manifest.warnings.extend(self.redactor.has_ordinary_word().then(|| ORDINARY_WORD.into()));
         let sealed = self.files.seal(&self.redactor.clean(manifest.clone()));
         sealed.with_context(|| format!("cannot seal the run in {}", self.dir().display()))
     }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 
 use super::format::*;
+use super::marker::{holds_marker, without_marker_numbers};
 use super::seal::sha256;
 
 /// The most that one file, line or decoded body may bring into memory.
@@ -19,6 +20,8 @@ pub(crate) struct Run {
     pub(crate) manifest: Manifest,
     /// Keeps an unpacked archive until the run is dropped.
     pub(crate) unpacked: Option<tempfile::TempDir>,
+    /// Whether what is read has the numbers of its markers.
+    pub(crate) is_numbered: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +36,7 @@ impl Run {
     /// Reads `run.json` alone.
     pub(crate) fn open(dir: &Path) -> Result<Self> {
         let canonical = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
-        let mut run = Self { dir: canonical, manifest: Manifest::default(), unpacked: None };
+        let mut run = Self { dir: canonical, manifest: Manifest::default(), unpacked: None, is_numbered: true };
         // Asked first, so that a run sealed in between is not taken for a dead one.
         let was_live = run.is_live();
         let unreadable = || format!("{} is not a run's manifest", dir.join(MANIFEST).display());
@@ -50,6 +53,11 @@ impl Run {
             run.manifest.status = Status::Incomplete;
         }
         Ok(run)
+    }
+
+    /// The same run, read with its markers all alike, as a comparison with another needs.
+    pub(crate) fn unnumbered(&self) -> Self {
+        Self { dir: self.dir.clone(), manifest: self.manifest.clone(), unpacked: None, is_numbered: false }
     }
 
     /// Whether a recorder holds the directory's lock, which the system drops however it ends.
@@ -81,7 +89,7 @@ impl Run {
 
     /// A file named by the run's own lines.
     pub(crate) fn file(&self, relative: &str) -> Result<Vec<u8>> {
-        read_bounded(self.open_file(relative)?).with_context(|| self.cannot_read(relative))
+        self.read(self.open_file(relative)?).with_context(|| self.cannot_read(relative))
     }
 
     /// A body's decoded content, if it was stored.
@@ -93,7 +101,7 @@ impl Run {
     pub(crate) fn body_start(&self, hash: &str, length: u64) -> Result<Vec<u8>> {
         let relative = format!("bodies/{hash}.zst");
         let decoder = zstd::Decoder::new(self.open_file(&relative)?)?;
-        read_bounded(decoder.take(length)).with_context(|| self.cannot_read(&relative))
+        self.read(decoder.take(length)).with_context(|| self.cannot_read(&relative))
     }
 
     /// The hash of `SHA256SUMS`, if the run is sealed.
@@ -110,6 +118,11 @@ impl Run {
         Ok(id)
     }
 
+    fn read(&self, source: impl Read) -> Result<Vec<u8>> {
+        let bytes = read_bounded(source)?;
+        Ok(if self.is_numbered || !holds_marker(&bytes) { bytes } else { without_marker_numbers(&bytes).into_owned() })
+    }
+
     fn open_file(&self, relative: &str) -> Result<File> {
         ensure!(stays_inside(Path::new(relative)), self.leads_outside(relative));
         let path = self.dir.join(relative).canonicalize().with_context(|| self.cannot_read(relative))?;
@@ -122,7 +135,7 @@ impl Run {
         let mut reader = BufReader::new(self.open_file(name)?);
         let place = self.cannot_read(name);
         let mut line = Vec::new();
-        let mut number = 0;
+        let (mut number, is_numbered) = (0, self.is_numbered);
         Ok(std::iter::from_fn(move || {
             loop {
                 line.clear();
@@ -133,7 +146,11 @@ impl Run {
                     Ok(_) => {}
                     Err(error) => return Some(Err(error).context(place.clone())),
                 }
-                let parsed = serde_json::from_slice(&line);
+                let parsed = serde_json::from_slice(&if is_numbered {
+                    line.as_slice().into()
+                } else {
+                    without_marker_numbers(&line)
+                });
                 if parsed.is_err() && reader.fill_buf().is_ok_and(<[u8]>::is_empty) {
                     return None;
                 }

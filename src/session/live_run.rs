@@ -9,13 +9,14 @@ use tempfile::TempDir;
 use super::control::{self, ControlSocket};
 use super::{near_misses, summary};
 use crate::archive;
+use crate::clock::now_ms;
 use crate::config::{FailOn, Settings};
 use crate::gate::Gate;
 use crate::logging;
 use crate::proxy::{Proxy, Replay, Trust};
 use crate::record::DateCheck;
 use crate::record::network::NetworkLog;
-use crate::redact::{FinalStatus, Naming, Redactor, Writer};
+use crate::redact::{FinalStatus, Names, Naming, Redactor, Writer};
 use crate::run::{Freeze, Manifest, Run};
 use crate::terminal::{counted, warn};
 
@@ -41,11 +42,16 @@ impl LiveRun {
         freeze: Option<Freeze>,
     ) -> Result<Arc<Self>> {
         let trust = Trust::load(&settings.upstream_ca)?;
-        let replay = settings.replay.as_ref().map(|name| Replay::of(archive::open(runs_dir, name)?, &settings.live));
+        let names = || Names::new(&settings.redact_names, &settings.redact_except);
+        // A replayed page sends the recorded markers back, so this run's own must have other numbers.
+        let first_number = if settings.replay.is_some() { (now_ms() % 900 + 100) * 1_000_000 } else { 0 };
+        let replay = settings.replay.as_ref().map(|name| {
+            Replay::of(archive::open(runs_dir, name)?, &settings.live, &Redactor::new(names(), 2 * first_number))
+        });
         let replay = replay.transpose().context("cannot use --replay")?;
         let scratch = control::private_folder()?;
 
-        let redactor = Redactor::default();
+        let redactor = Redactor::new(names(), first_number);
         settings.redact_env.iter().filter_map(|name| std::env::var(name).ok()).for_each(|value| redactor.learn(&value));
         let naming = match &settings.run_id {
             Some(id) => Naming::Exact(id),
@@ -55,7 +61,7 @@ impl LiveRun {
         let manifest = Manifest { command, settings: settings.in_force(), freeze, warnings, ..Manifest::default() };
         let writer = Arc::new(Writer::create(runs_dir, naming, redactor, manifest)?);
         logging::redact_with(writer.redactor.clone());
-        settings.warnings().iter().for_each(|warning| warn(warning));
+        settings.warnings().iter().for_each(|warning| warn(&writer.redactor.text(warning)));
 
         let settings = Arc::new(settings);
         let gate = Gate::new(settings.clone(), writer.clone());

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Match, Regex};
 use url::Url;
 
-use crate::redact::MARKER;
-use crate::run::{Headers, header};
+use crate::run::{Headers, header, holds_marker};
 
 /// Query parameters that exist to get past caches, whatever their value.
 const CACHE_BUSTERS: &[&str] = &["_", "_t", "_ts", "_rsc", "cb", "bust", "cachebust", "cachebuster", "nocache"];
@@ -137,7 +136,7 @@ fn is_generated(word: &[u8]) -> bool {
     let has_long_number = word.split(|byte| !byte.is_ascii_digit()).any(|digits| digits.len() == 13);
     let is_uuid = word.split(|byte| *byte == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]);
     is_uuid
-        || word.ends_with(MARKER.as_bytes())
+        || holds_marker(word)
         || has_long_number && !word.iter().all(u8::is_ascii_digit)
         || word.len() >= 10 && changes(word) >= 3
         || word.len() >= 16 && (has_random_case || is_plain && changes(word) >= 2)

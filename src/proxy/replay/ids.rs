@@ -10,7 +10,8 @@ use bytes::Bytes;
 
 use super::fingerprint::{Id, ids_in};
 use crate::locked::Locked;
-use crate::redact::{MARKER, is_binary};
+use crate::redact::is_binary;
+use crate::run::{MARKER, holds_marker};
 
 #[derive(Default)]
 pub(super) struct Ids(Mutex<Known>);
@@ -28,7 +29,11 @@ impl Ids {
         let Known { real, renamed } = &*self.0.locked();
         let fit = |(then, now)| match then == now || renamed.get(then) == Some(now) {
             true => Some(1),
-            false => (is_hidden(then) || is_hidden(now) || !real.contains(then) && !real.contains(now)).then_some(0),
+            // The page sends back a marker that an answer gave it, and another was sent then.
+            false if real.contains(then) && real.contains(now) && is_numbered(then) && is_numbered(now) => None,
+            false => {
+                (holds_marker(then) || holds_marker(now) || !real.contains(then) && !real.contains(now)).then_some(0)
+            }
         };
         recorded.iter().zip(asked).map(fit).sum()
     }
@@ -36,7 +41,7 @@ impl Ids {
     /// Notes that a request with the `asked` ids was taken for one with the `recorded`.
     pub(super) fn pair(&self, recorded: &[Id], asked: &[Id]) {
         let mut known = self.0.locked();
-        for (then, now) in recorded.iter().zip(asked).filter(|(then, now)| !is_hidden(then) && !is_hidden(now)) {
+        for (then, now) in recorded.iter().zip(asked).filter(|(then, now)| !holds_marker(then) && !holds_marker(now)) {
             if then == now {
                 known.real.insert(then.clone());
             } else {
@@ -64,6 +69,6 @@ impl Ids {
     }
 }
 
-fn is_hidden(id: &Id) -> bool {
-    id.ends_with(MARKER.as_bytes())
+fn is_numbered(id: &Id) -> bool {
+    holds_marker(id) && !id.ends_with(MARKER.as_bytes())
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use super::boxes::Placed;
 use super::snapshot::{Frames, Nodes, Snapshot};
 use crate::record::page::is_sensitive;
-use crate::record::steps::names_secret_field;
-use crate::redact::MARKER;
+use crate::redact::Redactor;
+use crate::run::MARKER;
 
 const ELEMENT: u8 = 1;
 const TEXT: u8 = 3;
@@ -30,6 +30,7 @@ pub(super) struct Written<'a> {
 struct Writer<'a> {
     frames: &'a Frames,
     secrets: &'a [String],
+    redactor: &'a Redactor,
     written: Written<'a>,
 }
 
@@ -41,8 +42,13 @@ struct Open {
 }
 
 /// `secrets` are values that no field may show.
-pub(super) fn write<'a>(snapshot: &'a Snapshot, frames: &'a Frames, secrets: &'a [String]) -> Written<'a> {
-    let mut writer = Writer { frames, secrets, written: Written::default() };
+pub(super) fn write<'a>(
+    snapshot: &'a Snapshot,
+    frames: &'a Frames,
+    secrets: &'a [String],
+    redactor: &'a Redactor,
+) -> Written<'a> {
+    let mut writer = Writer { frames, secrets, redactor, written: Written::default() };
     writer.document(snapshot, "", 0, 0);
     writer.written
 }
@@ -135,7 +141,8 @@ impl<'a> Writer<'a> {
             let (kind, value) = (attribute("type").to_lowercase(), live.unwrap_or_default());
             let is_entered = !matches!(kind.as_str(), "checkbox" | "radio" | "submit" | "button" | "reset" | "hidden");
             let is_password = kind == "password" || self.secrets.iter().any(|secret| secret == value);
-            let is_named_secret = ["name", "id", "autocomplete"].into_iter().map(attribute).any(names_secret_field);
+            let is_named_secret =
+                ["name", "id", "autocomplete"].into_iter().map(attribute).any(|it| self.redactor.is_secret_name(it));
             if value.is_empty() {
                 attributes.remove("value");
             } else if is_password || is_entered && (is_sensitive || is_named_secret) {

@@ -78,6 +78,8 @@ struct Survey {
     viewport: Option<Viewport>,
     masks: Vec<Rect>,
     secrets: Vec<String>,
+    /// The label and the value of each field that has been filled in.
+    labelled: Vec<(String, String)>,
     fonts: BTreeMap<String, String>,
     drawings: Vec<Drawing>,
     #[serde(skip)]
@@ -176,11 +178,13 @@ impl Raw {
             }
         }
         let snapshot = parse(&self.snapshot)?;
-        let written = dom::write(&snapshot, &frames, &self.survey.secrets);
+        let labelled = self.survey.labelled.into_iter().filter(|(label, _)| redactor.is_secret_name(label));
+        let secrets: Vec<_> = labelled.map(|(_, value)| value).chain(self.survey.secrets).collect();
+        let written = dom::write(&snapshot, &frames, &secrets, redactor);
         let layout =
             boxes::layout(&written.documents, self.survey.drawings_by_frame, self.survey.viewport.map(|it| it.width));
         let layout = Layout { node_count: written.node_count, fonts: self.survey.fonts, ..layout };
-        written.passwords.iter().for_each(|password| redactor.learn_password(password));
+        written.passwords.iter().for_each(|password| redactor.learn_typed(password, &[]));
 
         let screenshot: CaptureScreenshotReturns =
             serde_json::from_str(&self.screenshot).map_err(|error| error.to_string())?;
@@ -281,6 +285,7 @@ async fn survey(
             whole.masks.extend(page.place_of(&frame, None).await);
         } else if let Some(survey) = survey {
             whole.secrets.extend(survey.secrets);
+            whole.labelled.extend(survey.labelled);
             whole.fonts.extend(survey.fonts);
             whole.drawings_by_frame.insert(frame.clone(), survey.drawings);
             for mask in survey.masks {

@@ -12,7 +12,7 @@ use super::capture::{Capture, SAMPLE_BYTES, Speaker, TranscriptMessage};
 use super::decode::decoded;
 use super::draft::Draft;
 use crate::record::date_check::DateCheck;
-use crate::redact::Writer;
+use crate::redact::{Flow, Writer};
 use crate::run::{Body, Exchange, Headers, SocketMessage, header};
 
 /// A media type that loses only known secrets, for lines whose messages were redacted one by one.
@@ -27,8 +27,9 @@ pub(crate) fn finish(writer: &Writer, dates: &DateCheck, draft: Draft) -> Exchan
     writer.redactor.headers(&mut line.response_headers);
     writer.redactor.headers(&mut line.response_trailers);
     line.url = writer.redactor.text(&line.url);
-    line.request_body = body(writer, &request, sent, &line.request_headers).or(line.request_body);
-    line.response_body = body(writer, &response, received, &line.response_headers).or(line.response_body);
+    line.request_body = body(writer, &request, sent, &line.request_headers, Flow::Sent).or(line.request_body);
+    line.response_body =
+        body(writer, &response, received, &line.response_headers, Flow::Received).or(line.response_body);
     if let Some(transcript) = transcript {
         line.messages = Some(messages(writer, &transcript.messages, transcript.size, transcript.is_truncated));
     } else if !response.arrivals.is_empty() && header(&line.response_headers, "content-encoding").is_none() {
@@ -47,7 +48,13 @@ fn content<'a>(capture: &'a Capture, headers: &Headers) -> Content<'a> {
     }
 }
 
-fn body(writer: &Writer, capture: &Capture, (content, ended): Content<'_>, headers: &Headers) -> Option<Body> {
+fn body(
+    writer: &Writer,
+    capture: &Capture,
+    (content, ended): Content<'_>,
+    headers: &Headers,
+    flow: Flow,
+) -> Option<Body> {
     if capture.size == 0 {
         return None;
     }
@@ -61,17 +68,19 @@ fn body(writer: &Writer, capture: &Capture, (content, ended): Content<'_>, heade
         Err(error) if !body.truncated || content.is_empty() => {
             Body { omitted: Some(format!("undecodable ({error})")), ..body }
         }
-        _ => stored(writer, content, header(headers, "content-type"), body),
+        _ => stored(writer, content, header(headers, "content-type"), flow, body),
     })
 }
 
 fn messages(writer: &Writer, messages: &[TranscriptMessage], size: u64, truncated: bool) -> Body {
     let mut lines = Vec::new();
     for said in messages {
-        let payload = writer.redactor.body(&said.payload, said.is_text.then_some("text/plain"));
+        let from_client = matches!(said.speaker, Speaker::Client | Speaker::BlockedClient);
+        let flow = if from_client { Flow::Sent } else { Flow::Received };
+        let payload = writer.redactor.body(&said.payload, said.is_text.then_some("text/plain"), flow);
         let message = SocketMessage {
             ms: said.ms,
-            from_client: matches!(said.speaker, Speaker::Client | Speaker::BlockedClient),
+            from_client,
             text: said.is_text.then(|| String::from_utf8_lossy(&payload).into_owned()),
             base64: (!said.is_text).then(|| BASE64_STANDARD.encode(&**payload)),
             blocked: said.speaker == Speaker::BlockedClient,
@@ -80,7 +89,7 @@ fn messages(writer: &Writer, messages: &[TranscriptMessage], size: u64, truncate
         lines.extend(serde_json::to_vec(&message).unwrap_or_default());
         lines.push(b'\n');
     }
-    stored(writer, &lines, Some(ALREADY_SEARCHED), Body { size, truncated, ..Body::default() })
+    stored(writer, &lines, Some(ALREADY_SEARCHED), Flow::Received, Body { size, truncated, ..Body::default() })
 }
 
 /// All of an event stream, in pieces, each with the time at which its end came. A piece is an event, or else a line.
@@ -101,8 +110,8 @@ fn events(stream: &Capture) -> Vec<TranscriptMessage> {
     events
 }
 
-fn stored(writer: &Writer, content: &[u8], content_type: Option<&str>, body: Body) -> Body {
-    match writer.body(content, content_type) {
+fn stored(writer: &Writer, content: &[u8], content_type: Option<&str>, flow: Flow, body: Body) -> Body {
+    match writer.body(content, content_type, flow) {
         Ok(hash) => Body { sha256: Some(hash), ..body },
         Err(error) => Body { omitted: Some(format!("could not be written ({error})")), ..body },
     }

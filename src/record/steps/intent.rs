@@ -6,8 +6,7 @@ mod tests;
 use serde::Deserialize;
 
 use super::gesture::{Gesture, Point};
-use crate::redact::{MARKER, is_secret_name};
-use crate::run::Rect;
+use crate::run::{MARKER, Rect};
 use crate::terminal::shortened;
 
 /// A pressed pointer that moves further than this is dragging.
@@ -39,7 +38,9 @@ pub(crate) struct Element {
     pub(crate) rect: Option<Rect>,
     pub(crate) is_field: bool,
     pub(crate) is_password: bool,
+    /// By a setting, by its site or by its names.
     pub(crate) is_masked: bool,
+    /// Its `name`, `id` and `autocomplete`.
     pub(crate) identifiers: Vec<String>,
 }
 
@@ -282,7 +283,7 @@ impl Intent {
 
 impl Element {
     pub(crate) fn holds_secret(&self) -> bool {
-        self.is_password || self.is_masked || self.identifiers.iter().any(|name| names_secret_field(name))
+        self.is_password || self.is_masked
     }
 
     /// Such as `button "Apply"`.
@@ -298,12 +299,6 @@ impl Element {
     fn place(&self) -> String {
         if self.is_field && !self.name.is_empty() { cut(&self.name) } else { self.phrase() }
     }
-}
-
-/// For a field's `name`, `id` or `autocomplete`.
-pub(crate) fn names_secret_field(identifier: &str) -> bool {
-    is_secret_name(identifier)
-        || ["cc-number", "cc-csc", "one-time-code"].iter().any(|token| identifier.contains(token))
 }
 
 /// Cuts between words, so that the redactor never meets half of a secret.

@@ -161,7 +161,8 @@ impl Tree {
 
     fn report(&self, browser: &AutomatedBrowser, fate: Fate, starter: Option<String>, remedy: String) {
         let writer = &self.run.writer;
-        let started_by = starter.map_or("the command".into(), |line| shortened(&writer.redactor.text(&line), 200));
+        let started_by =
+            starter.map_or("the command".into(), |line| shortened(&writer.redactor.command(&[line]).concat(), 200));
         let found = ForeignBrowser { program: browser.program.clone(), started_by, fate, remedy, count: 1 };
         debug!(?fate, program = %found.program, "found a foreign browser");
         if !writer.note_foreign(found.clone()) {

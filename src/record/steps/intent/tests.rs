@@ -79,7 +79,7 @@ fn text_is_hidden_unless_it_is_known_to_have_gone_into_an_ordinary_field() {
     let typed = ("Input.insertText", json!({ "text": "1234" }));
     let secret_places = [
         json!({ "role": "field", "isField": true, "isPassword": true }),
-        json!({ "role": "field", "isField": true, "identifiers": ["", "", "cc-csc"] }),
+        json!({ "role": "field", "isField": true, "isMasked": true }),
         json!({ "role": "sign-in-box" }),
     ];
     for place in secret_places {

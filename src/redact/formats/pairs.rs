@@ -1,0 +1,56 @@
+//! Forms, the queries of addresses, and event streams.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::node::{Content, Node, range_in};
+use crate::redact::escapes::Escape;
+
+pub(in crate::redact) fn is_form(text: &str) -> bool {
+    static FORM: LazyLock<Regex> = LazyLock::new(|| compile(r"^[[:word:].%+*$\[\]-]+=\S*\s*$"));
+    FORM.is_match(text)
+}
+
+/// `pairs` is a slice of `text`.
+pub(in crate::redact) fn form<'a>(text: &'a str, pairs: &'a str) -> Node<'a> {
+    let field = |pair: &'a str| {
+        let (name, value) = pair.split_once('=').unwrap_or((&pair[..0], pair));
+        Node::text(Escape::Form.decode(name).text, range_in(text, value), Escape::Form)
+    };
+    Node { name: "".into(), content: Content::Record(pairs.trim_end().split('&').map(field).collect()) }
+}
+
+/// The queries, fragments and path parameters of the addresses in `text`.
+pub(in crate::redact) fn queries_in(text: &str) -> impl Iterator<Item = (Range<usize>, Node<'_>)> {
+    static QUERY: LazyLock<Regex> = LazyLock::new(|| compile(r#"[?#;&][[:word:].%\[\]-]+=[^\s"'`<>\\#]*"#));
+    QUERY.find_iter(text).map(|found| {
+        let pairs = &found.as_str()[1..];
+        let pairs = if pairs.contains('(') { pairs } else { pairs.split(')').next().unwrap_or(pairs) };
+        let pairs =
+            if found.as_str().starts_with(';') { pairs.split([';', '/']).next().unwrap_or(pairs) } else { pairs };
+        let (pairs, rest) =
+            pairs.split_once('?').filter(|_| found.as_str().starts_with(';')).unwrap_or((pairs, &pairs[..0]));
+        let both = [pairs, rest].map(|pairs| form(text, pairs));
+        (
+            found.start()..range_in(text, pairs).end.max(range_in(text, rest).end),
+            Node { name: "".into(), content: Content::List(both.into()) },
+        )
+    })
+}
+
+/// Each event's data, and each other line.
+pub(in crate::redact) fn events(text: &str) -> Vec<Node<'_>> {
+    static FIELD: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"data: ?([^\r\n]*(?:(?:\r\n?|\n)data:[^\r\n]*)*)|[^\r\n]+"));
+    let fields = FIELD.captures_iter(text).map(|field| match field.get(1) {
+        Some(data) => Node::text("", data.range(), Escape::EventLines),
+        None => Node::text("", field.get_match().range(), Escape::None),
+    });
+    fields.collect()
+}
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the built-in patterns are valid")
+}
