@@ -17,7 +17,8 @@ async function cost(route, count) {
   let waited = 0;
   const { seconds } = await timed(async () => {
     for (let sent = 0; sent < count; sent++) await send(proxy, `${app.url}/`);
-    for (let sent = 0; sent < 5; sent++) waited = Math.max(waited, (await timed(() => send(proxy, `${app.url}/a`, { method: 'POST' }))).seconds);
+    for (let sent = 0; sent < 5; sent++)
+      waited = Math.max(waited, (await timed(() => send(proxy, `${app.url}/a`, { method: 'POST' }))).seconds);
     await proxy.stop();
   });
   app.close();
@@ -28,11 +29,20 @@ async function cost(route, count) {
 const growth = (name, make) => async () => {
   const [small, large] = [await cost(...make(1)), await cost(...make(10))];
   const ratio = large.seconds / small.seconds;
-  row(name, `${large.seconds.toFixed(2)} s`, `${ratio.toFixed(1)} times`, `${(large.waited * 1000).toFixed(0)} ms`, against('at most 12 times', ratio <= 12));
+  row(
+    name,
+    `${large.seconds.toFixed(2)} s`,
+    `${ratio.toFixed(1)} times`,
+    `${(large.waited * 1000).toFixed(0)} ms`,
+    against('at most 12 times', ratio <= 12),
+  );
 };
 
 await measure(['input', 'time', 'against a tenth of it', 'a decision waited', 'target'], {
-  urls: growth('100,000 signed URLs in a body', (size) => [json(JSON.stringify(times(size * 10_000, (at) => `https://cdn.test/${at}?sig=${random(64)}`))), 1]),
+  urls: growth('100,000 signed URLs in a body', (size) => [
+    json(JSON.stringify(times(size * 10_000, (at) => `https://cdn.test/${at}?sig=${random(64)}`))),
+    1,
+  ]),
   cookies: growth('a new 2,000-character cookie in each of 10,000 responses', (size) => [
     (_, response) => response.setHeader('set-cookie', `session=${random(2000)}`).end(),
     size * 1000,

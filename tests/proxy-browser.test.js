@@ -224,12 +224,12 @@ test('a page that cannot be reached shows why, and what to do', async (t) => {
   const run = await browse(
     async ({ page, urls }) => {
       const shown = [];
-            for (const url of urls) {
+      for (const url of urls) {
         const tab = await page.context().newPage();
         await tab.goto(url).catch(() => tab.getByText(/--insecure-upstream|is its server running/).waitFor());
         shown.push(await tab.innerText('body'));
       }
-return shown;
+      return shown;
     },
     { urls: [untrusted.url, gone.url, other.url] },
     ['--insecure-upstream', other.host],

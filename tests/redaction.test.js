@@ -185,7 +185,8 @@ test('replay tells page tokens apart, and a diff takes no new session for a chan
   const read = async (id, session, order, flags = []) => {
     const pages = ['first', 'second'].map((title) => ({ title, pageToken: `${session}${title}7c9e` }));
     app.routes['/'] = serve('application/json', JSON.stringify(pages), { 'set-cookie': `sid=${session}` });
-    app.routes['/page'] = (request, response) => json(pages.find(({ pageToken }) => request.url.endsWith(pageToken)).title)(request, response);
+    app.routes['/page'] = (request, response) =>
+      json(pages.find(({ pageToken }) => request.url.endsWith(pageToken)).title)(request, response);
     const proxy = await startProxy(t, flags, { cwd, id });
     if (id === 'b') await send(proxy, `${app.url}/favicon.ico?token=one-more-5ecret`);
     const [tokens, titles] = [JSON.parse((await send(proxy, `${app.url}/`)).text), []];
@@ -203,11 +204,15 @@ test('replay tells page tokens apart, and a diff takes no new session for a chan
 test('no credential leaves by the command, a rule, the journal or stderr', async (t) => {
   const app = await origin(t);
   const curl = ['curl', '-s', '-u', 'bob:plum-jam-77', '-H', 'Cookie: sid=tea-4-two', '-H', 'X-Auth: bearer-4f9a1c77', '-d', 'a=1'];
-  const run = await record(['--proxy-env', '--allow', `POST(${app.host}/hook/env-key-5512)`], ['sh', '-c', '"$@" >/dev/null; "$@"/../../env-key-5512', 'sh', ...curl, `${app.url}/hook/x/bearer-4f9a1c77`], {
-    ...withSettings('redact_env = ["HOOK"]'),
-    env: { HOOK: 'env-key-5512', WEBWITNESS_LOG: 'debug' },
-  });
-  assert.deepEqual(run.guard().map(({ decision }) => decision), ['blocked', 'allowed']);
+  const run = await record(
+    ['--proxy-env', '--allow', `POST(${app.host}/hook/env-key-5512)`],
+    ['sh', '-c', '"$@" >/dev/null; "$@"/../../env-key-5512', 'sh', ...curl, `${app.url}/hook/x/bearer-4f9a1c77`],
+    { ...withSettings('redact_env = ["HOOK"]'), env: { HOOK: 'env-key-5512', WEBWITNESS_LOG: 'debug' } },
+  );
+  assert.deepEqual(
+    run.guard().map(({ decision }) => decision),
+    ['blocked', 'allowed'],
+  );
   assert.doesNotMatch(everything(run) + run.stderr, /plum-jam|tea-4-two|4f9a1c77|key-5512/);
 });
 

@@ -208,10 +208,7 @@ test("a client's coverage holds the page's scripts alone", async (t) => {
 });
 
 test('with Puppeteer, a service worker ends and a missing file is set', async (t) => {
-  const app = await origin(t, {
-        '/': '<input type="file">',
-'/worker.js': serve('text/javascript', ''),
-  });
+  const app = await origin(t, { '/': '<input type="file">', '/worker.js': serve('text/javascript', '') });
   const script = `const browser = await require('puppeteer').launch();
     const page = await browser.newPage();
     await page.goto('${app.url}/');
@@ -225,6 +222,8 @@ test('with Puppeteer, a service worker ends and a missing file is set', async (t
     await (await page.$('input')).uploadFile('missing.txt');
     console.log(await page.$eval('input', ({ files }) => files[0].name));
     await browser.close();`;
-  const run = await record([], [process.execPath, '-e', `(async () => { ${script} })()`], { env: { NODE_PATH: join(ROOT, 'node_modules') } });
+  const run = await record([], [process.execPath, '-e', `(async () => { ${script} })()`], {
+    env: { NODE_PATH: join(ROOT, 'node_modules') },
+  });
   assert.deepEqual([run.status, run.stdout], [0, 'missing.txt\n'], run.stderr);
 });

@@ -286,7 +286,9 @@ function observe(binding, masks) {
         stillMs: changedAt ? stillMs : 0,
         viewport: { width: innerWidth, height: innerHeight },
         masks: [...revealed, ...masks.flatMap(all)].map(boxOf),
-        labelled: fields.filter((field) => field.value && field.matches(':read-write, [readonly]')).map((field) => [nameOf(field), field.value]),
+        labelled: fields
+          .filter((field) => field.value && field.matches(':read-write, [readonly]'))
+          .map((field) => [nameOf(field), field.value]),
         secrets: [...revealed, ...fields.filter(isMasked)].map((field) => field.value),
       };
     },

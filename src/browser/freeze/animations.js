@@ -13,7 +13,7 @@ function stillAnimations(clock) {
   const MAX_BRIEF_DELAY_MS = 100;
   /** The longest that a capture waits for, and that a mark does. */
   const [SHORT_MS, LEISURELY_MS] = [600, 1000];
-/** End events may start new animations for ever. */
+  /** End events may start new animations for ever. */
   const MAX_ROUNDS = 8;
 
   /** @type {Set<WeakRef<ShadowRoot>>} */
@@ -79,10 +79,10 @@ function stillAnimations(clock) {
   }
 
   const length = (/** @type {Animation} */ animation) => Number(animation.effect?.getComputedTiming().endTime ?? 0);
-      const isBrief = (/** @type {Animation} */ animation) =>
+  const isBrief = (/** @type {Animation} */ animation) =>
     length(animation) <= BRIEF_MS * Math.abs(animation.playbackRate) && (animation.effect?.getTiming().delay ?? 0) <= MAX_BRIEF_DELAY_MS;
 
-/**
+  /**
    * The progress at which it is shown: its end, or its start if it has none. One that shows something for a while and
    * takes it away is shown at that.
    * @param {Animation} animation
@@ -109,7 +109,7 @@ function stillAnimations(clock) {
   }
 
   return {
-        /**
+    /**
      * In how long an animation that is worth waiting for ends.
      * @param {Look} look
      * @param {boolean} isLeisurely
@@ -124,7 +124,7 @@ function stillAnimations(clock) {
       const awaited = all.filter((it) => !isBrief(it) && length(it) <= (isLeisurely ? LEISURELY_MS : SHORT_MS));
       return awaited.reduce((first, it) => Math.min(first, length(it) - Number(it.currentTime)), Infinity);
     },
-pose() {
+    pose() {
       resume();
       rounds = 0;
       if (!caret || !document.adoptedStyleSheets.includes(caret)) {

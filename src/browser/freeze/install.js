@@ -39,7 +39,7 @@ function installFreeze(settings) {
     },
     /**
      * What the page still waits for, and in how many milliseconds that may come.
-          * @param {Look} look
+     * @param {Look} look
      * @param {boolean} isLeisurely
      */
     pending(look, isLeisurely) {
@@ -47,7 +47,7 @@ function installFreeze(settings) {
       const dueIn = Math.min(animation, timer);
       return dueIn === Infinity ? undefined : { what: dueIn === timer ? 'timers' : 'animations', dueIn };
     },
-pose() {
+    pose() {
       animations?.pose();
       return { clock: clock.reading(), comparedWith: clock.comparedWith };
     },
