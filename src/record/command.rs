@@ -20,8 +20,8 @@ pub(crate) enum CommandKind {
     /// A script that seems only to look.
     Script,
     Act(Gesture),
-    /// Scrolls to an element or focuses it, for an action. With its object id, if that may be a click.
-    Aim(Option<String>),
+    /// Scrolls the element with this object id into view, for an action.
+    Aim(String),
     /// The client's own, which changes the page's size and style while it lasts.
     Screenshot,
     /// On this address.
@@ -88,9 +88,10 @@ impl CommandKind {
                 let url = params().url.filter(|url| url.starts_with("http") || url.starts_with("file:"));
                 return url.map_or(Self::None, Self::OpenTab);
             }
-            "DOM.scrollIntoViewIfNeeded" => return Self::Aim(params().object_id),
-            "DOM.focus" => return Self::Aim(None),
-            "Page.setDocumentContent" => Some(Gesture::Prepare { is_scroll: false }),
+            "DOM.scrollIntoViewIfNeeded" if let Some(object) = params().object_id => return Self::Aim(object),
+            "DOM.scrollIntoViewIfNeeded" | "DOM.focus" | "Page.setDocumentContent" => {
+                Some(Gesture::Prepare { is_scroll: false })
+            }
             "Page.navigate" => params().url.map(|url| Gesture::navigate(&url)),
             "Page.reload" => Some(Gesture::Navigate("reload".into())),
             "Page.navigateToHistoryEntry" => Some(Gesture::Navigate("go back or forward".into())),
@@ -119,11 +120,10 @@ fn of_script(params: &str) -> CommandKind {
     static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
         let screenshot = "__pwCleanupScreenshot";
         let scrolling = r"\bscroll(To|By)?\(|\.scroll(Top|Left)\s*[-+]?=[^=]";
-        let focusing = r"injected\.(fill|focusNode)\(";
         let acting = r"(?x) \.(value|checked|selected|selectedIndex|innerHTML)\s*=[^=] | document\.write\(
             | \.(click|fill|focus|focusNode|blur|blurNode|select|selectText|selectOptions|setInputFiles
                 |dispatchEvent|submit|requestSubmit|scrollIntoView|scrollIntoViewIfNeeded)\(";
-        RegexSet::new([screenshot, scrolling, focusing, acting]).expect("the patterns are valid")
+        RegexSet::new([screenshot, scrolling, acting]).expect("the patterns are valid")
     });
     static BUNDLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"__commonJS|__defProp|module\.exports").expect("the pattern is valid"));
@@ -131,7 +131,6 @@ fn of_script(params: &str) -> CommandKind {
     match SIGNS.matches(start).iter().next().filter(|_| !BUNDLE.is_match(start)) {
         None => CommandKind::Script,
         Some(0) => CommandKind::Screenshot,
-        Some(2) => CommandKind::Aim(None),
         Some(sign) => CommandKind::Act(Gesture::Prepare { is_scroll: sign == 1 }),
     }
 }

@@ -245,11 +245,11 @@ function observe(binding, masks) {
   }
 
   world.webwitnessObserver = {
-    /** Lets the page draw, and then finish the tasks that it has queued. Says whether it drew. */
+    /** Lets the page draw, and then finish the tasks that it has queued. */
     nextFrame: () =>
       new Promise((resolve) => {
         if (document.hidden) setTimeout(resolve);
-        else requestAnimationFrame(() => setTimeout(resolve, 0, true));
+        else requestAnimationFrame(() => setTimeout(resolve));
       }),
     /** @param {Look} look */
     pending(look) {

@@ -47,8 +47,6 @@ pub(super) struct Page {
     pub(super) version: AtomicU64,
     /// Held for a screenshot, ours or the client's.
     pub(super) screenshot_lock: Arc<tokio::sync::Mutex<()>>,
-    /// Whether a capture that counts as taken still awaits its picture, which a navigation would lose.
-    pub(super) is_encoding: watch::Sender<bool>,
     /// Why it can no longer be captured.
     pub(super) end: OnceLock<String>,
     pub(super) has_crashed: watch::Sender<bool>,
@@ -86,7 +84,6 @@ impl Page {
             dialog: Mutex::default(),
             version: AtomicU64::new(0),
             screenshot_lock: Arc::default(),
-            is_encoding: watch::Sender::new(false),
             end: OnceLock::new(),
             has_crashed: watch::Sender::new(false),
             id,
@@ -145,13 +142,11 @@ impl Page {
         answers.into_iter().flatten().collect()
     }
 
-    /// Lets the page draw, and returns whether it did.
-    pub(super) async fn next_frame(&self) -> bool {
-        let Some(main) = self.contexts(|context| context.is_observer && context.frame == self.id).pop() else {
-            return false;
-        };
-        let drawn = timeout(FRAME_WAIT, self.evaluate(&main, "webwitnessObserver.nextFrame()")).await;
-        matches!(drawn, Ok(Ok(Value::Bool(true))))
+    /// Lets the page draw.
+    pub(super) async fn next_frame(&self) {
+        if let Some(main) = self.contexts(|context| context.is_observer && context.frame == self.id).pop() {
+            let _ = timeout(FRAME_WAIT, self.evaluate(&main, "webwitnessObserver.nextFrame()")).await;
+        }
     }
 
     /// The `iframe` element that holds `frame`: its parent's session, and its node there.

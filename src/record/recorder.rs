@@ -122,7 +122,8 @@ impl Recorder {
             CommandKind::Act(gesture) => (self.attached_tab(target).await?, Command::Act(gesture.clone())),
             CommandKind::Aim(object) => {
                 let (tab, session) = (self.targets.tab_of(target)?, self.root.sibling(session));
-                return Some(tab.hold_aim(|| is_hovered(session, object.clone())).await);
+                let prepare = Command::Act(Gesture::Prepare { is_scroll: false });
+                return Some(tab.hold_aimed(prepare, || is_hovered(session, object.clone())).await);
             }
             CommandKind::Screenshot => (self.attached_tab(target).await?, Command::Screenshot),
             CommandKind::ShowTab(named) => {
@@ -300,8 +301,7 @@ impl Recorder {
 }
 
 /// `object` is an element's id in `session`.
-async fn is_hovered(session: Session, object: Option<String>) -> bool {
-    let Some(object) = object else { return false };
+async fn is_hovered(session: Session, object: String) -> bool {
     let question = CallFunctionOnParams::new("function () { return this.matches?.(':hover') }");
     let asked = CallFunctionOnParams {
         object_id: Some(object.into()),

@@ -15,14 +15,13 @@ use super::frozen_clock::{FrozenClock, Occasion};
 use super::page::Page;
 use super::recording::Recording;
 use super::step_writer::StepWriter;
-use super::steps::{CaptureId, Command, CommandId, Gesture, INPUT_SETTLING, Input, Machine, Moment, Output};
+use super::steps::{CaptureId, Command, CommandId, INPUT_SETTLING, Input, Machine, Moment, Output};
 use super::traffic::Traffic;
 use crate::clock;
 use crate::locked::Locked;
 use crate::run::Step;
 
 const SCROLL_QUERY_TIMEOUT: Duration = Duration::from_millis(400);
-const ENCODING_TIMEOUT: Duration = Duration::from_secs(1);
 const SCREENSHOT_LOCK_TIMEOUT: Duration = Duration::from_secs(4);
 
 pub(super) struct Tab {
@@ -82,21 +81,15 @@ impl Tab {
 
     /// Returns when the command may go to the browser, which is often at once.
     pub(super) async fn hold(self: &Arc<Self>, command: Command) -> InFlight {
-        let may_navigate = !matches!(command, Command::Act(Gesture::Move(_) | Gesture::Wheel) | Command::Screenshot);
-        let in_flight = self.take_turn(command, async || false).await;
-        if may_navigate {
-            let _ =
-                timeout(ENCODING_TIMEOUT, self.page.is_encoding.subscribe().wait_for(|is_encoding| !is_encoding)).await;
-        }
-        in_flight
+        self.hold_aimed(command, async || false).await
     }
 
-    /// For scrolling to an element, or focusing it. `is_under_pointer` is asked only if that matters.
-    pub(super) async fn hold_aim(self: &Arc<Self>, is_under_pointer: impl AsyncFnOnce() -> bool) -> InFlight {
-        self.take_turn(Command::Act(Gesture::Prepare { is_scroll: false }), is_under_pointer).await
-    }
-
-    async fn take_turn(self: &Arc<Self>, command: Command, is_under_pointer: impl AsyncFnOnce() -> bool) -> InFlight {
+    /// `is_under_pointer` tells of the command's element, and is asked only if that matters.
+    pub(super) async fn hold_aimed(
+        self: &Arc<Self>,
+        command: Command,
+        is_under_pointer: impl AsyncFnOnce() -> bool,
+    ) -> InFlight {
         let id = CommandId(self.commands_seen.fetch_add(1, Ordering::Relaxed));
         let mut in_flight = InFlight { tab: self.clone(), id, _screenshot_lock: None };
         let is_screenshot = matches!(command, Command::Screenshot);

@@ -135,27 +135,24 @@ async fn take(
             return Err(format!("the dialog {dialog} was open"));
         }
         let version = page.version.load(Ordering::Relaxed);
-        let note_taken = |awaited: &Option<String>| {
-            report.send_modify(|progress| {
-                progress.taken.get_or_insert(version);
-                progress.unsettled = progress.unsettled.take().or(awaited.clone());
-            });
-        };
         let reading = async {
             let begun = read::begin(page).await?;
             if has_settled && look == Some(Look::Early) && !settling.confirm().await {
                 return Err(Failure { why: "the page kept changing".into(), may_pass: true });
             }
-            begun.finish(|| note_taken(&settling.awaited)).await
+            begun.finish().await
         };
         let raw = match reading.await {
-            Err(failure) if failure.may_pass && attempt < ATTEMPTS && report.borrow().taken.is_none() => {
+            Err(failure) if failure.may_pass && attempt < ATTEMPTS => {
                 attempt += 1;
                 continue;
             }
             other => other.map_err(|failure| failure.why)?,
         };
-        note_taken(&settling.awaited);
+        report.send_modify(|progress| {
+            progress.taken = Some(version);
+            progress.unsettled = progress.unsettled.take().or(settling.awaited);
+        });
         let decoded = tokio::task::spawn_blocking(move || raw.decode(&redactor)).await;
         return decoded.map_err(|error| error.to_string())?.map(Arc::new);
     }

@@ -89,20 +89,16 @@ struct Survey {
 /// Lets the animations go on, however the capture ends.
 struct Posed<'a>(&'a Page, Vec<ExecutionContext>);
 
-/// Lets the page be navigated, however the capture ends.
-struct Encoding<'a>(&'a Page);
-
 /// A capture whose screenshot is under way.
 pub(super) struct Begun<'a> {
     posed: Posed<'a>,
     document: Option<String>,
     reading: Reading,
     screenshot: BoxFuture<'static, Result<String, CallError>>,
-    has_drawn: bool,
     _screenshot_lock: Option<MutexGuard<'a, ()>>,
 }
 
-/// Poses the page, asks for its screenshot, and lets it draw the frame that this will show.
+/// Poses the page, and asks for its screenshot.
 pub(super) async fn begin(page: &Page) -> Result<Begun<'_>, Failure> {
     let _screenshot_lock = tokio::time::timeout(DEADLINE, page.screenshot_lock.lock()).await.ok();
     let document = document_of(page);
@@ -116,31 +112,20 @@ pub(super) async fn begin(page: &Page) -> Result<Begun<'_>, Failure> {
     // With `clip` or `captureBeyondViewport` this would reset the client's emulation.
     let screenshot = CaptureScreenshotParams { optimize_for_speed: Some(true), ..Default::default() };
     let screenshot = page.session.within(DEADLINE).call_raw(screenshot.into());
-    Ok(Begun { posed, document, reading, screenshot, has_drawn: page.next_frame().await, _screenshot_lock })
+    Ok(Begun { posed, document, reading, screenshot, _screenshot_lock })
 }
 
 impl Begun<'_> {
-    /// `on_fixed` may be called while the browser is still encoding the picture, once nothing that the page does can
-    /// show in the capture. A navigation would still lose it.
-    pub(super) async fn finish(self, on_fixed: impl FnOnce()) -> Result<Raw, Failure> {
+    /// The picture may be of any frame until it comes, so the page stays posed that long.
+    pub(super) async fn finish(self) -> Result<Raw, Failure> {
         let (page, document, reading) = (self.posed.0, self.document, self.reading);
         let observers = page.contexts(|context| context.is_observer).into_iter();
         let surveys =
             observers.map(|context| (page.evaluate(&context, "webwitnessObserver.survey()"), context.frame)).collect();
         let snapshot = snapshot(&page.session.within(DEADLINE));
         let remote = join_all(page.remote_frames().into_iter().map(|(frame, session)| remote(page, frame, session)));
-        let (snapshot, remote, survey) = tokio::join!(snapshot, remote, survey(page, surveys));
-        // Other processes draw in their own time, and a mask leaves no room for doubt.
-        let is_plain =
-            remote.is_empty() && survey.as_ref().is_ok_and(|survey| survey.masks.is_empty()) && !page.has_masks;
-        let encoding = Encoding(page);
-        if self.has_drawn && is_plain && snapshot.is_ok() && document_of(page) == document {
-            page.is_encoding.send_replace(true);
-            drop(self.posed);
-            on_fixed();
-        }
-        let screenshot = self.screenshot.await;
-        drop(encoding);
+        let (screenshot, snapshot, remote, survey) =
+            tokio::join!(self.screenshot, snapshot, remote, survey(page, surveys));
 
         let is_replaced = document_of(page) != document;
         let failure = |error: CallError| Failure {
@@ -231,12 +216,6 @@ impl<'a> Posed<'a> {
 impl Drop for Posed<'_> {
     fn drop(&mut self) {
         drop(self.tell("resume"));
-    }
-}
-
-impl Drop for Encoding<'_> {
-    fn drop(&mut self) {
-        self.0.is_encoding.send_replace(false);
     }
 }
 

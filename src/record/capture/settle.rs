@@ -128,7 +128,7 @@ impl<'a> Settling<'a> {
 
     async fn first_pending(&self, look: Look) -> Option<Pending> {
         let page = self.page;
-        if look == Look::Full {
+        if look != Look::Early {
             page.next_frame().await;
         }
         let observed = format!("webwitnessObserver.pending({})", json!(look));
