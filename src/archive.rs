@@ -1,5 +1,7 @@
 //! Runs that travel: packed, verified, pruned and stored.
 
+#[cfg(feature = "store")]
+mod bucket;
 mod draft;
 mod limits;
 mod pack;
@@ -21,7 +23,7 @@ pub(crate) use pack::pack;
 pub(crate) use progress::progress;
 pub(crate) use prune::{Limits, prune};
 #[cfg(feature = "store")]
-pub(crate) use store::Store;
+pub(crate) use store::{Store, outside_runtime};
 use unpack::Found;
 pub(crate) use unpack::{Unpacked, unpack};
 pub(crate) use verify::Verification;

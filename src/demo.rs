@@ -37,7 +37,7 @@ pub(crate) async fn tell(options: Options, runs_dir: &Path, as_json: bool) -> Re
     let (of_run, of_diff) =
         (report::default_path(runs_dir, &with_bug)?, runs_dir.join(format!("{}.diff.html", fixed.manifest.id)));
     report::write_run(&with_bug, &of_run)?;
-    report::write_diff(&with_bug, &fixed, comparison, &of_diff)?;
+    report::write_diff(&[with_bug], &fixed, comparison, &of_diff)?;
     heading("4. Open these in a browser:");
     for (what, path) in [("the first run's report", of_run), ("the two side by side", of_diff)] {
         writeln!(std::io::stderr(), "   {what:24}{}", printable(&path.to_string_lossy()))?;

@@ -1,18 +1,25 @@
 //! What changed between two runs, or in one step. Noise is normalised here and never in the record,
 //! and what could not be compared is never taken for equal.
 
+mod accepted;
 mod align;
+mod check;
 mod comparison;
 mod console;
 mod dom;
 mod edits;
 mod flashes;
+mod ignores;
 mod json;
+mod judging;
 mod layout;
+mod lines;
 mod logs;
 mod noise;
+mod observations;
 mod options;
 mod pairing;
+mod parts;
 mod pixels;
 mod ranking;
 mod requests;
@@ -20,6 +27,7 @@ mod selectors;
 mod sheets;
 mod states;
 mod steps;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -28,21 +36,32 @@ mod tree;
 mod words;
 mod work;
 
-use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
+use crate::baseline::Baseline;
 use crate::config::Settings;
-use crate::run::Run;
+use crate::run::{Run, no_such_test};
 use crate::terminal::counted;
+pub(crate) use accepted::Accepted;
+pub(crate) use check::Check;
 pub(crate) use comparison::*;
 use edits::{Differ, Standing};
 use logs::{Logs, gap_at, unlike_conditions};
+use noise::{Drift, Noise};
 pub(crate) use options::Options;
-use work::Work;
+use parts::{Part, Parts};
+pub(crate) use summary::*;
+use work::{Found, Work};
+
+/// How many more runs of the baseline's commit a changed test is looked at in, to see what is unstable.
+const MAX_REPEATS: usize = 5;
 
 impl Options {
     pub(crate) fn from_settings(settings: &Settings) -> Result<Self> {
-        let mut options = Self::default();
+        let mut options = Self { accepted: Accepted::read(settings.file.as_deref())?, ..Self::default() };
         for list in &settings.ignore_selectors {
             options.selectors.extend(selectors::checked(list)?);
         }
@@ -54,23 +73,48 @@ impl Options {
 }
 
 pub(crate) fn compare(a: &Run, b: &Run, options: &Options) -> Result<Comparison> {
-    let (a, b) = (&a.unnumbered(), &b.unnumbered());
-    let records = [Logs::read(a)?, Logs::read(b)?];
-    let mut work = Work::new([a, b], Differ::new(options, Some([records[0].period, records[1].period])));
-    work.differ.noise.drift = noise::Drift::between(records.each_ref().map(|it| (&it.run.manifest, &it.steps[..])));
-    for record in &records {
-        work.gaps.extend(record.gaps());
-    }
-    work.warnings = unlike_conditions(&records);
-    for manifest in records.iter().map(|record| &record.run.manifest) {
+    against(&Baseline { name: a.manifest.id.clone(), origin: None, runs: vec![a.clone()] }, b, options)
+}
+
+pub(crate) fn against(baseline: &Baseline, run: &Run, options: &Options) -> Result<Comparison> {
+    let (olds, new) = (Vec::from_iter(baseline.runs.iter().map(Run::unnumbered)), &run.unnumbered());
+    let (noise, logs) = (Noise::new(options, None), olds.iter().map(Logs::read).collect::<Result<_>>()?);
+    let Parts { parts, warnings, notes, gaps } = parts::pair(logs, Logs::read(new)?, &noise);
+    let is_found = options.tests.is_empty() || parts.iter().any(|part| part.test.is_some());
+    ensure!(is_found, no_such_test(&options.tests, &format!("{} or {}", baseline.name, new.manifest.id)));
+    let first = parts
+        .iter()
+        .find_map(|part| Some(part.olds.first()?.run))
+        .or(olds.first())
+        .context("the baseline has no run")?;
+    let start = || Work::new([first, new], Differ::new(options, None));
+    // What the baseline's runs show against each other says nothing of this one.
+    let (mut work, mut aside) = (start(), start());
+    (work.warnings, work.notes, work.gaps) = (warnings, notes, gaps);
+    for manifest in olds.iter().chain([new]).map(|run| &run.manifest) {
         work.warnings.extend(manifest.unguarded().map(|browser| format!("in {}, {browser}", manifest.id)));
     }
-    let mut steps = steps::compare(&mut work, &records)?;
-    flashes::compare(&mut work, &records, &mut steps);
-    let requests = requests::compare(&mut work, &records)?;
-    let console_errors = console::compare(&mut work.differ.noise, &records);
-    work.notes.extend(console::new_warnings(&mut work.differ.noise, &records));
-    Ok(work.conclude(steps, requests, console_errors))
+    let (mut all, mut tests, mut observed, mut unstable) = (Found::default(), Vec::new(), Vec::new(), Vec::new());
+    for Part { test, olds, new } in parts {
+        let (index, mut olds) = (test.as_ref().map(|_| tests.len()), olds.into_iter());
+        observed.extend(test.as_ref().and_then(observations::of_test).map(|it| (index, it)));
+        tests.extend(test);
+        let Some(mut records) = olds.next().zip(new).map(<[Logs; 2]>::from) else { continue };
+        let found = compare_logs(&mut work, &records)?;
+        let observations = observations::of(&found, &noise);
+        for repeat in olds.take(if observations.is_empty() || options.raw { 0 } else { MAX_REPEATS }) {
+            records[1] = repeat;
+            unstable.extend(observations::of(&compare_logs(&mut aside, &records)?, &noise));
+        }
+        observed.extend(observations.into_iter().map(|it| (index, it)));
+        all.add(found, index);
+    }
+    let summary = Summary {
+        baseline: baseline.origin.clone(),
+        new_writes: judging::new_writes(&olds, new, &noise)?,
+        ..judging::summarise(tests, observed, &unstable, options)
+    };
+    Ok(conclude(work, [first, new], all, summary))
 }
 
 /// One step's before against its after.
@@ -85,7 +129,9 @@ pub(crate) fn compare_step(run: &Run, number: u32, options: &Options) -> Result<
     let sides = [&step.before, &step.after].map(|capture| StepSide::new(step, capture.as_ref()));
     let compared = states::compare(&mut work, sides, step.viewport, &states::Carried::default())?;
     let pair = compared.accept(&mut work, &mut states::Carried::default())?;
-    Ok(work.conclude(vec![pair], Vec::new(), Vec::new()))
+    let found = Found { steps: vec![pair], ..Found::default() };
+    let observed = observations::of(&found, &work.differ.noise).into_iter().map(|it| (None, it)).collect();
+    Ok(conclude(work, [run, run], found, judging::summarise(Vec::new(), observed, &[], &Options::default())))
 }
 
 /// The changes between two DOM files, those that a person would notice first.
@@ -93,4 +139,50 @@ pub(crate) fn dom_changes(before: &str, after: &str, options: &Options) -> Chang
     let mut changes = Differ::new(options, None).dom(before, after, &Standing::new()).fresh;
     changes.put_noticeable_first();
     changes
+}
+
+fn compare_logs<'a>(work: &mut Work<'a>, records: &[Logs<'a>; 2]) -> Result<Found> {
+    work.turn_to(records.each_ref().map(|record| record.run));
+    work.differ.noise.periods = Some(records.each_ref().map(|record| record.period));
+    work.differ.noise.drift = Drift::between(records.each_ref().map(|it| (&it.run.manifest, &it.steps[..])));
+    work.gaps.extend(records.iter().flat_map(Logs::gaps));
+    work.warnings.extend(unlike_conditions(records));
+    let mut steps = steps::compare(work, records)?;
+    flashes::compare(work, records, &mut steps);
+    let requests = requests::compare(work, records)?;
+    let console_errors = console::compare(&mut work.differ.noise, records);
+    work.notes.extend(console::new_warnings(&mut work.differ.noise, records));
+    Ok(Found { steps, requests, console_errors })
+}
+
+fn conclude(mut work: Work, runs: [&Run; 2], found: Found, summary: Summary) -> Comparison {
+    if work.differ.ran_out_of_time() {
+        work.warnings.push("some pages were too unlike to line up in time, so their changes are coarse".into());
+    }
+    for list in [&mut work.warnings, &mut work.notes, &mut work.gaps] {
+        let mut seen = BTreeSet::new();
+        list.retain(|item| seen.insert(item.clone()));
+    }
+    let verdict = match summary.differences.iter().map(|difference| difference.judgement).min() {
+        Some(Judgement::New) => Verdict::Different,
+        _ if !work.gaps.is_empty() => Verdict::Inconclusive,
+        Some(Judgement::Accepted) => Verdict::Accepted,
+        Some(Judgement::Unstable) => Verdict::Unstable,
+        None => Verdict::Same,
+    };
+    let [a, b] = runs.map(|run| RunName { id: run.manifest.id.clone(), status: run.manifest.status });
+    let (Work { warnings, notes, gaps, differ, .. }, Found { steps, requests, console_errors }) = (work, found);
+    Comparison {
+        verdict,
+        a,
+        b,
+        warnings,
+        notes,
+        gaps,
+        normalised: differ.noise.counts(),
+        steps,
+        requests,
+        console_errors,
+        summary,
+    }
 }

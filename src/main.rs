@@ -3,6 +3,7 @@
 
 mod accept;
 mod archive;
+mod baseline;
 mod browser;
 mod cli;
 mod clock;
@@ -13,6 +14,7 @@ mod diff;
 mod doctor;
 mod driver;
 mod gate;
+mod git;
 mod javascript;
 mod layout;
 mod live;

@@ -24,6 +24,7 @@ mod step_writer;
 mod steps;
 mod tab;
 mod targets;
+mod test_log;
 mod traffic;
 mod udp;
 
@@ -34,3 +35,4 @@ pub(crate) use page::OWN_SCRIPT;
 pub(crate) use recorder::Recorder;
 pub(crate) use recording::Recording;
 pub(crate) use tab::InFlight;
+pub(crate) use test_log::{Ancestry, Announcement};

@@ -1,9 +1,11 @@
 //! A run for a reviewer: as one HTML file, or in another tool's format.
 
 mod assets;
+mod check;
 mod har;
 mod junit;
 mod markdown;
+mod markdown_text;
 mod model;
 mod overview;
 mod page;
@@ -29,17 +31,17 @@ pub(crate) use page::{View, render};
 /// Writes a run as one HTML file.
 pub(crate) fn write_run(run: &Run, path: &Path) -> Result<()> {
     let mut assets = Assets::default();
-    let model = Model::of(&shared(run), &mut assets)?;
+    let model = Model::of(&Arc::new(run.clone()), &mut assets)?;
     let title = format!("{}: {}", model.overview.headline, model.manifest.id);
     write_page(path, &render(View::Run, &title, &model)?, &assets)
 }
 
-/// Writes a comparison of two runs as one HTML file.
-pub(crate) fn write_diff(a: &Run, b: &Run, mut comparison: Comparison, path: &Path) -> Result<()> {
+/// Writes a comparison as one HTML file. `olds` are the runs of its first side.
+pub(crate) fn write_diff(olds: &[Run], b: &Run, mut comparison: Comparison, path: &Path) -> Result<()> {
     comparison.put_noticeable_first();
     let mut assets = Assets::default();
-    let model = DiffModel::of(&shared(a), &shared(b), &comparison, &mut assets)?;
-    let title = format!("{} → {}: {}", a.manifest.id, b.manifest.id, comparison.summary());
+    let model = DiffModel::of(olds, b, &comparison, &mut assets)?;
+    let title = format!("{} → {}: {}", comparison.a.id, comparison.b.id, comparison.headline());
     write_page(path, &render(View::Diff, &title, &model)?, &assets)
 }
 
@@ -50,19 +52,10 @@ pub(crate) fn default_path(runs_dir: &Path, run: &Run) -> Result<PathBuf> {
 
 /// Adds the run's Markdown to the job's summary, under GitHub Actions.
 pub(crate) fn append_step_summary(run: &Run) -> Result<()> {
-    append_to_summary(|out| write_markdown(run, out))
-}
-
-/// Adds a comparison with the baseline to it.
-pub(crate) fn append_diff_summary(comparison: &Comparison) -> Result<()> {
-    append_to_summary(|out| markdown::write_comparison(comparison, out))
-}
-
-fn append_to_summary(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
     // What is there may end in mid-line, and one write keeps runs that end together apart.
     let mut markdown = b"\n".to_vec();
-    write(&mut markdown)?;
+    write_markdown(run, &mut markdown)?;
     let appended = File::options().append(true).create(true).open(&path).and_then(|mut file| file.write_all(&markdown));
     appended.with_context(|| format!("cannot add to GITHUB_STEP_SUMMARY ({})", path.display()))
 }
@@ -72,8 +65,4 @@ fn write_page(path: &Path, page: &str, assets: &Assets) -> Result<()> {
         out.write_all(page.as_bytes())?;
         assets.write(out)
     })
-}
-
-fn shared(run: &Run) -> Arc<Run> {
-    Arc::new(Run { dir: run.dir.clone(), manifest: run.manifest.clone(), unpacked: None, is_numbered: true })
 }

@@ -8,6 +8,7 @@ mod locate;
 mod marker;
 mod reader;
 mod seal;
+mod suite;
 
 pub(crate) use findings::*;
 pub(crate) use foreign::*;
@@ -17,3 +18,4 @@ pub(crate) use locate::*;
 pub(crate) use marker::*;
 pub(crate) use reader::*;
 pub(crate) use seal::*;
+pub(crate) use suite::*;

@@ -2,6 +2,7 @@
 //!
 //! This is where a run's parts are made, and where each is given the others that it needs.
 
+mod baseline_check;
 mod browsers;
 mod child;
 mod clients;
@@ -15,6 +16,7 @@ mod network;
 pub(crate) mod playwright;
 mod processes;
 mod reproduction;
+mod runners;
 pub(crate) mod stand_in;
 pub(crate) mod stand_in_socket;
 mod summary;

@@ -1,12 +1,11 @@
 // push and pull, against a folder and a real S3 server.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import net from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { launch, ROOT, scratch, until, webwitness } from './support/webwitness.js';
+import { origin } from './support/origin.js';
+import { seaweedfs } from './support/s3.js';
+import { scratch, webwitness } from './support/webwitness.js';
 import { writeRun } from './support/written-run.js';
 
 /** Two shards share `store`; a third machine reads it. */
@@ -50,37 +49,62 @@ test('a store that is not named, or not one, says what to write', async () => {
   assert.match((await webwitness(['pull', '--store', 'missing'])).stderr, /no such folder/);
 });
 
-/** Starts SeaweedFS on loopback with a bucket `runs`, and returns the variables that lead to it. */
-async function seaweedfs(t) {
-  const weed = execFileSync(join(ROOT, 'scripts/seaweedfs'), { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
-  const flags = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
-  const holders = flags.map(() => net.createServer().listen(0, '127.0.0.1'));
-  await Promise.all(holders.map((holder) => once(holder, 'listening')));
-  const ports = Object.fromEntries(flags.map((flag, index) => [flag, holders[index].address().port]));
-  await Promise.all(holders.map((holder) => once(holder.close(), 'close')));
-  const env = {
-    AWS_ACCESS_KEY_ID: 'made-up',
-    AWS_SECRET_ACCESS_KEY: 'made-up-too',
-    AWS_SESSION_TOKEN: undefined,
-    AWS_ENDPOINT_URL: `http://127.0.0.1:${ports['s3.port']}`,
-    NO_PROXY: '127.0.0.1',
-  };
-  const server = launch(
-    weed,
-    [
-      'server',
-      '-dir=.',
-      '-ip=127.0.0.1',
-      '-ip.bind=127.0.0.1',
-      '-s3',
-      '-master.telemetry=false',
-      '-master.volumeSizeLimitMB=8',
-      ...flags.map((flag) => `-${flag}=${ports[flag]}`),
-    ],
-    { env },
-  );
-  t.after(() => server.child.kill('SIGKILL') && server.ended);
-  await until(() => fetch(env.AWS_ENDPOINT_URL).catch(() => assert.equal(server.status, undefined, server.stderr)));
-  await until(async () => (await fetch(`http://127.0.0.1:${ports['filer.port']}/buckets/runs/`, { method: 'POST' })).ok);
-  return env;
+/** Pushes a run to a mock of S3 that answers each upload of it as `answer` says. */
+async function pushTo(t, answer, variables = () => ({})) {
+  const [cwd, uploads, stored] = [scratch(), [], new Set()];
+  writeRun(cwd, 'one');
+  const server = await origin(t, {
+    '/credentials': (request, response) => {
+      const Expiration = new Date(Date.now() + 36e5).toJSON();
+      if (request.headers.authorization !== 'made-up-token') response.writeHead(401).end();
+      else response.end(JSON.stringify({ AccessKeyId: 'of-the-container', SecretAccessKey: 'made-up', Token: 'made-up', Expiration }));
+    },
+    '/runs/one.tar.zst': (request, response) => {
+      if (request.method !== 'PUT') return response.writeHead(stored.size ? 200 : 404).end();
+      uploads.push(request.headers);
+      const status = answer(request.headers, uploads.length);
+      if (status === 200) stored.add(request.url);
+      response.writeHead(status, { etag: '"1"' }).end(status === 409 ? '<Error><Code>OperationAborted</Code></Error>' : '');
+    },
+  });
+  const keys = { AWS_ACCESS_KEY_ID: 'made-up', AWS_SECRET_ACCESS_KEY: 'made-up-too', AWS_SESSION_TOKEN: undefined };
+  const env = { ...keys, AWS_ENDPOINT_URL: server.url, AWS_METADATA_ENDPOINT: server.url, NO_PROXY: '127.0.0.1', ...variables(server.url) };
+  return { ...(await webwitness(['push', '--store', 's3://runs'], { cwd, env })), uploads };
 }
+
+test('a variable that cannot be used is named, and stray white space is no fault', async (t) => {
+  const faults = [
+    ['AWS_ENDPOINT_URL', ''],
+    ['AWS_ENDPOINT_URL', '127.0.0.1:9'],
+    ['AWS_ENDPOINT_URL', 'http://two words.test'],
+    ['AWS_ACCESS_KEY_ID', 'two\nlines'],
+    ['AWS_SESSION_TOKEN', 'two\nlines'],
+    ['AWS_REGION', 'eu west'],
+  ];
+  for (const [name, value] of faults) {
+    const { status, stderr, uploads } = await pushTo(t, () => 200, () => ({ [name]: value }));
+    assert.deepEqual([status, uploads.length], [2, 0], stderr);
+    assert.match(stderr, new RegExp(`error: .*${name} `));
+  }
+  const padded = await pushTo(t, () => 200, (url) => ({ AWS_ACCESS_KEY_ID: 'made-up\n', AWS_ENDPOINT_URL: `${url}\n`, AWS_SESSION_TOKEN: '' }));
+  assert.equal(padded.status, 0, padded.stderr);
+  assert.match(padded.uploads[0].authorization, /Credential=made-up\//);
+});
+
+test("a container's role is used with its token, and refused by name without one", async (t) => {
+  const role = (url) => ({ AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_CONTAINER_CREDENTIALS_FULL_URI: `${url}/credentials` });
+  const pushed = await pushTo(t, () => 200, (url) => ({ ...role(url), AWS_CONTAINER_AUTHORIZATION_TOKEN: 'made-up-token' }));
+  assert.equal(pushed.status, 0, pushed.stderr);
+  assert.match(pushed.uploads[0].authorization, /Credential=of-the-container\//);
+  assert.match((await pushTo(t, () => 200, role)).stderr, /FULL_URI needs AWS_CONTAINER_AUTHORIZATION_TOKEN/);
+});
+
+test('a server with no conditional uploads takes a plain one, and a conflict is tried again or told', async (t) => {
+  const plain = await pushTo(t, (headers) => (headers['if-none-match'] ? 501 : 200));
+  assert.deepEqual([plain.status, plain.uploads.length], [0, 2], plain.stderr);
+  const passing = await pushTo(t, (_, count) => (count === 1 ? 409 : 200));
+  assert.deepEqual([passing.status, passing.uploads.length], [0, 2], passing.stderr);
+  const lasting = await pushTo(t, () => 409);
+  assert.equal(lasting.status, 2);
+  assert.match(lasting.stderr, /cannot push one.*409 Conflict.*OperationAborted/s);
+});

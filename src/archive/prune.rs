@@ -62,7 +62,7 @@ pub(crate) fn prune(runs_dir: &Path, limits: &Limits, include_failed: bool, dry_
         }
         let id = run.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let status = run.manifest.status;
-        let report = run.dir.with_file_name(format!("{id}.html"));
+        let reports = ["html", "diff.html"].map(|extension| run.dir.with_file_name(format!("{id}.{extension}")));
         let candidate = Candidate { id, status, bytes };
         if run.is_live() || !(status == Status::Passed || include_failed) {
             pruning.spared.push(candidate);
@@ -70,7 +70,7 @@ pub(crate) fn prune(runs_dir: &Path, limits: &Limits, include_failed: bool, dry_
         }
         if !dry_run {
             fs::remove_dir_all(&run.dir).with_context(|| format!("cannot remove {}", run.dir.display()))?;
-            let _ = fs::remove_file(report);
+            reports.iter().for_each(|report| drop(fs::remove_file(report)));
         }
         total -= bytes;
         pruning.removed.push(candidate);

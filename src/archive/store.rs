@@ -1,4 +1,6 @@
 //! A folder or a bucket that holds runs as `ID.tar.zst`. Nothing in it is ever overwritten.
+//!
+//! An empty `commits/COMMIT-ID` marks each run that can be a baseline, so that a listing finds a commit's runs.
 
 use std::io::Write;
 use std::path::Path;
@@ -6,14 +8,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Location;
-use object_store::prefix::PrefixStore;
-use object_store::{ClientConfigKey, Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
+use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, PutPayload};
 use tempfile::NamedTempFile;
 use url::Url;
 
+use super::bucket::Bucket;
 use super::limits::{EXTENSION, within_limits};
 use super::pack::pack;
 use super::progress::progress;
@@ -22,9 +23,13 @@ use super::verify::is_same;
 use crate::config::{Options, Settings};
 use crate::run::{Run, places_from_last};
 
+const COMMITS: &str = "commits";
+const RETRIES: usize = 4;
+
 pub(crate) struct Store {
     address: String,
     objects: Box<dyn ObjectStore>,
+    bucket: Option<Bucket>,
     runtime: tokio::runtime::Runtime,
 }
 
@@ -34,12 +39,15 @@ pub(super) fn fetch(name: &str) -> Result<Found> {
         Some(run) => (None, run),
         None => name.rsplit_once('/').map_or((None, name), |(address, run)| (Some(address), run)),
     };
-    let fetch = || {
+    outside_runtime(|| {
         let store = Store::open(address, false)?;
         store.extract(&store.resolve(run)?)
-    };
-    // The caller may be inside a runtime, where another cannot start.
-    std::thread::scope(|scope| scope.spawn(fetch).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// A store has a runtime of its own, which cannot start inside another.
+pub(crate) fn outside_runtime<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| scope.spawn(work).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl Store {
@@ -49,23 +57,48 @@ impl Store {
             Some(address) => address.trim().to_owned(),
             None => configured()?,
         };
-        let objects = connect(&address, create).with_context(|| format!("cannot use the store {address}"))?;
+        ensure!(!address.is_empty(), "the store's name is empty; give a folder or s3://BUCKET/PREFIX");
+        let (objects, bucket) = connect(&address, create).with_context(|| format!("cannot use the store {address}"))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { address, objects, runtime })
+        Ok(Self { address, objects, bucket, runtime })
     }
 
     /// Returns false if the same run was there already.
     pub(crate) fn push(&self, run: &Run) -> Result<bool> {
         let id = run.file_name()?;
-        if self.create(run, &location(id)?).with_context(|| format!("cannot push {id} to {}", self.address))? {
-            return Ok(true);
-        }
+        let failed = || format!("cannot push {id} to {}", self.address);
+        let is_new = self.create(run, &location(id)?).with_context(failed)?;
         ensure!(
-            is_same(&self.extract(id)?.open()?, run)?,
+            is_new || is_same(&self.fetch(id)?, run)?,
             "{} holds a different run as {id}, and a run is never overwritten; give each shard its own --run-id",
             self.address
         );
-        Ok(false)
+        if let Some(commit) = run.commit_shown() {
+            let mark = Location::parse(format!("{COMMITS}/{commit}-{id}"))?;
+            self.runtime.block_on(self.objects.put(&mark, PutPayload::new())).with_context(failed)?;
+        }
+        Ok(is_new)
+    }
+
+    /// A run that lasts until it is dropped.
+    pub(crate) fn fetch(&self, id: &str) -> Result<Run> {
+        self.extract(id)?.open()
+    }
+
+    /// The commit and the id of each run that can be a baseline.
+    pub(crate) fn commits(&self) -> Result<Vec<(String, String)>> {
+        let listing = self.runtime.block_on(self.objects.list_with_delimiter(Some(&COMMITS.into())));
+        let marks = listing.with_context(|| format!("cannot list the store {}", self.address))?.objects;
+        let parts = marks.iter().filter_map(|mark| mark.location.filename()?.split_once('-'));
+        Ok(parts.map(|(commit, id)| (commit.into(), id.into())).collect())
+    }
+
+    pub(crate) fn holds(&self, id: &str) -> Result<bool> {
+        match self.runtime.block_on(self.objects.head(&location(id)?)) {
+            Ok(_) => Ok(true),
+            Err(Error::NotFound { .. }) => Ok(false),
+            Err(error) => Err(error).with_context(|| format!("cannot look for {}", self.name_of(id))),
+        }
     }
 
     pub(crate) fn pull(&self, id: &str, runs_dir: &Path) -> Result<Unpacked> {
@@ -109,17 +142,32 @@ impl Store {
     /// Returns false if the place is taken.
     fn create(&self, run: &Run, location: &Location) -> Result<bool> {
         // Looking first saves the upload, and covers servers that ignore the condition on it.
-        if self.runtime.block_on(self.objects.head(location)).is_ok() {
+        let is_taken = || self.runtime.block_on(self.objects.head(location)).is_ok();
+        if is_taken() {
             return Ok(false);
         }
         let archive = NamedTempFile::new()?;
         pack(run, archive.path())?;
-        let content = std::fs::read(archive.path())?;
-        let _bar = progress("uploading", content.len() as u64);
-        match self.runtime.block_on(self.objects.put_opts(location, content.into(), PutMode::Create.into())) {
-            Ok(_) => Ok(true),
-            Err(Error::AlreadyExists { .. }) => Ok(false),
-            Err(error) => bail!("{error}"),
+        let content = PutPayload::from(std::fs::read(archive.path())?);
+        let _bar = progress("uploading", content.content_length() as u64);
+        // Whether to try again, and how, depends on the answer.
+        let once = self.bucket.as_ref().map(|bucket| bucket.client(0)).transpose()?;
+        let (objects, mut mode, mut retries) = (once.as_ref().unwrap_or(&self.objects), PutMode::Create, 0);
+        loop {
+            match self.runtime.block_on(objects.put_opts(location, content.clone(), mode.clone().into())) {
+                Ok(_) => return Ok(true),
+                Err(_) if is_taken() => return Ok(false),
+                Err(error) if mode == PutMode::Create && error.to_string().contains("501 Not Implemented") => {
+                    mode = PutMode::Overwrite;
+                }
+                // S3 answers 409 while another upload to the place is under way, which may yet fail.
+                Err(Error::AlreadyExists { .. } | Error::Generic { .. }) if retries < RETRIES => {
+                    std::thread::sleep(Duration::from_millis(100 << retries));
+                    retries += 1;
+                }
+                Err(Error::AlreadyExists { source, .. }) => bail!("the upload was refused: {source}"),
+                Err(error) => bail!("{error}"),
+            }
         }
     }
 
@@ -151,39 +199,19 @@ fn configured() -> Result<String> {
     settings.store.context("no store is named; set `store` in webwitness.toml to a folder or s3://BUCKET/PREFIX")
 }
 
-fn connect(address: &str, create: bool) -> Result<Box<dyn ObjectStore>> {
+fn connect(address: &str, create: bool) -> Result<(Box<dyn ObjectStore>, Option<Bucket>)> {
     let folder = match address.split_once("://") {
         None => address.into(),
         Some(("file", _)) => Url::parse(address)?.to_file_path().ok().context("write a folder as file:///PATH")?,
-        Some(("s3", _)) => return bucket(&Url::parse(address)?),
+        Some(("s3", _)) => {
+            let bucket = Bucket::at(&Url::parse(address)?)?;
+            return Ok((bucket.client(RETRIES)?, Some(bucket)));
+        }
         Some(_) => bail!("a store is a folder or s3://BUCKET/PREFIX; for a server like S3, set AWS_ENDPOINT_URL too"),
     };
     if create {
         std::fs::create_dir_all(&folder)?;
     }
     ensure!(folder.is_dir(), "there is no such folder");
-    Ok(Box::new(LocalFileSystem::new_with_prefix(folder)?))
-}
-
-fn bucket(url: &Url) -> Result<Box<dyn ObjectStore>> {
-    #[allow(deprecated, reason = "ring builds with no more than a C compiler")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = AmazonS3Builder::from_env();
-    // Left to itself the client would spend minutes asking for an EC2 role that most machines lack.
-    let sources = [
-        Key::AccessKeyId,
-        Key::WebIdentityTokenFile,
-        Key::ContainerCredentialsRelativeUri,
-        Key::ContainerCredentialsFullUri,
-        Key::MetadataEndpoint,
-    ];
-    ensure!(
-        sources.iter().any(|key| builder.get_config_value(key).is_some_and(|value| !value.is_empty())),
-        "there are no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-    );
-    // Writing an http:// endpoint is consent enough, and a large run outlasts the usual 30 s.
-    builder = builder.with_allow_http(true).with_config(Key::Client(ClientConfigKey::Timeout), "30m");
-    let retry = RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(30), ..RetryConfig::default() };
-    let bucket = builder.with_url(url.as_str()).with_retry(retry).build()?;
-    Ok(Box::new(PrefixStore::new(bucket, Location::from_url_path(url.path())?)))
+    Ok((Box::new(LocalFileSystem::new_with_prefix(folder)?), None))
 }

@@ -149,6 +149,6 @@ pub(super) struct Found {
 
 impl Found {
     pub(super) fn open(self) -> Result<Run> {
-        Ok(Run { unpacked: self.unpacked, ..Run::open(&self.dir)? })
+        Ok(Run::open(&self.dir)?.with_holder(self.unpacked))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::progress::progress;
-use crate::run::{CHECKSUMS, Manifest, Run, files_in, hash_file, sha256, stays_inside};
+use crate::run::{CHECKSUMS, Run, files_in, hash_file, sha256, stays_inside};
 
 #[derive(Default, Serialize)]
 pub(crate) struct Verification {
@@ -33,9 +33,7 @@ impl Verification {
         if present.remove(CHECKSUMS).is_none() {
             return Ok(Self { missing: vec![CHECKSUMS.into()], ..Self::default() });
         }
-        let listing =
-            Run { dir: dir.canonicalize()?, manifest: Manifest::default(), unpacked: None, is_numbered: true }
-                .file(CHECKSUMS)?;
+        let listing = Run::unread(dir)?.file(CHECKSUMS)?;
         let digest = sha256(&listing);
         let digest_matches = expected_digest.map(|expected| expected == digest);
         let mut result = Self { digest: Some(digest), digest_matches, ..Self::default() };

@@ -8,6 +8,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 
+use crate::archive;
+use crate::run::Run;
 use crate::terminal::{self, RED};
 
 /// For every command but those that record, which use 125.
@@ -21,6 +23,19 @@ pub(super) struct Global {
     /// Print facts as JSON
     #[arg(long, global = true)]
     pub(super) json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct TestChoice {
+    /// Only the tests whose title holds this; it can be repeated
+    #[arg(long = "test", value_name = "PATTERN")]
+    pub(super) patterns: Vec<String>,
+}
+
+impl TestChoice {
+    pub(super) fn open(&self, global: &Global, run: &str) -> Result<Run> {
+        archive::open(&global.runs_dir, run)?.narrowed(&self.patterns)
+    }
 }
 
 /// Reports `error` as one message. A reader such as `head` leaving early is no error.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::global::{Global, block_on, fail};
 use crate::config::{Options, Settings};
 use crate::demo;
+use crate::record::Announcement;
 use crate::session::stand_in_socket::{self, Reply, Request};
 use crate::session::{self, command, stand_in};
 use crate::terminal::print_json;
@@ -37,6 +38,14 @@ pub(super) enum Command {
     Mark {
         #[arg(required = true)]
         label: Vec<String>,
+    },
+    /// Inside a run: say which test the steps belong to. Playwright Test and pytest need none of this
+    Test {
+        #[command(subcommand)]
+        announcement: Announcement,
+        /// The process that runs the test and starts its browser [default: the one that calls this]
+        #[arg(long, global = true, value_name = "PID")]
+        worker: Option<i32>,
     },
     #[command(hide = true)]
     StandIn { path: PathBuf, arguments: Vec<String> },
@@ -67,6 +76,7 @@ impl Command {
                 block_on(demo::tell(Options { browser, headed, ..Options::default() }, &global.runs_dir, global.json))?;
             }
             Self::Mark { label } => mark(label.join(" "), global)?,
+            Self::Test { announcement, worker } => announce(announcement, worker)?,
             Self::StandIn { path, arguments } => stand_in::act(&path, arguments)?,
             #[cfg(target_os = "linux")]
             Self::HoldNamespace { outer, hosts, addresses } => crate::namespace::hold(&outer, &hosts, &addresses)?,
@@ -92,4 +102,14 @@ fn mark(label: String, global: &Global) -> Result<()> {
         (Reply::Marked(step), _) if global.json => print_json(&step),
         _ => Ok(()),
     }
+}
+
+/// Outside a run it does nothing, so that a runner's hooks can stay in place.
+fn announce(mut announcement: Announcement, worker: Option<i32>) -> Result<()> {
+    let Some(stand_in) = std::env::var_os("WEBWITNESS_BROWSER") else { return Ok(()) };
+    if let Announcement::Begin { file: Some(file), .. } = &mut announcement {
+        *file = std::path::absolute(&file)?;
+    }
+    let worker = worker.unwrap_or(std::os::unix::process::parent_id().cast_signed());
+    stand_in_socket::ask(Path::new(&stand_in), &Request::Test(worker, announcement)).map(drop)
 }

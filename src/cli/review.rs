@@ -1,7 +1,9 @@
-//! `list`, `show` and `diff`.
+//! `list`, `show`, `diff` and `accept`.
 
+mod accept;
 mod list;
 mod show;
+mod sides;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -9,10 +11,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::global::Global;
+use super::global::{Global, TestChoice};
 use crate::archive;
-use crate::config::{self, Settings};
 use crate::diff;
+use sides::Sides;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -26,16 +28,20 @@ pub(super) enum Command {
         /// Also list every request, under its step
         #[arg(long)]
         requests: bool,
+        #[command(flatten)]
+        choice: TestChoice,
     },
     /// Show what changed between two runs, or in one step
     ///
     /// Exits with 0 if nothing did, and with 1 if something did or a gap leaves it open.
     Diff(Diff),
+    /// Say that the changes between two runs are meant, in files to commit
+    Accept(accept::Accept),
 }
 
 #[derive(clap::Args)]
 pub(super) struct Diff {
-    /// The earlier run: an id, a unique prefix, a path, an archive, `latest` or `previous`
+    /// The earlier run: an id, a unique prefix, a path, an archive, `latest`, `previous` or git:BRANCH
     a: String,
     /// The later run
     #[arg(required_unless_present = "step")]
@@ -52,13 +58,16 @@ pub(super) struct Diff {
     /// Also write a diff image for each step whose pixels changed
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
+    #[command(flatten)]
+    sides: Sides,
 }
 
 impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         match self {
             Self::List => list::print(global)?,
-            Self::Show { run, requests } => show::print(&archive::open(&global.runs_dir, &run)?, requests, global)?,
+            Self::Show { run, requests, choice } => show::print(&choice.open(global, &run)?, requests, global)?,
+            Self::Accept(accept) => accept.execute(global)?,
             Self::Diff(diff) => return diff.execute(global),
         }
         Ok(ExitCode::SUCCESS)
@@ -67,22 +76,20 @@ impl Command {
 
 impl Diff {
     fn execute(self, global: &Global) -> Result<ExitCode> {
-        let mut options = match self.raw {
-            true => diff::Options::raw(),
-            false => diff::Options::from_settings(&Settings::load(&config::Options::default())?)?,
-        };
+        let mut options = self.sides.options(&self.a, self.raw)?;
         options.images = self.images;
-        let a = archive::open(&global.runs_dir, &self.a)?;
-        let other = self.b.map(|name| archive::open(&global.runs_dir, &name)).transpose()?;
-        let b = other.as_ref().unwrap_or(&a);
-        let comparison = match self.step {
-            Some(step) => diff::compare_step(&a, step, &options)?,
-            None => diff::compare(&a, b, &options)?,
+        let b = archive::open(&global.runs_dir, self.b.as_ref().unwrap_or(&self.a))?;
+        let (comparison, olds) = match self.step {
+            Some(step) => (diff::compare_step(&b, step, &options)?, vec![b.clone()]),
+            None => {
+                let baseline = self.sides.baseline(&self.a, &b, global)?;
+                (diff::against(&baseline, &b, &options)?, baseline.runs)
+            }
         };
         let text = if global.json { serde_json::to_string_pretty(&comparison)? + "\n" } else { comparison.to_text() };
         let status = u8::from(comparison.differs());
         if let Some(path) = self.html {
-            crate::report::write_diff(&a, b, comparison, &path)?;
+            crate::report::write_diff(&olds, &b, comparison, &path)?;
         }
         // A reader that leaves early, as `head` does, must not turn "differs" into success.
         match if global.json {

@@ -12,10 +12,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::global::Global;
+use super::global::{Global, TestChoice};
 use crate::archive::{self, Limits};
 use crate::report;
-use crate::run::Status;
+use crate::run::{Run, Status};
 use crate::terminal::{BOLD, DIM, YELLOW, counted, print_json, printable};
 use print::{announce, print_unpacked, print_verification, size};
 
@@ -28,6 +28,8 @@ pub(super) enum Command {
         /// The file [default: ID.html in the runs folder]
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        choice: TestChoice,
     },
     /// Write a run as HAR, JUnit XML or Markdown
     Export {
@@ -37,6 +39,8 @@ pub(super) enum Command {
         /// Write to this file instead of stdout
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        choice: TestChoice,
     },
     /// Write a run as a reproducible .tar.zst
     Pack {
@@ -86,7 +90,7 @@ pub(super) struct Named {
 pub(super) enum Format {
     /// HAR 1.2, with bodies
     Har,
-    /// A test case for the run and one for each step
+    /// A test case for the run, and one for each test or else each step
     Junit,
     /// A summary for a pull request, also added to GITHUB_STEP_SUMMARY if that is set
     Markdown,
@@ -95,8 +99,12 @@ pub(super) enum Format {
 impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         let is_sound = match self {
-            Self::Report { run, output } => write_report(global, &run.name, output).map(|()| true),
-            Self::Export { format, run, output } => export(global, format, &run.name, output).map(|()| true),
+            Self::Report { run, output, choice } => {
+                write_report(global, choice.open(global, &run.name)?, output).map(|()| true)
+            }
+            Self::Export { format, run, output, choice } => {
+                export(format, choice.open(global, &run.name)?, output).map(|()| true)
+            }
             Self::Pack { run, output } => pack(global, &run.name, output).map(|()| true),
             Self::Unpack { file } => unpack(global, &file),
             Self::Verify { run, digest } => verify(global, &run.name, digest.as_deref()),
@@ -112,8 +120,7 @@ impl Command {
     }
 }
 
-fn write_report(global: &Global, name: &str, output: Option<PathBuf>) -> Result<()> {
-    let run = archive::open(&global.runs_dir, name)?;
+fn write_report(global: &Global, run: Run, output: Option<PathBuf>) -> Result<()> {
     let path = output.map_or_else(|| report::default_path(&global.runs_dir, &run), Ok)?;
     report::write_run(&run, &path)?;
     if global.json {
@@ -122,8 +129,7 @@ fn write_report(global: &Global, name: &str, output: Option<PathBuf>) -> Result<
     announce("wrote", &path)
 }
 
-fn export(global: &Global, format: Format, name: &str, output: Option<PathBuf>) -> Result<()> {
-    let run = archive::open(&global.runs_dir, name)?;
+fn export(format: Format, run: Run, output: Option<PathBuf>) -> Result<()> {
     let write = |out: &mut dyn Write| match format {
         Format::Har => report::write_har(&run, out),
         Format::Junit => report::write_junit(&run, out),

@@ -25,9 +25,9 @@ pub(super) struct Keys {
     pub(super) name: Option<String>,
     /// The run's whole id. An existing run is never overwritten.
     pub(super) run_id: Option<String>,
-    /// What fails a run: blocked (the default), console-error, http-error, diff; or none.
+    /// What fails a run: blocked (the default), console-error, http-error, diff, changed; or none.
     pub(super) fail_on: Vec<Text>,
-    /// A run to diff against at the end.
+    /// A run to diff against at the end, or "git:BRANCH" for the runs of the commit where HEAD left that branch.
     pub(super) baseline: Option<String>,
     /// Hosts blocked for every method. "!HOST" is an exception.
     pub(super) production: Vec<Text>,
@@ -122,7 +122,7 @@ pub(super) struct Keys {
     pub(super) ignore_selectors: Vec<String>,
     /// Regular expressions for text that diffs pass over.
     pub(super) ignore_patterns: Vec<Text>,
-    /// Where push and pull keep runs.
+    /// Where push and pull keep runs, and where a "git:" baseline is looked for.
     pub(super) store: Option<String>,
 }
 

@@ -34,8 +34,10 @@ impl Layers {
         let file = |scope| self.files.iter().find(|layer| layer.scope == scope).map(|layer| layer.file.path.clone());
         let project = file(Scope::Project).and_then(|file| Some(file.parent()?.to_owned()));
         let run = |flag: &Option<String>, key: fn(&Keys) -> &Option<String>| {
-            let set =
-                |layer: &Layer| Some(layer.name_or_path(key(&layer.keys).as_ref()?).to_string_lossy().into_owned());
+            let set = |layer: &Layer| match key(&layer.keys).as_ref()? {
+                name if name.starts_with("git:") || name.contains("://") => Some(name.clone()),
+                name => Some(layer.name_or_path(name).to_string_lossy().into_owned()),
+            };
             flag.clone().or(self.last(set))
         };
         let upload_dirs = self.last(|it| Some(it.keys.upload_dirs.as_ref()?.iter().map(|dir| it.path(dir)).collect()));
@@ -104,7 +106,7 @@ impl Layers {
             max_tabs: self.last(|layer| layer.keys.max_tabs).map_or(10, usize::from),
             ignore_selectors: self.all(|layer| layer.keys.ignore_selectors.clone()),
             ignore_patterns: self.untrimmed(NO_FLAG, |keys| &keys.ignore_patterns, |text, _| values::pattern(text))?,
-            store: self.last(|layer| layer.keys.store.clone()),
+            store: flags.store.clone().or(self.last(|layer| layer.keys.store.clone())),
             policy,
             doubts: self.warnings.take(),
         })

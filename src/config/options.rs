@@ -16,12 +16,15 @@ pub(crate) struct Options {
     /// The run's whole id; an existing run is never overwritten
     #[arg(long, value_name = "ID", help_heading = "The run")]
     pub(crate) run_id: Option<String>,
-    /// What fails the run: blocked (the default), console-error, http-error, diff; or none
+    /// What fails the run: blocked (the default), console-error, http-error, diff, changed; or none
     #[arg(long, value_name = "LIST", help_heading = "The run")]
     pub(crate) fail_on: Vec<String>,
-    /// Diff against this run at the end
+    /// Diff against this run at the end, or with git:BRANCH, against the runs of the commit where HEAD left BRANCH
     #[arg(long, value_name = "RUN", help_heading = "The run")]
     pub(crate) baseline: Option<String>,
+    /// Look for a git: baseline in this folder or s3://BUCKET/PREFIX too
+    #[arg(long, help_heading = "The run")]
+    pub(crate) store: Option<String>,
 
     /// Block this host for every method; !HOST is an exception
     #[arg(long, value_name = "HOST", help_heading = "Guard")]

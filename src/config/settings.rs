@@ -130,6 +130,10 @@ impl Settings {
                 self.fail_on.contains(&FailOn::Diff) && self.baseline.is_none(),
                 "--fail-on diff does nothing without --baseline RUN".into(),
             ),
+            (
+                self.fail_on.contains(&FailOn::Changed) && self.baseline.is_none(),
+                "--fail-on changed does nothing without a baseline, such as --baseline git:main".into(),
+            ),
         ];
         let warnings = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
         self.doubts.iter().cloned().chain(warnings).collect()

@@ -63,13 +63,15 @@ pub(crate) enum FailOn {
     ConsoleError,
     HttpError,
     Diff,
+    Changed,
 }
 
-const CONDITIONS: [(&str, Option<FailOn>); 5] = [
+const CONDITIONS: [(&str, Option<FailOn>); 6] = [
     ("blocked", Some(FailOn::Blocked)),
     ("console-error", Some(FailOn::ConsoleError)),
     ("http-error", Some(FailOn::HttpError)),
     ("diff", Some(FailOn::Diff)),
+    ("changed", Some(FailOn::Changed)),
     ("none", None),
 ];
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use super::summary::Summary;
 
 use crate::run::{Capture, Decision, Rect, Status, Step, Viewport};
 
@@ -11,6 +13,7 @@ use crate::run::{Capture, Decision, Rect, Status, Step, Viewport};
 #[derive(Debug, Serialize)]
 pub(crate) struct Comparison {
     pub(crate) verdict: Verdict,
+    /// The latest, where there are several.
     pub(crate) a: RunName,
     pub(crate) b: RunName,
     /// Why differences may not be the app's, such as another viewport.
@@ -25,15 +28,21 @@ pub(crate) struct Comparison {
     pub(crate) steps: Vec<StepPair>,
     pub(crate) requests: Vec<RequestChange>,
     pub(crate) console_errors: Vec<ConsoleChange>,
+    #[serde(flatten)]
+    pub(crate) summary: Summary,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Verdict {
     Same,
     Different,
     /// No difference was found, but part of a run could not be compared.
     Inconclusive,
+    /// Each change is one that `webwitness.accepted/` holds, or is unstable.
+    Accepted,
+    /// Only what also differs between the baseline's own runs differs.
+    Unstable,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,6 +65,9 @@ pub(crate) enum State {
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct StepPair {
+    /// An index into the comparison's tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<usize>,
     pub(crate) state: State,
     pub(crate) a: Option<StepSide>,
     pub(crate) b: Option<StepSide>,
@@ -69,6 +81,9 @@ pub(crate) struct StepPair {
     pub(crate) persisting: usize,
     /// Absent if the screenshots are alike, or differ only as they did at an earlier step.
     pub(crate) pixels: Option<PixelChange>,
+    /// The part of that which no change above accounts for.
+    #[serde(skip)]
+    pub(super) other_pixels: Option<PixelChange>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -105,6 +120,9 @@ pub(crate) struct Change {
     pub(crate) after: Option<String>,
     /// Both texts in one, with the changed words picked out and long unchanged stretches cut.
     pub(crate) words: Vec<Words>,
+    /// Of what a change that reads the same might yet differ in. 0 if there is nothing.
+    #[serde(skip)]
+    pub(super) unseen: u64,
     #[serde(flatten)]
     pub(crate) place: Option<Whereabouts>,
 }
@@ -128,6 +146,9 @@ pub(crate) struct LayoutChange {
     pub(crate) others: usize,
     /// How many elements it pushed along.
     pub(crate) moved: usize,
+    /// Of what a change that reads the same might yet differ in. 0 if there is nothing.
+    #[serde(skip)]
+    pub(super) unseen: u64,
     #[serde(flatten)]
     pub(crate) place: Option<Whereabouts>,
 }
@@ -178,7 +199,7 @@ pub(crate) struct Words {
     pub(crate) text: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct PixelChange {
     pub(crate) changed: u64,
     /// Of the area that covers both screenshots.
@@ -208,6 +229,9 @@ pub(crate) struct Region {
 
 #[derive(Debug, Serialize)]
 pub(crate) struct RequestChange {
+    /// An index into the comparison's tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<usize>,
     pub(crate) state: State,
     pub(crate) method: String,
     pub(crate) url: String,
@@ -221,6 +245,9 @@ pub(crate) struct RequestChange {
     pub(crate) headers: Changes,
     pub(crate) request_body: Changes,
     pub(crate) response_body: Changes,
+    /// Of what a change that reads the same might yet differ in. 0 if there is nothing.
+    #[serde(skip)]
+    pub(super) unseen: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -236,15 +263,18 @@ pub(crate) struct RequestSide {
 /// A console error that is `added` or `removed`.
 #[derive(Debug, Serialize)]
 pub(crate) struct ConsoleChange {
+    /// An index into the comparison's tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<usize>,
     pub(crate) state: State,
     pub(crate) step: Option<u32>,
     pub(crate) text: String,
 }
 
 impl Comparison {
-    /// False only if the runs are whole and alike.
+    /// False only if the runs are whole, and alike but for what is accepted or unstable.
     pub(crate) fn differs(&self) -> bool {
-        self.verdict != Verdict::Same
+        matches!(self.verdict, Verdict::Different | Verdict::Inconclusive)
     }
 }
 
@@ -274,7 +304,7 @@ impl StepSide {
 impl Change {
     /// With no words picked out.
     pub(super) fn whole(kind: ChangeKind, path: String, before: Option<String>, after: Option<String>) -> Self {
-        Self { kind, path, attribute: None, before, after, words: Vec::new(), place: None }
+        Self { kind, path, attribute: None, before, after, words: Vec::new(), unseen: 0, place: None }
     }
 }
 

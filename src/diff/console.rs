@@ -41,7 +41,7 @@ fn unshared(noise: &mut Noise, records: &[Logs; 2], is_wanted: fn(&Message) -> b
             if let Some((was, now)) = in_order.find(|(was, now)| noise.alike(was, now)) {
                 noise.count_between(was, now, None);
             } else {
-                changes.push(ConsoleChange { state, step: message.step, text: this.text.clone() });
+                changes.push(ConsoleChange { test: None, state, step: message.step, text: this.text.clone() });
             }
         }
     }

@@ -263,11 +263,13 @@ impl Edit<'_> {
                     200,
                 ))
             };
-            return Change::whole(kind, path, order(old, was), order(self.tree, self.node));
+            let unseen = self.tree.children(self.node).fold(0, |sum, child| hash((sum, self.tree.nodes[child].shape)));
+            return Change { unseen, ..Change::whole(kind, path, order(old, was), order(self.tree, self.node)) };
         }
         let quoted = Some(self.tree.quote(self.node));
         let (before, after) = if kind == ChangeKind::Added { (None, quoted) } else { (quoted, None) };
-        Change::whole(kind, path, before, after)
+        let unseen = if kind == ChangeKind::Added { self.tree.nodes[self.node].shape } else { 0 };
+        Change { unseen, ..Change::whole(kind, path, before, after) }
     }
 }
 
@@ -276,7 +278,8 @@ impl FieldEdit<'_> {
         let [before, after] = [self.old, self.new].map(|value| Some(shortened(&value?.text, MAX_SHOWN_CHARACTERS)));
         let words = words::between(&self.expected, self.new.map_or("", |new| &new.text), deadline);
         let attribute = (kind == ChangeKind::Attribute).then(|| self.name.to_owned());
-        Change { attribute, words, ..Change::whole(kind, path, before, after) }
+        let unseen = self.new.filter(|new| new.text.len() > MAX_SHOWN_CHARACTERS).map_or(0, Value::shape);
+        Change { attribute, words, unseen, ..Change::whole(kind, path, before, after) }
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) struct LayoutEdits {
     pub(super) fresh: Changes<LayoutChange>,
     /// Where the screenshots may differ because of noise, or of changes that are not fresh.
     pub(super) explained: Vec<Rect>,
+    /// Where they may because of those that are.
+    pub(super) changed: Vec<Rect>,
     pages: Pages,
 }
 
@@ -49,6 +51,11 @@ pub(super) fn compare(
             && let Some(change) = edits.fresh.changes.get_mut(listed)
         {
             change.place = place;
+            let drawn = match pair {
+                (None, Some(added)) => pages.look(added),
+                (_, new) => new.and_then(|new| pages.element_around(new)).map_or(0, |index| pages.growth(index)),
+            };
+            change.unseen = change.unseen.wrapping_add(drawn);
         }
     }
     causes.pass_over_ignored();
@@ -57,7 +64,7 @@ pub(super) fn compare(
         troubles::of_use(&mut causes, edits.fresh.count() > 0);
     }
 
-    let (findings, explained) = causes.conclude(|key| standing.contains_key(&key));
+    let (findings, [explained, changed]) = causes.conclude(|key| standing.contains_key(&key));
     let mut changes = Vec::new();
     for (key, change) in findings {
         edits.standing.insert(key, 1);
@@ -66,7 +73,7 @@ pub(super) fn compare(
     changes.sort_by_key(|change| change.kind);
     let omitted = changes.len().saturating_sub(MAX_LISTED);
     changes.truncate(MAX_LISTED);
-    Ok(LayoutEdits { fresh: Changes { changes, omitted }, explained, pages })
+    Ok(LayoutEdits { fresh: Changes { changes, omitted }, explained, changed, pages })
 }
 
 impl LayoutEdits {

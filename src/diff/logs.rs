@@ -6,13 +6,15 @@ use anyhow::Result;
 
 use super::noise::Period;
 use super::traffic::slimmed;
-use crate::run::{Exchange, Message, MessageKind, Run, Status, Step, TAB_CLOSED};
+use crate::run::{Exchange, Message, MessageKind, Run, Status, Step, TAB_CLOSED, Test};
 use crate::terminal::counted;
 
 /// A run's logs, as far as a diff needs them.
+#[derive(Clone)]
 pub(super) struct Logs<'a> {
     pub(super) run: &'a Run,
     pub(super) period: Period,
+    pub(super) tests: Vec<Test>,
     pub(super) steps: Vec<Step>,
     steps_read: u64,
     /// With only the headers and bodies that are compared.
@@ -41,10 +43,25 @@ impl<'a> Logs<'a> {
         let messages = run.messages()?.filter(|message| !message.as_ref().is_ok_and(is_chatter));
         let times = steps.iter().map(|step| step.t).chain(exchanges.iter().map(|exchange| exchange.t));
         let period = Period::of(&run.manifest, times.max().unwrap_or_default());
-        Ok(Self { run, period, steps, steps_read, exchanges, messages: messages.collect::<Result<_>>()? })
+        Ok(Self {
+            run,
+            period,
+            tests: run.tests()?,
+            steps,
+            steps_read,
+            exchanges,
+            messages: messages.collect::<Result<_>>()?,
+        })
     }
 
-    pub(super) fn gaps(&self) -> Vec<String> {
+    /// The same run's, with no lines.
+    pub(super) fn emptied(&self) -> Self {
+        let (tests, steps, exchanges, messages) = Default::default();
+        Self { tests, steps, exchanges, messages, ..*self }
+    }
+
+    /// Those that are in no step and no test.
+    pub(super) fn gaps_of_run(&self) -> Vec<String> {
         let unfinished = match self.run.manifest.status {
             Status::Passed | Status::Failed => None,
             Status::Running => Some("the run is still being recorded"),
@@ -53,11 +70,19 @@ impl<'a> Logs<'a> {
         };
         let (found, sealed) = (self.steps_read, self.run.manifest.counts.steps);
         let lost = (found < sealed).then(|| format!("only {found} of its {} can be read", counted(sealed, "step")));
-        let of_run = unfinished.into_iter().chain(lost.as_deref()).map(|why| (None, why));
+        let noted = self.noted_gaps().filter(|message| message.step.is_none() && message.test.is_none());
+        let gaps = unfinished.into_iter().chain(lost.as_deref()).chain(noted.map(|message| message.text.as_str()));
+        gaps.map(|why| gap_at(self.run, None, why)).collect()
+    }
+
+    pub(super) fn gaps(&self) -> Vec<String> {
         let of_steps = self.steps.iter().filter_map(|step| Some((Some(step.step), step.gap.as_deref()?)));
-        let noted = self.messages.iter().filter(|message| message.kind == MessageKind::Gap);
-        let gaps = of_run.chain(of_steps).chain(noted.map(|message| (message.step, message.text.as_str())));
+        let gaps = of_steps.chain(self.noted_gaps().map(|message| (message.step, message.text.as_str())));
         gaps.map(|(step, why)| gap_at(self.run, step, why)).collect()
+    }
+
+    fn noted_gaps(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter().filter(|message| message.kind == MessageKind::Gap)
     }
 }
 
@@ -79,7 +104,8 @@ pub(super) fn conditions(record: &Logs) -> [(&'static str, Option<String>); 6] {
     let freeze = manifest.freeze.as_ref();
     let viewports = record.steps.iter().filter_map(|step| step.viewport);
     let viewports: BTreeSet<_> = viewports.map(|viewport| format!("{}×{}", viewport.width, viewport.height)).collect();
-    let has_ended = matches!(manifest.status, Status::Passed | Status::Failed);
+    let has_ended = matches!(manifest.status, Status::Passed | Status::Failed)
+        && record.steps.iter().all(|step| step.test.is_none());
     [
         ("browsers", manifest.versions.browser.clone()),
         ("viewports", (!viewports.is_empty()).then(|| Vec::from_iter(viewports).join(" "))),

@@ -28,7 +28,7 @@ const MIN_MENTIONED_ID: usize = 6;
 pub(super) struct Noise<'a> {
     pub(super) options: &'a Options,
     /// When each side was recorded, which is how a server's "now" is told from a date.
-    periods: Option<[Period; 2]>,
+    pub(super) periods: Option<[Period; 2]>,
     pub(super) drift: Drift,
     passed_over: HashSet<(&'static str, u64)>,
 }
@@ -219,6 +219,16 @@ impl Value {
             .zip(ends.chain([self.text.len()]))
             .map(|(start, end)| &self.text[start..end])
             .collect()
+    }
+
+    /// The text with a `*` for each part that may well be another on the next run of the same build.
+    pub(super) fn masked(&self) -> String {
+        let mut text = self.text.clone();
+        let is_of_build = |form: &Form| matches!(form, Form::ToolHash | Form::Suffix);
+        for (_, span) in self.spans.iter().rev().filter(|(form, span)| !is_of_build(form) && !span.is_empty()) {
+            text.replace_range(span.clone(), "*");
+        }
+        text
     }
 
     pub(super) fn differs_in_tool_hashes(&self, other: &Self) -> bool {

@@ -1,6 +1,7 @@
 //! The order in which changes are told, where there is room for only a few.
 
 use super::comparison::{Change, ChangeKind, Changes, Comparison};
+use super::summary::What;
 
 impl Comparison {
     pub(crate) fn put_noticeable_first(&mut self) {
@@ -22,6 +23,34 @@ impl Changes {
         ranked.sort_by_key(|(rank, _)| *rank);
         self.changes.extend(ranked.into_iter().map(|(_, change)| change));
     }
+}
+
+/// 0 for the gravest.
+pub(super) fn gravity(what: &What) -> usize {
+    const KINDS: [&str; 21] = [
+        "hidden",
+        "covered",
+        "unscrollable",
+        "clipped",
+        "unreadable",
+        "error",
+        "request",
+        "text",
+        "removed",
+        "added",
+        "moved",
+        "shown",
+        "font",
+        "content",
+        "style",
+        "step",
+        "size",
+        "position",
+        "body",
+        "attribute",
+        "pixels",
+    ];
+    KINDS.iter().position(|kind| *kind == what.kind).unwrap_or(KINDS.len())
 }
 
 /// How little a person would notice a change to a DOM, from 0 to 5.

@@ -255,6 +255,20 @@ impl Request<'_> {
         let (Exchange { method, url, operation, .. }, side) = (self.exchange.clone(), Some(self.side(remark)));
         let (a, b) = if state == State::Removed { (side, None) } else { (None, side) };
         let (headers, request_body, response_body) = Default::default();
-        RequestChange { state, method, url, operation, count: 1, a, b, headers, request_body, response_body }
+        let unseen = self.shapes[0].filter(|_| state == State::Added).unwrap_or_default();
+        RequestChange {
+            test: None,
+            state,
+            method,
+            url,
+            operation,
+            count: 1,
+            a,
+            b,
+            headers,
+            request_body,
+            response_body,
+            unseen,
+        }
     }
 }

@@ -49,6 +49,10 @@ impl<'a> Sheets<'a> {
         }
     }
 
+    pub(super) fn are_of(&self, run: &Run) -> bool {
+        self.run.dir == run.dir
+    }
+
     /// Before each page.
     pub(super) fn turn_to(&mut self, page_url: &str) {
         (self.page_url, self.rules) = (page_url.parse().ok(), None);

@@ -107,7 +107,7 @@ fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, e
         None => None,
     };
     let (mut edits, layouts) = pages(work, sides, pictures.is_some(), earlier)?;
-    let (mut pixels, mut regions) = (None, Vec::new());
+    let (mut pixels, mut other_pixels, mut regions) = (None, None, Vec::new());
     let noise = &mut work.differ.noise;
     match pictures.as_ref().and_then(|pictures| Some((pictures, pictures.change(&[])?))) {
         Some((_, (change, true))) if !noise.options.raw && edits.standing.is_empty() => {
@@ -119,13 +119,20 @@ fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, e
                 Some(layouts) => unexplained(change, pictures, layouts, &edits, earlier, pictures.scale(viewport)),
                 None => by_bands(change, &edits, earlier, viewport),
             };
+            other_pixels = pixels.clone().filter(|pixels| !pixels.excused).and_then(|pixels| match &layouts {
+                Some(layouts) if edits.fresh.count() + layouts.fresh.count() > 0 => {
+                    beyond_changes(pictures, layouts, earlier, pictures.scale(viewport))
+                }
+                _ => (edits.fresh.count() == 0).then_some(pixels),
+            });
         }
         None => {}
     }
     let layout = layouts.map(|layouts| layouts.fresh).unwrap_or_default();
     let is_changed = edits.fresh.count() + layout.count() > 0 || pixels.as_ref().is_some_and(|pixels| !pixels.excused);
     let (state, dom) = (if is_changed { State::Changed } else { State::Same }, std::mem::take(&mut edits.fresh));
-    let pair = StepPair { state, dom, layout, persisting: edits.persisting, pixels, ..StepPair::default() };
+    let pair =
+        StepPair { state, dom, layout, persisting: edits.persisting, pixels, other_pixels, ..StepPair::default() };
     Ok(Compared { pair, words: edits.words, edits: edits.standing, regions, pictures })
 }
 
@@ -172,13 +179,7 @@ fn unexplained(
     earlier: &Carried,
     scale: f64,
 ) -> Option<PixelChange> {
-    let in_pixels = |rect: &Rect| Rect {
-        x: rect.x * scale,
-        y: rect.y * scale,
-        width: rect.width * scale,
-        height: rect.height * scale,
-    };
-    let explained: Vec<_> = layouts.explained.iter().map(in_pixels).collect();
+    let explained = in_pixels(&layouts.explained, scale);
     let is_known = |region: &Region| earlier.fingerprints.contains(&region.fingerprint);
     let rest = pictures
         .change(&explained)
@@ -189,6 +190,20 @@ fn unexplained(
         return (edits.persisting == 0 && !explained.is_empty()).then_some(PixelChange { excused: true, ..whole });
     };
     Some(PixelChange { elements: layouts.beneath(&rest.regions, scale), ..rest })
+}
+
+/// What is left outside the boxes that any change has touched.
+fn beyond_changes(pictures: &Pictures, layouts: &LayoutEdits, earlier: &Carried, scale: f64) -> Option<PixelChange> {
+    let touched = [&layouts.explained, &layouts.changed].map(|rects| in_pixels(rects, scale)).concat();
+    let (mut rest, _) = pictures.change(&touched).filter(|(_, is_faint)| !is_faint)?;
+    rest.regions.retain(|region| !earlier.fingerprints.contains(&region.fingerprint));
+    (!rest.regions.is_empty()).then(|| PixelChange { elements: layouts.beneath(&rest.regions, scale), ..rest })
+}
+
+fn in_pixels(rects: &[Rect], scale: f64) -> Vec<Rect> {
+    let scaled =
+        |it: &Rect| Rect { x: it.x * scale, y: it.y * scale, width: it.width * scale, height: it.height * scale };
+    rects.iter().map(scaled).collect()
 }
 
 fn by_bands(

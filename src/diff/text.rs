@@ -1,22 +1,18 @@
-//! A comparison in words: the summary first. Marks such as `[-old-]{+new+}` say all that colour does.
+//! A comparison in words: the headline, and then each changed step, or each change with its tests.
 
-use anstyle::Style;
+use super::comparison::{Comparison, State, Verdict};
+use super::lines::{at_step, brief, error_line, listed, painted, request_lines, section, step_heading, step_lines};
+use super::summary::{Difference, Judgement, Summary, TestState};
+use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable};
 
-use super::comparison::{
-    Change, ChangeKind, Changes, Comparison, LayoutChange, LayoutKind, PixelChange, RequestChange, RequestSide, State,
-    StepPair, Verdict,
-};
-use crate::run::Decision;
-use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, shortened};
-
-/// How many things of one kind are printed in one place. JSON has more.
-const MAX_PRINTED: usize = 40;
-const MAX_PRINTED_REGIONS: usize = 3;
-const MAX_LINE_CHARACTERS: usize = 400;
+const MAX_PRINTED_TESTS: usize = 100;
 
 impl Comparison {
     /// One plain line.
-    pub(crate) fn summary(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
+        if self.is_told_by_change() {
+            return self.headline_by_change();
+        }
         let mut parts = Vec::new();
         let mut tally = |noun, states: Vec<State>, words: [&str; 3]| {
             for (state, word) in [State::Changed, State::Added, State::Removed].into_iter().zip(words) {
@@ -30,21 +26,58 @@ impl Comparison {
         parts.extend((!self.gaps.is_empty()).then(|| counted(self.gaps.len(), "gap")));
         match self.verdict {
             Verdict::Same => format!("No changes in {}", counted(self.steps.len(), "step")),
-            Verdict::Different => parts.join(", "),
             Verdict::Inconclusive => format!("Inconclusive: {} left part of the runs uncompared", parts.join(", ")),
+            _ => parts.join(", "),
         }
+    }
+
+    /// A list of steps would repeat what tests share, and could not leave out what is accepted.
+    fn is_told_by_change(&self) -> bool {
+        !self.summary.tests.is_empty() || self.summary.differences.iter().any(|it| it.judgement != Judgement::New)
+    }
+
+    fn headline_by_change(&self) -> String {
+        let count = |state| self.summary.tests_that(state).count();
+        let compared = [TestState::Changed, TestState::Accepted, TestState::Unstable, TestState::Same].map(count);
+        let tests = counted(compared.iter().sum::<usize>(), "test");
+        let [new, accepted, unstable] =
+            [Judgement::New, Judgement::Accepted, Judgement::Unstable].map(|it| self.summary.judged(it).count());
+        let changes = if new > 0 {
+            counted(new, "change")
+        } else if accepted + unstable > 0 {
+            "No new changes".into()
+        } else {
+            "No changes".into()
+        };
+        let start = match compared[0] {
+            _ if self.summary.tests.is_empty() => changes,
+            0 => format!("{changes} in {tests}"),
+            changed => format!("{changes} in {changed} of {tests}"),
+        };
+        let rest = [(accepted, "accepted change"), (unstable, "unstable change"), (self.gaps.len(), "gap")];
+        let rest = rest.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
+        let listed = TestState::LISTED.into_iter().filter(|(state, _)| count(*state) > 0);
+        let parts = [start]
+            .into_iter()
+            .chain(rest)
+            .chain(listed.map(|(state, words)| format!("{} {words}", counted(count(state), "test"))));
+        format!(
+            "{}{}",
+            if self.verdict == Verdict::Inconclusive { "Inconclusive: " } else { "" },
+            parts.collect::<Vec<_>>().join("; ")
+        )
     }
 
     /// With ANSI styles, so print it through `anstream`.
     pub(crate) fn to_text(&self) -> String {
         let style = match self.verdict {
-            Verdict::Same => GREEN,
+            Verdict::Same | Verdict::Accepted => GREEN,
             Verdict::Different => RED,
-            Verdict::Inconclusive => YELLOW,
+            Verdict::Inconclusive | Verdict::Unstable => YELLOW,
         };
-        let mut names = vec![brief(&self.a.id), brief(&self.b.id)];
+        let mut names = vec![brief(self.summary.baseline.as_ref().unwrap_or(&self.a.id)), brief(&self.b.id)];
         names.dedup();
-        let mut lines = vec![painted(style.bold(), &self.summary()), painted(DIM, &names.join(" → "))];
+        let mut lines = vec![painted(style.bold(), &self.headline()), painted(DIM, &names.join(" → "))];
         if !self.normalised.is_empty() {
             let counts: Vec<_> = self.normalised.iter().map(|(noun, count)| counted(count, noun)).collect();
             let total = counted(self.normalised.values().sum::<usize>(), "value");
@@ -58,175 +91,97 @@ impl Comparison {
             let steps = counted(excused, "step");
             lines.push(painted(DIM, &format!("passed over the pixels of normalised or ignored content in {steps}")));
         }
-        for pair in self.steps.iter().filter(|pair| pair.state != State::Same) {
-            lines.extend(section(step_heading(pair), step_lines(pair)));
+        lines.extend(if self.is_told_by_change() { self.summary.lines() } else { self.lines_by_step() });
+        if !self.summary.stale.is_empty() {
+            let heading =
+                painted(BOLD, "accepted changes that no longer apply") + " (`webwitness accept --prune` removes them)";
+            lines.extend(section(heading, listed(&self.summary.stale, 0, |path| vec![brief(path)])));
         }
+        lines.join("\n") + "\n"
+    }
+
+    fn lines_by_step(&self) -> Vec<String> {
+        let changed = self.steps.iter().filter(|pair| pair.state != State::Same);
+        let mut lines: Vec<_> = changed.flat_map(|pair| section(step_heading(pair), step_lines(pair))).collect();
         if !self.requests.is_empty() {
             lines.extend(section(painted(BOLD, "requests"), listed(&self.requests, 0, request_lines)));
         }
         if !self.console_errors.is_empty() {
-            let errors = listed(&self.console_errors, 0, |error| {
-                vec![signed(error.state, &brief(&error.text)) + &at_step(error.step)]
-            });
+            let errors = listed(&self.console_errors, 0, |error| vec![error_line(error) + &at_step(error.step)]);
             lines.extend(section(painted(BOLD, "console errors"), errors));
         }
-        lines.join("\n") + "\n"
+        lines
     }
 }
 
-impl Changes {
-    /// Plain lines.
-    #[cfg(test)]
-    pub(crate) fn to_text(&self) -> String {
-        anstream::adapter::strip_str(&self.lines().join("\n")).to_string()
-    }
-
+impl Summary {
     fn lines(&self) -> Vec<String> {
-        listed(&self.changes, self.omitted, change_lines)
+        let mut lines = Vec::new();
+        let mut by_tests = Vec::<(_, Vec<_>)>::new();
+        for difference in self.judged(Judgement::New) {
+            match by_tests.iter_mut().find(|(tests, _)| *tests == difference.tests()) {
+                Some((_, alike)) => alike.push(difference),
+                None => by_tests.push((difference.tests(), vec![difference])),
+            }
+        }
+        for (_, differences) in by_tests {
+            let (names, mut told) = (self.names(differences[0]), listed(&differences, 0, |it| difference_lines(it)));
+            let heading = match &names[..] {
+                [] => "changes".into(),
+                [only] => only.clone(),
+                many => {
+                    told.extend(at_most(many.iter().map(|name| painted(DIM, &format!("in {name}"))).collect()));
+                    format!("in {}", counted(many.len(), "test"))
+                }
+            };
+            lines.extend(section(painted(BOLD, &heading), told));
+        }
+        let briefly = |difference: &&Difference| {
+            let tests = match &self.names(difference)[..] {
+                [] => String::new(),
+                [only] => format!("; in {only}"),
+                many => format!("; in {}", counted(many.len(), "test")),
+            };
+            vec![brief(&difference.text) + &painted(DIM, &tests)]
+        };
+        let [accepted, unstable] =
+            [Judgement::Accepted, Judgement::Unstable].map(|it| listed(&Vec::from_iter(self.judged(it)), 0, briefly));
+        let ignores = self.ignore_lines().iter().map(|line| printable(line)).collect();
+        let writes = listed(&self.new_writes, 0, |it| vec![format!("{} {}", it.decision, brief(&it.request))]);
+        let tests = TestState::LISTED.map(|(state, words)| {
+            (
+                format!("tests that are {words}"),
+                at_most(self.tests_that(state).map(|test| brief(&test.name.to_string())).collect()),
+            )
+        });
+        let others = [
+            ("accepted", accepted),
+            ("unstable: these differ between the baseline's own runs too", unstable),
+            ("to quiet them, add to webwitness.toml", ignores),
+            ("new writes and blocks", writes),
+        ];
+        for (heading, told) in others.map(|(heading, told)| (heading.to_owned(), told)).into_iter().chain(tests) {
+            lines.extend((!told.is_empty()).then(|| section(painted(BOLD, &heading), told)).into_iter().flatten());
+        }
+        lines
+    }
+
+    fn names(&self, difference: &Difference) -> Vec<String> {
+        self.tests_of(difference).iter().map(|test| brief(&test.name.to_string())).collect()
     }
 }
 
-fn step_heading(pair: &StepPair) -> String {
-    let Some(side) = pair.side() else { return String::new() };
-    let mut notes = Vec::new();
-    notes.extend(pair.a.iter().filter(|a| a.step != side.step).map(|a| format!("was step {}", a.step)));
-    notes.extend((side.tab > 1).then(|| format!("tab {}", side.tab)));
-    let notes = if notes.is_empty() { String::new() } else { painted(DIM, &format!(" ({})", notes.join(", "))) };
-    let mark = if side.action == "mark" { "mark " } else { "" };
-    let (style, word) = match pair.state {
-        State::Added => (GREEN, " added"),
-        State::Removed => (RED, " removed"),
-        _ => (Style::new(), ""),
-    };
-    painted(style.bold(), &format!("step {}{word}: {mark}{}", side.step, brief(&side.label))) + &notes
-}
-
-fn step_lines(pair: &StepPair) -> Vec<String> {
-    let layout = listed(&pair.layout.changes, pair.layout.omitted, layout_lines);
-    // What can no longer be seen or used comes before all else.
-    let (grave, rest) =
-        layout.split_at(pair.layout.changes.partition_point(|it| it.kind < LayoutKind::Shown).min(MAX_PRINTED));
-    let mut lines =
-        [pair.details.iter().flat_map(change_lines).collect(), grave.to_vec(), pair.dom.lines(), rest.to_vec()]
-            .concat();
-    lines.extend(pair.pixels.iter().filter(|pixels| !pixels.excused).flat_map(pixel_lines));
-    if let Some(what) = [&pair.b, &pair.a].into_iter().flatten().find_map(|side| side.unsettled.as_ref()) {
-        lines.push(painted(DIM, &format!("captured while the page waited for {}", brief(what))));
-    }
-    if pair.persisting > 0 {
-        lines.push(painted(DIM, &format!("and still {}", counted(pair.persisting, "earlier change"))));
-    }
+fn difference_lines(difference: &Difference) -> Vec<String> {
+    let mut lines = difference.lines.clone();
+    let step =
+        difference.sightings.first().and_then(|sighting| sighting.step).filter(|_| difference.what.kind != "step");
+    lines.first_mut().into_iter().for_each(|line| *line += &at_step(step));
     lines
 }
 
-fn layout_lines(change: &LayoutChange) -> Vec<String> {
-    let words = if change.words.is_empty() { String::new() } else { format!(" {:?}", change.words) };
-    let source = change.source.iter().map(|source| format!("  ({})", brief(source)));
-    let remarks = [
-        (change.others > 0).then(|| format!("and {} more like it", change.others)),
-        (change.moved > 0).then(|| format!("{} moved with it", counted(change.moved, "element"))),
-        change.place.as_ref().and_then(|place| place.off_screen.clone()),
-    ];
-    let remarks = remarks.into_iter().flatten().map(|remark| painted(DIM, &format!("; {}", brief(&remark))));
-    let what = painted(if change.kind < LayoutKind::Shown { RED } else { Style::new() }, &brief(&change.what));
-    vec![
-        [painted(DIM, &brief(&format!("{}{words}", change.path))), format!("  {what}")]
-            .into_iter()
-            .chain(source)
-            .chain(remarks)
-            .collect(),
-    ]
-}
-
-fn change_lines(change: &Change) -> Vec<String> {
-    let attribute = change.attribute.as_ref().map(|name| format!(" @{name}")).unwrap_or_default();
-    let off_screen = change.place.iter().flat_map(|place| &place.off_screen).map(|far| format!("; {far}"));
-    let place = brief(&format!("{}{attribute}{}", change.path, off_screen.collect::<String>()));
-    let is_whole = matches!(change.kind, ChangeKind::Added | ChangeKind::Removed | ChangeKind::Attribute);
-    let whole = |state, text: &str| {
-        signed(state, &brief(&change.attribute.as_ref().map_or(text.into(), |name| format!("{name}=\"{text}\""))))
-    };
-    let what = match (&change.before, &change.after) {
-        (None, Some(added)) if is_whole => whole(State::Added, added),
-        (Some(removed), None) if is_whole => whole(State::Removed, removed),
-        (Some(was), Some(now)) if change.words.is_empty() => {
-            let moved = if change.kind == ChangeKind::Moved { "its children moved: " } else { "" };
-            format!("{moved}{} → {}", painted(RED, &brief(was)), painted(GREEN, &brief(now)))
-        }
-        _ => {
-            let words = change.words.iter().map(|words| match words.state {
-                State::Removed => painted(RED, &format!("[-{}-]", brief(&words.text))),
-                State::Added => painted(GREEN, &format!("{{+{}+}}", brief(&words.text))),
-                _ => brief(&words.text),
-            });
-            words.collect()
-        }
-    };
-    vec![painted(DIM, &place), format!("  {what}")]
-}
-
-fn pixel_lines(pixels: &PixelChange) -> Vec<String> {
-    let regions = pixels.regions.iter().take(MAX_PRINTED_REGIONS);
-    let mut places: Vec<_> = regions.map(|it| format!("{}×{} at ({}, {})", it.width, it.height, it.x, it.y)).collect();
-    places.extend((pixels.regions.len() > MAX_PRINTED_REGIONS).then(|| "…".into()));
-    let (count, regions) = (counted(pixels.changed, "pixel"), counted(pixels.regions.len(), "region"));
-    let image = pixels.image.iter().map(|path| format!("  {}", brief(&path.to_string_lossy())));
-    let beneath =
-        if pixels.elements.is_empty() { String::new() } else { format!(", in {}", brief(&pixels.elements.join(", "))) };
-    [format!("{count} changed in {regions}: {}{beneath}", places.join(", "))].into_iter().chain(image).collect()
-}
-
-fn request_lines(request: &RequestChange) -> Vec<String> {
-    let status = |side: &RequestSide| match (side.decision, side.status) {
-        (Decision::Allowed, Some(status)) => status.to_string(),
-        (Decision::Allowed, None) => "no answer".into(),
-        (Decision::Approved, Some(status)) => format!("approved, {status}"),
-        (decision, _) => decision.to_string(),
-    };
-    let outcome =
-        |side: &RequestSide| [status(side)].into_iter().chain(side.remark.clone()).collect::<Vec<_>>().join(", ");
-    let mut outcomes: Vec<_> = request.a.iter().chain(&request.b).map(outcome).collect();
-    outcomes.dedup();
-    let times = if request.count > 1 { format!("{}× ", request.count) } else { String::new() };
-    let operation = request.operation.as_ref().map(|name| format!("#{name}")).unwrap_or_default();
-    let target = brief(&format!("{times}{} {}{operation}", request.method, request.url));
-    let step = at_step(request.b.as_ref().or(request.a.as_ref()).and_then(|side| side.step));
-    let mut lines = vec![format!("{}  {}{step}", signed(request.state, &target), outcomes.join(" → "))];
-    for (name, body) in
-        [("sent", &request.request_body), ("headers", &request.headers), ("received", &request.response_body)]
-    {
-        lines.extend((body.count() > 0).then(|| format!("  {name}")));
-        lines.extend(body.lines().into_iter().map(|line| format!("    {line}")));
-    }
-    lines
-}
-
-fn section(heading: String, lines: Vec<String>) -> impl Iterator<Item = String> {
-    [String::new(), heading].into_iter().chain(lines.into_iter().map(|line| format!("  {line}")))
-}
-
-fn listed<T>(items: &[T], omitted: usize, describe: impl Fn(&T) -> Vec<String>) -> Vec<String> {
-    let more = items.len().saturating_sub(MAX_PRINTED) + omitted;
-    let rest = (more > 0).then(|| painted(DIM, &format!("and {more} more")));
-    items.iter().take(MAX_PRINTED).flat_map(describe).chain(rest).collect()
-}
-
-fn signed(state: State, text: &str) -> String {
-    match state {
-        State::Added => painted(GREEN, &format!("+ {text}")),
-        State::Removed => painted(RED, &format!("- {text}")),
-        _ => format!("~ {text}"),
-    }
-}
-
-fn at_step(step: Option<u32>) -> String {
-    step.map(|step| painted(DIM, &format!(" (step {step})"))).unwrap_or_default()
-}
-
-fn painted(style: Style, text: &str) -> String {
-    format!("{style}{text}{style:#}")
-}
-
-fn brief(text: &str) -> String {
-    printable(&shortened(text, MAX_LINE_CHARACTERS))
+fn at_most(mut names: Vec<String>) -> Vec<String> {
+    let more = names.len().saturating_sub(MAX_PRINTED_TESTS);
+    names.truncate(MAX_PRINTED_TESTS);
+    names.extend((more > 0).then(|| painted(DIM, &format!("and {more} more"))));
+    names
 }

@@ -1,15 +1,27 @@
-//! One comparison under way: what its parts share, and the verdict that they come to.
-
-use std::collections::BTreeSet;
+//! One comparison under way: what its parts share, and what they find.
 
 use anyhow::Result;
 
-use super::comparison::{Comparison, ConsoleChange, RequestChange, RunName, State, StepPair, Verdict};
+use super::comparison::{ConsoleChange, RequestChange, StepPair};
 use super::edits::Differ;
 use super::sheets::Sheets;
 use crate::run::{LeadsOutside, Run};
 
-/// One comparison under way.
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) steps: Vec<StepPair>,
+    pub(super) requests: Vec<RequestChange>,
+    pub(super) console_errors: Vec<ConsoleChange>,
+}
+
+impl Found {
+    pub(super) fn add(&mut self, more: Self, test: Option<usize>) {
+        self.steps.extend(more.steps.into_iter().map(|it| StepPair { test, ..it }));
+        self.requests.extend(more.requests.into_iter().map(|it| RequestChange { test, ..it }));
+        self.console_errors.extend(more.console_errors.into_iter().map(|it| ConsoleChange { test, ..it }));
+    }
+}
+
 pub(super) struct Work<'a> {
     pub(super) runs: [&'a Run; 2],
     pub(super) differ: Differ<'a>,
@@ -18,11 +30,13 @@ pub(super) struct Work<'a> {
     pub(super) gaps: Vec<String>,
     /// Read when a change first needs a file and a line.
     pub(super) sheets: [Sheets<'a>; 2],
+    other_sheets: Vec<Sheets<'a>>,
 }
 
 impl<'a> Work<'a> {
     pub(super) fn new(runs: [&'a Run; 2], differ: Differ<'a>) -> Self {
-        Self { runs, differ, warnings: Vec::new(), notes: Vec::new(), gaps: Vec::new(), sheets: runs.map(Sheets::of) }
+        let (warnings, notes, gaps, other_sheets) = Default::default();
+        Self { runs, differ, warnings, notes, gaps, sheets: runs.map(Sheets::of), other_sheets }
     }
 
     /// What could not be read becomes a gap, so that the rest is still compared.
@@ -37,38 +51,13 @@ impl<'a> Work<'a> {
         }
     }
 
-    pub(super) fn conclude(
-        mut self,
-        steps: Vec<StepPair>,
-        requests: Vec<RequestChange>,
-        errors: Vec<ConsoleChange>,
-    ) -> Comparison {
-        if self.differ.ran_out_of_time() {
-            self.warnings.push("some pages were too unlike to line up in time, so their changes are coarse".into());
+    /// Goes on to another pair of runs, or of tests. What has been read of a run's style sheets is kept.
+    pub(super) fn turn_to(&mut self, runs: [&'a Run; 2]) {
+        for (side, run) in runs.into_iter().enumerate().filter(|(side, run)| run.dir != self.runs[*side].dir) {
+            let kept = self.other_sheets.iter().position(|sheets| sheets.are_of(run));
+            let next = kept.map_or_else(|| Sheets::of(run), |place| self.other_sheets.swap_remove(place));
+            self.other_sheets.push(std::mem::replace(&mut self.sheets[side], next));
         }
-        for list in [&mut self.warnings, &mut self.notes, &mut self.gaps] {
-            let mut seen = BTreeSet::new();
-            list.retain(|item| seen.insert(item.clone()));
-        }
-        let is_alike = steps.iter().all(|pair| pair.state == State::Same) && requests.is_empty() && errors.is_empty();
-        let verdict = match is_alike {
-            false => Verdict::Different,
-            true if self.gaps.is_empty() => Verdict::Same,
-            true => Verdict::Inconclusive,
-        };
-        let [a, b] = self.runs.map(|run| RunName { id: run.manifest.id.clone(), status: run.manifest.status });
-        let (warnings, gaps, normalised) = (self.warnings, self.gaps, self.differ.noise.counts());
-        Comparison {
-            verdict,
-            a,
-            b,
-            warnings,
-            notes: self.notes,
-            gaps,
-            normalised,
-            steps,
-            requests,
-            console_errors: errors,
-        }
+        self.runs = runs;
     }
 }

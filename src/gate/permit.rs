@@ -89,6 +89,7 @@ pub(crate) fn journal_entry(
         method: method.into(),
         url: url.into(),
         kind,
+        test: None,
         decision: stored,
         reason: decision.reason.clone(),
         rule: decision.rule.clone(),

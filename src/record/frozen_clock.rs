@@ -76,7 +76,7 @@ impl FrozenClock {
     pub(super) fn freeze_documents(self: &Arc<Self>, session: &Session, page: &Arc<Page>) {
         let reader = Reader {
             session: session.clone(),
-            tab: page.ordinal,
+            tab: page.seed,
             script: String::new(),
             document: 0,
             page: Some((page.clone(), None)),

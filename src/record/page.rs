@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use url::Url;
 
+use super::test_log::Ancestry;
 use super::traffic::Traffic;
 use crate::browser::cdp::dom::{BackendNodeId, GetFrameOwnerParams};
 use crate::browser::cdp::page::AddScriptToEvaluateOnNewDocumentParams;
@@ -34,6 +35,10 @@ pub(super) struct Page {
     pub(super) context: String,
     /// Its place among its browser's tabs, used or not.
     pub(super) ordinal: u32,
+    /// Tells its random numbers from other tabs'.
+    pub(super) seed: u32,
+    /// Of the process that drives it.
+    pub(super) client: Mutex<Ancestry>,
     pub(super) session: Session,
     pub(super) is_frozen: bool,
     pub(super) has_masks: bool,
@@ -88,6 +93,8 @@ impl Page {
             has_crashed: watch::Sender::new(false),
             id,
             ordinal,
+            seed: ordinal,
+            client: Mutex::default(),
             session,
             is_frozen,
             has_masks,

@@ -17,6 +17,7 @@ use super::recording::{Pause, Recording};
 use super::steps::{Command, Gesture, Input, Intent};
 use super::tab::{InFlight, Tab};
 use super::targets::Targets;
+use super::test_log::Ancestry;
 use super::traffic;
 use crate::browser::cdp::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
 use crate::browser::cdp::page::NavigateParams;
@@ -44,9 +45,9 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(crate) fn new(recording: Arc<Recording>, root: Session) -> Arc<Self> {
+    pub(crate) fn new(recording: Arc<Recording>, root: Session, launcher: Ancestry) -> Arc<Self> {
         let downloads = Downloads::new(recording.clone(), root.clone());
-        let targets = Targets::new(recording.clone(), root.clone());
+        let targets = Targets::new(recording.clone(), root.clone(), launcher);
         Arc::new(Self {
             origins: Origins::default(),
             targets,
@@ -104,6 +105,21 @@ impl Recorder {
     /// It has let that target run, or has left it.
     pub(crate) fn client_resumed(&self, session: &str) {
         self.targets.pauses.end(session);
+    }
+
+    /// In a browser that several workers share, this one is acting on the target's tab, or with none is opening a tab.
+    pub(crate) fn claim(&self, target: Option<&str>, worker: &Ancestry) {
+        match target {
+            Some(target) => {
+                self.targets.tab_of(target).iter().for_each(|tab| tab.page.client.locked().clone_from(worker))
+            }
+            None => self.targets.creator.locked().clone_from(worker),
+        }
+    }
+
+    /// Ends the open steps of the tabs that a test has acted on, so that none runs on into the next.
+    pub(crate) async fn finish_test(&self, test: u32) {
+        self.finish_where(|tab| tab.test() == Some(test)).await;
     }
 
     /// Captures what a client's command would destroy, within a bound. Most commands do not wait at all.

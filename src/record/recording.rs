@@ -7,6 +7,7 @@ use tokio_util::task::TaskTracker;
 
 use super::network::NetworkLog;
 use super::step_log::StepLog;
+use super::test_log::TestLog;
 use crate::gate::Gate;
 use crate::redact::Writer;
 use crate::run::Freeze;
@@ -16,6 +17,7 @@ pub(crate) struct Recording {
     pub(super) gate: Arc<Gate>,
     pub(super) network: NetworkLog,
     pub(super) steps: StepLog,
+    pub(crate) tests: TestLog,
     pub(super) freeze: Option<Freeze>,
     /// Selectors of what screenshots must not show.
     pub(super) masks: Vec<String>,
@@ -35,9 +37,9 @@ impl Recording {
         freeze: Option<Freeze>,
         masks: Vec<String>,
     ) -> Arc<Self> {
-        let (steps, writes) = (StepLog::new(writer.clone()), TaskTracker::new());
+        let (steps, tests, writes) = (StepLog::new(writer.clone()), TestLog::new(writer.clone()), TaskTracker::new());
         writes.close();
-        Arc::new(Self { writer, gate, network, steps, freeze, masks, writes, pauses: AtomicU32::new(0) })
+        Arc::new(Self { writer, gate, network, steps, tests, freeze, masks, writes, pauses: AtomicU32::new(0) })
     }
 
     /// Resolves when every step that has ended is on disk.

@@ -14,6 +14,7 @@ use super::capture::{CaptureResult, PendingCapture};
 use super::page::Page;
 use super::recording::Recording;
 use super::steps::Intent;
+use crate::locked::Locked;
 use crate::run::{Rect, Step, slug};
 use crate::terminal::shortened;
 
@@ -24,6 +25,8 @@ pub(super) struct StepWriter {
     pub(super) tab_number: Option<u32>,
     /// The step of the last action.
     pub(super) cause: Option<u32>,
+    /// That of the last step.
+    pub(super) test: Option<u32>,
     /// Resolves to the last step that has ended, once it is written.
     pub(super) last_written: Option<Shared<BoxFuture<'static, Option<Step>>>>,
     page: Arc<Page>,
@@ -39,12 +42,17 @@ struct OpenStep {
 
 impl StepWriter {
     pub(super) fn new(page: Arc<Page>, recording: Arc<Recording>) -> Self {
-        Self { page, recording, tab_number: None, cause: None, last_written: None, open: None }
+        Self { page, recording, tab_number: None, cause: None, test: None, last_written: None, open: None }
     }
 
     pub(super) fn begin(&mut self, intent: &Intent, before: PendingCapture) {
         let log = &self.recording.steps;
+        let (test, hook) = self.recording.tests.current(&self.page.client.locked()).unzip();
+        // Between two tests, what the page does by itself comes of the first.
+        self.test = test.or(self.test.filter(|_| intent.action() == "change"));
         let number = log.begin(Step {
+            test: self.test,
+            hook: hook.flatten(),
             action: intent.action().into(),
             label: label(&self.recording, intent),
             tab: *self.tab_number.get_or_insert_with(|| log.next_tab_number()),
@@ -107,6 +115,8 @@ fn write(recording: &Recording, intent: &Intent, [before, after]: [CaptureResult
     recording.steps.finish(known.step, |step| {
         *step = Step {
             t: step.t,
+            test: step.test,
+            hook: step.hook.take(),
             tab: step.tab,
             action: intent.action().into(),
             label,

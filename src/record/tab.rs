@@ -73,6 +73,11 @@ impl Tab {
         self.state.locked().steps.cause
     }
 
+    /// That of its last step.
+    pub(super) fn test(&self) -> Option<u32> {
+        self.state.locked().steps.test
+    }
+
     /// The last step that has ended, once it is written.
     pub(super) async fn last_step(&self) -> Option<Step> {
         let written = self.state.locked().steps.last_written.clone();

@@ -12,6 +12,7 @@ use super::page::{Frame, Page, at_document_start};
 use super::recording::Recording;
 use super::steps::Input;
 use super::tab::Tab;
+use super::test_log::Ancestry;
 use super::udp;
 use crate::browser::cdp::page::{self, AddScriptToEvaluateOnNewDocumentParams};
 use crate::browser::cdp::runtime::{self, AddBindingParams, RunIfWaitingForDebuggerParams};
@@ -28,6 +29,8 @@ pub(super) struct Targets {
     recording: Arc<Recording>,
     root: Session,
     pub(super) pauses: Arc<ClientPauses>,
+    /// Of the process that last asked for a tab, or else that launched the browser.
+    pub(super) creator: Mutex<Ancestry>,
     table: Mutex<Table>,
 }
 
@@ -58,8 +61,8 @@ pub(super) enum Kind {
 }
 
 impl Targets {
-    pub(super) fn new(recording: Arc<Recording>, root: Session) -> Self {
-        Self { recording, root, pauses: Arc::default(), table: Mutex::default() }
+    pub(super) fn new(recording: Arc<Recording>, root: Session, launcher: Ancestry) -> Self {
+        Self { recording, root, pauses: Arc::default(), creator: launcher.into(), table: Mutex::default() }
     }
 
     pub(super) fn get(&self, session: &str) -> Option<Target> {
@@ -115,8 +118,12 @@ impl Targets {
         });
         let tab = if kind == Kind::Page {
             table.tabs_seen += 1;
-            let page =
+            let mut page =
                 Page::new(&info, table.tabs_seen, session.clone(), clock.is_some(), !self.recording.masks.is_empty());
+            let client = opener.as_ref().map_or(&self.creator, |opener| &opener.page.client).locked().clone();
+            // A tab that was there before us came with the browser, and not with a test.
+            page.seed = is_waiting.then(|| self.recording.tests.next_seed(&client)).flatten().unwrap_or(page.seed);
+            page.client = client.into();
             let opener = opener.as_ref().map(Arc::downgrade).unwrap_or_default();
             Some(Tab::new(Arc::new(page), clock.clone(), opener, self.recording.clone()))
         } else {
@@ -203,7 +210,7 @@ impl Targets {
             }
         }
         if let (Kind::Worker, Some(clock)) = (target.kind, &target.clock) {
-            clock.freeze_worker(session, target.tab.as_ref().map_or(0, |tab| tab.page.ordinal), &target.url, twins);
+            clock.freeze_worker(session, target.tab.as_ref().map_or(0, |tab| tab.page.seed), &target.url, twins);
         }
     }
 

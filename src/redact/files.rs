@@ -52,7 +52,7 @@ impl Files {
         fs::create_dir(dir.join("bodies"))?;
         fs::write(dir.join(RESERVE), vec![1; RESERVE_BYTES])?;
         let log = |name| File::create_new(dir.join(name)).map(|file| (name, Mutex::new(Lines::new(file))));
-        let logs = [STEPS, NETWORK, GUARD, CONSOLE].into_iter().map(log).collect::<io::Result<_>>()?;
+        let logs = [STEPS, NETWORK, GUARD, CONSOLE, TESTS].into_iter().map(log).collect::<io::Result<_>>()?;
         Ok(Self { id: id.to_owned(), lock, logs, failure: OnceLock::new(), dir })
     }
 
@@ -62,8 +62,8 @@ impl Files {
         self.noting(log, self.logs.get(log).ok_or(ErrorKind::NotFound)?.locked().write(&finished, &open))
     }
 
-    pub(super) fn manifest(&self, manifest: &Clean<Manifest>) -> io::Result<()> {
-        self.put(MANIFEST, (serde_json::to_string_pretty(&**manifest)? + "\n").as_bytes())
+    pub(super) fn document(&self, name: &str, value: &Clean<impl Serialize>) -> io::Result<()> {
+        self.put(name, (serde_json::to_string_pretty(&**value)? + "\n").as_bytes())
     }
 
     /// Stores a body unless it is there already, and returns its hash.
@@ -84,7 +84,7 @@ impl Files {
     pub(super) fn seal(&self, manifest: &Clean<Manifest>) -> io::Result<String> {
         self.logs.values().for_each(|lines| lines.locked().sealed = true);
         let _ = fs::remove_file(self.dir.join(RESERVE));
-        self.manifest(manifest)?;
+        self.document(MANIFEST, manifest)?;
         let digest = write_checksums(&self.dir);
         self.lock.unlock()?;
         digest

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::redactor::{Redactor, Scrub};
 use crate::layout::Layout;
-use crate::run::{Exchange, JournalEntry, Manifest, Message, Step};
+use crate::run::{Exchange, JournalEntry, Manifest, Message, Step, Test};
 
 impl Scrub for String {
     fn scrub(&mut self, redactor: &Redactor) {
@@ -55,8 +55,17 @@ impl Scrub for Manifest {
     }
 }
 
+impl Scrub for Test {
+    fn scrub(&mut self, redactor: &Redactor) {
+        self.name.title.scrub(redactor);
+        self.name.project.scrub(redactor);
+        self.error.scrub(redactor);
+    }
+}
+
 impl Scrub for Step {
     fn scrub(&mut self, redactor: &Redactor) {
+        self.hook.scrub(redactor);
         self.label.scrub(redactor);
         self.url.scrub(redactor);
         self.gap.scrub(redactor);

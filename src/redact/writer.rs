@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
@@ -12,6 +11,7 @@ use super::files::Files;
 use super::redactor::{Redactor, Scrub};
 use super::values::Flow;
 use crate::clock::{now_ms, rfc3339};
+use crate::git;
 use crate::layout::Layout;
 use crate::locked::Locked;
 use crate::run::*;
@@ -24,6 +24,7 @@ pub(crate) struct Writer {
     files: Files,
     manifest: Mutex<Manifest>,
     counts: Mutex<Counts>,
+    suite: Mutex<Suite>,
 }
 
 /// How a run gets its id.
@@ -64,12 +65,14 @@ impl Writer {
             format: FORMAT,
             id: files.id.clone(),
             started: rfc3339(started),
-            git_commit: git_commit(),
+            git_commit: git::head(),
+            git_modified: git::has_modified_files(),
             versions: Versions { webwitness: env!("CARGO_PKG_VERSION").into(), browser: None },
             ..manifest
         };
-        files.manifest(&redactor.clean(manifest.clone())).context("cannot write run.json")?;
-        Ok(Self { redactor: redactor.into(), files, manifest: manifest.into(), counts: Mutex::default() })
+        files.document(MANIFEST, &redactor.clean(manifest.clone())).context("cannot write run.json")?;
+        let (counts, suite) = Default::default();
+        Ok(Self { redactor: redactor.into(), files, manifest: manifest.into(), counts, suite })
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -94,7 +97,7 @@ impl Writer {
         let mut manifest = self.manifest.locked();
         if manifest.status == Status::Running {
             change(&mut manifest);
-            let _ = self.files.manifest(&self.redactor.clean(manifest.clone()));
+            let _ = self.files.document(MANIFEST, &self.redactor.clean(manifest.clone()));
         }
     }
 
@@ -129,14 +132,38 @@ impl Writer {
         self.manifest.locked().foreign_browsers.iter().any(|browser| browser.fate == Fate::Stopped)
     }
 
-    pub(crate) fn journal(&self, entry: JournalEntry) -> io::Result<()> {
+    /// Returns its index. It stands as interrupted until it is ended.
+    pub(crate) fn begin_test(&self, test: Test) -> u32 {
+        let mut suite = self.suite.locked();
+        let index = suite.tests.len() as u32;
+        suite.tests.push(Test { t: now_ms(), test: index, ..test });
+        self.write_tests(&suite, None);
+        index
+    }
+
+    pub(crate) fn end_test(&self, index: u32, outcome: Outcome, error: Option<String>) {
+        let mut suite = self.suite.locked();
+        let Some(test) = suite.tests.get_mut(index as usize) else { return };
+        (test.ended, test.outcome) = (Some(now_ms()), outcome);
+        let ended = Test { error, ..test.clone() };
+        self.write_tests(&suite, Some(ended));
+    }
+
+    /// Keeps the comparison with the baseline.
+    pub(crate) fn baseline(&self, comparison: serde_json::Value) -> io::Result<()> {
+        self.files.document(BASELINE, &self.redactor.clean(comparison))
+    }
+
+    pub(crate) fn journal(&self, mut entry: JournalEntry) -> io::Result<()> {
+        entry.test = self.suite.locked().test_of(entry.step, entry.t);
         self.counts.locked().blocked += u64::from(entry.decision == Decision::Blocked);
         self.counts.locked().dropped += u64::from(entry.decision == Decision::Dropped);
         self.append(GUARD, vec![entry], Vec::new())
     }
 
     /// Adds to `console.jsonl`. A failed write, here and below, shows in [`Self::failure`].
-    pub(crate) fn message(&self, message: Message) {
+    pub(crate) fn message(&self, mut message: Message) {
+        message.test = self.suite.locked().test_of(message.step, message.t);
         self.counts.locked().console_errors += u64::from(message.is_error());
         self.counts.locked().gaps += u64::from(message.kind == MessageKind::Gap);
         let _ = self.append(CONSOLE, vec![message], Vec::new());
@@ -144,13 +171,15 @@ impl Writer {
 
     /// Adds `finished` for good, then `open` in place of the steps that were last written as open.
     pub(crate) fn steps(&self, finished: Vec<Step>, open: Vec<Step>) {
+        self.suite.locked().test_by_step.extend(open.iter().filter_map(|step| Some((step.step, step.test?))));
         self.counts.locked().steps += finished.len() as u64;
         self.counts.locked().gaps += finished.iter().filter(|step| step.gap.is_some()).count() as u64;
         let _ = self.append(STEPS, finished, open);
     }
 
-    pub(crate) fn exchanges(&self, exchanges: Vec<Exchange>) {
-        for exchange in &exchanges {
+    pub(crate) fn exchanges(&self, mut exchanges: Vec<Exchange>) {
+        for exchange in &mut exchanges {
+            exchange.test = self.suite.locked().test_of(exchange.step, exchange.t);
             let mut counts = self.counts.locked();
             counts.requests += u64::from(exchange.decision != Decision::Dropped);
             counts.http_errors += u64::from(exchange.is_http_error());
@@ -191,14 +220,13 @@ impl Writer {
         sealed.with_context(|| format!("cannot seal the run in {}", self.dir().display()))
     }
 
+    fn write_tests(&self, suite: &Suite, ended: Option<Test>) {
+        let running = suite.tests.iter().filter(|test| test.ended.is_none()).cloned().collect();
+        let _ = self.append(TESTS, Vec::from_iter(ended), running);
+    }
+
     fn append<T: Scrub + Serialize>(&self, log: &str, finished: Vec<T>, open: Vec<T>) -> io::Result<()> {
         let clean = |lines: Vec<T>| lines.into_iter().map(|line| self.redactor.clean(line)).collect::<Vec<_>>();
         self.files.append(log, &clean(finished), &clean(open))
     }
-}
-
-fn git_commit() -> Option<String> {
-    let output =
-        Command::new("git").args(["rev-parse", "--verify", "-q", "HEAD"]).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

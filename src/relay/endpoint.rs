@@ -155,7 +155,8 @@ impl Site {
 
     async fn upgrade(&self, request: Request<Incoming>, target: Option<&str>) -> Result<Response<Full<Bytes>>> {
         let response = create_response_with_body(&request, Full::default).context("this is a WebSocket address")?;
-        let (client, messages) = (self.source)().await?.connect(target).await?;
+        let worker = request.uri().query().and_then(|query| query.strip_prefix("worker=")?.parse().ok());
+        let (client, messages) = (self.source)().await?.connect(target, worker).await?;
         tokio::spawn(async move {
             if let Ok(upgraded) = hyper::upgrade::on(request).await {
                 let limit = Some(MAX_MESSAGE_BYTES);

@@ -23,7 +23,7 @@ use crate::browser::cdp::{self, Answer, CallError, Cdp, Encoded, Envelope, Event
 use crate::browser::{Browser, NO_BYPASS};
 use crate::gate::Gate;
 use crate::locked::Locked;
-use crate::record::{Closing, CommandKind, InFlight, Recorder};
+use crate::record::{Ancestry, Closing, CommandKind, InFlight, Recorder};
 
 /// A page may be waiting for these, so they never queue behind a capture of it.
 const URGENT: [&str; 9] = [
@@ -59,6 +59,8 @@ pub(crate) struct Client {
     /// Our own driver, whose scripts are not an agent's.
     is_own: bool,
     filter: Filter,
+    /// The test runner's process that it says it is.
+    worker: Option<Ancestry>,
 }
 
 /// Whose a session is, and what it is attached to.
@@ -75,14 +77,18 @@ impl Relay {
     }
 
     /// Attaches a client to the whole browser, or to one target. The receiver yields the browser's messages.
-    pub(crate) async fn connect(self: &Arc<Self>, target: Option<&str>) -> Result<Connected, CallError> {
-        self.attach(target, false).await
+    pub(crate) async fn connect(
+        self: &Arc<Self>,
+        target: Option<&str>,
+        worker: Option<i32>,
+    ) -> Result<Connected, CallError> {
+        self.attach(target, worker, false).await
     }
 
     /// A client in this process. Its commands go through the relay as any other's do, but its scripts
     /// are not held to the `evaluate` rules.
     pub(crate) async fn connect_own(self: &Arc<Self>) -> Result<(Session, Events), CallError> {
-        let (client, mut incoming) = self.attach(None, true).await?;
+        let (client, mut incoming) = self.attach(None, None, true).await?;
         let ((cdp, mut outgoing), (events, receiver)) = (Cdp::new(), mpsc::unbounded_channel());
         let root = cdp.root();
         tokio::spawn(async move {
@@ -129,7 +135,12 @@ impl Relay {
         self.recorder.browser_ended("the browser was closed");
     }
 
-    async fn attach(self: &Arc<Self>, target: Option<&str>, is_own: bool) -> Result<Connected, CallError> {
+    async fn attach(
+        self: &Arc<Self>,
+        target: Option<&str>,
+        worker: Option<i32>,
+        is_own: bool,
+    ) -> Result<Connected, CallError> {
         let cdp = &self.browser.cdp;
         let flat = |id: &str| AttachToTargetParams { target_id: id.to_owned().into(), flatten: Some(true) };
         let root = match target {
@@ -147,6 +158,7 @@ impl Relay {
             cut_off: cdp.closed.child_token(),
             is_own,
             filter: Filter::new(self.gate.clone(), self.recorder.clone()),
+            worker: worker.map(|pid| [pid].into()),
         });
         let route = Route { client: client.clone(), target: target.unwrap_or_default().to_owned() };
         self.routes.locked().insert(client.root.clone(), route);
@@ -244,6 +256,11 @@ impl Client {
             _ => {}
         }
         let kind = CommandKind::of(&call.method, call.text());
+        match (&self.worker, &kind) {
+            (Some(worker), CommandKind::Act(_) | CommandKind::Aim(_)) => recorder.claim(Some(&call.target), worker),
+            (Some(worker), _) if call.method == "Target.createTarget" => recorder.claim(None, worker),
+            _ => {}
+        }
         let in_flight = recorder.hold(&call.target, &call.session, &kind).await;
         match kind {
             CommandKind::OpenTab(url) => return self.open_tab(&call, &url).await,

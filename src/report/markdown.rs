@@ -1,20 +1,15 @@
-//! A run in Markdown, for a pull request. Text from the run appears only as code, where it cannot
-//! link, mention anyone or be taken for HTML.
+//! A run in Markdown, for a pull request.
 
 use std::io::Write;
 
 use anyhow::Result;
 
+use super::check::write_check;
+use super::markdown_text::{MAX_FINDINGS, MAX_STEPS, code, list};
 use super::overview::{Overview, Tone, total};
-use crate::diff::Comparison;
-use crate::run::{JournalEntry, Remark, Repeated, Run};
-use crate::terminal::{counted, printable, shortened};
-
-/// These keep the whole under the 65,536 characters of a GitHub comment.
-const MAX_FINDINGS: usize = 10;
-const MAX_STEPS: usize = 50;
-const MAX_DIFF_LINES: usize = 100;
-const MAX_SPAN: usize = 200;
+use crate::diff::Check;
+use crate::run::{JournalEntry, Remark, Repeated, Run, Test, last_attempts};
+use crate::terminal::counted;
 
 pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
     let (manifest, overview) = (&run.manifest, Overview::of(run)?);
@@ -25,9 +20,31 @@ pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
         Tone::Live => "⏳",
     };
     writeln!(out, "## {mark} {}: {}\n", overview.headline, code(&manifest.id))?;
-    let detail = if manifest.failure.is_some() { code(&overview.detail) } else { capitalised(&overview.detail) };
+    let (check, attempts) = (Check::of(run)?, run.tests()?);
     let (steps, requests) = (counted(overview.steps, "step"), counted(overview.requests, "request"));
-    writeln!(out, "{detail}\n\n{} made {steps} and {requests}.\n", code(&manifest.command.join(" ")))?;
+    let is_told_below = check.as_ref().is_some_and(|check| check.fails)
+        && manifest.exit_code == Some(3)
+        && overview.findings.blocked.is_empty();
+    if !is_told_below {
+        writeln!(
+            out,
+            "{}\n",
+            if manifest.failure.is_some() { code(&overview.detail) } else { capitalised(&overview.detail) }
+        )?;
+    }
+    let tests = last_attempts(&attempts);
+    let failed =
+        Vec::from_iter(tests.iter().filter(|it| it.outcome.is_failure()).map(|first| Repeated { count: 1, first }));
+    section(out, "Failed tests", &failed, |test| {
+        let error = test.error.iter().filter_map(|error| error.lines().next()).map(|line| format!(": {}", code(line)));
+        code(&test.name.to_string()) + &error.collect::<String>()
+    })?;
+    if let Some(check) = &check {
+        write_check(check, out)?;
+        writeln!(out, "<details><summary>The whole run</summary>\n")?;
+    }
+    let in_tests = if tests.is_empty() { String::new() } else { format!(" in {}", counted(tests.len(), "test")) };
+    writeln!(out, "{} made {steps} and {requests}{in_tests}.\n", code(&manifest.command.join(" ")))?;
 
     let findings = &overview.findings;
     section(out, "Writes that went through", &findings.permitted, |write| {
@@ -47,29 +64,27 @@ pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
     let warnings: Vec<_> = manifest.warnings.iter().map(|first| Repeated { count: 1, first }).collect();
     section(out, "Warnings", &warnings, |warning| code(warning))?;
 
-    if overview.steps > 0 {
+    if !tests.is_empty() {
+        writeln!(out, "<details><summary>{}</summary>\n", counted(tests.len(), "test"))?;
+        list(out, tests.into_iter().map(test_line), MAX_STEPS)?;
+        writeln!(out, "</details>\n")?;
+    } else if overview.steps > 0 {
         writeln!(out, "<details><summary>{steps}</summary>\n")?;
-        for step in run.steps()?.iter().take(MAX_STEPS) {
-            writeln!(out, "{}. {}", step.step, code(&step.label))?;
-        }
-        more(out, overview.steps, MAX_STEPS)?;
+        list(out, run.steps()?.iter().map(|step| format!("{}. {}", step.step, code(&step.label))), MAX_STEPS)?;
         writeln!(out, "</details>\n")?;
     }
     if let Some(digest) = overview.digest {
         writeln!(out, "Digest `{digest}`\n")?;
     }
+    if check.is_some() {
+        writeln!(out, "</details>\n")?;
+    }
     Ok(())
 }
 
-/// The terminal's diff, in an indented block, which no text can end.
-pub(super) fn write_comparison(comparison: &Comparison, out: &mut dyn Write) -> Result<()> {
-    writeln!(out, "## Against the baseline: {}\n", comparison.summary())?;
-    let text = anstream::adapter::strip_str(&comparison.to_text()).to_string();
-    let lines: Vec<_> = text.lines().skip(1).collect();
-    for line in lines.iter().take(MAX_DIFF_LINES) {
-        writeln!(out, "    {}", shortened(line, MAX_SPAN))?;
-    }
-    more(out, lines.len(), MAX_DIFF_LINES)
+fn test_line(test: &Test) -> String {
+    let attempt = if test.attempt > 1 { format!(" at attempt {}", test.attempt) } else { String::new() };
+    format!("- {} {}{attempt}", code(&test.name.to_string()), test.outcome)
 }
 
 fn section<T>(out: &mut dyn Write, title: &str, items: &[Repeated<T>], describe: impl Fn(&T) -> String) -> Result<()> {
@@ -77,18 +92,11 @@ fn section<T>(out: &mut dyn Write, title: &str, items: &[Repeated<T>], describe:
         return Ok(());
     }
     writeln!(out, "### {title} ({})\n", total(items))?;
-    for item in items.iter().take(MAX_FINDINGS) {
+    let line = |item: &Repeated<T>| {
         let times = if item.count > 1 { format!("{}× ", item.count) } else { String::new() };
-        writeln!(out, "- {times}{}", describe(&item.first))?;
-    }
-    more(out, items.len(), MAX_FINDINGS)
-}
-
-fn more(out: &mut dyn Write, count: usize, shown: usize) -> Result<()> {
-    if count > shown {
-        writeln!(out, "\nAnd {} more.", count - shown)?;
-    }
-    Ok(writeln!(out)?)
+        format!("- {times}{}", describe(&item.first))
+    };
+    list(out, items.iter().map(line), MAX_FINDINGS)
 }
 
 fn journal_entry(entry: &JournalEntry, link: &str, why: &str) -> String {
@@ -108,15 +116,4 @@ fn in_step(step: Option<u32>) -> String {
 fn capitalised(words: &str) -> String {
     let mut letters = words.chars();
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
-}
-
-/// One line, fenced by more backticks than it holds in a row.
-fn code(text: &str) -> String {
-    let text = shortened(&printable(text.trim()), MAX_SPAN);
-    match text.split(|character| character != '`').map(str::len).max().unwrap_or_default() {
-        0 if !text.is_empty() => format!("`{text}`"),
-        // Renderers give up on very long fences, so a long row of backticks is spelt another way.
-        9.. => format!("`{}`", text.replace('`', "ˋ")),
-        longest => format!("{fence} {text} {fence}", fence = "`".repeat(longest + 1)),
-    }
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::assets::{Assets, BODY_LIMIT, Rank};
 use super::overview::{Overview, failure_of};
-use crate::diff::{Comparison, StepSide};
-use crate::run::{Capture, Decision, Exchange, JournalEntry, Kind, Manifest, Message, Run, Step, header};
+use crate::diff::{Comparison, StepSide, TestState};
+use crate::run::{Capture, Decision, Exchange, JournalEntry, Kind, Manifest, Message, Run, Step, Test, header};
 
 /// How many whole exchanges are unpacked to show one.
 const BATCH: usize = 250;
@@ -17,6 +17,7 @@ const BATCH: usize = 250;
 pub(crate) struct Model {
     pub(super) manifest: Manifest,
     pub(super) overview: Overview,
+    tests: Vec<Test>,
     steps: Vec<StepView>,
     requests: Vec<Row>,
     journal: Vec<JournalEntry>,
@@ -30,8 +31,8 @@ pub(crate) struct Model {
 pub(super) struct DiffModel<'a> {
     #[serde(flatten)]
     comparison: &'a Comparison,
-    summary: String,
-    /// The two screenshots of each pair of steps.
+    headline: String,
+    /// The two screenshots of each pair of steps, but for those of the tests that are the same.
     shots: Vec<[Option<String>; 2]>,
     /// Only one, if a run is compared with itself.
     runs: Vec<Model>,
@@ -75,6 +76,7 @@ impl Model {
         let mut model = Self {
             manifest: Manifest { control: None, ..run.manifest.clone() },
             overview: Overview::of(run)?,
+            tests: run.tests()?,
             steps: Vec::new(),
             requests: Vec::new(),
             journal: run.journal()?.collect::<Result<_>>()?,
@@ -94,13 +96,24 @@ impl Model {
 }
 
 impl<'a> DiffModel<'a> {
-    pub(super) fn of(a: &Arc<Run>, b: &Arc<Run>, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
-        let mut shot =
-            |run, side: &Option<StepSide>| Some(assets.screenshot(run, &side.as_ref()?.capture.as_ref()?.screenshot));
-        let shots = comparison.steps.iter().map(|pair| [shot(a, &pair.a), shot(b, &pair.b)]).collect();
-        let distinct = (a.dir != b.dir).then_some(a).into_iter().chain([b]);
+    pub(super) fn of(olds: &[Run], b: &Run, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
+        let (olds, b) = (Vec::from_iter(olds.iter().cloned().map(Arc::new)), Arc::new(b.clone()));
+        let old = |id: &str| olds.iter().find(|run| run.manifest.id == id);
+        let mut shot = |run: Option<&Arc<Run>>, side: &Option<StepSide>| {
+            Some(assets.screenshot(run?, &side.as_ref()?.capture.as_ref()?.screenshot))
+        };
+        let shots =
+            comparison.steps.iter().map(|pair| match pair.test.and_then(|test| comparison.summary.tests.get(test)) {
+                Some(test) if test.state == TestState::Same => [None, None],
+                test => {
+                    let id = test.and_then(|test| test.a.as_ref()).map_or(&comparison.a.id, |side| &side.run);
+                    [shot(old(id), &pair.a), shot(Some(&b), &pair.b)]
+                }
+            });
+        let shots = shots.collect();
+        let distinct = old(&comparison.a.id).filter(|a| a.dir != b.dir).into_iter().chain([&b]);
         let runs = distinct.map(|run| Model::without_steps(run, assets)).collect::<Result<_>>()?;
-        Ok(Self { comparison, summary: comparison.summary(), shots, runs })
+        Ok(Self { comparison, headline: comparison.headline(), shots, runs })
     }
 }
 

@@ -17,17 +17,19 @@ const STYLE: &str = concat!(
 );
 
 /// Modules that the pages share.
-const MODULES: [&str; 11] = [
+const MODULES: [&str; 13] = [
     include_str!("page/dom.js"),
     include_str!("page/assets.js"),
     include_str!("page/table.js"),
     include_str!("page/console.js"),
+    include_str!("page/tests.js"),
     include_str!("page/requests.js"),
     include_str!("page/changes.js"),
     include_str!("page/shots.js"),
     include_str!("page/film.js"),
     include_str!("page/steps.js"),
     include_str!("page/overview.js"),
+    include_str!("page/differences.js"),
     include_str!("page/layout.js"),
 ];
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::foreign::{Fate, ForeignBrowser};
 use super::geometry::{Rect, Viewport};
+use super::suite::Outcome;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -18,6 +19,8 @@ pub(crate) const STEPS: &str = "steps.jsonl";
 pub(crate) const NETWORK: &str = "network.jsonl";
 pub(crate) const GUARD: &str = "guard.jsonl";
 pub(crate) const CONSOLE: &str = "console.jsonl";
+pub(crate) const TESTS: &str = "tests.jsonl";
+pub(crate) const BASELINE: &str = "baseline.json";
 pub(crate) const CHECKSUMS: &str = "SHA256SUMS";
 
 /// The `gap` of a step until it is finished.
@@ -39,6 +42,9 @@ pub(crate) struct Manifest {
     /// Why the run did not pass.
     pub(crate) failure: Option<String>,
     pub(crate) git_commit: Option<String>,
+    /// Tracked files differed from that commit when the run began.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) git_modified: bool,
     pub(crate) versions: Versions,
     pub(crate) settings: serde_json::Value,
     /// Absent under `--no-freeze`, and where there is no browser.
@@ -121,6 +127,10 @@ pub(crate) struct Step {
     pub(crate) t: u64,
     /// From 1.
     pub(crate) step: u32,
+    pub(crate) test: Option<u32>,
+    /// The set-up or tear-down, shared between tests, that took it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hook: Option<String>,
     pub(crate) action: String,
     /// The whole phrase, such as `click button "Apply"`; for a mark, the user's label.
     pub(crate) label: String,
@@ -168,6 +178,8 @@ pub(crate) struct Capture {
 pub(crate) struct Exchange {
     pub(crate) t: u64,
     pub(crate) step: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<u32>,
     pub(crate) method: String,
     pub(crate) url: String,
     pub(crate) host: String,
@@ -297,6 +309,8 @@ pub(crate) struct SocketMessage {
 pub(crate) struct JournalEntry {
     pub(crate) t: u64,
     pub(crate) step: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<u32>,
     /// An HTTP method, or in capitals what else was attempted, such as `MESSAGE` or `UPLOAD`.
     pub(crate) method: String,
     pub(crate) url: String,
@@ -322,6 +336,8 @@ pub(crate) struct JournalEntry {
 pub(crate) struct Message {
     pub(crate) t: u64,
     pub(crate) step: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<u32>,
     pub(crate) kind: MessageKind,
     /// `error`, `warning`, `info`, `log` or `debug`.
     pub(crate) level: String,
@@ -416,4 +432,4 @@ macro_rules! display_as_stored {
         }
     )*};
 }
-display_as_stored!(Status, Kind, Decision, Source, MessageKind);
+display_as_stored!(Outcome, Status, Kind, Decision, Source, MessageKind);

@@ -1,8 +1,10 @@
 //! Reads a run. Everything in one is untrusted: no path may lead outside it, and no read is unbounded.
 
+use std::collections::HashMap;
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
@@ -10,18 +12,22 @@ use serde::de::DeserializeOwned;
 use super::format::*;
 use super::marker::{holds_marker, without_marker_numbers};
 use super::seal::sha256;
+use super::suite::Test;
 
 /// The most that one file, line or decoded body may bring into memory.
 pub(crate) const MAX_READ_BYTES: u64 = 256 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Run {
     pub(crate) dir: PathBuf,
     /// Its `status` is [`Status::Incomplete`] if the recorder died.
     pub(crate) manifest: Manifest,
     /// Keeps an unpacked archive until the run is dropped.
-    pub(crate) unpacked: Option<tempfile::TempDir>,
+    pub(crate) unpacked: Option<Arc<tempfile::TempDir>>,
     /// Whether what is read has the numbers of its markers.
-    pub(crate) is_numbered: bool,
+    is_numbered: bool,
+    /// If only some tests are read: the index of each among them.
+    chosen_tests: Option<Arc<HashMap<u32, u32>>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,8 +41,7 @@ pub(crate) struct LeadsOutside;
 impl Run {
     /// Reads `run.json` alone.
     pub(crate) fn open(dir: &Path) -> Result<Self> {
-        let canonical = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
-        let mut run = Self { dir: canonical, manifest: Manifest::default(), unpacked: None, is_numbered: true };
+        let mut run = Self::unread(dir)?;
         // Asked first, so that a run sealed in between is not taken for a dead one.
         let was_live = run.is_live();
         let unreadable = || format!("{} is not a run's manifest", dir.join(MANIFEST).display());
@@ -55,9 +60,41 @@ impl Run {
         Ok(run)
     }
 
+    /// With an empty manifest, for reading the files of a run whose own may be damaged.
+    pub(crate) fn unread(dir: &Path) -> Result<Self> {
+        let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
+        Ok(Self { dir, manifest: Manifest::default(), unpacked: None, is_numbered: true, chosen_tests: None })
+    }
+
     /// The same run, read with its markers all alike, as a comparison with another needs.
     pub(crate) fn unnumbered(&self) -> Self {
-        Self { dir: self.dir.clone(), manifest: self.manifest.clone(), unpacked: None, is_numbered: false }
+        Self { is_numbered: false, ..self.clone() }
+    }
+
+    /// The same run, as if it held only the tests whose titles hold one of the patterns.
+    pub(crate) fn narrowed(self, patterns: &[String]) -> Result<Self> {
+        if patterns.is_empty() {
+            return Ok(self);
+        }
+        let chosen = self.tests()?.into_iter().filter(|test| test.name.is_among(patterns)).map(|test| test.test);
+        let chosen: HashMap<_, _> = chosen.zip(0..).collect();
+        ensure!(!chosen.is_empty(), no_such_test(patterns, &self.manifest.id));
+        Ok(Self { chosen_tests: Some(chosen.into()), ..self })
+    }
+
+    pub(crate) fn is_sealed(&self) -> bool {
+        self.dir.join(CHECKSUMS).exists()
+    }
+
+    /// The commit whose app this run shows: it is sealed, no tracked file was modified, and it got as far as a step.
+    pub(crate) fn commit_shown(&self) -> Option<&str> {
+        let Manifest { git_commit, git_modified, status, counts, .. } = &self.manifest;
+        let is_fit = !git_modified && (*status == Status::Passed || counts.steps > 0) && self.is_sealed();
+        git_commit.as_deref().filter(|commit| is_fit && hex::decode(commit).is_ok())
+    }
+
+    pub(crate) fn with_holder(self, unpacked: Option<tempfile::TempDir>) -> Self {
+        Self { unpacked: unpacked.map(Arc::new), ..self }
     }
 
     /// Whether a recorder holds the directory's lock, which the system drops however it ends.
@@ -65,8 +102,21 @@ impl Run {
         File::open(&self.dir).is_ok_and(|dir| matches!(dir.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
+    /// Every attempt, each at the index that the other logs name it by.
+    pub(crate) fn tests(&self) -> Result<Vec<Test>> {
+        if !self.dir.join(TESTS).exists() {
+            return Ok(Vec::new());
+        }
+        let mut tests: Vec<Test> = self.lines(TESTS)?.collect::<Result<_>>()?;
+        tests.sort_by_key(|test| test.test);
+        if let Some(chosen) = &self.chosen_tests {
+            tests.retain_mut(|test| chosen.get(&test.test).map(|index| test.test = *index).is_some());
+        }
+        Ok(tests)
+    }
+
     pub(crate) fn steps(&self) -> Result<Vec<Step>> {
-        let steps: Vec<Step> = self.lines(STEPS)?.collect::<Result<_>>()?;
+        let steps: Vec<Step> = self.chosen(STEPS, |step: &mut Step| &mut step.test)?.collect::<Result<_>>()?;
         for capture in steps.iter().flat_map(|step| [&step.before, &step.after]).flatten() {
             for relative in [&capture.screenshot, &capture.dom].into_iter().chain(&capture.layout) {
                 ensure!(stays_inside(Path::new(relative)), self.leads_outside(relative));
@@ -76,15 +126,15 @@ impl Run {
     }
 
     pub(crate) fn exchanges(&self) -> Result<impl Iterator<Item = Result<Exchange>> + use<>> {
-        self.lines(NETWORK)
+        self.chosen(NETWORK, |exchange: &mut Exchange| &mut exchange.test)
     }
 
     pub(crate) fn journal(&self) -> Result<impl Iterator<Item = Result<JournalEntry>> + use<>> {
-        self.lines(GUARD)
+        self.chosen(GUARD, |entry: &mut JournalEntry| &mut entry.test)
     }
 
     pub(crate) fn messages(&self) -> Result<impl Iterator<Item = Result<Message>> + use<>> {
-        self.lines(CONSOLE)
+        self.chosen(CONSOLE, |message: &mut Message| &mut message.test)
     }
 
     /// A file named by the run's own lines.
@@ -106,7 +156,7 @@ impl Run {
 
     /// The hash of `SHA256SUMS`, if the run is sealed.
     pub(crate) fn digest(&self) -> Result<Option<String>> {
-        self.dir.join(CHECKSUMS).exists().then(|| Ok(sha256(&self.file(CHECKSUMS)?))).transpose()
+        self.is_sealed().then(|| Ok(sha256(&self.file(CHECKSUMS)?))).transpose()
     }
 
     /// The id, which a run from elsewhere chose for itself, if it is fit to name a file.
@@ -128,6 +178,22 @@ impl Run {
         let path = self.dir.join(relative).canonicalize().with_context(|| self.cannot_read(relative))?;
         ensure!(path.starts_with(&self.dir) && path.is_file(), self.leads_outside(relative));
         File::open(path).with_context(|| self.cannot_read(relative))
+    }
+
+    /// A log's lines, less those of the tests that are not chosen.
+    fn chosen<T: DeserializeOwned>(
+        &self,
+        name: &'static str,
+        test_of: fn(&mut T) -> &mut Option<u32>,
+    ) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
+        let chosen = self.chosen_tests.clone();
+        Ok(self.lines(name)?.filter_map(move |mut line| {
+            if let (Ok(line), Some(chosen)) = (&mut line, &chosen) {
+                let test = test_of(line);
+                *test = Some(*chosen.get(&(*test)?)?);
+            }
+            Some(line)
+        }))
     }
 
     /// A log's lines, passing over a torn last one.
@@ -168,6 +234,11 @@ impl Run {
     fn cannot_read(&self, relative: &str) -> String {
         format!("cannot read {relative:?} in {}", self.dir.display())
     }
+}
+
+pub(crate) fn no_such_test(patterns: &[String], run: &str) -> String {
+    let patterns: Vec<_> = patterns.iter().map(|pattern| format!("{pattern:?}")).collect();
+    format!("no test in {run} has {} in its title; `webwitness show` lists the tests", patterns.join(" or "))
 }
 
 /// Whether `path` is relative and never climbs.

@@ -18,7 +18,7 @@ use crate::browser::cdp::{Cdp, Session};
 use crate::browser::{Browser, Launch, Plan, Setup};
 use crate::locked::Locked;
 use crate::proxy::{Listener, Role};
-use crate::record::{Recorder, Recording};
+use crate::record::{Ancestry, Announcement, Recorder, Recording};
 use crate::relay::{Ports, Relay};
 use crate::run::{Freeze, Message, MessageKind, Step};
 
@@ -57,7 +57,7 @@ impl Browsers {
         let mut own = self.own.lock().await;
         match own.clone().filter(|relay| relay.browser.is_running()) {
             Some(relay) => Ok(relay),
-            None => Ok(own.insert(self.launch(Launch::own()).await?).clone()),
+            None => Ok(own.insert(self.launch(Launch::own(), Ancestry::default()).await?).clone()),
         }
     }
 
@@ -69,12 +69,13 @@ impl Browsers {
         let _ = timeout(WRITING_DEADLINE, self.recording.written()).await;
     }
 
-    pub(super) async fn launch(&self, launch: Launch) -> Result<Arc<Relay>> {
+    pub(super) async fn launch(&self, launch: Launch, launcher: Ancestry) -> Result<Arc<Relay>> {
         let is_open = self.is_open.read().await;
         if !*is_open || self.run.gate.stopped().is_cancelled() {
             bail!("the run has been stopped");
         }
-        let relay = self.start(launch).await.inspect_err(|error| drop(self.failure.set(format!("{error:#}"))))?;
+        let relay =
+            self.start(launch, launcher).await.inspect_err(|error| drop(self.failure.set(format!("{error:#}"))))?;
         let mut launched = self.launched.locked();
         launched.retain(|relay| relay.browser.is_running());
         launched.push(relay.clone());
@@ -99,10 +100,19 @@ impl Browsers {
         relay.recorder.note(&target, "mark", label, None).await
     }
 
-    async fn start(&self, launch: Launch) -> Result<Arc<Relay>> {
+    /// Takes a test runner's word, once the steps that came before it have ended.
+    pub(super) async fn announce(&self, worker: i32, announcement: Announcement) {
+        if let Some((test, _)) = self.recording.tests.current(&[worker]) {
+            let launched = self.launched.locked().clone();
+            join_all(launched.iter().map(|relay| relay.recorder.finish_test(test))).await;
+        }
+        self.recording.tests.announce(worker, announcement);
+    }
+
+    async fn start(&self, launch: Launch, launcher: Ancestry) -> Result<Arc<Relay>> {
         let LiveRun { settings, writer, gate, proxy, scratch, .. } = &*self.run;
         let (cdp, outgoing) = Cdp::new();
-        let recorder = Recorder::new(self.recording.clone(), cdp.root());
+        let recorder = Recorder::new(self.recording.clone(), cdp.root(), launcher);
         let listener = Arc::new(proxy.listen(Role::Browser(recorder.clone())).await?);
         let (program, is_frozen, spki_hash) = (&self.program, self.is_frozen, proxy.spki_hash());
         let setup =

@@ -12,7 +12,7 @@ use serde_json::json;
 use url::Url;
 
 use super::live_run::LiveRun;
-use super::{playwright, stand_in};
+use super::{playwright, runners, stand_in};
 
 /// Variables to set, or to remove.
 pub(super) type Environment = Vec<(&'static str, Option<OsString>)>;
@@ -59,6 +59,7 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Re
         ("WEBWITNESS_CDP_URL", cdp_url.into()),
         ("PLAYWRIGHT_BROWSERS_PATH", playwright::browsers_folder(scratch, &stand_in).with_context(failed)?.into()),
         ("PLAYWRIGHT_SKIP_BROWSER_GC", "1".into()),
+        ("PYTHONPATH", runners::python_path(scratch).with_context(failed)?),
         ("CD4A_INTERNAL_DAEMON_SESSION_ID", format!("{:x}", std::process::id()).into()),
     ];
     set.extend(DAEMON_FOLDERS.map(|(name, folder)| (name, scratch.join(folder).into())));
@@ -110,7 +111,7 @@ fn through_task_runners(run: &LiveRun, set: &[(&str, OsString)]) -> Result<[(&'s
     let values: serde_json::Map<_, _> =
         set.iter().map(|(name, value)| ((*name).into(), value.to_string_lossy().into())).collect();
     fs::write(scratch.join("environment.json"), serde_json::to_vec(&values)?)?;
-    let mut preloads = vec![("lead.cjs", include_str!("lead.cjs"))];
+    let mut preloads = vec![("lead.cjs", include_str!("lead.cjs")), runners::playwright_test(scratch)?];
     preloads.extend(run.settings.proxy_env.then_some(("node-proxy.cjs", include_str!("node-proxy.cjs"))));
     let mut options = Vec::new();
     for (name, source) in preloads {

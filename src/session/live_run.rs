@@ -73,7 +73,7 @@ impl LiveRun {
         Ok(Arc::new(Self { settings, writer, gate, network, proxy, scratch, ca_file, _control }))
     }
 
-    /// The first `--fail-on` condition that holds, in words. `diff` is the caller's to judge.
+    /// The first `--fail-on` condition that holds, in words. `diff` and `changed` are the caller's to judge.
     pub(crate) fn failed_condition(&self) -> Option<String> {
         let counts = self.writer.counts();
         self.settings.fail_on.iter().find_map(|condition| {
@@ -81,7 +81,7 @@ impl LiveRun {
                 FailOn::Blocked => (counts.blocked, "blocked request"),
                 FailOn::ConsoleError => (counts.console_errors, "console error"),
                 FailOn::HttpError => (counts.http_errors, "HTTP error"),
-                FailOn::Diff => return None,
+                FailOn::Diff | FailOn::Changed => return None,
             };
             (count > 0).then(|| format!("--fail-on {condition}: {}", counted(count, noun)))
         })

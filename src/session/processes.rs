@@ -10,6 +10,14 @@ pub(super) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(super) use portable::*;
 
+/// Far deeper than any real tree of processes.
+const MAX_GENERATIONS: usize = 4096;
+
+/// `pid`, and then its ancestors.
+pub(super) fn ancestry(pid: i32) -> impl Iterator<Item = i32> {
+    std::iter::successors(Some(pid), |pid| parent(*pid)).take(MAX_GENERATIONS)
+}
+
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     use std::io::Read;

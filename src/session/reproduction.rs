@@ -1,61 +1,19 @@
-//! What makes a run comparable with another: its freeze, and the baseline that it is compared with.
+//! The freeze that makes a run comparable with another.
 
-use std::io::Write;
 use std::path::Path;
-
-use anyhow::{Context, Result};
 
 use crate::archive;
 use crate::clock::{now_ms, rfc3339};
 use crate::config::{Clock, Settings, Timers};
-use crate::diff;
-use crate::report;
-use crate::run::{Freeze, Run, Status};
-use crate::terminal::{say, warn};
+use crate::run::{Freeze, Run};
 
 /// 2026-07-04T00:00:00Z.
 const DEFAULT_CLOCK: i64 = 1_783_123_200_000;
 
-pub(super) struct Baseline {
-    run: Run,
-    options: diff::Options,
-}
-
-impl Baseline {
-    pub(super) fn open(settings: &Settings, runs_dir: &Path) -> Result<Option<Self>> {
-        let Some(name) = &settings.baseline else { return Ok(None) };
-        let run = archive::open(runs_dir, name).context("cannot use --baseline")?;
-        Ok(Some(Self { run, options: diff::Options::from_settings(settings)? }))
-    }
-
-    /// Prints how the unsealed run in `dir` differs, and sums that up if it does.
-    pub(super) fn compare(&self, dir: &Path, status: Status) -> Option<String> {
-        let compared = Run::open(dir).and_then(|mut run| {
-            run.manifest.status = status;
-            diff::compare(&self.run, &run, &self.options)
-        });
-        match compared {
-            Ok(comparison) => {
-                say("against the baseline:");
-                let _ = anstream::stderr().write_all(comparison.to_text().as_bytes());
-                if let Err(error) = report::append_diff_summary(&comparison) {
-                    warn(&format!("{error:#}"));
-                }
-                comparison.differs().then(|| comparison.summary())
-            }
-            Err(error) => {
-                let why = format!("the baseline could not be compared: {error:#}");
-                warn(&why);
-                Some(why)
-            }
-        }
-    }
-}
-
 /// What the settings leave open is as in the baseline, or else as in the run that is replayed.
-pub(super) fn freeze(settings: &Settings, runs_dir: &Path, baseline: Option<&Baseline>) -> Option<Freeze> {
+pub(super) fn freeze(settings: &Settings, runs_dir: &Path, baseline: Option<&Run>) -> Option<Freeze> {
     let replayed = || archive::open(runs_dir, settings.replay.as_ref()?).ok()?.manifest.freeze;
-    let earlier = baseline.and_then(|baseline| baseline.run.manifest.freeze.clone()).or_else(replayed);
+    let earlier = baseline.and_then(|run| run.manifest.freeze.clone()).or_else(replayed);
     let usual = earlier.unwrap_or(Freeze { clock: Some(DEFAULT_CLOCK), ..Freeze::default() });
     (!settings.no_freeze).then(|| Freeze {
         clock: match settings.clock {

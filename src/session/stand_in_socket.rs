@@ -1,4 +1,4 @@
-//! The socket by which the wrapped command reaches its run: for `mark`, and for the stand-in.
+//! The socket by which the wrapped command reaches its run: for `mark` and `test`, and for the stand-in.
 //!
 //! A connection carries one JSON line each way. After a launch over a pipe it carries the protocol
 //! itself, and after any launch its end is the browser's.
@@ -19,9 +19,11 @@ use super::browsers::Browsers;
 use super::headless;
 use super::live_run::LiveRun;
 use super::network::CommandNetwork;
+use super::processes;
 use crate::accept::next_client;
 use crate::browser::{Frames, Launch, write_frames};
 use crate::gate::Gate;
+use crate::record::Announcement;
 use crate::relay::{Access, Endpoint, Relay};
 use crate::run::Step;
 
@@ -30,6 +32,8 @@ const SOCKET: &str = "inside";
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     Mark(String),
+    /// From the worker with this process id.
+    Test(i32, Announcement),
     Launch(Launch),
     /// Asks where the real browser is.
     Program,
@@ -83,17 +87,23 @@ pub(crate) fn ask(stand_in: &Path, request: &Request) -> Result<(Reply, std::os:
 }
 
 async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, network: CommandNetwork, stream: UnixStream) -> Result<()> {
+    let peer = stream.peer_cred()?.pid();
+    let launcher = || peer.into_iter().flat_map(processes::ancestry).collect();
     let (reader, mut writer) = stream.into_split();
     let (mut reader, mut line) = (BufReader::new(reader), String::new());
     reader.read_line(&mut line).await?;
     let reply = match serde_json::from_str(&line)? {
         Request::Mark(label) => browsers.mark(label).await.map(|step| Reply::Marked(step.into())),
+        Request::Test(worker, announcement) => {
+            browsers.announce(worker, announcement).await;
+            Ok(Reply::Noted)
+        }
         Request::Program => Ok(Reply::Program(browsers.program.clone())),
         Request::Warn(warning) => {
             run.writer.warn(warning);
             Ok(Reply::Noted)
         }
-        Request::Launch(launch) if launch.is_command() => match browsers.launch(launch.clone()).await {
+        Request::Launch(launch) if launch.is_command() => match browsers.launch(launch.clone(), launcher()).await {
             Ok(relay) => {
                 let printed = headless::carry_out(&relay, &launch).await;
                 relay.close().await;
@@ -104,7 +114,7 @@ async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, network: CommandNetwo
         Request::Launch(launch) => {
             let port = launch.flag("remote-debugging-port").map(|port| port.parse().unwrap_or(0));
             let is_piped = launch.flag("remote-debugging-pipe").is_some();
-            match browsers.launch(launch).await {
+            match browsers.launch(launch, launcher()).await {
                 Ok(relay) => {
                     let lent =
                         lend(&relay, &run.gate, &network, port, is_piped, Frames::new(reader), &mut writer).await;
@@ -137,7 +147,7 @@ async fn lend(
         Some(port) => Some(Endpoint::open(network.listen(port).await?, Access::Discoverable, gate, source)?),
         None => None,
     };
-    let connection = if is_piped { Some(relay.connect(None).await?) } else { None };
+    let connection = if is_piped { Some(relay.connect(None, None).await?) } else { None };
     answer(writer, Ok(Reply::Launched(endpoint.as_ref().map(|port| (port.url(), port.active_port()))))).await?;
 
     let (client, messages) = connection.unzip();

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::run::{Fate, Findings, Folded, Repeated, Run, Source, Status};
+use crate::run::{Fate, Findings, Folded, Repeated, Run, Source, Status, last_attempts};
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, say, shortened};
 
 /// How many findings of one kind are listed before pointing at `show`.
@@ -19,6 +19,9 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
         format!("{} blocked", counts.blocked),
         counted(counts.console_errors, "console error"),
     ];
+    let tests = run.tests()?;
+    let tests = last_attempts(&tests);
+    totals.splice(..0, (!tests.is_empty()).then(|| counted(tests.len(), "test")));
     totals.extend((counts.dropped > 0).then(|| format!("{} dropped", counts.dropped)));
     totals.extend((counts.gaps > 0).then(|| counted(counts.gaps, "gap")));
     say(format_args!("{colour}{BOLD}{}{BOLD:#}{why}: {}", manifest.status, totals.join(", ")));

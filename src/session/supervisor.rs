@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::baseline_check::BaselineCheck;
 use super::browsers::Browsers;
 use super::child::{Ending, Janitor};
 use super::foreign::Watch;
 use super::live_run::LiveRun;
-use super::reproduction::{self, Baseline};
+use super::reproduction;
 use crate::browser;
-use crate::config::{FailOn, Settings};
+use crate::config::Settings;
 use crate::redact::FinalStatus;
 use crate::run::{Run, Status};
 use crate::terminal::{BOLD, printable, say};
@@ -27,15 +28,15 @@ pub(crate) struct Supervisor {
     pub(super) janitor: Janitor,
     /// Where a command is run.
     pub(super) watch: Option<Watch>,
-    baseline: Option<Baseline>,
+    baseline: Option<BaselineCheck>,
 }
 
 impl Supervisor {
     /// `command` is what the run says was run.
     pub(crate) async fn start(settings: Settings, runs_dir: &Path, command: Vec<String>) -> Result<Self> {
         let program = browser::find(settings.browser.as_deref())?;
-        let baseline = Baseline::open(&settings, runs_dir)?;
-        let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref());
+        let baseline = BaselineCheck::open(&settings, runs_dir)?;
+        let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref().and_then(BaselineCheck::latest_run));
         let run = LiveRun::start(settings, runs_dir, command, freeze.clone()).await?;
         let (id, frozen) = (printable(run.writer.id()), reproduction::announcement(freeze.as_ref()));
         say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
@@ -58,12 +59,9 @@ impl Supervisor {
 
     fn seal(&self, ending: &Ending) -> Result<(Run, u8)> {
         let mut last = self.status(ending);
-        match self.baseline.as_ref().and_then(|baseline| baseline.compare(self.run.writer.dir(), last.status)) {
-            Some(why) if last.exit_code == 0 && self.run.settings.fail_on.contains(&FailOn::Diff) => {
-                last = failed(CONDITION_HOLDS, format!("--fail-on diff: {why}"));
-            }
-            Some(why) => self.run.writer.warn(format!("against the baseline: {why}")),
-            None => {}
+        let failure = self.baseline.as_ref().and_then(|baseline| baseline.judge(&self.run.writer, last.status));
+        if let Some(why) = failure.filter(|_| last.exit_code == 0) {
+            last = failed(CONDITION_HOLDS, why);
         }
         Ok((self.run.seal(&last)?, last.exit_code))
     }

@@ -16,7 +16,7 @@ export const filesIn = (dir) =>
  * Writes and seals `runs/ID` under `cwd`, and returns its path. A step's `before` and `after` are
  * `{ text, shot }`; an exchange's `request` and `response` are its bodies, and `transcript` its messages.
  */
-export function writeRun(cwd, id, { manifest, steps = [], network = [], guard = [], console = [] } = {}) {
+export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = [], guard = [], console = [] } = {}) {
   const dir = join(cwd, 'runs', id);
   const put = (path, content) => {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
@@ -83,6 +83,7 @@ export function writeRun(cwd, id, { manifest, steps = [], network = [], guard = 
     })),
   );
   putLines('guard.jsonl', guard);
+if (tests.length) putLines('tests.jsonl', tests.map((test, index) => ({ test: index, file: 'shop.spec.js', attempt: 1, outcome: 'passed', worker: 1, ended: t + 5000, ...test })));
   putLines(
     'console.jsonl',
     console.map((message) => ({ kind: 'console', level: 'log', ...message })),

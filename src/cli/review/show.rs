@@ -8,8 +8,10 @@ use serde::Serialize;
 
 use super::list::{style_of, typed};
 use crate::cli::global::{Global, print_text};
-use crate::run::{Decision, Exchange, Findings, JournalEntry, Manifest, Remark, Repeated, Run, Source, Step};
-use crate::terminal::{BOLD, DIM, RED, YELLOW, counted, print_json, printable, shortened};
+use crate::run::{
+    Decision, Exchange, Findings, JournalEntry, Manifest, Outcome, Remark, Repeated, Run, Source, Step, Test,
+};
+use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, print_json, printable, shortened};
 
 /// The output of `show --json`.
 #[derive(Serialize)]
@@ -19,6 +21,7 @@ struct Shown<'a> {
     dir: String,
     #[serde(flatten)]
     findings: Findings,
+    tests: Vec<Test>,
     steps: Vec<Step>,
     /// The failed ones, unless all were asked for.
     requests: Vec<Exchange>,
@@ -37,7 +40,8 @@ pub(super) fn print(run: &Run, all_requests: bool, global: &Global) -> Result<()
     }
     requests.sort_by_key(|exchange| (exchange.step, exchange.t));
     let (dir, findings, steps) = (run.dir.to_string_lossy().into_owned(), Findings::of(run)?, run.steps()?);
-    let shown = Shown { manifest: &run.manifest, dir, findings, steps, requests, requests_by_step };
+    let shown =
+        Shown { manifest: &run.manifest, dir, findings, tests: run.tests()?, steps, requests, requests_by_step };
     if global.json {
         return print_json(&shown);
     }
@@ -58,12 +62,14 @@ impl Shown<'_> {
         let style = style_of(*status).bold();
         let why = failure.as_ref().map(|why| format!(" ({})", brief(why))).unwrap_or_default();
         let total = |findings: &[Repeated<Remark>]| findings.iter().map(|found| found.count).sum::<u64>();
-        let totals = [
+        let tests = crate::run::last_attempts(&self.tests).len();
+        let mut totals = vec![
             counted(self.steps.len(), "step"),
             counted(self.requests_by_step.values().sum::<usize>(), "request"),
             format!("{} blocked", self.findings.blocked.iter().map(|found| found.count).sum::<u64>()),
             counted(total(&self.findings.console_errors), "console error"),
         ];
+        totals.splice(..0, (tests > 0).then(|| counted(tests, "test")));
         let instant = |text: &str| humantime::parse_rfc3339(text).ok();
         let took = ended.as_deref().and_then(|ended| instant(ended)?.duration_since(instant(started)?).ok());
         let took = took.map(|took| format!(", took {:.1} s", took.as_secs_f64())).unwrap_or_default();
@@ -76,7 +82,12 @@ impl Shown<'_> {
             ("run", Some(id.clone())),
             ("command", (!command.is_empty()).then(|| typed(command))),
             ("started", Some(format!("{started}{took}"))),
-            ("commit", git_commit.clone()),
+            (
+                "commit",
+                git_commit.clone().map(|commit| {
+                    commit + if self.manifest.git_modified { ", with tracked files modified" } else { "" }
+                }),
+            ),
             ("browser", versions.browser.clone()),
             ("clock", clock),
         ];
@@ -84,7 +95,7 @@ impl Shown<'_> {
         [format!("{style}{status}{style:#}{why}: {}", totals.join(", "))].into_iter().chain(facts).collect()
     }
 
-    fn sections(&self) -> [(&'static str, Vec<String>); 7] {
+    fn sections(&self) -> [(&'static str, Vec<String>); 8] {
         let Findings { blocked, permitted, console_errors, gaps } = &self.findings;
         let remarks = |remarks: &[Repeated<Remark>]| {
             remarks.iter().map(|it| finding(it.count, &brief(&it.first.text), it.first.step)).collect()
@@ -97,14 +108,43 @@ impl Shown<'_> {
             ("let through", permitted.iter().map(journal_entry).collect()),
             ("console errors", remarks(console_errors)),
             ("gaps", remarks(gaps)),
-            ("steps", self.steps.iter().flat_map(|step| self.step(step)).collect()),
+            ("tests", self.tests()),
+            (
+                if self.tests.is_empty() { "steps" } else { "steps outside any test" },
+                self.steps.iter().filter(|step| step.test.is_none()).flat_map(|step| self.step(step)).collect(),
+            ),
             ("requests outside any step", stepless.map(|exchange| format!("  {}", request(exchange))).collect()),
         ]
+    }
+
+    /// Each with its steps, and those that failed first.
+    fn tests(&self) -> Vec<String> {
+        let mut steps = BTreeMap::<_, Vec<_>>::new();
+        self.steps.iter().for_each(|step| steps.entry(step.test).or_default().push(step));
+        let last: BTreeMap<_, _> = self.tests.iter().map(|test| (&test.name, test)).collect();
+        let mut tests = Vec::from_iter(&self.tests);
+        tests.sort_by_key(|test| (!last[&test.name].outcome.is_failure(), &test.name));
+        let describe = |test: &Test| {
+            let style = match test.outcome {
+                Outcome::Passed => GREEN,
+                Outcome::Failed => RED,
+                Outcome::Skipped | Outcome::Interrupted => YELLOW,
+            };
+            let is_retried = test.attempt > 1 || last[&test.name].test != test.test;
+            let attempt = if is_retried { format!(" {DIM}(attempt {}){DIM:#}", test.attempt) } else { String::new() };
+            let heading =
+                format!("  {style}{}{style:#} {BOLD}{}{BOLD:#}{attempt}", test.outcome, brief(&test.name.to_string()));
+            let error = test.error.iter().map(|error| format!("    {RED}{}{RED:#}", brief(error)));
+            let steps = steps.get(&Some(test.test)).into_iter().flatten().flat_map(|step| self.step(step));
+            [heading].into_iter().chain(error).chain(steps.map(|line| format!("  {line}"))).collect::<Vec<_>>()
+        };
+        tests.into_iter().flat_map(describe).collect()
     }
 
     fn step(&self, step: &Step) -> Vec<String> {
         let mut notes = Vec::new();
         notes.extend((step.tab > 1).then(|| format!("tab {}", step.tab)));
+        notes.extend(step.hook.as_deref().map(brief));
         notes
             .extend(self.requests_by_step.get(&Some(step.step)).filter(|it| **it > 0).map(|it| counted(it, "request")));
         notes.extend(step.unsettled.iter().map(|what| format!("unsettled: {}", brief(what))));

@@ -199,9 +199,9 @@ impl<'a> Causes<'a> {
         self.rearranged_by.iter().flatten().next().copied()
     }
 
-    /// Each finding by its key, and the parts of the screen that are explained by what is not fresh.
-    pub(super) fn conclude(mut self, is_standing: impl Fn(u64) -> bool) -> (Vec<(u64, LayoutChange)>, Vec<Rect>) {
-        let (pages, mut explained) = (self.pages, Vec::new());
+    /// Each finding by its key, and the parts of the screen that are explained: by what is not fresh, and by what is.
+    pub(super) fn conclude(mut self, is_standing: impl Fn(u64) -> bool) -> (Vec<(u64, LayoutChange)>, [Vec<Rect>; 2]) {
+        let (pages, mut explained) = (self.pages, [Vec::new(), Vec::new()]);
         let standing: Vec<_> = self.findings.iter().map(|finding| is_standing(finding.key)).collect();
         let is_known = |cause| cause == Cause::Known || matches!(cause, Cause::Finding(number) if standing[number]);
         let reach = |side: usize, index: usize| {
@@ -211,9 +211,9 @@ impl<'a> Causes<'a> {
             if is_decorated && *part != Part::Text { DECORATION_REACH } else { GLYPH_REACH }
         };
         let drawn = |side: usize, index: usize| grown(pages.layouts[side].in_viewport(index), reach(side, index));
-        explained.extend(
-            self.repainted.iter().filter(|(cause, ..)| is_known(*cause)).map(|&(_, side, index)| drawn(side, index)),
-        );
+        for &(cause, side, index) in &self.repainted {
+            explained[usize::from(!is_known(cause))].push(drawn(side, index));
+        }
 
         let page_cause = self.any_cause();
         for [old, new] in pages.pairs() {
@@ -228,14 +228,18 @@ impl<'a> Causes<'a> {
             }
             let (was, now) = (drawn(OLD, old), drawn(NEW, new));
             // What only a scroll has moved is left with no cause of its own.
-            if was != now && self.pushed_by[new].or(page_cause).is_some_and(is_known) {
+            if let Some(cause) = self.pushed_by[new].or(page_cause).filter(|_| was != now) {
                 let has_kept_corner =
                     (was.x, was.y) == (now.x, now.y) && it.part != Part::Text && !pages.children[new].is_empty();
-                explained.extend(if has_kept_corner { edges(was, now) } else { [was, now] });
+                explained[usize::from(!is_known(cause))].extend(if has_kept_corner {
+                    edges(was, now)
+                } else {
+                    [was, now]
+                });
             }
         }
         let screen = Rect { x: 0.0, y: 0.0, ..pages.layouts[NEW].viewport };
-        explained.retain(|rect| rect.overlap(screen).is_some());
+        explained.iter_mut().for_each(|rects| rects.retain(|rect| rect.overlap(screen).is_some()));
         (self.findings.into_iter().map(|finding| (finding.key, finding.change)).collect(), explained)
     }
 }

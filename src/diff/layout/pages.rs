@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 
+use crate::diff::align::hash;
 use crate::diff::comparison::{LayoutChange, LayoutKind, Whereabouts};
 use crate::diff::edits::Pairing;
+use crate::diff::noise::Value;
 use crate::diff::sheets::Subject;
 use crate::diff::tree::Tree;
 use crate::layout::{Layout, Part};
@@ -146,8 +148,43 @@ impl Pages {
             source: None,
             others: 0,
             moved: 0,
+            unseen: if side == NEW { self.growth(index) } else { 0 },
             place,
         }
+    }
+
+    /// The box of a new element, or of the one that holds a new text.
+    pub(super) fn element_around(&self, node: usize) -> Option<usize> {
+        let layout = &self.layouts[NEW];
+        layout.lineage(self.boxes[NEW][node]?).find(|&index| layout.boxes[index].part == Part::Element)
+    }
+
+    /// A hash of how a new box has changed size, which whatever else changed in it is taken to explain.
+    pub(super) fn growth(&self, index: usize) -> u64 {
+        let shift = self.shift(index);
+        if shift.is_resized() && self.is_steady(index) {
+            hash(shift.growth.map(|length| length.round() as i64))
+        } else {
+            0
+        }
+    }
+
+    /// A hash of how a node that only the new side has is drawn.
+    pub(super) fn look(&self, node: usize) -> u64 {
+        let layout = &self.layouts[NEW];
+        let mut boxes = self.trees[NEW].subtree(node).filter_map(|node| self.boxes[NEW][node]).peekable();
+        let size = boxes.peek().filter(|&&index| self.is_steady(index)).map(|&index| layout.boxes[index].rect);
+        let size = hash(size.map(|rect| [rect.width, rect.height].map(|length| length.round() as i64)));
+        // An address may hold a port.
+        let style = |index: usize| layout.styles[layout.boxes[index].style].values().filter(|it| !it.contains("url("));
+        boxes.fold(size, |sum, index| hash((sum, Vec::from_iter(style(index)))))
+    }
+
+    /// Whether the text in a new box is free of noise, which could change its size.
+    fn is_steady(&self, index: usize) -> bool {
+        let tree = &self.trees[NEW];
+        let is_plain = |node: usize| tree.nodes[node].line.field("").is_none_or(Value::is_plain);
+        self.nodes[NEW][index].is_some_and(|node| tree.subtree(node).all(is_plain))
     }
 
     pub(super) fn is_on_screen(&self, side: usize, index: usize) -> bool {

@@ -3,18 +3,20 @@
 /** @import { Group } from './overview.js' */
 /** @import { ConsoleChange, Diff, RequestChange, RequestSide, StepPair } from './types.js' */
 import { causeOf, changesView, changeView, layoutChangeView, placeOf, subjectOf, wordsOf } from './changes.js';
+import { differenceGroups, isLost } from './differences.js';
 import { address, counted, fill, h, openDialog, quiet, someOf, switcher } from './dom.js';
 import { filmSection, pane } from './film.js';
 import { logSections, mount, readModel } from './layout.js';
 import { findingView, groupsView, listing, runOverview, verdictView } from './overview.js';
 import { joinJournal } from './requests.js';
+import { testName } from './tests.js';
 
-const GRAVE_KINDS = ['hidden', 'covered', 'unscrollable', 'clipped', 'unreadable'];
 const MAX_OUTLINED = 40;
 
 /** @type {Diff} */
 const diff = readModel();
 const isOneStep = diff.runs.length === 1 && diff.steps.length === 1;
+const isToldByChange = diff.tests.length > 0 || diff.differences.some(({ judgement }) => judgement !== 'new');
 const sideNames = isOneStep ? ['Before', 'After'] : [`A · ${diff.a.id}`, `B · ${diff.b.id}`];
 const requestsByStep = Map.groupBy(diff.requests, nameOf);
 const errorsByStep = Map.groupBy(diff.console_errors, errorStep);
@@ -25,7 +27,7 @@ const runChoice = switcher(diff.runs.length > 1 ? sideNames : [diff.b.id], (inde
   logs.update(diff.runs[index]);
 });
 mount(`${diff.a.id} → ${diff.b.id}`, [
-  h('section', { id: 'summary' }, diffVerdict(), groupsView(changeGroups())),
+  h('section', { id: 'summary' }, diffVerdict(), groupsView([...(isToldByChange ? differenceGroups(diff) : changeGroups()), ...remarkGroups()])),
   film.element,
   h('section', { id: 'runs' }, h('header', '', h('h2', '', 'Each run'), runChoice.element), chosenRun),
   ...logs.sections,
@@ -37,7 +39,13 @@ for (const { requests, journal, messages, overview } of diff.runs.slice(0, -1)) 
 }
 diff.runs.forEach(joinJournal);
 runChoice.choose(diff.runs.length - 1);
-film.update(diff.steps.map(pairFrame));
+// The tests that are the same have no pictures here.
+film.update(diff.steps.flatMap((pair, index) => (testOf(pair)?.state === 'same' ? [] : pairFrame(pair, index))));
+
+/** @param {StepPair} pair */
+function testOf({ test }) {
+return test === undefined ? undefined : diff.tests[test];
+}
 
 /** B's step, or else A's. @param {{ a: { step: number | null } | null, b: { step: number | null } | null }} pair */
 function nameOf({ a, b }) {
@@ -51,7 +59,7 @@ function errorStep({ state, step }) {
 
 function diffVerdict() {
   /** @type {Record<string, string[]>} */
-  const verdicts = { same: ['good', 'Same'], different: ['changed', 'Changed'], inconclusive: ['warn', 'Inconclusive'] };
+  const verdicts = { same: ['good', 'Same'], different: ['changed', 'Changed'], inconclusive: ['warn', 'Inconclusive'], accepted: ['good', 'Accepted'], unstable: ['warn', 'Unstable'] };
   const [tone, headline] = verdicts[diff.verdict];
   const noise = Object.entries(diff.normalised)
     .map(([kind, count]) => counted(count, kind))
@@ -60,10 +68,11 @@ function diffVerdict() {
     'p',
     'context',
     !isOneStep && sideNames.map((name) => h('code', '', name)),
-    noise && h('span', '', `Passed over as noise: ${noise}`),
+    diff.baseline && h('span', '', `The baseline is ${diff.baseline}`),
+noise && h('span', '', `Passed over as noise: ${noise}`),
   );
   const differing = diff.steps.filter(({ state }) => state !== 'same').length;
-  return verdictView({ tone, headline, detail: diff.summary.replace(`${headline}: `, '') }, context, [
+  return verdictView({ tone, headline, detail: diff.headline.replace(`${headline}: `, '') }, context, [
     ['steps differ', `${differing} of ${diff.steps.length}`],
   ]);
 }
@@ -74,12 +83,10 @@ function changeGroups() {
   const goTo = (pair) => () => {
     location.hash = `step-${nameOf(pair)}`;
   };
-  /** @param {string} text */
-  const note = (text) => findingView(text, null, {}, () => openDialog('drawer', 'Note', h('pre', '', text)));
   const changes = diff.steps.flatMap((pair) => [...pair.details, ...pair.dom.changes].map((change) => ({ pair, change })));
   const restyled = diff.steps.flatMap((pair) => pair.layout.changes.map((change) => ({ pair, change })));
-  const isGrave = (/** @type {typeof restyled[0]} */ { change }) => GRAVE_KINDS.includes(change.kind);
-  /** @param {typeof restyled[0]} found */
+  const isGrave = (/** @type {typeof restyled[0]} */ { change }) => isLost(change);
+/** @param {typeof restyled[0]} found */
   const layoutFinding = ({ pair, change }) => findingView(causeOf(change), subjectOf(change), { step: nameOf(pair) }, goTo(pair));
   const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
   const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
@@ -137,34 +144,14 @@ function changeGroups() {
         errorFinding,
       ),
     },
-    {
-      tone: 'warn',
-      symbol: 'caution',
-      title: 'Not compared',
-      ...listing(
-        diff.gaps.map((text) => ({ text })),
-        ({ text }) => note(text),
-      ),
-    },
-    {
-      tone: 'warn',
-      symbol: 'caution',
-      title: 'Warnings',
-      ...listing(
-        diff.warnings.map((text) => ({ text })),
-        ({ text }) => note(text),
-      ),
-    },
-    {
-      tone: 'warn',
-      symbol: 'caution',
-      title: 'Notes',
-      ...listing(
-        diff.notes.map((text) => ({ text })),
-        ({ text }) => note(text),
-      ),
-    },
-  ];
+    ];
+}
+
+/** @returns {Group[]} */
+function remarkGroups() {
+  const remarks = { 'Not compared': diff.gaps, Warnings: diff.warnings, Notes: diff.notes, 'No longer needed': diff.stale };
+  const note = (/** @type {{ text: string }} */ { text }) => findingView(text, null, {}, () => openDialog('drawer', 'Note', h('pre', '', text)));
+  return Object.entries(remarks).map(([title, texts]) => ({ tone: 'warn', symbol: 'caution', title, ...listing(texts.map((text) => ({ text })), note) }));
 }
 
 /** @param {StepPair} pair */
@@ -244,8 +231,9 @@ function pairFrame(pair, index) {
   const names = [...new Set([number, alias ?? number])];
   const requests = names.flatMap((name) => requestsByStep.get(name) ?? []);
   const errors = names.flatMap((name) => errorsByStep.get(name) ?? []);
-  const { outlines, span } = outlinesOf(pair);
+  const [{ outlines, span }, test] = [outlinesOf(pair), testOf(pair)];
   return {
+    test: test && { title: test.title, name: testName(test) },
     number,
     alias,
     label: (b ?? a)?.label ?? '',
@@ -256,14 +244,14 @@ function pairFrame(pair, index) {
       errors.some((error) => error.state === 'added') && { tone: 'bad', symbol: 'error', title: 'A new console error' },
     ].filter((mark) => !!mark),
     sides: [a, b].map((side, which) => ({
-      label: sideNames[which],
+      label: which === 0 && test?.a ? `A · ${test.a.run}` : sideNames[which],
       key: diff.shots[index][which],
       absent: side ? 'Not captured' : 'This run has no such step',
       outlines,
       span,
     })),
     notes: () => [
-      a && b && a.step !== b.step && h('p', 'note', `Paired with step ${a.step} of A`),
+      !test && a && b && a.step !== b.step && h('p', 'note', `Paired with step ${a.step} of A`),
       ...[a, b].map(
         (side, which) => side?.unsettled && h('p', 'note warn', `${'AB'[which]} was captured while it waited for ${side.unsettled}`),
       ),

@@ -13,6 +13,7 @@ const FRAME_MS = 900;
  * @property {string} [alias] another name to link to it by
  * @property {string} label
  * @property {string} url
+ * @property {{ title: string, name: string }} [test] the one that it is a step of
  * @property {{ tone: string, symbol: string, title: string }[]} marks
  * @property {Side[]} sides
  * @property {() => Child[]} notes
@@ -60,7 +61,7 @@ export function filmSection() {
       address(frame.url),
     );
     fill(tally, `${index + 1} of ${frames.length}`);
-    fill(notes, frame.notes());
+    fill(notes, frame.test && h('p', 'note', h('b', '', frame.test.name)), frame.notes());
     fill(panes, frame.panes());
     viewer.show(frame.sides);
   }
@@ -122,6 +123,7 @@ export function filmSection() {
     frames.forEach((frame, index) => {
       if (!isFresh(index)) return;
       const thumb = thumbnail(frame, () => go(index));
+      if (frame.test && frame.test.name !== frames[index - 1]?.test?.name) thumb.prepend(h('b', 'test', frame.test.title));
       if (strip.children[index]) strip.children[index].replaceWith(thumb);
       else strip.append(thumb);
     });

@@ -7,6 +7,7 @@ import { filmSection } from './film.js';
 import { runDetails, runOverview } from './overview.js';
 import { joinJournal, requestTable } from './requests.js';
 import { stepFrames } from './steps.js';
+import { lastAttempts, testTable } from './tests.js';
 
 export const readModel = () => JSON.parse(document.getElementById('model')?.textContent ?? '');
 
@@ -43,15 +44,21 @@ export function mount(subject, sections, action) {
 
 /** Sections to mount, which `update` fills, and fills again as a live run grows. */
 export function runSections() {
+/** @type {Run} */
+let current;
+const tests = testTable(() => current);
   const [summary, film, logs] = [h('section', { id: 'summary' }), filmSection(), logSections()];
   /** @param {Run} run */
   function update(run, following = false) {
     joinJournal(run);
-    fill(summary, runOverview(run));
+    current = run;
+fill(summary, runOverview(run));
+tests.element.hidden = !run.tests.length;
+tests.update(lastAttempts(run));
     logs.update(run);
     film.update(stepFrames(run), following);
   }
-  return { sections: [summary, film.element, ...logs.sections], update };
+  return { sections: [summary, film.element, tests.element, ...logs.sections], update };
 }
 
 /** A run's requests, console and settings. */

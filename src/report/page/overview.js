@@ -1,9 +1,10 @@
 // The top of the page: the verdict, and what a reviewer must know before trusting it.
 /** @import { Child } from './dom.js' */
-/** @import { Remark, Repeated, JournalEntry, Run } from './types.js' */
+/** @import { Remark, Repeated, JournalEntry, Run, Test } from './types.js' */
 import { openMessage } from './console.js';
 import { address, facts, grouped, h, icon, lasting, openDialog, someOf } from './dom.js';
 import { openRequest } from './requests.js';
+import { hasFailed, lastAttempts, testName } from './tests.js';
 
 /** @typedef {{ tone: string, symbol: string, title: string, none?: string, count: number, list: Node }} Group */
 
@@ -43,7 +44,8 @@ export function runOverview(run) {
   const figure = (count, noun) => [count === 1 ? noun : `${noun}s`, grouped(count)];
   return [
     verdictView(overview, runContext(run), [
-      figure(overview.steps, 'step'),
+      ...(run.tests.length ? [figure(lastAttempts(run).length, 'test')] : []),
+figure(overview.steps, 'step'),
       figure(overview.requests, 'request'),
       ['duration', elapsed >= 0 && lasting(elapsed)],
     ]),
@@ -118,7 +120,13 @@ export function findingGroups(run) {
       if (message) openMessage(message);
       else openDialog('drawer', 'Note', h('pre', '', item.text));
     });
+  /** @param {Test} test */
+  const failure = (test) =>
+    findingView(testName(test), test.error?.split('\n')[0] ?? test.outcome, { step: run.steps.findLast((step) => step.test === test.test)?.step }, () =>
+      openDialog('drawer', test.title, h('pre', '', test.error ?? test.outcome)),
+    );
   return [
+    { tone: 'bad', symbol: 'bad', title: 'Failed tests', ...listing(lastAttempts(run).filter(hasFailed), failure) },
     {
       tone: 'write',
       symbol: 'write',

@@ -7,6 +7,7 @@ import { isError, messageRow } from './console.js';
 import { h, icon, later, quiet, someOf } from './dom.js';
 import { pane } from './film.js';
 import { isBlocked, isDropped, isWrite, requestRow } from './requests.js';
+import { byTest, testName } from './tests.js';
 
 /** @param {Run} run @returns {Frame[]} */
 export function stepFrames(run) {
@@ -15,7 +16,7 @@ export function stepFrames(run) {
     ({ step }) => step,
   );
   const messages = Map.groupBy(run.messages, ({ step }) => step);
-  return run.steps.map((step) => stepFrame(run, step, requests.get(step.step) ?? [], messages.get(step.step) ?? []));
+  return byTest(run.steps).map((step) => stepFrame(run, step, requests.get(step.step) ?? [], messages.get(step.step) ?? []));
 }
 
 /** @param {Run} run @param {Step} step @param {Row[]} requests @param {Message[]} messages @returns {Frame} */
@@ -27,13 +28,16 @@ function stepFrame(run, step, requests, messages) {
     requests.some(isWrite) && { tone: 'write', symbol: 'write', title: 'A write went through' },
     !!step.gap && { tone: 'warn', symbol: 'caution', title: 'A gap in the record' },
   ].filter((mark) => !!mark);
-  const absent = step.gap ? `Not captured: ${step.gap}` : 'Not captured';
+  const test = step.test === null ? undefined : run.tests[step.test];
+const group = test && testName(test) + (test.attempt > 1 ? ` (attempt ${test.attempt})` : '');
+const absent = step.gap ? `Not captured: ${step.gap}` : 'Not captured';
   /** @param {Row} row */
   const weight = (row) => Number(isBlocked(row) || isWrite(row) || !!row.failed);
   return {
     number: step.step,
     label: step.label,
     url: step.url,
+test: test && { title: test.title, name: group ?? '' },
     marks,
     sides: [
       { label: 'Before', key: step.before_shot, absent, outlines: step.box && step.viewport ? [step.box] : [], span: step.viewport },
@@ -70,9 +74,10 @@ function stepFrame(run, step, requests, messages) {
 }
 
 /** @param {Step} step */
-export function stepNotes({ gap, unsettled, answer, tab }) {
+export function stepNotes({ gap, unsettled, answer, tab, hook, test }) {
   return [
-    tab > 1 && h('p', 'note', `In tab ${tab}`),
+hook && h('p', 'note', `Shared between tests: ${hook}`),
+    tab > 1 && test === null && h('p', 'note', `In tab ${tab}`),
     gap && h('p', 'note warn', icon('caution'), `A gap in the record: ${gap}`),
     unsettled && h('p', 'note warn', icon('caution'), `Captured before the page had settled: ${unsettled}`),
     answer && h('pre', 'answer', answer),

@@ -61,7 +61,25 @@ export interface Box {
   height: number;
 }
 
+export interface TestName {
+  title: string;
+  file: string | null;
+  project: string | null;
+}
+
+export interface Test extends TestName {
+  test: number;
+  t: number;
+  ended: number | null;
+  attempt: number;
+  outcome: string;
+  error?: string;
+}
+
 export interface Step {
+/** An index into the tests. */
+test: number | null;
+hook?: string;
   t: number;
   step: number;
   action: string;
@@ -131,6 +149,7 @@ export interface Message {
 export interface Run {
   manifest: Manifest;
   overview: Overview;
+  tests: Test[];
   steps: Step[];
   requests: Row[];
   journal: JournalEntry[];
@@ -180,6 +199,7 @@ export interface StepSide {
 }
 
 export interface StepPair {
+test?: number;
   state: string;
   a: StepSide | null;
   b: StepSide | null;
@@ -216,9 +236,23 @@ export interface ConsoleChange {
   text: string;
 }
 
+export interface Difference {
+  kind: string;
+  to?: string;
+  judgement: string;
+  text: string;
+  sightings: { test: number | null; step: number | null; place: string }[];
+  ignore?: { setting: string; value: string };
+}
+
 export interface Diff {
   verdict: string;
-  summary: string;
+  headline: string;
+  baseline?: string;
+  tests: (TestName & { state: string; is_hook?: boolean; a: { run: string } | null })[];
+  differences: Difference[];
+  new_writes: { decision: string; request: string; test: string | null }[];
+  stale: string[];
   a: { id: string };
   b: { id: string };
   warnings: string[];
