@@ -17,7 +17,7 @@ const pathOf = ({ url }) => url.replace(/^.*:\d+/, '');
 /** The addresses that each test's own steps, or its requests, were at. */
 function pathsByTest({ tests }, lines) {
   const paths = {};
-  for (const line of lines.filter(({ hook, url }) => !hook && !url.endsWith('.ico')))
+  for (const line of lines.filter(({ hook, url }) => !hook && url.includes('127.0.0.1') && !url.endsWith('.ico')))
     (paths[tests[line.test]?.title] ??= new Set()).add(pathOf(line));
   return Object.fromEntries(Object.entries(paths).map(([title, set]) => [title, [...set].sort().join(' ')]));
 }

@@ -20,6 +20,7 @@ export async function seaweedfs(t) {
     AWS_SESSION_TOKEN: undefined,
     AWS_ENDPOINT_URL: `http://127.0.0.1:${ports['s3.port']}`,
     NO_PROXY: '127.0.0.1',
+FILER: `http://127.0.0.1:${ports['filer.port']}`,
   };
   const server = launch(
     weed,
@@ -37,6 +38,6 @@ export async function seaweedfs(t) {
   );
   t.after(() => server.child.kill('SIGKILL') && server.ended);
   await until(() => fetch(env.AWS_ENDPOINT_URL).catch(() => assert.equal(server.status, undefined, server.stderr)));
-  await until(async () => (await fetch(`http://127.0.0.1:${ports['filer.port']}/buckets/runs/`, { method: 'POST' })).ok);
+  await until(async () => (await fetch(`${env.FILER}/buckets/runs/`, { method: 'POST' })).ok);
   return env;
 }
