@@ -113,7 +113,7 @@ async function findInStore() {
   fs.mkdirSync(join(folder, 'commits'));
   for (const name of others) fs.writeFileSync(join(folder, name), '');
   const upload = async () => {
-    for (let name; (name = others.pop()); ) assert.ok((await fetch(`${s3.FILER}/buckets/runs/${name}`, { method: 'PUT', body: '' })).ok);
+    for (let name; (name = others.pop()); ) assert.ok((await fetch(`${s3.FILER_URL}/buckets/runs/${name}`, { method: 'PUT', body: '' })).ok);
   };
   await Promise.all(Array.from({ length: 8 }, upload));
   for (const [kind, store] of Object.entries({ 'a folder': folder, 'a bucket': 's3://runs' })) {

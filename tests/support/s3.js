@@ -20,7 +20,7 @@ export async function seaweedfs(t) {
     AWS_SESSION_TOKEN: undefined,
     AWS_ENDPOINT_URL: `http://127.0.0.1:${ports['s3.port']}`,
     NO_PROXY: '127.0.0.1',
-FILER: `http://127.0.0.1:${ports['filer.port']}`,
+FILER_URL: `http://127.0.0.1:${ports['filer.port']}`,
   };
   const server = launch(
     weed,
@@ -38,6 +38,6 @@ FILER: `http://127.0.0.1:${ports['filer.port']}`,
   );
   t.after(() => server.child.kill('SIGKILL') && server.ended);
   await until(() => fetch(env.AWS_ENDPOINT_URL).catch(() => assert.equal(server.status, undefined, server.stderr)));
-  await until(async () => (await fetch(`${env.FILER}/buckets/runs/`, { method: 'POST' })).ok);
+  await until(async () => (await fetch(`${env.FILER_URL}/buckets/runs/`, { method: 'POST' })).ok);
   return env;
 }
