@@ -5,6 +5,7 @@ mod guard;
 mod mcp;
 mod proxy;
 mod record;
+mod rerun;
 mod review;
 mod setup;
 mod share;
@@ -29,6 +30,8 @@ enum Command {
     #[command(flatten)]
     Record(record::Command),
     #[command(flatten)]
+    Rerun(rerun::Command),
+    #[command(flatten)]
     Mcp(mcp::Command),
     #[command(flatten)]
     Proxy(proxy::Command),
@@ -46,6 +49,7 @@ pub(crate) fn main() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     let result = match command {
         Command::Record(command) => command.execute(&global),
+        Command::Rerun(command) => command.execute(&global),
         Command::Mcp(command) => command.execute(&global),
         Command::Proxy(command) => command.execute(&global),
         Command::Guard(command) => command.execute(&global),

@@ -3,16 +3,18 @@
 mod agent;
 mod shop;
 
+use std::future::pending;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::config::{Options, Settings};
+use crate::report;
+use crate::rerun::{Finished, Rerun, Secrets};
 use crate::run::Run;
 use crate::session::command;
 use crate::terminal::{BOLD, print_json, printable};
-use crate::{diff, report};
 pub(crate) use agent::shop_as_agent;
 use shop::Shop;
 
@@ -23,13 +25,17 @@ const PRODUCTION: &str = "api.shop.test";
 pub(crate) async fn tell(options: Options, runs_dir: &Path, as_json: bool) -> Result<()> {
     let shop = Shop::open().await?;
     heading("1. An agent tries the checkout. Its order, and a stray call to production, are blocked.");
-    let with_bug = record(&shop, "demo-bug", &options, runs_dir).await?;
-    heading("2. The promo code was taken off twice. With that fixed, the agent tries again.");
+    let with_bug = record(&shop, settings("demo-bug", &options)?, runs_dir).await?;
+    heading("2. The promo code was taken off twice. With that fixed, `rerun` takes the same steps with no agent.");
     shop.fix();
-    let fixed = record(&shop, "demo-fixed", &options, runs_dir).await?;
+    let rerun = Rerun { run: with_bug.clone(), tests: Vec::new(), secrets: Secrets::default() };
+    let mut settings = settings("demo-fixed", &options)?;
+    rerun.settle(&mut settings);
+    let Finished { run: fixed, comparison, .. } = rerun.take(&mut rerun.driver(settings, runs_dir), pending()).await?;
+    let comparison =
+        comparison.context("the demo's steps could not be taken again; `webwitness doctor` checks this machine")?;
 
     heading("3. What the fix changed:");
-    let comparison = diff::compare(&with_bug, &fixed, &diff::Options::default())?;
     match as_json {
         true => print_json(&comparison)?,
         false => anstream::stdout().write_all(comparison.to_text().as_bytes())?,
@@ -52,17 +58,20 @@ pub(crate) async fn serve(is_fixed: bool) -> Result<()> {
         shop.fix();
     }
     writeln!(std::io::stdout(), "{}", shop.url)?;
-    std::future::pending().await
+    pending().await
 }
 
-async fn record(shop: &Shop, name: &str, options: &Options, runs_dir: &Path) -> Result<Run> {
-    let settings = Settings::from_flags(&Options {
+fn settings(name: &str, options: &Options) -> Result<Settings> {
+    Settings::from_flags(&Options {
         name: Some(name.into()),
         production: vec![PRODUCTION.into()],
         fail_on: vec!["none".into()],
         loopback_only: true,
         ..options.clone()
-    })?;
+    })
+}
+
+async fn record(shop: &Shop, settings: Settings, runs_dir: &Path) -> Result<Run> {
     let command = [std::env::current_exe()?.into(), "demo-agent".into(), (&shop.url).into()];
     // The agent is this program, and its place on the disk tells a reader nothing.
     let shown = ["webwitness", "demo-agent", &shop.url].map(String::from).into();

@@ -25,6 +25,7 @@ mod ranking;
 mod requests;
 mod selectors;
 mod sheets;
+mod shown;
 mod states;
 mod steps;
 mod summary;
@@ -53,6 +54,7 @@ use logs::{Logs, gap_at, unlike_conditions};
 use noise::{Drift, Noise};
 pub(crate) use options::Options;
 use parts::{Part, Parts};
+pub(crate) use shown::{ShownText, shown_texts};
 pub(crate) use summary::*;
 use work::{Found, Work};
 

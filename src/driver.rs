@@ -19,6 +19,7 @@ mod page;
 mod pointer;
 mod refs;
 mod remote;
+mod retake;
 mod runs;
 mod screenshot;
 mod script;

@@ -25,4 +25,4 @@ mod supervisor;
 pub(crate) use browsers::Browsers;
 pub(crate) use child::{Ending, Signals, check};
 pub(crate) use live_run::LiveRun;
-pub(crate) use supervisor::Supervisor;
+pub(crate) use supervisor::{OUR_FAILURE, Supervisor};

@@ -26,10 +26,11 @@ export function djangoProject() {
   return cwd;
 }
 
-/** Serves a copy, so that every run starts with the same data. */
-export async function serveDjango(project) {
+/** Serves a copy, so that every run starts with the same data. `settings` is Python to add to them. */
+export async function serveDjango(project, settings) {
   const [cwd, host] = [scratch(), `127.0.0.1:${await freePort()}`];
   fs.cpSync(project, cwd, { recursive: true });
+if (settings) fs.appendFileSync(join(cwd, 'shop/settings.py'), settings);
   const server = launch(PYTHON, ['manage.py', 'runserver', '--noreload', host], { cwd });
   await until(() => fetch(`http://${host}/`).catch(() => assert.equal(server.status, undefined, server.stderr)));
   return { url: `http://${host}/admin/`, close: () => server.child.kill() };

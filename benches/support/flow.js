@@ -50,7 +50,7 @@ export async function serveRoutes(routes) {
 export const servePolling = () => serveRoutes({ '/': POLLING, '/waiting': serve('application/json', '7') });
 
 /** Serves the app on loopback until `close()`, installing it first if it is missing. */
-export async function serveApp() {
+export async function serveApp(otherRoutes) {
   if (!existsSync(APP)) {
     console.error('Installing swagger-ui-dist from npm into .tools');
     execFileSync('npm', ['install', '--prefix', PREFIX, '--ignore-scripts', '--no-audit', '--no-fund', 'swagger-ui-dist@5'], {
@@ -71,6 +71,7 @@ export async function serveApp() {
       file('swagger-ui-bundle.js', 'text/javascript'),
       ['/api.json', json(API)],
       ...THINGS.map((things) => [`/${things}`, json([1, 2, 3].map((id) => ({ id, name: `${things} ${id}` })))]),
+...Object.entries(otherRoutes || {}),
     ]),
   );
 }

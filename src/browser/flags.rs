@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::config::Settings;
+use crate::run::is_display_flag;
 
 /// For a browser that no client launched.
 const OWN_FLAGS: [&str; 12] = [
@@ -113,9 +114,15 @@ pub(crate) struct Plan {
 }
 
 impl Launch {
-    pub(crate) fn own() -> Self {
-        let arguments = OWN_FLAGS.into_iter().chain(["about:blank"]).map(Into::into).collect();
-        Self { is_own: true, ..Self::asked(arguments) }
+    /// With `display_flags` in place of our own.
+    pub(crate) fn own(display_flags: Option<&[String]>) -> Self {
+        let usual = OWN_FLAGS.into_iter().filter(|flag| display_flags.is_none() || !is_display_flag(flag));
+        let given = display_flags.into_iter().flatten().map(String::as_str).filter(|flag| is_display_flag(flag));
+        Self { is_own: true, ..Self::asked(usual.chain(given).chain(["about:blank"]).map(Into::into).collect()) }
+    }
+
+    pub(crate) fn display_flags(&self) -> Vec<String> {
+        self.arguments.iter().filter(|flag| is_display_flag(flag)).cloned().collect()
     }
 
     /// With this process's environment and working directory.

@@ -13,8 +13,11 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::global::{Global, TestChoice};
+use super::rerun::Elsewhere;
 use crate::archive::{self, Limits};
+use crate::config::{Options, Settings};
 use crate::report;
+use crate::rerun::{self, SecretFlag, Secrets};
 use crate::run::{Run, Status};
 use crate::terminal::{BOLD, DIM, YELLOW, counted, print_json, printable};
 use print::{announce, print_unpacked, print_verification, size};
@@ -31,7 +34,7 @@ pub(super) enum Command {
         #[command(flatten)]
         choice: TestChoice,
     },
-    /// Write a run as HAR, JUnit XML or Markdown
+    /// Write a run as HAR, JUnit XML, Markdown or a Playwright test
     Export {
         format: Format,
         #[command(flatten)]
@@ -39,6 +42,8 @@ pub(super) enum Command {
         /// Write to this file instead of stdout
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        elsewhere: Elsewhere,
         #[command(flatten)]
         choice: TestChoice,
     },
@@ -94,6 +99,8 @@ pub(super) enum Format {
     Junit,
     /// A summary for a pull request, also added to GITHUB_STEP_SUMMARY if that is set
     Markdown,
+    /// Its steps as a file for Playwright Test
+    Playwright,
 }
 
 impl Command {
@@ -102,8 +109,9 @@ impl Command {
             Self::Report { run, output, choice } => {
                 write_report(global, choice.open(global, &run.name)?, output).map(|()| true)
             }
-            Self::Export { format, run, output, choice } => {
-                export(format, choice.open(global, &run.name)?, output).map(|()| true)
+            Self::Export { format, run, output, choice, elsewhere } => {
+                export(format, elsewhere.open(global, &run.name)?, &choice.patterns, &elsewhere.secrets, output)
+                    .map(|()| true)
             }
             Self::Pack { run, output } => pack(global, &run.name, output).map(|()| true),
             Self::Unpack { file } => unpack(global, &file),
@@ -129,8 +137,16 @@ fn write_report(global: &Global, run: Run, output: Option<PathBuf>) -> Result<()
     announce("wrote", &path)
 }
 
-fn export(format: Format, run: Run, output: Option<PathBuf>) -> Result<()> {
+fn export(format: Format, whole: Run, tests: &[String], secrets: &[SecretFlag], output: Option<PathBuf>) -> Result<()> {
+    let run = whole.clone().narrowed(tests)?;
     let write = |out: &mut dyn Write| match format {
+        Format::Playwright => rerun::write_playwright(
+            &whole,
+            tests,
+            &Secrets::by_variable(secrets),
+            &Settings::load(&Options::default())?,
+            out,
+        ),
         Format::Har => report::write_har(&run, out),
         Format::Junit => report::write_junit(&run, out),
         Format::Markdown => report::write_markdown(&run, out).and_then(|()| report::append_step_summary(&run)),

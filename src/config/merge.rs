@@ -94,6 +94,7 @@ impl Layers {
                 .or(self.last(|layer| Some(layer.name_or_path(layer.keys.browser.as_ref()?)))),
             headed: flags.headed || self.any(|keys| keys.headed),
             profile: flags.profile.clone().or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
+            display_flags: None,
             redact_env,
             redact_names: self.all(|layer| layer.keys.redact_names.clone()),
             redact_except: self.all(|layer| layer.keys.redact_except.clone()),

@@ -43,6 +43,8 @@ pub(crate) struct Settings {
     pub(crate) browser: Option<PathBuf>,
     pub(crate) headed: bool,
     pub(crate) profile: Option<PathBuf>,
+    /// Of the run that is taken again. No flag or file sets them.
+    pub(crate) display_flags: Option<Vec<String>>,
     pub(crate) redact_env: Vec<String>,
     pub(crate) redact_names: Vec<String>,
     pub(crate) redact_except: Vec<String>,

@@ -57,7 +57,8 @@ pub(super) fn compare(work: &mut Work, records: &[Logs; 2]) -> Result<Vec<StepPa
 fn tabs<'a>(record: &'a Logs, noise: &Noise) -> Vec<Tab<'a>> {
     let mut tabs = BTreeMap::<u32, Tab>::new();
     // A diagnostic only looks, and an agent needs it before a fix but not after.
-    for step in record.steps.iter().filter(|step| step.action != "inspect" || noise.options.raw) {
+    let only_looks = |step: &Step| step.action == "inspect" || step.action == "evaluate" && step.before == step.after;
+    for step in record.steps.iter().filter(|step| !only_looks(step) || noise.options.raw) {
         let tab = tabs.entry(step.tab).or_default();
         match tab.last_mut() {
             Some(last) if step.action == "change" && !noise.options.raw => {

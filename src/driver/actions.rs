@@ -12,11 +12,8 @@ use super::page::Page;
 use super::pointer::{self, Button, Point, aim};
 use super::waiting::{Ready, TIMEOUT};
 use crate::browser::cdp::dom::SetFileInputFilesParams;
-use crate::browser::cdp::input::DispatchMouseEventType::{MouseMoved, MousePressed, MouseReleased};
 use crate::browser::cdp::page::SetInterceptFileChooserDialogParams;
 use crate::gate::Action;
-
-const DRAG_MOVES: u32 = 8;
 
 /// What the caller should know about an action that went well.
 pub(crate) enum Remark {
@@ -44,7 +41,7 @@ impl Page {
             aim(element, true).await
         };
         let ready = self.when_ready(target, aimed).await?;
-        pointer::click(self, ready.prepared, button, 1 + i64::from(is_double)).await?;
+        pointer::click(self, ready.prepared, button, 1 + i64::from(is_double), 0).await?;
         Ok(ready.remarks())
     }
 
@@ -113,21 +110,10 @@ impl Page {
     }
 
     pub(crate) async fn drag(&self, from: &str, to: &str) -> Result<Vec<Remark>> {
-        self.when_ready(to, |element| aim(element, false)).await?;
-        let picked = self.when_ready(from, |element| aim(element, true)).await?;
-        let start = picked.prepared;
-        pointer::move_to(self, start).await?;
-        pointer::dragging(self, MousePressed, start).await?;
-        // The drag must have begun before the page scrolls to its end.
-        pointer::dragging(self, MouseMoved, Point { x: start.x + 5.0, y: start.y + 5.0 }).await?;
-        let aimed = self.when_ready(to, |element| aim(element, false)).await;
-        let end = aimed.as_ref().map_or(start, |ready| ready.prepared);
-        for share in (1..=DRAG_MOVES).map(|done| f64::from(done) / f64::from(DRAG_MOVES)).chain([1.0]) {
-            let point = Point { x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share };
-            pointer::dragging(self, MouseMoved, point).await?;
-        }
-        pointer::dragging(self, MouseReleased, end).await?;
-        Ok(picked.remarks().into_iter().chain(aimed?.remarks()).collect())
+        let onto = || self.when_ready(to, |element| aim(element, false));
+        let (first_look, picked) = (onto().await?, self.when_ready(from, |element| aim(element, true)).await?);
+        pointer::drag(self, picked.prepared, async { Ok(onto().await?.prepared) }).await?;
+        Ok(picked.remarks().into_iter().chain(first_look.remarks()).collect())
     }
 
     /// Turns the wheel over an element, or over the middle of the page. Also says where that leaves its scroller.

@@ -1,5 +1,6 @@
 //! Our client's connection to one browser, and the opening, switching and closing of its tabs.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -10,10 +11,16 @@ use super::element::OBJECT_GROUP;
 use super::failure::Failure;
 use super::refs::Refs;
 use super::state::{Notice, State, Tab};
+use crate::browser::cdp::browser::{
+    PermissionDescriptor, PermissionSetting, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+    SetPermissionParams,
+};
 use crate::browser::cdp::page::BringToFrontParams;
 use crate::browser::cdp::runtime::ReleaseObjectGroupParams;
-use crate::browser::cdp::target::{CloseTargetParams, CreateTargetParams, GetTargetsParams};
-use crate::browser::cdp::{self, Events, Session, StyleSheet, TargetInfo, Targets};
+use crate::browser::cdp::target::{
+    CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams, GetTargetsParams,
+};
+use crate::browser::cdp::{self, Encoded, Events, Session, StyleSheet, TargetInfo, Targets};
 use crate::gate::Gate;
 use crate::record::Recorder;
 use crate::redact::Redactor;
@@ -47,6 +54,10 @@ impl Connection {
         let connection = Self { root, state, setup, barriers };
         connection.catch_up().await;
         Ok(Arc::new(connection))
+    }
+
+    pub(crate) fn recorder(&self) -> Result<&Recorder> {
+        Ok(&self.setup.run.as_ref().context("the run is in another process")?.1)
     }
 
     /// Returns once the state shows every event that came before the last answer.
@@ -89,14 +100,63 @@ impl Connection {
         Ok(self.state.borrow().tabs.iter().filter_map(|tab| Some((tab.clone(), info(tab)?))).collect())
     }
 
+    pub(crate) async fn allow_geolocation(&self, context: Option<&str>) -> Result<()> {
+        let granted = SetPermissionParams::new(PermissionDescriptor::new("geolocation"), PermissionSetting::Granted);
+        let browser_context_id = context.map(|id| id.to_owned().into());
+        Ok(self.root.call(SetPermissionParams { browser_context_id, ..granted }).await.map(drop)?)
+    }
+
     /// Opens a blank tab, and switches to it.
     pub(crate) async fn add_tab(&self) -> Result<()> {
+        self.switch(self.open_tab(None).await?)
+    }
+
+    /// In a context of [`Self::add_context`]'s, or else the usual one. Returns its number.
+    pub(crate) async fn open_tab(&self, context: Option<&str>) -> Result<u32> {
         let (count, limit) = (self.state.borrow().tabs.len(), self.setup.max_tabs);
         ensure!(count < limit, Failure::TabLimit(limit));
-        let target = String::from(self.root.call(CreateTargetParams::default()).await?.target_id);
+        let create =
+            CreateTargetParams { browser_context_id: context.map(|id| id.to_owned().into()), ..Default::default() };
+        let target = String::from(self.root.call(create).await?.target_id);
         let attached =
             self.until(TAB_TIMEOUT, |state| Some(state.tabs.iter().find(|tab| tab.target == target)?.number));
-        self.switch(attached.await.ok_or(Failure::TabNotOpened)?)
+        Ok(attached.await.ok_or(Failure::TabNotOpened)?)
+    }
+
+    /// One that shares nothing with the others. Its downloads go to `folder`.
+    pub(crate) async fn add_context(&self, folder: &Path) -> Result<String> {
+        let id = self.root.call(CreateBrowserContextParams::default()).await?.browser_context_id;
+        let downloads = SetDownloadBehaviorParams {
+            browser_context_id: Some(id.clone()),
+            download_path: Some(folder.to_string_lossy().into()),
+            events_enabled: Some(true),
+            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
+        };
+        self.root.call(downloads).await?;
+        Ok(id.into())
+    }
+
+    pub(crate) async fn close_context(&self, id: &str) -> Result<()> {
+        Ok(self.root.call(DisposeBrowserContextParams::new(id.to_owned())).await.map(drop)?)
+    }
+
+    /// The first tab with a number above `last`, as soon as a page has opened one.
+    pub(crate) async fn tab_after(&self, last: u32) -> Option<u32> {
+        self.until(TAB_TIMEOUT, |state| (state.tabs_opened > last).then_some(last + 1)).await
+    }
+
+    pub(crate) fn last_number(&self) -> u32 {
+        self.state.borrow().tabs_opened
+    }
+
+    /// Has actions go to this tab, and leaves it where it is. The tabs and frames that open next get `emulation`.
+    pub(crate) fn turn_to(&self, number: u32, emulation: Vec<Encoded>) {
+        self.state.send_modify(|state| (state.current, state.overrides) = (number, emulation));
+    }
+
+    /// Whether the current tab shows one, or does within this time.
+    pub(crate) async fn has_dialog(&self, patience: Duration) -> bool {
+        self.until(patience, |state| state.current_tab()?.dialog.as_ref().map(drop)).await.is_some()
     }
 
     pub(crate) fn switch(&self, number: u32) -> Result<()> {

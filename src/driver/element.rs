@@ -5,7 +5,6 @@
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
-use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -16,15 +15,20 @@ use crate::browser::cdp::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, RemoteObjectId,
 };
 use crate::browser::cdp::{self, Evaluation, RemoteObject, Session, tolerant};
-use crate::javascript;
 use crate::run::Rect;
+use crate::{javascript, locator};
 
 /// Every handle is in this group, which is released when a piece of work is done.
 pub(super) const OBJECT_GROUP: &str = "webwitness-tools";
 
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
-    let modules = [include_str!("scripts/find.js"), include_str!("scripts/act.js"), include_str!("scripts/draw.js")];
-    Library::new("driver", &modules)
+    let modules = [
+        include_str!("scripts/find.js"),
+        include_str!("scripts/act.js"),
+        include_str!("scripts/draw.js"),
+        include_str!("scripts/retake.js"),
+    ];
+    Library::new("driver", &[&modules[..], &locator::SCRIPTS].concat())
 });
 
 /// Modules whose exported functions can be called on an element.
@@ -60,14 +64,9 @@ tolerant! {
 impl Library {
     /// The modules may import from `scripts/dom.js` and `scripts/visibility.js`.
     pub(crate) fn new(name: &str, modules: &[&str]) -> Self {
-        let source = javascript::joined(
-            &[&[include_str!("scripts/dom.js"), include_str!("scripts/visibility.js")], modules].concat(),
-        );
-        let exports = Regex::new(r"(?m)^export ((?:async )?function (\w+))?").expect("the pattern is valid");
-        let names: Vec<_> = exports.captures_iter(&source).filter_map(|found| Some(found.get(2)?.as_str())).collect();
-        let (handle, body) =
-            (format!("globalThis[Symbol.for('webwitness-{name}')]"), exports.replace_all(&source, "$1"));
-        Self { installed: format!("({handle} ??= (() => {{{body}\nreturn {{{}}}; }})())", names.join(",")), handle }
+        let shared = [include_str!("scripts/dom.js"), include_str!("scripts/visibility.js")];
+        let handle = format!("globalThis[Symbol.for('webwitness-{name}')]");
+        Self { installed: format!("({handle} ??= {})", javascript::library(&[&shared, modules].concat())), handle }
     }
 }
 

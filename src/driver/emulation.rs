@@ -9,7 +9,6 @@ use serde_json::json;
 
 use super::mocks::{Mock, Route};
 use super::page::{Page, REMOTE_FRAME_DEADLINE};
-use crate::browser::cdp::browser::{PermissionDescriptor, PermissionSetting, SetPermissionParams};
 use crate::browser::cdp::emulation::{
     ClearDeviceMetricsOverrideParams, MediaFeature, SetDeviceMetricsOverrideParams, SetEmulatedMediaParams,
     SetGeolocationOverrideParams, SetTouchEmulationEnabledParams, SetUserAgentOverrideParams,
@@ -99,8 +98,7 @@ impl Page {
             latitude.abs() <= 90.0 && longitude.abs() <= 180.0,
             "A latitude is within ±90, and a longitude within ±180."
         );
-        let granted = SetPermissionParams::new(PermissionDescriptor::new("geolocation"), PermissionSetting::Granted);
-        self.connection.root.call(granted).await?;
+        self.connection.allow_geolocation(None).await?;
         let [latitude, longitude, accuracy] = [latitude, longitude, 10.0].map(Some);
         self.emulate(SetGeolocationOverrideParams { latitude, longitude, accuracy, ..Default::default() }).await
     }

@@ -2,8 +2,12 @@
 
 use serde::Deserialize;
 
+use crate::locator::Doubt;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
+    #[error("Cannot start a run.")]
+    NoRun,
     #[error("No page is open.")]
     NoPage,
     #[error("The browser crashed or was closed.")]
@@ -33,6 +37,9 @@ pub(crate) enum Failure {
     /// Worth waiting out: the element may yet appear.
     #[error("No element matches the selector {0:?}.")]
     NoMatch(String),
+    /// Of a recorded element. It may yet appear too.
+    #[error("{doubt}")]
+    Uncertain { doubt: Doubt, sought: String, nearest: Vec<String> },
     #[error("The ref @e{0} is stale: its element is no longer in the page.")]
     StaleRef(u32),
     #[error("The ref @e{0} is unknown.")]

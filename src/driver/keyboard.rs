@@ -72,6 +72,11 @@ pub(super) async fn insert(page: &Page, text: &str) -> Result<()> {
     Ok(page.tab.session.call(InsertTextParams::new(text)).await.map(drop)?)
 }
 
+/// The bits of the keys with these names.
+pub(super) fn modifiers(names: &[String]) -> u8 {
+    names.iter().filter_map(|name| key_named(name)).fold(0, |bits, key| bits | modifier_of(key))
+}
+
 fn key_named(name: &str) -> Option<&'static Key> {
     let name = match name.to_ascii_lowercase().as_str() {
         "ctrl" => "Control",

@@ -9,18 +9,13 @@ use super::failure::{Failure, PageText};
 use super::page::Page;
 use super::state::State;
 use crate::browser::cdp::page::{
-    self, GetNavigationHistoryParams, HandleJavaScriptDialogParams, NavigateParams, NavigateToHistoryEntryParams,
+    GetNavigationHistoryParams, HandleJavaScriptDialogParams, NavigateParams, NavigateToHistoryEntryParams,
     ReloadParams, StopLoadingParams,
 };
-use crate::browser::cdp::{CallError, tolerant};
+use crate::browser::cdp::{CallError, History};
 
 const ANSWER_DEADLINE: Duration = Duration::from_secs(30);
 const LOAD_DEADLINE: Duration = Duration::from_secs(15);
-
-tolerant! {
-    History = page::GetNavigationHistoryReturns { current_index: i64, entries: Vec<HistoryEntry> }
-    HistoryEntry = page::NavigationEntry { id: i64 }
-}
 
 impl Page {
     /// Returns once the site has answered, whatever its status.

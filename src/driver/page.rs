@@ -78,7 +78,7 @@ impl Page {
     }
 
     pub(crate) fn recorder(&self) -> Result<&Recorder> {
-        Ok(&self.connection.setup.run.as_ref().context("the run is in another process")?.1)
+        self.connection.recorder()
     }
 
     /// Opens a step for an action that the recorder cannot tell from the commands that carry it out.
@@ -165,7 +165,9 @@ impl Page {
 
     /// Has the page captured before our scripts focus or scroll it.
     pub(super) async fn prepare(&self) {
-        if let Ok(recorder) = self.recorder() {
+        // It would end a step that has been announced.
+        let is_announced = self.announced.locked().is_some();
+        if let (Ok(recorder), false) = (self.recorder(), is_announced) {
             recorder.prepare(&self.tab.target).await;
         }
     }

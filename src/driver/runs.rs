@@ -14,6 +14,7 @@ use super::page::Page;
 use super::refs::Refs;
 use super::{address, storage};
 use crate::config::Settings;
+use crate::record::Announcement;
 use crate::relay::Relay;
 use crate::run::{Run, Source};
 use crate::session::{Ending, LiveRun, Supervisor};
@@ -41,6 +42,13 @@ impl Driver {
     /// The run that is being recorded.
     pub(crate) fn run(&self) -> Option<&LiveRun> {
         Some(&self.supervisor.as_ref()?.run)
+    }
+
+    /// Says which test the steps from here on belong to.
+    pub(crate) async fn announce(&self, announcement: Announcement) {
+        if let Some(supervisor) = &self.supervisor {
+            supervisor.browsers.announce(0, announcement).await;
+        }
     }
 
     /// Seals the run, if one is being recorded.
@@ -159,7 +167,7 @@ impl Driver {
             *id += &format!("-{}", self.sealed.len() + 1);
         }
         let started = Supervisor::start(settings, &self.runs_dir, self.command.clone()).await;
-        let supervisor = started.context("Cannot start a run; the person who set this server up must see to it")?;
+        let supervisor = started.context(Failure::NoRun)?;
         supervisor.run.gate.protect_sign_in_hosts();
         Ok(supervisor)
     }

@@ -51,17 +51,25 @@ impl Page {
         target: &str,
         prepare: impl Fn(Element) -> Prepared,
     ) -> Result<Ready<T>> {
-        let began = clock::now();
-        loop {
-            let attempt = async {
-                let (element, matches) = self.find(target, true).await?;
-                self.prepare().await;
-                Ok(Ready { prepared: prepare(element.clone()).await?, element, matches })
-            };
-            match attempt.await {
-                Err(error) if may_pass(&error) && clock::since(began) < TIMEOUT => sleep(POLL).await,
-                ready => return ready,
-            }
+        let attempt = || async {
+            let (element, matches) = self.find(target, true).await?;
+            self.prepare().await;
+            Ok(Ready { prepared: prepare(element.clone()).await?, element, matches })
+        };
+        patiently(TIMEOUT, attempt).await
+    }
+}
+
+/// Tries again for as long as the failure is one that may pass.
+pub(super) async fn patiently<T, Attempt: Future<Output = Result<T>>>(
+    patience: Duration,
+    attempt: impl Fn() -> Attempt,
+) -> Result<T> {
+    let began = clock::now();
+    loop {
+        match attempt().await {
+            Err(error) if may_pass(&error) && clock::since(began) < patience => sleep(POLL).await,
+            done => return done,
         }
     }
 }
@@ -80,6 +88,6 @@ impl Element {
 
 /// The browser refuses a call when the document has gone away in mid-attempt.
 fn may_pass(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(Failure::NoMatch(_) | Failure::Obstructed(..)))
+    matches!(error.downcast_ref(), Some(Failure::NoMatch(_) | Failure::Obstructed(..) | Failure::Uncertain { .. }))
         || matches!(error.downcast_ref(), Some(CallError::Refused(why)) if !why.starts_with("webwitness"))
 }

@@ -65,6 +65,13 @@ impl Layout {
         std::iter::successors(Some(index), |&index| self.boxes[index].parent)
     }
 
+    /// The outermost box that makes this one invisible or transparent.
+    pub(crate) fn hider(&self, index: usize) -> Option<usize> {
+        let invisible =
+            self.lineage(index).take_while(|&at| matches!(self.style(at, "visibility"), "hidden" | "collapse"));
+        invisible.last().or_else(|| self.lineage(index).filter(|&at| self.style(at, "opacity") == "0").last())
+    }
+
     pub(crate) fn in_viewport(&self, index: usize) -> Rect {
         let rect = self.boxes[index].rect;
         Rect { x: rect.x - self.viewport.x, y: rect.y - self.viewport.y, ..rect }

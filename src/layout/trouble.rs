@@ -44,17 +44,10 @@ impl<'a> Troubles<'a> {
     }
 
     pub(crate) fn with(&self, index: usize) -> Option<Trouble> {
-        let hidden = self.hider(index).map(Trouble::Hidden);
+        let hidden = self.layout.hider(index).map(Trouble::Hidden);
         let kept_from_view =
             hidden.or_else(|| self.clipping(index)).or_else(|| self.cover(index).map(Trouble::Covered));
         kept_from_view.or_else(|| self.is_unreadable(index).then_some(Trouble::Unreadable))
-    }
-
-    fn hider(&self, index: usize) -> Option<usize> {
-        let Self { layout, .. } = self;
-        let invisible =
-            layout.lineage(index).take_while(|&at| matches!(layout.style(at, "visibility"), "hidden" | "collapse"));
-        invisible.last().or_else(|| layout.lineage(index).filter(|&at| layout.style(at, "opacity") == "0").last())
     }
 
     /// A scroller brings what it holds into view, so from there on only the scroller itself counts.

@@ -8,6 +8,7 @@ pub(super) const ANSWER_THE_DIALOG: &str = "Answer it with browser_run \"dialog 
 pub(super) fn on_failure(failure: &Failure) -> Option<String> {
     use Failure::*;
     let advice = match failure {
+        NoRun => "The person who set this server up must see to it.",
         NoPage => "Call browser_open with a URL.",
         BrowserGone => "Call browser_open to start a new one.",
         TabCrashed => "Call browser_open to load it again.",
@@ -28,7 +29,7 @@ pub(super) fn on_failure(failure: &Failure) -> Option<String> {
         Obstructed(..) | Invisible | OutsidePage => "diagnose_layout tells why.",
         NotAModifier => "browser_type types several keys in turn.",
         ScriptStopped(_) => "browser_wait waits longer.",
-        NotLoaded(_) | Threw(_) => return None,
+        NotLoaded(_) | Threw(_) | Uncertain { .. } => return None,
     };
     Some(advice.into())
 }

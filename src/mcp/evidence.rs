@@ -13,6 +13,7 @@ use crate::archive;
 use crate::clock;
 use crate::diff;
 use crate::driver::{Driver, Page, PageState};
+use crate::rerun::{Rerun, Secrets, Stop};
 use crate::run::{Decision, Exchange, Message, MessageKind, Rect, Run, places_from_last, slug};
 use crate::session::Ending;
 use crate::terminal::{counted, shortened};
@@ -45,6 +46,15 @@ pub(super) struct DiffRuns {
     a: Option<String>,
     /// The later run
     b: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TakeAgain {
+    /// An id, a unique prefix, latest or previous. By default the last run whose steps you took yourself
+    run: Option<String>,
+    /// What to type again where the run has REDACTED, as FIELD=TEXT, with the field's name, id or label
+    #[serde(default)]
+    secrets: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,13 +134,7 @@ pub(super) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) 
 }
 
 pub(super) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) -> Result<Reply> {
-    // Other runs may be recorded in the same folder, so `latest` and `previous` mean ours where we have two.
-    let live = driver.run().map(|run| run.writer.dir().to_owned());
-    let own: Vec<_> = driver.sealed.iter().chain(&live).collect();
-    let open = |name: &str| match places_from_last(name).and_then(|back| own.iter().nth_back(back)) {
-        Some(dir) => Run::open(dir),
-        None => archive::open(&driver.runs_dir, name),
-    };
+    let (live, open) = (driver.run().map(|run| run.writer.dir().to_owned()), |name| open(driver, name));
     let remedy = "Cannot compare. Record one run, call start_new_run, and record another";
     let mut runs = [
         open(a.as_deref().unwrap_or("previous")).context(remedy)?,
@@ -147,6 +151,43 @@ pub(super) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) 
     let options = diff::Options::from_settings(&driver.settings)?;
     let comparison = tokio::task::spawn_blocking(move || diff::compare(&runs[0], &runs[1], &options)).await??;
     reply.quote(anstream::adapter::strip_str(comparison.to_text().trim_end()).to_string());
+    Ok(reply)
+}
+
+pub(super) async fn rerun(driver: &mut Driver, TakeAgain { run, secrets }: TakeAgain) -> Result<Reply> {
+    let mut reply = end_run(driver).await?;
+    let is_taken_by_hand = |run: &Run| run.manifest.command.get(1).is_none_or(|word| word != "rerun");
+    let own = || driver.sealed.iter().rev().filter_map(|dir| Run::open(dir).ok()).find(is_taken_by_hand);
+    let run = match run {
+        Some(name) => open(driver, &name)?,
+        None => own().map_or_else(|| open(driver, "latest"), Ok).context("Take the steps first, or name a run")?,
+    };
+    let secrets = secrets.iter().map(|pair| pair.split_once('=').map(|(field, text)| (field.into(), text.into())));
+    let secrets = Secrets(secrets.collect::<Option<_>>().context("Write each secret as FIELD=TEXT.")?);
+    let rerun = Rerun { run, tests: Vec::new(), secrets };
+    // A driver of its own, so that the next run has this server's settings whatever becomes of this call.
+    let mut settings = driver.settings.clone();
+    (settings.run_id, settings.name) = (None, Some("rerun".into()));
+    rerun.settle(&mut settings);
+    let taken = rerun.take(&mut rerun.driver(settings, &driver.runs_dir), std::future::pending()).await;
+    let finished = match taken {
+        Ok(finished) => finished,
+        Err(error) => {
+            reply.quote(format!("{error:#}"));
+            reply.say("Nothing was done. In place of --secret, give this tool `secrets`.");
+            reply.is_error = true;
+            return Ok(reply);
+        }
+    };
+    driver.sealed.push(finished.run.dir.clone());
+    reply.say(format!("Took the steps of {} again, as {}.", rerun.run.manifest.id, finished.run.manifest.id));
+    finished
+        .comparison
+        .iter()
+        .for_each(|it| reply.quote(anstream::adapter::strip_str(it.to_text().trim_end()).to_string()));
+    finished.stopped.iter().flat_map(Stop::lines).chain(finished.lacks).for_each(|line| reply.quote(line));
+    finished.doubt.into_iter().for_each(|why| reply.quote(format!("This says nothing about the app: {why}")));
+    reply.is_error = finished.comparison.is_none();
     Ok(reply)
 }
 
@@ -207,6 +248,15 @@ impl Listing {
         };
         latest.into_iter().for_each(|line| reply.quote(line));
         Ok(reply)
+    }
+}
+
+/// Other runs may be recorded in the same folder, so `latest` and `previous` mean ours where we have them.
+fn open(driver: &Driver, name: &str) -> Result<Run> {
+    let own = driver.sealed.iter().map(PathBuf::as_path).chain(driver.run().map(|run| run.writer.dir()));
+    match places_from_last(name).and_then(|back| own.into_iter().nth_back(back)) {
+        Some(dir) => Run::open(dir),
+        None => archive::open(&driver.runs_dir, name),
     }
 }
 

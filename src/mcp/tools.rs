@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::actions::{self, Click, Entry, Evaluate, Press, Scroll, Select, Upload, Wait};
 use super::commands::{self, CommandLine};
-use super::evidence::{self, DiffRuns, HandOver, Listing, Mark, NewRun};
+use super::evidence::{self, DiffRuns, HandOver, Listing, Mark, NewRun, TakeAgain};
 use super::pictures::{self, Screenshot};
 use super::reply::Reply;
 use super::snapshot::{self, Snapshot};
@@ -109,6 +109,8 @@ pub(super) enum Call {
     /// What differs between two runs: DOM, pixels, requests and console errors. By default the last two.
     /// A run that is still being recorded is ended first.
     DiffRuns(DiffRuns),
+    /// Prove a fix: end this run, take its steps again in a new one, and get what differs.
+    Rerun(TakeAgain),
     /// Hand the browser to a person, to sign in or pass a CAPTCHA, and wait until they are done.
     /// It needs --headed, and a person in `webwitness watch`.
     RequestBrowserInput(HandOver),
@@ -231,6 +233,7 @@ impl Call {
             Self::ListConsoleErrors(listing) => evidence::console_errors(driver, listing),
             Self::StartNewRun(new_run) => evidence::start_new_run(driver, new_run).await,
             Self::DiffRuns(runs) => evidence::diff_runs(driver, runs).await,
+            Self::Rerun(again) => evidence::rerun(driver, again).await,
             Self::RequestBrowserInput(hand_over) => evidence::hand_over(driver, hand_over).await,
         }
     }

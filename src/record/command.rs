@@ -1,17 +1,16 @@
 //! What a client's command means for the record.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::steps::Gesture;
+use super::steps::{Gesture, Navigation};
 use crate::browser::cdp::{self, input, tolerant};
 
 /// Clients put the code that acts first, and may follow it with megabytes of arguments.
-const SCRIPT_BYTES_READ: usize = 4096;
+pub(super) const SCRIPT_BYTES_READ: usize = 4096;
 
 pub(crate) enum CommandKind {
     None,
@@ -22,6 +21,8 @@ pub(crate) enum CommandKind {
     Act(Gesture),
     /// Scrolls the element with this object id into view, for an action.
     Aim(String),
+    /// To the history's entry with this id.
+    Traverse(i64),
     /// The client's own, which changes the page's size and style while it lasts.
     Screenshot,
     /// On this address.
@@ -51,6 +52,11 @@ struct Params {
     r#type: String,
     x: f64,
     y: f64,
+    delta_x: f64,
+    delta_y: f64,
+    x_distance: f64,
+    y_distance: f64,
+    entry_id: i64,
     touch_points: Vec<Touch>,
     button: Option<String>,
     click_count: Option<u64>,
@@ -93,18 +99,18 @@ impl CommandKind {
                 Some(Gesture::Prepare { is_scroll: false })
             }
             "Page.navigate" => params().url.map(|url| Gesture::navigate(&url)),
-            "Page.reload" => Some(Gesture::Navigate("reload".into())),
-            "Page.navigateToHistoryEntry" => Some(Gesture::Navigate("go back or forward".into())),
+            "Page.reload" => Some(Gesture::Navigate(Navigation::Reload)),
+            "Page.navigateToHistoryEntry" => return Self::Traverse(params().entry_id),
             "Input.dispatchMouseEvent" | "Input.dispatchTouchEvent" => of_pointer(params()),
             "Input.synthesizeTapGesture" => Some(Gesture::Tap),
-            "Input.synthesizeScrollGesture" | "Input.synthesizePinchGesture" => Some(Gesture::Wheel),
+            "Input.synthesizeScrollGesture" | "Input.synthesizePinchGesture" => {
+                let Params { x, y, x_distance, y_distance, .. } = params();
+                Some(Gesture::Wheel { at: (x, y), delta: (-x_distance, -y_distance) })
+            }
             "Input.dispatchDragEvent" => Some(Gesture::Drag),
             "Input.dispatchKeyEvent" => of_key(&params()),
             "Input.insertText" => params().text.map(Gesture::Text),
-            "DOM.setFileInputFiles" => params().files.map(|files| {
-                let name = |path: &String| Some(Path::new(path).file_name()?.to_string_lossy().into_owned());
-                Gesture::Upload(files.iter().filter_map(name).collect())
-            }),
+            "DOM.setFileInputFiles" => params().files.map(Gesture::Upload),
             "Emulation.setDeviceMetricsOverride" => {
                 let Params { width, height, .. } = params();
                 (width > 0).then_some(Gesture::Resize { width, height })
@@ -128,6 +134,13 @@ fn of_script(params: &str) -> CommandKind {
     static BUNDLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"__commonJS|__defProp|module\.exports").expect("the pattern is valid"));
     let start = &params[..params.floor_char_boundary(SCRIPT_BYTES_READ)];
+    // Some clients have no other way to do these.
+    let navigations = [("history.back()", Navigation::History(-1)), ("history.forward()", Navigation::History(1))];
+    if let Some((_, navigation)) =
+        navigations.into_iter().find(|(script, _)| start.contains(&format!(r#""expression":"{script}""#)))
+    {
+        return CommandKind::Act(Gesture::Navigate(navigation));
+    }
     match SIGNS.matches(start).iter().next().filter(|_| !BUNDLE.is_match(start)) {
         None => CommandKind::Script,
         Some(0) => CommandKind::Screenshot,
@@ -144,7 +157,7 @@ fn of_pointer(event: Params) -> Option<Gesture> {
             Some(Gesture::Down { button, count: event.click_count.unwrap_or(1), at })
         }
         "mouseReleased" | "touchEnd" | "touchCancel" => Some(Gesture::Up),
-        "mouseWheel" => Some(Gesture::Wheel),
+        "mouseWheel" => Some(Gesture::Wheel { at, delta: (event.delta_x, event.delta_y) }),
         _ => None,
     }
 }

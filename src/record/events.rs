@@ -9,7 +9,7 @@ use serde_json::json;
 use super::origins::STAND_IN_ERROR;
 use super::page::{ExecutionContext, Frame, is_sensitive, own_script};
 use super::recorder::Recorder;
-use super::steps::{DomEvent, Input};
+use super::steps::{DomEvent, Input, Intent};
 use super::tab::Tab;
 use super::targets::{Kind, Target, WORLD};
 use super::{console, udp};
@@ -18,7 +18,7 @@ use crate::browser::cdp::runtime::{EvaluateParams, RunIfWaitingForDebuggerParams
 use crate::browser::cdp::{self, Event, FrameInfo, Session};
 use crate::clock;
 use crate::locked::Locked;
-use crate::run::{Message, MessageKind, Source};
+use crate::run::{MARKER, Message, MessageKind, Source};
 
 impl Recorder {
     pub(crate) fn on_event(&self, session: &str, event: Event) {
@@ -117,9 +117,14 @@ impl Recorder {
                 *page.dialog.locked() = Some(dialog);
                 tab.handle(Input::DialogOpened);
             }
-            Event::DialogClosed { result: is_accepted } => {
+            Event::DialogClosed { result: is_accepted, user_input } => {
                 let Some(dialog) = page.dialog.locked().take() else { return };
-                tab.handle(Input::DialogClosed(format!("{} {dialog}", if is_accepted { "accept" } else { "dismiss" })));
+                let redactor = &self.recording.writer.redactor;
+                let question = dialog.strip_prefix("prompt ").filter(|_| is_accepted);
+                let is_secret =
+                    question.is_some_and(|words| words.split(' ').any(|word| redactor.is_secret_name(word)));
+                let answer = question.map(|_| if is_secret { MARKER.into() } else { user_input });
+                tab.handle(Input::DialogClosed(Intent::dialog(&dialog, is_accepted, answer).into()));
             }
             Event::Crashed {} if target.kind == Kind::Page => {
                 self.say(Some(tab), Message::ours(MessageKind::Gap, "the tab crashed"));
@@ -173,7 +178,10 @@ impl Recorder {
                 Some(tab),
                 Message { shown_ms: event.shown_ms, ..Message::ours(MessageKind::Flash, event.values.concat()) },
             ),
-            "focusin" => *tab.page.focused_frame.locked() = event.frame,
+            "focusin" => {
+                tab.page.focused_frame.locked().clone_from(&event.frame);
+                tab.handle(Input::DomEvent(event));
+            }
             _ => tab.handle(Input::DomEvent(event)),
         }
     }

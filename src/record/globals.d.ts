@@ -5,3 +5,9 @@ declare function flashes(tell: (text: string, milliseconds: number, element: Ele
   lastCame(): number;
   notice(records: MutationRecord[]): void;
 };
+type Locating = typeof import('../locator/ways.js');
+declare function aims(locating: () => Locating): {
+  of(event: Event, path: Element[]): object;
+  locate(element: Element): object;
+  pageChanged(): void;
+};

@@ -1,14 +1,16 @@
 /* exported observe */
-/* global appearance, flashes */
+/* global aims, appearance, flashes */
 
 /**
  * Runs in an isolated world of every frame, where the page can neither see nor alter it. It tells the
  * recorder which element each action touched, and whether anything has changed since the last capture.
  * @param {string} binding the name of the function that reaches the recorder
  * @param {string[]} masks selectors of what screenshots must not show
+ * @param {() => Locating} makeLocating
  */
-function observe(binding, masks) {
+function observe(binding, masks, makeLocating) {
   const MAX_TEXT = 200;
+  const MAX_VALUE = 4096;
   const MAX_FRAME_WAIT = 1500;
   const CONTROLS =
     'button, a[href], input, select, textarea, summary, label, [onclick], [tabindex], [contenteditable], ' +
@@ -64,6 +66,9 @@ function observe(binding, masks) {
     [isClean, hasChangedSinceLook] = [false, true];
   }
 
+  /** @type {Locating | undefined} */
+  let locating;
+  const aim = aims(() => (locating ??= makeLocating()));
   const appearanceOf = appearance();
   const passing = flashes((text, shownMs, element) => isMasked(element) || report({ event: 'flash', values: [text], shownMs }));
 
@@ -74,6 +79,7 @@ function observe(binding, masks) {
     // `document.open()` removes every listener.
     if (listeningOn !== document.documentElement) listen(window);
     passing.notice(records);
+    aim.pageChanged();
     changed();
   });
   const watch = (/** @type {Node} */ root) =>
@@ -156,14 +162,18 @@ function observe(binding, masks) {
     if (seen.has(event)) return;
     seen.add(event);
     const { type, isTrusted } = event;
+    if (type === 'scrollend') {
+      const scroller = event.target instanceof Element ? event.target : document.documentElement;
+      return report({ event: type, isTrusted, draft: aim.locate(scroller) });
+    }
     if (type === 'scroll' && !isScrollReported) report({ event: 'scroll' });
     isScrollReported ||= type === 'scroll';
     if (type !== 'pointerover') changed();
     if (type !== 'focusin') passing.forget();
-    if (type === 'focusin') report({ event: type });
     const path = event.composedPath().filter((target) => target instanceof Element);
+    if (type === 'focusin') report({ event: type, isTrusted: true, draft: path[0] && aim.locate(path[0]) });
     if (!path.length || ['scroll', 'focusin'].includes(type) || (type === 'click' && isTrusted)) return;
-    const seenEvent = { event: type, isTrusted, element: describe(path) };
+    const seenEvent = { event: type, isTrusted, element: describe(path), ...aim.of(event, path) };
     if (type !== 'input' && type !== 'change') return report(seenEvent);
     if (path[0] instanceof HTMLSelectElement) {
       return report({ ...seenEvent, event: 'select', values: [...path[0].selectedOptions].map((option) => tidy(option.label)) });
@@ -172,7 +182,7 @@ function observe(binding, masks) {
     if (field.files) return report({ ...seenEvent, event: 'upload', values: [...field.files].map((file) => file.name) });
     if (type === 'input' && field.type !== 'checkbox' && field.type !== 'radio') {
       lastTyped.set(field, performance.now());
-      report({ ...seenEvent, values: [String(field.value ?? '').slice(0, 4096)] });
+      report({ ...seenEvent, values: [String(field.value ?? '').slice(0, MAX_VALUE)] });
     }
   }
 
@@ -191,6 +201,7 @@ function observe(binding, masks) {
       'change',
       'focusin',
       'scroll',
+      'scrollend',
     ];
     for (const type of types) target.addEventListener(type, notice, { capture: true, passive: true });
     target.addEventListener('resize', changed);
@@ -262,7 +273,8 @@ function observe(binding, masks) {
       if (document.fonts.status === 'loading') return { what: 'fonts' };
       return [...document.images].some((image) => !image.complete && isAwaited(image)) ? { what: 'images' } : undefined;
     },
-    /** Since the last capture. A scroll event would come only with the next frame. */
+    locate: aim.locate,
+/** Since the last capture. A scroll event would come only with the next frame. */
     hasScrolled: () => scrollPositions() !== scrolledTo,
     /** Takes the fields that were typed in lately for passwords. @param {number} milliseconds */
     concealTyped(milliseconds) {

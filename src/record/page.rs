@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use url::Url;
 
+use super::setup::SetupLog;
 use super::test_log::Ancestry;
 use super::traffic::Traffic;
 use crate::browser::cdp::dom::{BackendNodeId, GetFrameOwnerParams};
@@ -39,6 +40,7 @@ pub(super) struct Page {
     pub(super) seed: u32,
     /// Of the process that drives it.
     pub(super) client: Mutex<Ancestry>,
+    pub(super) setup: Mutex<SetupLog>,
     pub(super) session: Session,
     pub(super) is_frozen: bool,
     pub(super) has_masks: bool,
@@ -95,6 +97,7 @@ impl Page {
             ordinal,
             seed: ordinal,
             client: Mutex::default(),
+            setup: Mutex::default(),
             session,
             is_frozen,
             has_masks,

@@ -14,13 +14,14 @@ use super::downloads::Downloads;
 use super::origins::Origins;
 use super::page::{is_sensitive, parsed};
 use super::recording::{Pause, Recording};
-use super::steps::{Command, Gesture, Input, Intent};
+use super::setup::{self, Effect};
+use super::steps::{Command, Gesture, Input, Intent, Navigation};
 use super::tab::{InFlight, Tab};
 use super::targets::Targets;
 use super::test_log::Ancestry;
 use super::traffic;
 use crate::browser::cdp::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
-use crate::browser::cdp::page::NavigateParams;
+use crate::browser::cdp::page::{GetNavigationHistoryParams, NavigateParams};
 use crate::browser::cdp::runtime::CallFunctionOnParams;
 use crate::browser::cdp::target::CreateTargetParams;
 use crate::browser::cdp::{self, Evaluation, Session};
@@ -141,6 +142,11 @@ impl Recorder {
                 let prepare = Command::Act(Gesture::Prepare { is_scroll: false });
                 return Some(tab.hold_aimed(prepare, || is_hovered(session, object.clone())).await);
             }
+            CommandKind::Traverse(entry) => {
+                let tab = self.attached_tab(target).await?;
+                let by = distance_to(&tab.page.session, *entry).await.unwrap_or_default();
+                (tab, Command::Act(Gesture::Navigate(Navigation::History(by))))
+            }
             CommandKind::Screenshot => (self.attached_tab(target).await?, Command::Screenshot),
             CommandKind::ShowTab(named) => {
                 let tab = self.named_tab(target, named).await.filter(|tab| tab.number().is_some())?;
@@ -157,6 +163,24 @@ impl Recorder {
             }
         };
         Some(tab.hold(command).await)
+    }
+
+    /// Notes what a client's command sets up, for the next step of its tab or else of any.
+    pub(crate) fn note_setup(&self, target: &str, method: &str, params: &str) {
+        match (setup::effect_of(method, params), self.targets.tab_of(target)) {
+            // A frame's session repeats its tab's emulation.
+            (Some(Effect::Emulates(_)), Some(tab)) if tab.page.id != target => {}
+            (Some(effect), Some(tab)) => tab.page.setup.locked().note(method, effect),
+            (Some(Effect::Unrecorded(what)), None) if target.is_empty() => {
+                self.recording.unrecorded.locked().extend([what])
+            }
+            _ => {}
+        }
+    }
+
+    /// The next tab that opens gets these random numbers.
+    pub(crate) fn seed_next_tab(&self, seed: Option<u32>) {
+        *self.targets.next_seed.locked() = seed;
     }
 
     /// Opens a step for an action that its commands do not show.
@@ -326,4 +350,9 @@ async fn is_hovered(session: Session, object: String) -> bool {
         ..question
     };
     session.call_as::<Evaluation>(asked).await.is_ok_and(|answer| answer.result.value == true)
+}
+
+async fn distance_to(session: &Session, entry: i64) -> Option<i64> {
+    let history: cdp::History = session.within(ATTACH_WAIT).call_as(GetNavigationHistoryParams {}).await.ok()?;
+    Some(history.entries.iter().position(|it| it.id == entry)? as i64 - history.current_index)
 }

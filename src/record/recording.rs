@@ -1,7 +1,8 @@
 //! What the recorders of all a run's browsers share.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 
 use tokio_util::task::TaskTracker;
 
@@ -10,7 +11,7 @@ use super::step_log::StepLog;
 use super::test_log::TestLog;
 use crate::gate::Gate;
 use crate::redact::Writer;
-use crate::run::Freeze;
+use crate::run::{Freeze, Unrecorded};
 
 pub(crate) struct Recording {
     pub(super) writer: Arc<Writer>,
@@ -18,6 +19,8 @@ pub(crate) struct Recording {
     pub(super) network: NetworkLog,
     pub(super) steps: StepLog,
     pub(crate) tests: TestLog,
+    /// What clients have set up in no tab, since the last step.
+    pub(super) unrecorded: Mutex<BTreeSet<Unrecorded>>,
     pub(super) freeze: Option<Freeze>,
     /// Selectors of what screenshots must not show.
     pub(super) masks: Vec<String>,
@@ -39,7 +42,18 @@ impl Recording {
     ) -> Arc<Self> {
         let (steps, tests, writes) = (StepLog::new(writer.clone()), TestLog::new(writer.clone()), TaskTracker::new());
         writes.close();
-        Arc::new(Self { writer, gate, network, steps, tests, freeze, masks, writes, pauses: AtomicU32::new(0) })
+        Arc::new(Self {
+            writer,
+            gate,
+            network,
+            steps,
+            tests,
+            freeze,
+            masks,
+            writes,
+            unrecorded: Mutex::default(),
+            pauses: AtomicU32::new(0),
+        })
     }
 
     /// Resolves when every step that has ended is on disk.

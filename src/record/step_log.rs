@@ -22,6 +22,8 @@ pub(super) struct StepLog {
     /// By the hash of the content.
     files: Mutex<HashMap<String, String>>,
     tabs_numbered: AtomicU32,
+    /// The number of each browser context, by its id.
+    contexts: Mutex<HashMap<String, u32>>,
 }
 
 #[derive(Default)]
@@ -33,7 +35,13 @@ struct Lines {
 
 impl StepLog {
     pub(super) fn new(writer: Arc<Writer>) -> Self {
-        Self { writer, lines: Mutex::default(), files: Mutex::default(), tabs_numbered: AtomicU32::new(0) }
+        Self {
+            writer,
+            lines: Mutex::default(),
+            files: Mutex::default(),
+            tabs_numbered: AtomicU32::new(0),
+            contexts: Mutex::default(),
+        }
     }
 
     /// Returns the new step's number.
@@ -66,6 +74,12 @@ impl StepLog {
 
     pub(super) fn next_tab_number(&self) -> u32 {
         self.tabs_numbered.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub(super) fn context_number(&self, id: &str) -> u32 {
+        let mut contexts = self.contexts.locked();
+        let next = contexts.len() as u32 + 1;
+        *contexts.entry(id.into()).or_insert(next)
     }
 
     /// Where this very state is stored already.

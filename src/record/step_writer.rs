@@ -11,11 +11,12 @@ use tracing::debug;
 
 use super::background::in_background;
 use super::capture::{CaptureResult, PendingCapture};
+use super::frame_names;
 use super::page::Page;
 use super::recording::Recording;
 use super::steps::Intent;
 use crate::locked::Locked;
-use crate::run::{Rect, Step, slug};
+use crate::run::{Act, Input, Locator, Rect, Setup, Step, slug};
 use crate::terminal::shortened;
 
 const MAX_LABEL_CHARS: usize = 300;
@@ -38,6 +39,9 @@ struct OpenStep {
     number: u32,
     before: PendingCapture,
     element_box: Option<JoinHandle<Option<Rect>>>,
+    setup: Setup,
+    /// Of the frame that its element is in, which the action may remove.
+    frames: Option<JoinHandle<Option<Vec<Locator>>>>,
 }
 
 impl StepWriter {
@@ -47,6 +51,11 @@ impl StepWriter {
 
     pub(super) fn begin(&mut self, intent: &Intent, before: PendingCapture) {
         let log = &self.recording.steps;
+        let mut setup = std::mem::take(&mut self.page.setup.locked().pending);
+        setup.unrecorded.append(&mut self.recording.unrecorded.locked());
+        if self.tab_number.is_none() {
+            (setup.context, setup.seed) = (Some(log.context_number(&self.page.context)), Some(self.page.seed));
+        }
         let (test, hook) = self.recording.tests.current(&self.page.client.locked()).unzip();
         // Between two tests, what the page does by itself comes of the first.
         self.test = test.or(self.test.filter(|_| intent.action() == "change"));
@@ -62,7 +71,7 @@ impl StepWriter {
         });
         debug!(tab = self.page.ordinal, step = number, action = intent.action(), "a step begins");
         self.cause = intent.is_cause().then_some(number).or(self.cause);
-        self.open = Some(OpenStep { number, before, element_box: None });
+        self.open = Some(OpenStep { number, before, element_box: None, setup, frames: None });
     }
 
     /// Brings the open step's provisional line up to date.
@@ -76,11 +85,21 @@ impl StepWriter {
 
     pub(super) fn locate(&mut self, frame: String, rect: Option<Rect>) {
         let (Some(open), page) = (&mut self.open, self.page.clone()) else { return };
+        open.frames = Some(name_frames(&page, &frame));
         open.element_box = Some(tokio::spawn(async move { page.in_viewport(&frame, rect?).await }));
     }
 
     pub(super) fn end(&mut self, intent: Intent, after: PendingCapture) {
-        let Some(OpenStep { number, before, element_box }) = self.open.take() else { return };
+        let Some(OpenStep { number, before, element_box, mut setup, frames }) = self.open.take() else { return };
+        // These steps are the emulation.
+        if matches!(intent.action(), "resize" | "emulate" | "popup") {
+            setup.emulation.append(&mut self.page.setup.locked().pending.emulation);
+        }
+        let [own, dropped_in] = intent.frames().map(|frame| frame.map(|frame| (&self.page, frame)));
+        let frames = [
+            frames.or_else(|| own.map(|(page, it)| name_frames(page, it))),
+            dropped_in.map(|(page, it)| name_frames(page, it)),
+        ];
         let (page, recording, earlier) = (self.page.clone(), self.recording.clone(), self.last_written.take());
         let writing = self.recording.writes.spawn(async move {
             if let Some(earlier) = earlier {
@@ -89,11 +108,43 @@ impl StepWriter {
             let results = [before.result().await, after.result().await];
             let element_box = async { timeout(MEASURING_TIMEOUT, element_box?).await.ok()?.ok()? }.await;
             let (answer, unsettled) = (intent.answer.clone(), after.unsettled());
-            let known = Step { step: number, url: page.address(), answer, unsettled, element_box, ..Step::default() };
+            let (input, setup) =
+                (input_of(&intent, frames).await, Some(setup).filter(|setup| *setup != Setup::default()));
+            let known = Step {
+                step: number,
+                url: page.address(),
+                answer,
+                unsettled,
+                element_box,
+                input,
+                setup,
+                ..Step::default()
+            };
             in_background(move || write(&recording, &intent, results, known)).await.flatten()
         });
         self.last_written = Some(writing.map(|written| written.ok().flatten()).boxed().shared());
     }
+}
+
+fn name_frames(page: &Arc<Page>, frame: &str) -> JoinHandle<Option<Vec<Locator>>> {
+    let (page, frame) = (page.clone(), frame.to_owned());
+    tokio::spawn(async move { timeout(MEASURING_TIMEOUT, frame_names::around(&page, &frame)).await.ok()?.ok() })
+}
+
+/// An element whose frames could not be named is not named at all.
+async fn input_of(intent: &Intent, frames: [Option<JoinHandle<Option<Vec<Locator>>>>; 2]) -> Option<Input> {
+    let mut input = intent.input()?;
+    let onto = if let Act::Drag { onto, .. } = &mut input.act { onto.as_deref_mut() } else { None };
+    for (locator, frames) in
+        [input.element.as_mut(), onto].into_iter().zip(frames).filter_map(|(it, frames)| it.zip(frames))
+    {
+        locator.frames = frames.await.ok()??;
+    }
+    if let (Act::Upload { files }, Ok(here)) = (&mut input.act, std::env::current_dir()) {
+        let inside = format!("{}/", here.display());
+        files.iter_mut().for_each(|file| *file = file.strip_prefix(&inside).unwrap_or(file).into());
+    }
+    Some(input)
 }
 
 /// Stores the captures and finishes the line, of which `known` has the fields that need neither. Blocks.

@@ -3,6 +3,7 @@
 //! [`Machine`] takes an [`Input`] and the time, and gives back [`Output`]s. It has no I/O and no clock, so its
 //! tests are transcripts. `tab.rs` carries the outputs out, and feeds their results back in.
 
+mod dom_event;
 mod gesture;
 mod intent;
 mod machine;
@@ -11,7 +12,8 @@ mod messages;
 mod tests;
 mod timeline;
 
-pub(crate) use gesture::Gesture;
-pub(super) use intent::{DomEvent, Intent};
+pub(super) use dom_event::DomEvent;
+pub(crate) use gesture::{Gesture, Navigation};
+pub(super) use intent::Intent;
 pub(super) use machine::{INPUT_SETTLING, Machine};
 pub(super) use messages::{CaptureId, Command, CommandId, Input, Moment, Output};

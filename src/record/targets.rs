@@ -1,7 +1,7 @@
 //! Our own sessions: one on every page, cross-site frame and worker, set up before it runs.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use serde_json::json;
 use tracing::debug;
@@ -20,10 +20,24 @@ use crate::browser::cdp::target::DetachFromTargetParams;
 use crate::browser::cdp::{self, Session, TargetInfo, log, network, service_worker};
 use crate::locked::Locked;
 use crate::run::TAB_CLOSED;
+use crate::{javascript, locator};
 
 /// The name of our isolated world, and of the function by which it reports.
 pub(super) const WORLD: &str = "webwitness";
-const OBSERVER: &str = concat!(include_str!("appearance.js"), include_str!("flashes.js"), include_str!("observer.js"));
+/// A function of the masks.
+static OBSERVER: LazyLock<String> = LazyLock::new(|| {
+    let parts = [
+        include_str!("aims.js"),
+        include_str!("appearance.js"),
+        include_str!("flashes.js"),
+        include_str!("observer.js"),
+    ];
+    format!(
+        "((masks) => {{{}\nobserve('{WORLD}', masks, () => {});}})",
+        parts.concat(),
+        javascript::library(&locator::SCRIPTS)
+    )
+});
 
 pub(super) struct Targets {
     recording: Arc<Recording>,
@@ -31,6 +45,8 @@ pub(super) struct Targets {
     pub(super) pauses: Arc<ClientPauses>,
     /// Of the process that last asked for a tab, or else that launched the browser.
     pub(super) creator: Mutex<Ancestry>,
+    /// For the next tab, in a rerun.
+    pub(super) next_seed: Mutex<Option<u32>>,
     table: Mutex<Table>,
 }
 
@@ -62,7 +78,14 @@ pub(super) enum Kind {
 
 impl Targets {
     pub(super) fn new(recording: Arc<Recording>, root: Session, launcher: Ancestry) -> Self {
-        Self { recording, root, pauses: Arc::default(), creator: launcher.into(), table: Mutex::default() }
+        Self {
+            recording,
+            root,
+            pauses: Arc::default(),
+            creator: launcher.into(),
+            next_seed: Mutex::default(),
+            table: Mutex::default(),
+        }
     }
 
     pub(super) fn get(&self, session: &str) -> Option<Target> {
@@ -122,7 +145,8 @@ impl Targets {
                 Page::new(&info, table.tabs_seen, session.clone(), clock.is_some(), !self.recording.masks.is_empty());
             let client = opener.as_ref().map_or(&self.creator, |opener| &opener.page.client).locked().clone();
             // A tab that was there before us came with the browser, and not with a test.
-            page.seed = is_waiting.then(|| self.recording.tests.next_seed(&client)).flatten().unwrap_or(page.seed);
+            let seed = || self.next_seed.locked().take().or_else(|| self.recording.tests.next_seed(&client));
+            page.seed = is_waiting.then(seed).flatten().unwrap_or(page.seed);
             page.client = client.into();
             let opener = opener.as_ref().map(Arc::downgrade).unwrap_or_default();
             Some(Tab::new(Arc::new(page), clock.clone(), opener, self.recording.clone()))
@@ -227,7 +251,7 @@ impl Targets {
         session.send(page::EnableParams::default());
         session.send(log::EnableParams {});
         session.send(AddBindingParams { name: WORLD.into(), execution_context_name: Some(WORLD.into()) });
-        let source = format!("(() => {{{OBSERVER}\nobserve('{WORLD}', {});}})()", json!(self.recording.masks));
+        let source = format!("{}({})", *OBSERVER, json!(self.recording.masks));
         let world_name = Some(WORLD.into());
         session.send(AddScriptToEvaluateOnNewDocumentParams { world_name, ..at_document_start(source) });
     }

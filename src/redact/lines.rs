@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::redactor::{Redactor, Scrub};
@@ -51,6 +53,7 @@ impl Scrub for Manifest {
         }
         self.failure.scrub(redactor);
         self.settings.scrub(redactor);
+        scrub_texts(&mut self.display_flags, redactor);
         self.warnings.iter_mut().for_each(|warning| warning.scrub(redactor));
     }
 }
@@ -71,6 +74,8 @@ impl Scrub for Step {
         self.gap.scrub(redactor);
         self.unsettled.scrub(redactor);
         self.answer.scrub(redactor);
+        scrub_texts(&mut self.input, redactor);
+        scrub_texts(&mut self.setup, redactor);
     }
 }
 
@@ -108,4 +113,13 @@ impl Scrub for Message {
             download.origin.scrub(redactor);
         }
     }
+}
+
+/// Every text in it. It goes whole if a secret was one of its own words.
+fn scrub_texts<T: Serialize + DeserializeOwned>(whole: &mut Option<T>, redactor: &Redactor) {
+    *whole = whole.take().and_then(|whole| {
+        let mut value = serde_json::to_value(whole).ok()?;
+        value.scrub(redactor);
+        serde_json::from_value(value).ok()
+    });
 }

@@ -24,6 +24,7 @@ use crate::browser::{Browser, NO_BYPASS};
 use crate::gate::Gate;
 use crate::locked::Locked;
 use crate::record::{Ancestry, Closing, CommandKind, InFlight, Recorder};
+use crate::run::METRICS;
 
 /// A page may be waiting for these, so they never queue behind a capture of it.
 const URGENT: [&str; 9] = [
@@ -239,7 +240,10 @@ impl Client {
     async fn pass(self: Arc<Self>, call: Call) {
         let Relay { browser, recorder, ports, .. } = &*self.relay;
         // Our own driver asks the gate about these itself, and tells the recorder which are actions.
-        if self.is_own && (filter::is_script(&call.method) || call.method == "Emulation.setDeviceMetricsOverride") {
+        if self.is_own && (filter::is_script(&call.method) || call.method == METRICS) {
+            if call.method == METRICS {
+                recorder.note_setup(&call.target, &call.method, call.text());
+            }
             return self.forward(&call, None);
         }
         if !self.admit(&call, self.filter.check(&call)) || !self.admit(&call, self.filter.check_pointer(&call).await) {
@@ -262,6 +266,7 @@ impl Client {
             _ => {}
         }
         let in_flight = recorder.hold(&call.target, &call.session, &kind).await;
+        recorder.note_setup(&call.target, &call.method, call.text());
         match kind {
             CommandKind::OpenTab(url) => return self.open_tab(&call, &url).await,
             CommandKind::Close(Closing::Context(id)) => return self.dispose_context(&call, &id),

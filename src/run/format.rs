@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::foreign::{Fate, ForeignBrowser};
 use super::geometry::{Rect, Viewport};
+use super::input::{Input, Setup};
 use super::suite::Outcome;
 
 pub(crate) const FORMAT: u32 = 1;
@@ -46,6 +47,9 @@ pub(crate) struct Manifest {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) git_modified: bool,
     pub(crate) versions: Versions,
+    /// Those of the first browser's flags that change how pages look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) display_flags: Option<Vec<String>>,
     pub(crate) settings: serde_json::Value,
     /// Absent under `--no-freeze`, and where there is no browser.
     pub(crate) freeze: Option<Freeze>,
@@ -160,6 +164,10 @@ pub(crate) struct Step {
     /// A diagnostic tool's answer, as plain text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) answer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) input: Option<Input>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) setup: Option<Setup>,
 }
 
 /// Paths relative to the run. An unchanged state points at the earlier file.

@@ -1,5 +1,6 @@
 //! Reads a run. Everything in one is untrusted: no path may lead outside it, and no read is unbounded.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read};
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::format::*;
 use super::marker::{holds_marker, without_marker_numbers};
+use super::moved::{Moved, Moves};
 use super::seal::sha256;
 use super::suite::Test;
 
@@ -24,10 +26,27 @@ pub(crate) struct Run {
     pub(crate) manifest: Manifest,
     /// Keeps an unpacked archive until the run is dropped.
     pub(crate) unpacked: Option<Arc<tempfile::TempDir>>,
-    /// Whether what is read has the numbers of its markers.
-    is_numbered: bool,
+    rewriting: Rewriting,
     /// If only some tests are read: the index of each among them.
     chosen_tests: Option<Arc<HashMap<u32, u32>>>,
+}
+
+/// What is changed in all that is read.
+#[derive(Clone, Default)]
+struct Rewriting {
+    drops_marker_numbers: bool,
+    moves: Option<Arc<Moves>>,
+}
+
+impl Rewriting {
+    fn apply<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let bytes =
+            if self.drops_marker_numbers && holds_marker(bytes) { without_marker_numbers(bytes) } else { bytes.into() };
+        match self.moves.as_ref().filter(|_| str::from_utf8(&bytes).is_ok()) {
+            Some(moves) => moves.apply(&bytes).into_owned().into(),
+            None => bytes,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,12 +82,24 @@ impl Run {
     /// With an empty manifest, for reading the files of a run whose own may be damaged.
     pub(crate) fn unread(dir: &Path) -> Result<Self> {
         let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
-        Ok(Self { dir, manifest: Manifest::default(), unpacked: None, is_numbered: true, chosen_tests: None })
+        Ok(Self {
+            dir,
+            manifest: Manifest::default(),
+            unpacked: None,
+            rewriting: Rewriting::default(),
+            chosen_tests: None,
+        })
     }
 
     /// The same run, read with its markers all alike, as a comparison with another needs.
     pub(crate) fn unnumbered(&self) -> Self {
-        Self { is_numbered: false, ..self.clone() }
+        Self { rewriting: Rewriting { drops_marker_numbers: true, ..self.rewriting.clone() }, ..self.clone() }
+    }
+
+    /// The same run, as if its app had been where it is now.
+    pub(crate) fn moved(mut self, moves: &[Moved]) -> Result<Self> {
+        self.rewriting.moves = (!moves.is_empty()).then(|| Moves::of(moves).map(Arc::new)).transpose()?;
+        Ok(self)
     }
 
     /// The same run, as if it held only the tests whose titles hold one of the patterns.
@@ -170,7 +201,8 @@ impl Run {
 
     fn read(&self, source: impl Read) -> Result<Vec<u8>> {
         let bytes = read_bounded(source)?;
-        Ok(if self.is_numbered || !holds_marker(&bytes) { bytes } else { without_marker_numbers(&bytes).into_owned() })
+        let rewritten = if let Cow::Owned(rewritten) = self.rewriting.apply(&bytes) { Some(rewritten) } else { None };
+        Ok(rewritten.unwrap_or(bytes))
     }
 
     fn open_file(&self, relative: &str) -> Result<File> {
@@ -201,7 +233,7 @@ impl Run {
         let mut reader = BufReader::new(self.open_file(name)?);
         let place = self.cannot_read(name);
         let mut line = Vec::new();
-        let (mut number, is_numbered) = (0, self.is_numbered);
+        let (mut number, rewriting) = (0, self.rewriting.clone());
         Ok(std::iter::from_fn(move || {
             loop {
                 line.clear();
@@ -212,11 +244,7 @@ impl Run {
                     Ok(_) => {}
                     Err(error) => return Some(Err(error).context(place.clone())),
                 }
-                let parsed = serde_json::from_slice(&if is_numbered {
-                    line.as_slice().into()
-                } else {
-                    without_marker_numbers(&line)
-                });
+                let parsed = serde_json::from_slice(&rewriting.apply(&line));
                 if parsed.is_err() && reader.fill_buf().is_ok_and(<[u8]>::is_empty) {
                     return None;
                 }

@@ -57,7 +57,11 @@ impl Browsers {
         let mut own = self.own.lock().await;
         match own.clone().filter(|relay| relay.browser.is_running()) {
             Some(relay) => Ok(relay),
-            None => Ok(own.insert(self.launch(Launch::own(), Ancestry::default()).await?).clone()),
+            None => Ok(own
+                .insert(
+                    self.launch(Launch::own(self.run.settings.display_flags.as_deref()), Ancestry::default()).await?,
+                )
+                .clone()),
         }
     }
 
@@ -101,7 +105,7 @@ impl Browsers {
     }
 
     /// Takes a test runner's word, once the steps that came before it have ended.
-    pub(super) async fn announce(&self, worker: i32, announcement: Announcement) {
+    pub(crate) async fn announce(&self, worker: i32, announcement: Announcement) {
         if let Some((test, _)) = self.recording.tests.current(&[worker]) {
             let launched = self.launched.locked().clone();
             join_all(launched.iter().map(|relay| relay.recorder.finish_test(test))).await;
@@ -119,6 +123,7 @@ impl Browsers {
             Setup { program, settings, scratch: scratch.path(), is_frozen, proxy: listener.address(), spki_hash };
         let ports = Ports::new(proxy.clone(), recorder.clone(), listener.clone());
         ports.ignore_certificate_errors(None, launch.flag("ignore-certificate-errors").is_some());
+        writer.amend(|manifest| _ = manifest.display_flags.get_or_insert_with(|| launch.display_flags()));
         let plan = Plan::new(launch, &setup)?;
         plan.warnings.iter().cloned().for_each(|warning| writer.warn(warning));
         let (browser, mut incoming) = {

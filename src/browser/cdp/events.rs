@@ -69,7 +69,7 @@ events! {
     DomContentLoaded = page::EventDomContentEventFired {}
     Loaded = page::EventLoadEventFired {}
     DialogOpened = page::EventJavascriptDialogOpening { r#type: String, message: String, default_prompt: String }
-    DialogClosed = page::EventJavascriptDialogClosed { result: bool }
+    DialogClosed = page::EventJavascriptDialogClosed { result: bool, user_input: String }
     FileChooserOpened = page::EventFileChooserOpened { backend_node_id: dom::BackendNodeId }
 
     StyleSheetAdded = css::EventStyleSheetAdded { header: StyleSheet }

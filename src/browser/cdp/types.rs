@@ -74,3 +74,8 @@ pub(crate) fn bounds(quad: &dom::Quad) -> Rect {
     let ((x, width), (y, height)) = (span(0), span(1));
     Rect { x, y, width, height }
 }
+
+tolerant! {
+    pub(crate) History = page::GetNavigationHistoryReturns { current_index: i64, entries: Vec<HistoryEntry> }
+    pub(crate) HistoryEntry = page::NavigationEntry { id: i64 }
+}

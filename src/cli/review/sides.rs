@@ -6,7 +6,7 @@ use crate::baseline::{self, Baseline, Places, Search};
 use crate::cli::global::{Global, TestChoice};
 use crate::config::{self, Settings};
 use crate::diff;
-use crate::run::Run;
+use crate::run::{Moved, Run};
 
 #[derive(clap::Args)]
 pub(super) struct Sides {
@@ -15,6 +15,9 @@ pub(super) struct Sides {
     /// Look for git:BRANCH in this folder or s3://BUCKET/PREFIX too [default: `store` in webwitness.toml]
     #[arg(long)]
     store: Option<String>,
+    /// The app has moved since the first run, as in localhost:3000=localhost:3001
+    #[arg(long = "origin", value_name = "FROM=TO")]
+    origins: Vec<Moved>,
 }
 
 impl Sides {
@@ -31,7 +34,10 @@ impl Sides {
     pub(super) fn baseline(&self, a: &str, b: &Run, global: &Global) -> Result<Baseline> {
         let store = if a.starts_with("git:") { self.settings()?.store } else { None };
         match baseline::find(a, Places { runs_dir: &global.runs_dir, store: store.as_deref() }, Some(&b.manifest.id))? {
-            Search::Found(baseline) => Ok(baseline),
+            Search::Found(baseline) => Ok(Baseline {
+                runs: baseline.runs.into_iter().map(|run| run.moved(&self.origins)).collect::<Result<_>>()?,
+                ..baseline
+            }),
             Search::NoneYet(why) => bail!(why),
         }
     }

@@ -96,7 +96,7 @@ function controlOf(element, selector) {
 }
 
 /** @param {Element} element */
-function announceChange(element) {
+export function announceChange(element) {
   element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   element.dispatchEvent(new Event('change', { bubbles: true }));
 }
@@ -155,8 +155,10 @@ export function pickValue(element, value) {
   return true;
 }
 
-/** @param {Element} element @param {string[]} wanted values or labels @returns {Obstacle | true} */
-export function chooseOptions(element, wanted) {
+/** @param {Element} element @param {string[]} wanted values or labels
+ * @param {boolean} [isAsRecorded] they are labels, and the focus stays where it is
+ * @returns {Obstacle | true} */
+export function chooseOptions(element, wanted, isAsRecorded) {
   const list = controlOf(element, 'select');
   if (!(list instanceof HTMLSelectElement))
     return { obstacle: `${nameOf(list)} is not a <select>; click it, and then its option`, isFinal: true };
@@ -164,7 +166,7 @@ export function chooseOptions(element, wanted) {
   const options = [...list.options];
   const chosen = wanted.map(
     (text) =>
-      options.find(({ value }) => value === text) ??
+      options.find(({ value, label }) => (isAsRecorded ? squeezed(label) : value) === text) ??
       options.find(({ label }) => squeezed(label).toLowerCase() === squeezed(text).toLowerCase()),
   );
   if (chosen.includes(undefined)) {
@@ -172,7 +174,7 @@ export function chooseOptions(element, wanted) {
     return { obstacle: `${nameOf(list)} has no such option; it has ${labels.join(', ')}${options.length > labels.length ? ', …' : ''}` };
   }
   if (chosen.some((option) => option?.matches(':disabled'))) return { obstacle: 'that option is disabled' };
-  const focus = takeFocus(list);
+  const focus = isAsRecorded ? (unready(list, true) ?? true) : takeFocus(list);
   if (focus !== true) return focus;
   if (list.multiple) for (const option of options) option.selected = chosen.includes(option);
   else list.selectedIndex = chosen[0]?.index ?? -1;

@@ -6,8 +6,7 @@ pub(crate) enum Gesture {
     Prepare {
         is_scroll: bool,
     },
-    /// With its step's label.
-    Navigate(String),
+    Navigate(Navigation),
     Move(Point),
     Down {
         button: String,
@@ -17,13 +16,17 @@ pub(crate) enum Gesture {
     Up,
     Tap,
     Drag,
-    Wheel,
+    Wheel {
+        at: Point,
+        delta: Point,
+    },
     /// A key that types nothing, such as `Enter` or `Control+A`.
     Key(String),
     Text(String),
     /// Text that may only repeat the key that is down.
     Character(String),
     KeyUp,
+    /// By their paths.
     Upload(Vec<String>),
     Resize {
         width: u64,
@@ -37,10 +40,18 @@ pub(crate) enum Gesture {
     },
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Navigation {
+    To(String),
+    Reload,
+    /// By this many entries.
+    History(i64),
+}
+
 pub(super) type Point = (f64, f64);
 
 impl Gesture {
     pub(crate) fn navigate(url: &str) -> Self {
-        Self::Navigate(format!("navigate to {url}"))
+        Self::Navigate(Navigation::To(url.into()))
     }
 }

@@ -6,8 +6,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::dom_event::DomEvent;
 use super::gesture::{Gesture, Point};
-use super::intent::{DomEvent, Intent};
+use super::intent::Intent;
 use super::messages::{CaptureId, Command, CommandId, Input, Moment, Output, Time};
 use super::timeline::{BURST_PAUSE, Timeline};
 
@@ -46,6 +47,8 @@ pub(crate) struct Machine {
     script_began: Option<Time>,
     size: Option<Gesture>,
     pressed_at: Option<Point>,
+    /// The end of the last scroll, which may come before it is known to be a step.
+    scrolled: Option<DomEvent>,
     is_leaving: bool,
 }
 
@@ -133,9 +136,9 @@ impl Machine {
             Input::Aimed(id) if self.wait_of(id).is_some() => self.hurry_for_another_click(),
             Input::DialogOpened => self.timeline.dialog_opened(),
             // Its step and the one that opened the dialog share a capture.
-            Input::DialogClosed(label) => {
+            Input::DialogClosed(intent) => {
                 self.timeline.is_dialog_open = false;
-                self.happened(Intent::plain("dialog", label), Moment::Settled(Duration::ZERO));
+                self.happened(*intent, Moment::Settled(Duration::ZERO));
             }
             Input::Closed => {
                 let Some(open) = &self.timeline.open else { return };
@@ -220,6 +223,9 @@ impl Machine {
     /// An event that no command caused shows that a client's script has acted.
     fn see(&mut self, event: &DomEvent) {
         let timeline = &mut self.timeline;
+        if event.kind == "scrollend" {
+            self.scrolled = Some(event.clone());
+        }
         if event.is_trusted || !self.unanswered.is_empty() {
             if timeline.open.as_mut().is_some_and(|open| open.intent.see(event)) {
                 timeline.locate(event);
@@ -351,7 +357,9 @@ impl Machine {
             return Some(Wait::ScrolledPage(self.timeline.capture(Moment::Now)));
         }
         self.is_clock_moved = false;
-        self.timeline.begin(Intent::scroll(), prepared.capture);
+        let mut scroll = Intent::scroll();
+        self.scrolled.take().iter().for_each(|event| _ = scroll.see(event));
+        self.timeline.begin(scroll, prepared.capture);
         self.end_step(hold)
     }
 

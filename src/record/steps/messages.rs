@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::dom_event::DomEvent;
 use super::gesture::Gesture;
-use super::intent::{DomEvent, Intent};
+use super::intent::Intent;
 use crate::run::Rect;
 
 /// Since the tab opened.
@@ -32,8 +33,7 @@ pub(crate) enum Input {
     /// The command is aimed at the element that the pointer is on.
     Aimed(CommandId),
     DialogOpened,
-    /// With its step's label.
-    DialogClosed(String),
+    DialogClosed(Box<Intent>),
     Closed,
     /// The browser has given a capture of the page at this version, and the page may change again.
     Taken(CaptureId, u64),

@@ -423,7 +423,7 @@ impl Tab {
             ["opened"] => Input::Opened,
             ["closed"] => Input::Closed,
             ["dialog", "opens"] => Input::DialogOpened,
-            ["dialog", "closes"] => Input::DialogClosed("accept confirm".into()),
+            ["dialog", "closes"] => Input::DialogClosed(Intent::dialog("confirm", true, None).into()),
             _ => panic!("{line:?} is no input"),
         };
         self.handle(input)

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::intent::{DomEvent, Intent};
+use super::dom_event::DomEvent;
+use super::intent::Intent;
 use super::messages::{CaptureId, Moment, Output, Time};
 
 /// How long a capture stands for a page that has reported no change, and a step takes in late changes.
