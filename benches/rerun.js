@@ -35,10 +35,10 @@ const APPS = {
     flow: [
       ['fill', '#id_username', ADMIN.username],
       ['fill', '#id_password', ADMIN.password],
-      ['click', '[type=submit]'],
+      ['click', '#login-form [type=submit]'],
       ['wait', 'Site administration'],
       ...['Editors', 'Readers'].flatMap((name) => [
-        ['click', '.model-group .addlink'],
+        ['click', '.model-group td .addlink'],
         ['fill', '#id_name', name],
         ['select', '#id_permissions_from', '3'],
         ['click', '.selector-add'],

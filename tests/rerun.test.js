@@ -139,7 +139,7 @@ test('a secret comes from the variable that a flag names, a moved app from --ori
   assert.equal(again.status, 0, again.said);
   assert.equal(String(moved.received.find(({ method }) => method === 'POST').body), 'pw=made-up-91827');
   assert.doesNotMatch(again.file('steps.jsonl') + again.said, /91827/);
-  const { source, test } = await exported(run, elsewhere);
+  const { source, test } = await exported(run, ['--secret', 'pw=PW', '--origin', `${app.host}=${moved.host}`]);
   assert.match(source, /fill\(process\.env\.PW\)/);
   assert.equal((await test(variables)).status, 0);
 

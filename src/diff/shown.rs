@@ -1,5 +1,7 @@
 //! The texts that a captured page shows, for those who wait for them or assert them.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::dom::Reader;
@@ -15,6 +17,8 @@ pub(crate) struct ShownText {
     pub(crate) has_noise: bool,
     /// Whether its element holds nothing else.
     pub(crate) is_whole: bool,
+    /// Whether the page has it nowhere else, hidden or not.
+    pub(crate) is_only: bool,
     /// That element's, unless it may be generated.
     pub(crate) id: Option<String>,
     pub(crate) is_heading: bool,
@@ -36,7 +40,12 @@ pub(crate) fn shown_texts(run: &Run, capture: &Capture, options: &Options) -> Re
         let is_apart = |outer: usize| ["iframe", "select", "textarea", "svg"].contains(&&*tree.nodes[outer].line.tag);
         tree.nodes[node].line.tag == TEXT && is_drawn && !tree.lineage(node).any(is_apart)
     };
-    Ok((0..tree.nodes.len()).filter(is_shown).filter_map(|node| shown(&tree, node)).collect())
+    let mut counts = HashMap::<_, usize>::new();
+    let texts = (0..tree.nodes.len()).filter(|&node| tree.is_in_view(node)).map(|node| &tree.nodes[node].line);
+    texts
+        .filter_map(|line| line.text_of("").or(line.text_of("value")))
+        .for_each(|text| *counts.entry(text).or_default() += 1);
+    Ok((0..tree.nodes.len()).filter(is_shown).filter_map(|node| shown(&tree, node, &counts)).collect())
 }
 
 fn drawn_nodes(layout: &Layout) -> Vec<usize> {
@@ -49,7 +58,7 @@ fn drawn_nodes(layout: &Layout) -> Vec<usize> {
     nodes
 }
 
-fn shown(tree: &Tree, node: usize) -> Option<ShownText> {
+fn shown(tree: &Tree, node: usize, counts: &HashMap<&str, usize>) -> Option<ShownText> {
     let (value, parent) = (tree.nodes[node].line.field("")?, tree.nodes[node].parent);
     let around = || tree.lineage(node).skip(1).take(4).map(|outer| &tree.nodes[outer].line);
     let is_whole = tree.subtree(parent).len() == 2;
@@ -58,6 +67,7 @@ fn shown(tree: &Tree, node: usize) -> Option<ShownText> {
         text: value.text.split_whitespace().collect::<Vec<_>>().join(" "),
         has_noise: !value.is_plain(),
         is_whole,
+        is_only: counts.get(&*value.text) == Some(&1),
         id: id.map(|id| id.text.clone()),
         is_heading: around().any(|line| matches!(&*line.tag, "h1" | "h2" | "h3")),
         is_announced: around()

@@ -72,9 +72,14 @@ pub(super) async fn insert(page: &Page, text: &str) -> Result<()> {
     Ok(page.tab.session.call(InsertTextParams::new(text)).await.map(drop)?)
 }
 
-/// The bits of the keys with these names.
-pub(super) fn modifiers(names: &[String]) -> u8 {
-    names.iter().filter_map(|name| key_named(name)).fold(0, |bits, key| bits | modifier_of(key))
+/// Presses or lets go of the modifiers with these names. Returns their bits.
+pub(super) async fn hold(page: &Page, names: &[String], is_down: bool) -> Result<u8> {
+    let mut bits = 0;
+    for key in names.iter().filter_map(|name| key_named(name)).filter(|key| modifier_of(key) != 0) {
+        bits |= modifier_of(key);
+        send(page, key, if is_down { bits } else { 0 }, is_down).await?;
+    }
+    Ok(bits)
 }
 
 fn key_named(name: &str) -> Option<&'static Key> {

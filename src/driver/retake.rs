@@ -49,7 +49,9 @@ impl Page {
             Act::Click { button, count, modifiers, .. } => {
                 let (button, point) =
                     (serde_json::from_value(json!(button))?, self.aim_at(locator()?, true, patience).await?);
-                pointer::click(self, point, button, (*count).min(3).into(), keyboard::modifiers(modifiers)).await
+                let held = keyboard::hold(self, modifiers, true).await?;
+                pointer::click(self, point, button, (*count).min(3).into(), held).await?;
+                keyboard::hold(self, modifiers, false).await.map(drop)
             }
             Act::Drag { onto, offset: [across, down] } => {
                 let start = self.aim_at(locator()?, true, patience).await?;

@@ -103,12 +103,13 @@ export function draftOf(element) {
   const isAlone = (/** @type {string} */ selector) => !!selector && all.filter((it) => it.matches(selector)).length === 1;
   const isField = element.matches('input:not([type=submit], [type=button]), select, textarea') || element.isContentEditable;
   const values = {
-    label: isField ? labelsOf(element).slice(0, 1) : [],
+    // A label that holds a list has the options' words too.
+label: isField && !element.matches('label :is(select, textarea)') ? labelsOf(element).slice(0, 1) : [],
     role: look.role && (look.name || element.matches(ACTABLE)) ? [accessibleName(element)] : [],
     placeholder: [oneLine(element.getAttribute('placeholder'))],
     test_id: TEST_IDS.map((name) => having(name)),
     text: isField ? [] : [oneLine(element.textContent.slice(0, 20 * MAX_NAME_LENGTH))],
-    id: [idOf(element), isField && having('name') ? tag + having('name') + (/radio|checkbox/.test(element.type) ? having('value') : '') : ''],
+    id: [idOf(element), isField && having('name') ? tag + having('name') + (/radio|checkbox/.test(element.type) ? having('value') : '') : '', ...(tag === 'iframe' ? ['title', 'name'].map((name) => having(name) && tag + having(name)) : [])],
     class: classesOf(element).map((name) => `${tag}.${name}`),
   };
   const hasOwnId = [...values.test_id, idOf(element)].some((selector) => !/\d|[:«_]r/.test(selector) && isAlone(selector));

@@ -23,6 +23,8 @@ pub(crate) enum CommandKind {
     Aim(String),
     /// To the history's entry with this id.
     Traverse(i64),
+    /// Comes before the page is told its new size, and would show in a capture that is still under way.
+    ResizeWindow,
     /// The client's own, which changes the page's size and style while it lasts.
     Screenshot,
     /// On this address.
@@ -107,7 +109,10 @@ impl CommandKind {
                 let Params { x, y, x_distance, y_distance, .. } = params();
                 Some(Gesture::Wheel { at: (x, y), delta: (-x_distance, -y_distance) })
             }
+            // No release of the button follows a drop.
+            "Input.dispatchDragEvent" if matches!(&*params().r#type, "drop" | "dragCancel") => Some(Gesture::Up),
             "Input.dispatchDragEvent" => Some(Gesture::Drag),
+            "Browser.setWindowBounds" => return Self::ResizeWindow,
             "Input.dispatchKeyEvent" => of_key(&params()),
             "Input.insertText" => params().text.map(Gesture::Text),
             "DOM.setFileInputFiles" => params().files.map(Gesture::Upload),

@@ -147,6 +147,7 @@ impl Recorder {
                 let by = distance_to(&tab.page.session, *entry).await.unwrap_or_default();
                 (tab, Command::Act(Gesture::Navigate(Navigation::History(by))))
             }
+            CommandKind::ResizeWindow => (self.targets.tab_of(target)?, Command::Finish),
             CommandKind::Screenshot => (self.attached_tab(target).await?, Command::Screenshot),
             CommandKind::ShowTab(named) => {
                 let tab = self.named_tab(target, named).await.filter(|tab| tab.number().is_some())?;
@@ -176,6 +177,10 @@ impl Recorder {
             }
             _ => {}
         }
+    }
+
+    pub(crate) fn context_made(&self, id: &str) {
+        self.recording.steps.context(id, true);
     }
 
     /// The next tab that opens gets these random numbers.

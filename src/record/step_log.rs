@@ -22,8 +22,8 @@ pub(super) struct StepLog {
     /// By the hash of the content.
     files: Mutex<HashMap<String, String>>,
     tabs_numbered: AtomicU32,
-    /// The number of each browser context, by its id.
-    contexts: Mutex<HashMap<String, u32>>,
+    /// For the id of each browser context: its number, and whether a client made it.
+    contexts: Mutex<HashMap<String, (u32, bool)>>,
 }
 
 #[derive(Default)]
@@ -76,10 +76,11 @@ impl StepLog {
         self.tabs_numbered.fetch_add(1, Ordering::Relaxed) + 1
     }
 
-    pub(super) fn context_number(&self, id: &str) -> u32 {
+    /// As it was first told.
+    pub(super) fn context(&self, id: &str, is_made: bool) -> (u32, bool) {
         let mut contexts = self.contexts.locked();
         let next = contexts.len() as u32 + 1;
-        *contexts.entry(id.into()).or_insert(next)
+        *contexts.entry(id.into()).or_insert((next, is_made))
     }
 
     /// Where this very state is stored already.

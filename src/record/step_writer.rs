@@ -54,7 +54,8 @@ impl StepWriter {
         let mut setup = std::mem::take(&mut self.page.setup.locked().pending);
         setup.unrecorded.append(&mut self.recording.unrecorded.locked());
         if self.tab_number.is_none() {
-            (setup.context, setup.seed) = (Some(log.context_number(&self.page.context)), Some(self.page.seed));
+            let (context, is_incognito) = log.context(&self.page.context, false);
+            setup = Setup { context: Some(context), is_incognito, seed: Some(self.page.seed), ..setup };
         }
         let (test, hook) = self.recording.tests.current(&self.page.client.locked()).unzip();
         // Between two tests, what the page does by itself comes of the first.

@@ -281,7 +281,7 @@ impl Client {
     }
 
     async fn create_context(&self, call: &Call) {
-        let Relay { browser, ports, .. } = &*self.relay;
+        let Relay { browser, ports, recorder, .. } = &*self.relay;
         let created = async {
             let (listener, mut params) = (ports.open().await?, call.value());
             params["proxyServer"] = format!("http://{}", listener.address()).into();
@@ -289,6 +289,7 @@ impl Client {
             let command = Encoded { method: call.method.clone().into(), params: cdp::raw(&params) };
             let created: CreateBrowserContextReturns =
                 browser.cdp.root().sibling(&call.session).call_as(command).await?;
+            recorder.context_made(created.browser_context_id.inner());
             ports.assign(created.browser_context_id.inner().clone(), listener);
             anyhow::Ok(created)
         };

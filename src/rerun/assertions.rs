@@ -84,10 +84,15 @@ pub(super) fn of_address(page: &str, address: &str) -> Option<String> {
             .collect::<String>(),
     };
     let path = route.unwrap_or(url.path()).split('/').map(part).collect::<Vec<_>>().join(r"\/");
-    Some(format!(
-        r"await expect({page}).toHaveURL(/{}{path}([?#]|$)/);",
-        if route.is_some() { "#" } else { r":\/\/[^/]+" }
-    ))
+    let start = if route.is_some() {
+        "#"
+    } else if path == r"\/" {
+        r":\/\/[^/]+"
+    } else {
+        ""
+    };
+    let end = if address.contains('?') || route.is_none() && address.contains('#') { "[?#]" } else { "$" };
+    Some(format!("await expect({page}).toHaveURL(/{start}{path}{end}/);"))
 }
 
 /// `entered` is what the flow has typed so far, whose coming back is its result. `is_new_page` if all the texts are new.
@@ -114,6 +119,9 @@ pub(super) fn of_outcome(page: &str, outcome: &Outcome, entered: &[String], is_n
     let has_come = |(_, it): (usize, &ShownText)| match it.id.as_ref().filter(|_| has_id(it)) {
         Some(id) => {
             format!("await expect({page}.locator({})).toHaveText({});", literal(&format!("#{id}")), literal(&it.text))
+        }
+        None if it.is_whole && it.is_only => {
+            format!("await expect({page}.getByText({}, {{ exact: true }})).toBeVisible();", literal(&it.text))
         }
         None => format!("await expect({}.first()).toBeVisible();", shown(it)),
     };

@@ -52,8 +52,9 @@ struct Taker<'a> {
     connection: Arc<Connection>,
     plan: &'a Plan,
     secrets: &'a Secrets,
-    /// By their recorded numbers. Only a plan with several contexts has them made.
+    /// By their recorded numbers.
     tabs: HashMap<u32, OpenTab>,
+    /// Those that we have made, likewise.
     contexts: HashMap<u32, String>,
     downloads: tempfile::TempDir,
     /// The driver's number for the last tab that a step has had.
@@ -162,7 +163,8 @@ impl Taker<'_> {
             bail!("it opened a dialog that the run did not have, {dialog}, which was dismissed");
         }
         connection.wind_up().await;
-        if later.iter().all(|next| next.context != it.context)
+        if !later.is_empty()
+            && later.iter().all(|next| next.context != it.context)
             && let Some(context) = self.contexts.remove(&it.context)
         {
             connection.close_context(&context).await?;
@@ -237,8 +239,9 @@ impl Taker<'_> {
         let is_blank = step.action != "popup"
             && (step.action == "navigate" || step.url.starts_with("about:") || self.tabs.is_empty());
         self.last_tab = if is_blank {
-            let has_several = self.plan.moves.iter().any(|other| other.context != it.context);
-            if has_several && self.driver.settings.profile.is_none() && !self.contexts.contains_key(&it.context) {
+            let is_apart = step.setup.as_ref().is_some_and(|it| it.is_incognito)
+                || self.plan.moves.iter().any(|other| other.context != it.context);
+            if is_apart && self.driver.settings.profile.is_none() && !self.contexts.contains_key(&it.context) {
                 self.contexts.insert(it.context, self.connection.add_context(self.downloads.path()).await?);
             }
             self.connection.turn_to(0, Vec::new());

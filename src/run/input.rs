@@ -182,6 +182,9 @@ pub(crate) struct Setup {
     /// At a tab's first step: its browser context, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) context: Option<u32>,
+    /// Whether a client made that context, which then keeps no history of visits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_incognito: bool,
     /// At a tab's first step: what tells its random numbers from other tabs'.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) seed: Option<u32>,
