@@ -38,7 +38,7 @@ const APPS = {
       ['click', '#login-form [type=submit]'],
       ['wait', 'Site administration'],
       ...['Editors', 'Readers'].flatMap((name) => [
-        ['click', '.model-group td .addlink'],
+        ['click', '.model-group td .addlink[href*=group]'],
         ['fill', '#id_name', name],
         ['select', '#id_permissions_from', '3'],
         ['click', '.selector-add'],
@@ -60,7 +60,8 @@ const APPS = {
       ['click', 'tbody tr:nth-child(2) td:nth-child(3)'],
       ['fill', 'input[name=name]', 'Teapot'],
       ['click', 'button[type=submit]'],
-      ['wait', 'Teapot'],
+      ['click', 'a[role=menuitem]'],
+      ['wait', 'Product number 3'],
     ],
   },
 };

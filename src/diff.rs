@@ -89,7 +89,11 @@ pub(crate) fn against(baseline: &Baseline, run: &Run, options: &Options) -> Resu
         .find_map(|part| Some(part.olds.first()?.run))
         .or(olds.first())
         .context("the baseline has no run")?;
-    let start = || Work::new([first, new], Differ::new(options, None));
+    let start = || {
+        let mut differ = Differ::new(options, None);
+        differ.noise.moves = first.moves();
+        Work::new([first, new], differ)
+    };
     // What the baseline's runs show against each other says nothing of this one.
     let (mut work, mut aside) = (start(), start());
     (work.warnings, work.notes, work.gaps) = (warnings, notes, gaps);

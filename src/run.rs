@@ -19,7 +19,7 @@ pub(crate) use geometry::*;
 pub(crate) use input::*;
 pub(crate) use locate::*;
 pub(crate) use marker::*;
-pub(crate) use moved::Moved;
+pub(crate) use moved::{Moved, Moves};
 pub(crate) use reader::*;
 pub(crate) use seal::*;
 pub(crate) use suite::*;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 import { env } from './support/clients.js';
 import { server } from './support/mcp.js';
-import { origin, serve } from './support/origin.js';
+import { origin } from './support/origin.js';
 import { repository } from './support/repository.js';
 import { exported, recordFlow, rerun } from './support/rerun.js';
 import { ROOT, WEBWITNESS, launch, record, scratch, webwitness } from './support/webwitness.js';
@@ -38,6 +38,7 @@ test('every kind of step is taken again to the same end, and passes as a test', 
     await click('Later');
     await page.getByText('at last').waitFor();
     await click('Draw');
+    await page.getByRole('cell').click();
     await page.getByText('Menu').hover();
     await page.getByText('Hidden').click();
     await page.locator('canvas').click({ position: { x: 30, y: 10 } });
@@ -120,7 +121,7 @@ test("the only row's button is not taken for that of the next only row, and a re
 });
 
 test('a secret comes from the variable that a flag names, a moved app from --origin, and no server is 125', async (t) => {
-  const routes = { '/': '<form method="post" action="/in"><label>Your password <input type="password" name="pw"></label><button>Go</button></form>', '/in': '<h1>Welcome</h1>' };
+  const routes = { '/': '<form method="post" action="/in"><label>Your password <input type="password" name="pw"></label><button>Go</button></form>', '/in': '<h1>Welcome</h1><pre> to <b></b></pre><script>document.querySelector("b").append(location.host)</script>' };
   const [app, moved] = [await origin(t, routes), await origin(t, routes)];
   const drive = async ({ page, url }) => {
     await page.goto(url);
@@ -211,20 +212,24 @@ test('a run with no locators is taken again where its files are certain, and oth
   assert.match((await webwitness(['export', 'playwright', join(ROOT, 'fixtures/run-format-1')])).stdout, /\.fill\('.*\n[^]*getByRole\('button'.*\.click\(\)/);
 });
 
-test('git bisect finds the commit that changed a flow, and skips one with no server', async (t) => {
+test("the manual's script lets git bisect find the commit that changed a flow, and skip one whose server fails", async (t) => {
   const page = (word) => `<button onclick="textContent = '${word}'">Buy</button>`;
-  const { cwd, git, commit, first } = repository({ 'index.html': page('Bought') });
-  const app = await origin(t, {
-    '/': (request, response) => {
-      const html = fs.readFileSync(join(cwd, 'index.html'), 'utf8');
-      return html ? serve('text/html', html)(request, response) : request.socket.destroy();
-    },
-  });
+  const app = await origin(t, { '/': page('Bought') });
   const run = await recordFlow(app.url, ({ page, url }) => page.goto(url).then(() => page.getByText('Buy').click()));
-  const commits = ['Bought', '', 'Bought', 'Sold', 'Sold'].map((word) => commit({ 'index.html': word && page(word) }));
+  app.server.close().closeAllConnections();
+  const serverOf = (word) =>
+    word && `require('http').createServer((_, out) => out.setHeader('content-type', 'text/html').end(${JSON.stringify(page(word))})).listen(${app.port}, '127.0.0.1')`;
+  const { cwd, git, commit, first } = repository({ 'package.json': '{}', 'server.js': serverOf('Bought') });
+  const commits = ['Bought', '', 'Bought', 'Sold', 'Sold'].map((word) => commit({ 'server.js': serverOf(word) }));
+
+  const [shown] = fs.readFileSync(join(ROOT, 'docs/rerun.md'), 'utf8').match(/#!\/bin\/sh[^`]*/);
+  const ours = shown.replace('localhost:3000', app.host).replace('--retry 30', '--retry 5');
+  const script = join(scratch(), 'check.sh');
+  fs.writeFileSync(script, ours.replace('webwitness rerun checkout', `'${WEBWITNESS}' rerun '${run.dir}' --loopback-only`), { mode: 0o755 });
   git('bisect', 'start', 'HEAD', first);
-  const { stdout } = await launch('git', ['bisect', 'run', WEBWITNESS, 'rerun', run.dir, '--loopback-only'], { cwd }).ended;
+  const { stdout } = await launch('git', ['bisect', 'run', script], { cwd }).ended;
   assert.match(stdout, new RegExp(`${commits[3]} is the first .?bad.? commit`));
+  assert.match(git('bisect', 'log'), new RegExp(`skip ${commits[1]}`));
 });
 
 test('an agent proves its fix with one call', async (t) => {

@@ -7,7 +7,7 @@ use crate::driver::{self, Button, Page};
 pub(crate) async fn shop_as_agent(shop: &str) -> Result<()> {
     let url = std::env::var("WEBWITNESS_CDP_URL").context("this works only inside a run")?;
     let page = Page::current(driver::connect(&url.parse()?).await?)?;
-    page.go(&shop.parse()?).await?;
+    page.go(shop).await?;
     page.settle().await;
     for selector in ["#add-teapot", "#add-sencha", "#promo"] {
         page.click(selector, Button::Left, false).await?;

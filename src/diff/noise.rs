@@ -12,11 +12,13 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
+use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::align::hash;
 use super::options::Options;
+use crate::run::Moves;
 pub(super) use drift::Drift;
 pub(super) use patterns::{Form, Place, is_timing_name, is_token_name};
 pub(super) use times::Period;
@@ -30,6 +32,8 @@ pub(super) struct Noise<'a> {
     /// When each side was recorded, which is how a server's "now" is told from a date.
     pub(super) periods: Option<[Period; 2]>,
     pub(super) drift: Drift,
+    /// What `--origin` names.
+    pub(super) moves: Option<Arc<Moves>>,
     passed_over: HashSet<(&'static str, u64)>,
 }
 
@@ -53,12 +57,13 @@ pub(super) struct Renaming<'a> {
 
 impl<'a> Noise<'a> {
     pub(super) fn new(options: &'a Options, periods: Option<[Period; 2]>) -> Self {
-        Self { options, periods, drift: Drift::default(), passed_over: HashSet::new() }
+        Self { options, periods, drift: Drift::default(), moves: None, passed_over: HashSet::new() }
     }
 
     pub(super) fn scan(&self, text: impl Into<String>, place: Place) -> Value {
         let text = text.into();
-        let mut spans = Vec::new();
+        let origins = self.moves.iter().flat_map(|moves| moves.find(&text));
+        let mut spans: Vec<_> = origins.map(|span| (Form::Origin, span)).collect();
         if !self.options.raw {
             for pattern in &self.options.patterns {
                 spans.extend(pattern.find_iter(&text).map(|found| (Form::Ignored, found.range())));
@@ -161,7 +166,7 @@ impl<'a> Noise<'a> {
         let either = |test: fn(&str) -> bool| test(was) || test(now);
         match form {
             Form::Ignored | Form::Uuid | Form::FrameworkId | Form::NamedToken => true,
-            Form::CacheBuster | Form::Timing | Form::Port => true,
+            Form::CacheBuster | Form::Timing | Form::Port | Form::Origin => true,
             Form::RandomId => randomness::are_drawn_ids(was, now),
             Form::Counter => {
                 was.split(char::is_numeric).filter(is_word).eq(now.split(char::is_numeric).filter(is_word))

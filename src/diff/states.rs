@@ -12,7 +12,7 @@ use super::logs::gap_at;
 use super::pixels::Pictures;
 use super::work::Work;
 use crate::layout::Layout;
-use crate::run::{Capture, Rect, Viewport};
+use crate::run::{Capture, Rect, Run, Viewport};
 
 /// The differences that a tab has shown so far.
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl Compared {
 
 fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, earlier: &Carried) -> Result<Compared> {
     let names = sides.map(|capture| &capture.screenshot);
-    let pictures = match read_both(work, names)?.filter(|[old, new]| old != new) {
+    let pictures = match read_both(work, Run::file, names)?.filter(|[old, new]| old != new) {
         Some([old, new]) => {
             let decoded = Pictures::decode(&old, &new);
             work.or_gap(decoded.with_context(|| format!("cannot compare {} with {}", names[0], names[1])))?
@@ -143,10 +143,12 @@ fn pages(
     is_repainted: bool,
     earlier: &Carried,
 ) -> Result<(Edits, Option<LayoutEdits>)> {
-    let Some(doms) = read_both(work, sides.map(|capture| &capture.dom))? else { return Ok(Default::default()) };
+    let Some(doms) = read_both(work, Run::dom_as_drawn, sides.map(|capture| &capture.dom))? else {
+        return Ok(Default::default());
+    };
     let [old, new] = doms.each_ref().map(|dom| String::from_utf8_lossy(dom));
     let files = match sides.map(|capture| capture.layout.as_ref()) {
-        [Some(old), Some(new)] => read_both(work, [old, new])?,
+        [Some(old), Some(new)] => read_both(work, Run::file, [old, new])?,
         layouts => {
             let lacking = work.runs.into_iter().zip(layouts).filter(|(_, layout)| layout.is_none());
             let mut ids: Vec<_> = lacking.map(|(run, _)| run.manifest.id.as_str()).collect();
@@ -218,9 +220,13 @@ fn by_bands(
     (!change.regions.is_empty()).then_some(PixelChange { regions, ..change })
 }
 
-fn read_both(work: &mut Work, [old, new]: [&String; 2]) -> Result<Option<[Vec<u8>; 2]>> {
+fn read_both(
+    work: &mut Work,
+    read: fn(&Run, &str) -> Result<Vec<u8>>,
+    [old, new]: [&String; 2],
+) -> Result<Option<[Vec<u8>; 2]>> {
     let [a, b] = work.runs;
-    Ok(work.or_gap(a.file(old))?.zip(work.or_gap(b.file(new))?).map(Into::into))
+    Ok(work.or_gap(read(a, old))?.zip(work.or_gap(read(b, new))?).map(Into::into))
 }
 
 /// A DOM change that persists may have moved what lies around it, which then differs in ever new ways.

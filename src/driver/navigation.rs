@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use url::Url;
 
 use super::failure::{Failure, PageText};
 use super::page::Page;
@@ -19,8 +18,8 @@ const LOAD_DEADLINE: Duration = Duration::from_secs(15);
 
 impl Page {
     /// Returns once the site has answered, whatever its status.
-    pub(crate) async fn go(&self, url: &Url) -> Result<()> {
-        match self.tab.session.within(ANSWER_DEADLINE).call(NavigateParams::new(url.as_str())).await {
+    pub(crate) async fn go(&self, url: &str) -> Result<()> {
+        match self.tab.session.within(ANSWER_DEADLINE).call(NavigateParams::new(url)).await {
             Ok(answer) => match answer.error_text {
                 Some(why) if why != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" && answer.is_download != Some(true) => {
                     let known = self.connection.setup.run.as_ref().zip(answer.loader_id);

@@ -28,7 +28,7 @@ impl Page {
         let patience = patience.max(TIMEOUT);
         let locator = || element.as_ref().context("the run does not say which element it was");
         match act {
-            Act::Navigate { url } => self.go(&url.parse()?).await,
+            Act::Navigate { url } => self.go(url).await,
             Act::Reload => Ok(self.tab.session.call(ReloadParams::default()).await.map(drop)?),
             Act::History { by } => self.traverse(*by).await,
             Act::Dialog { accept, text } => self.answer_dialog(*accept, text.clone()).await,
@@ -37,11 +37,11 @@ impl Page {
                 self.main_document().await?.call::<Value>("scrollPosition", json!([])).await.map(drop)
             }
             Act::Scroll | Act::Focus if element.is_none() => Ok(()),
-            Act::Scroll => self.script(locator()?, "scrollAsRecorded", json!([locator()?.scrolls]), patience).await,
+            Act::Scroll => self.scroll_as_recorded(locator()?, patience).await,
             Act::Focus => self.enter(Some(locator()?), Selection::Unknown, patience).await,
             Act::Hover => pointer::move_to(self, self.aim_at(locator()?, false, patience).await?).await,
             Act::Click { by: Device::Script, .. } => {
-                self.script(locator()?, "clickByScript", json!([]), patience).await
+                self.scrolled_script(locator()?, "clickByScript", json!([]), patience).await
             }
             Act::Click { by: Device::Touch, .. } => {
                 pointer::tap(self, self.aim_at(locator()?, true, patience).await?).await
@@ -64,7 +64,7 @@ impl Page {
                 pointer::drag(self, start, end).await
             }
             Act::Type { text, by: Device::Script, .. } => {
-                self.script(locator()?, "setByScript", json!([text]), patience).await
+                self.scrolled_script(locator()?, "setByScript", json!([text]), patience).await
             }
             Act::Type { text, by, selection } => {
                 self.enter(element.as_ref(), *selection, patience).await?;
@@ -83,8 +83,7 @@ impl Page {
                 Ok(())
             }
             Act::Select { options } => {
-                self.script(locator()?, "scrollAsRecorded", json!([locator()?.scrolls]), patience).await?;
-                self.script(locator()?, "chooseOptions", json!([options, true]), patience).await
+                self.scrolled_script(locator()?, "chooseOptions", json!([options, true]), patience).await
             }
             Act::Upload { files } => self.give_files(element.as_ref(), files, patience).await,
             Act::Unknown => bail!("a later webwitness recorded it; upgrade this one"),
@@ -131,6 +130,21 @@ impl Page {
     async fn enter(&self, locator: Option<&Locator>, selection: Selection, patience: Duration) -> Result<()> {
         let Some(locator) = locator else { return Ok(()) };
         self.script(locator, "focusAsRecorded", json!([selection, locator.scrolls]), patience).await
+    }
+
+    async fn scroll_as_recorded(&self, locator: &Locator, patience: Duration) -> Result<()> {
+        self.script(locator, "scrollAsRecorded", json!([locator.scrolls]), patience).await
+    }
+
+    async fn scrolled_script(
+        &self,
+        locator: &Locator,
+        function: &str,
+        arguments: Value,
+        patience: Duration,
+    ) -> Result<()> {
+        self.scroll_as_recorded(locator, patience).await?;
+        self.script(locator, function, arguments, patience).await
     }
 
     async fn script(&self, locator: &Locator, function: &str, arguments: Value, patience: Duration) -> Result<()> {

@@ -109,7 +109,7 @@ impl Driver {
         let url = self.address(typed)?;
         let page = Page::current(self.connect().await?)?;
         let arrival = async {
-            page.go(&url).await?;
+            page.go(url.as_str()).await?;
             page.settle().await;
             self.why_proxy_answered(&page).await.map_or(Ok(()), |why| bail!("{why}"))
         };

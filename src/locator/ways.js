@@ -64,6 +64,13 @@ function foundBy({ by, value }, role, all) {
   return all.filter((it) => it.matches(last) && (!outer.length || isInPlace(ancestorsOf(it))));
 }
 
+/** What a way means by an element that it found: a text may be in an element inside. @param {Way} way @param {Element} found @param {string} tag */
+function meantBy({ by }, found, tag) {
+  if (by !== 'text') return found;
+  const line = [found, ...ancestorsOf(found)];
+  return [subjectOf(line), ...line].find((at) => at.localName === tag && oneLine(at.textContent) === oneLine(found.textContent)) ?? found;
+}
+
 /** Without reading the text of a whole page. @param {Element} element */
 function isShort(element) {
   return !element.firstElementChild?.firstElementChild?.firstElementChild?.firstElementChild?.firstElementChild;
@@ -116,8 +123,7 @@ label: isField && !element.matches('label :is(select, textarea)') ? labelsOf(ele
   const rows = rowsOf(element, alike.filter((other) => other !== element), hasOwnId);
   const isUnique = (/** @type {Way} */ way) => {
     const found = foundBy(way, look.role, all).filter((it) => it === element || rows.every((row) => isInRow(it, row)));
-    // A control's text may be that of an element inside it.
-    return found.length === 1 && (found[0] === element || (way.by === 'text' && element.contains(found[0])));
+    return found.length === 1 && meantBy(way, found[0], look.tag) === element;
   };
   const ways = Object.entries(values).flatMap(([by, texts]) => texts.map((value) => ({ by, value })));
   const steps = [element, ...ancestorsOf(element)].map((at) => {
@@ -141,7 +147,7 @@ let searched = [];
 export function search(_page, { tag, role, rows = [], ways }) {
   const all = allElements();
   const byWay = ways.map((way) => {
-    const controls = foundBy(way, role, all).map((it) => (way.by === 'text' && it.closest(CSS.escape(tag)) ? subjectOf([it, ...ancestorsOf(it)]) : it));
+    const controls = foundBy(way, role, all).map((it) => meantBy(way, it, tag));
     const found = controls.filter((it) => rows.every((row) => isInRow(it, row)));
     const shown = found.filter((it) => it.checkVisibility({ visibilityProperty: true }));
     return shown.length ? shown : found;

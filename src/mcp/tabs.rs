@@ -23,7 +23,7 @@ pub(super) async fn open(driver: &mut Driver, address: &str) -> Result<Reply> {
         connection.add_tab().await?;
     }
     let page = driver.page_in_any_state()?;
-    page.go(&url).await?;
+    page.go(url.as_str()).await?;
     reply.is_error = driver.why_proxy_answered(&page).await.is_some();
     Ok(reply)
 }
@@ -34,7 +34,7 @@ pub(super) async fn open_new(driver: &mut Driver, address: Option<&str>) -> Resu
     driver.connection()?.add_tab().await?;
     let page = driver.page()?;
     if let Some(url) = url {
-        page.go(&url).await?;
+        page.go(url.as_str()).await?;
     }
     reply.say(format!("This is tab {}.", page.tab.number));
     Ok(reply)

@@ -1,6 +1,7 @@
 //! `--origin FROM=TO`: reading a run as if its app had been at another address.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::str::FromStr;
 
 use regex::bytes::{Captures, Regex};
@@ -12,7 +13,7 @@ pub(crate) struct Moved {
 }
 
 /// Several at once, so that two can swap.
-pub(super) struct Moves(Regex, Vec<Moved>);
+pub(crate) struct Moves(Regex, Vec<Moved>);
 
 impl FromStr for Moved {
     type Err = String;
@@ -38,9 +39,15 @@ impl FromStr for Moved {
 
 impl Moves {
     pub(super) fn of(moves: &[Moved]) -> Result<Self, regex::Error> {
-        let any: Vec<_> = moves.iter().map(|moved| regex::escape(&moved.from)).collect();
+        let any: Vec<_> = moves.iter().flat_map(|moved| [&moved.from, &moved.to]).map(|it| regex::escape(it)).collect();
         // The whole host and port are matched, and then looked up.
         Ok(Self(Regex::new(&format!(r"(?-u)[\w.-]*(?:{})(?:[\w-]|\.\w|:\d)*", any.join("|")))?, moves.into()))
+    }
+
+    /// Where the text names one of these origins, as it was or as it is.
+    pub(crate) fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let is_ours = |origin: &[u8]| self.1.iter().any(|it| [it.from.as_bytes(), it.to.as_bytes()].contains(&origin));
+        self.0.find_iter(text.as_bytes()).filter(move |found| is_ours(found.as_bytes())).map(|found| found.range())
     }
 
     pub(super) fn apply<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {

@@ -102,6 +102,10 @@ impl Run {
         Ok(self)
     }
 
+    pub(crate) fn moves(&self) -> Option<Arc<Moves>> {
+        self.rewriting.moves.clone()
+    }
+
     /// The same run, as if it held only the tests whose titles hold one of the patterns.
     pub(crate) fn narrowed(self, patterns: &[String]) -> Result<Self> {
         if patterns.is_empty() {
@@ -171,6 +175,13 @@ impl Run {
     /// A file named by the run's own lines.
     pub(crate) fn file(&self, relative: &str) -> Result<Vec<u8>> {
         self.read(self.open_file(relative)?).with_context(|| self.cannot_read(relative))
+    }
+
+    /// A DOM file that names the origins which its screenshot shows, wherever the app has moved since.
+    pub(crate) fn dom_as_drawn(&self, relative: &str) -> Result<Vec<u8>> {
+        let rewriting = Rewriting { moves: None, ..self.rewriting };
+        let bytes = read_bounded(self.open_file(relative)?).with_context(|| self.cannot_read(relative))?;
+        Ok(rewriting.apply(&bytes).into_owned())
     }
 
     /// A body's decoded content, if it was stored.

@@ -54,6 +54,8 @@ pub(in crate::diff) enum Form {
     /// How long the server says that it took.
     Timing,
     Port,
+    /// Where the app was, or is now.
+    Origin,
 }
 
 impl Place {
@@ -99,6 +101,7 @@ impl Form {
             Self::Time | Self::PageTime => "timestamp",
             Self::Timing => "timing",
             Self::Port => "port",
+            Self::Origin => "moved origin",
         }
     }
 }
