@@ -63,7 +63,8 @@ async function gateSuite() {
   const { cwd, git, commit } = repository({
     'package.json': '{ "type": "module" }',
     'webwitness.toml': 'allow = ["write(127.0.0.1)"]\n',
-    'playwright.config.js': 'export default { fullyParallel: true, workers: 2, retries: 1, reporter: "dot", use: { baseURL: process.env.APP } };',
+    'playwright.config.js':
+      'export default { fullyParallel: true, workers: 2, retries: 1, reporter: "dot", use: { baseURL: process.env.APP } };',
     'admin.spec.js': suite(words),
     'static/site.css': '',
     'templates/admin/base_site.html': `{% extends "admin/base_site.html" %}{% block extrastyle %}<link rel="stylesheet" href="/static/site.css">{% endblock %}`,
@@ -80,7 +81,8 @@ async function gateSuite() {
     return runs;
   }
   const passes = (runs) => runs.every(({ status, stderr }) => status === 0 || console.error(stderr));
-  const fails = (runs) => runs.every(({ status, stderr }) => (status === 3 && /changed: .*› refuses the user/.test(stderr)) || console.error(stderr));
+  const fails = (runs) =>
+    runs.every(({ status, stderr }) => (status === 3 && /changed: .*› refuses the user/.test(stderr)) || console.error(stderr));
   const check = (what, isRight) => row(what, isRight ? 'yes' : 'no', against('yes', isRight));
 
   assert.ok(passes(await shards('main', [])));
@@ -109,11 +111,14 @@ async function findInStore() {
   const [source, folder] = [scratch(), scratch()];
   for (const id of ['shard-1', 'shard-2']) writeRun(source, id, { manifest: { git_commit: first }, steps: [{}] });
   writeRun(cwd, 'topic', { steps: [{}] });
-  const others = Array.from({ length: STORED_RUNS - 2 }, (_, n) => [`${n}.tar.zst`, `commits/${sha256(`${n >> 1}`).slice(0, 40)}-${n}`]).flat();
+  const others = Array.from({ length: STORED_RUNS - 2 }, (_, n) => [
+    `${n}.tar.zst`,
+    `commits/${sha256(`${n >> 1}`).slice(0, 40)}-${n}`,
+  ]).flat();
   fs.mkdirSync(join(folder, 'commits'));
   for (const name of others) fs.writeFileSync(join(folder, name), '');
   const upload = async () => {
-    for (let name; (name = others.pop()); ) assert.ok((await fetch(`${s3.FILER_URL}/buckets/runs/${name}`, { method: 'PUT', body: '' })).ok);
+    for (let name; (name = others.pop());) assert.ok((await fetch(`${s3.FILER_URL}/buckets/runs/${name}`, { method: 'PUT', body: '' })).ok);
   };
   await Promise.all(Array.from({ length: 8 }, upload));
   for (const [kind, store] of Object.entries({ 'a folder': folder, 'a bucket': 's3://runs' })) {
@@ -122,7 +127,11 @@ async function findInStore() {
       const { stdout, stderr } = await webwitness(['diff', 'git:main', 'topic', '--store', store], { cwd, env: s3 });
       assert.match(stdout, /2 runs of commit/, stderr);
     });
-    row(`finding a baseline among ${STORED_RUNS.toLocaleString('en')} runs in ${kind}`, `${seconds.toFixed(2)} s`, against('under 10 s', seconds < 10));
+    row(
+      `finding a baseline among ${STORED_RUNS.toLocaleString('en')} runs in ${kind}`,
+      `${seconds.toFixed(2)} s`,
+      against('under 10 s', seconds < 10),
+    );
   }
   await Promise.all(endings.map((end) => end()));
 }

@@ -52,9 +52,13 @@ const APPS = {
       ['wait', 'Select group to change'],
     ],
   },
-  swagger: { serve: (isBroken) => serveApp(isBroken && { '/authors': (_, response) => response.writeHead(500).end() }), flow: ['books', 'authors'].flatMap(endpoint) },
+  swagger: {
+    serve: (isBroken) => serveApp(isBroken && { '/authors': (_, response) => response.writeHead(500).end() }),
+    flow: ['books', 'authors'].flatMap(endpoint),
+  },
   'react-admin': {
-    serve: (isBroken) => serveRoutes({ ...adminRoutes(''), ...(isBroken && { '/api/products/2': (_, response) => response.writeHead(500).end() }) }),
+    serve: (isBroken) =>
+      serveRoutes({ ...adminRoutes(''), ...(isBroken && { '/api/products/2': (_, response) => response.writeHead(500).end() }) }),
     flow: [
       ['wait', 'Product number 2'],
       ['click', 'tbody tr:nth-child(2) td:nth-child(3)'],
@@ -72,21 +76,36 @@ const CLIENTS = {
     const calls = { click: 'click', fill: 'fill', select: 'selectOption' };
     const line = ([verb, ...rest]) =>
       verb === 'wait' ? `page.getByText(${JSON.stringify(rest[0])}).first().waitFor()` : `page.${calls[verb]}(...${JSON.stringify(rest)})`;
-    return recordFlow(url, `async ({ page, url }) => { await page.goto(url); ${flow.map((step) => `await ${line(step)};`).join('')} }`, { flags: FLAGS });
+    return recordFlow(url, `async ({ page, url }) => { await page.goto(url); ${flow.map((step) => `await ${line(step)};`).join('')} }`, {
+      flags: FLAGS,
+    });
   },
   async 'Playwright MCP'(url, flow) {
     const cwd = project({ 'webwitness.toml': 'allow = ["write(127.0.0.1)"]' });
     const { run, call } = await host([process.execPath, join(ROOT, 'node_modules/@playwright/mcp/cli.js')], { cwd });
     await call('browser_navigate', { url });
     for (const [verb, target, text] of flow) {
-      const tools = { click: ['click'], fill: ['type', { text }], select: ['select_option', { values: [text] }], wait: ['wait_for', { text: target }] };
+      const tools = {
+        click: ['click'],
+        fill: ['type', { text }],
+        select: ['select_option', { values: [text] }],
+        wait: ['wait_for', { text: target }],
+      };
       await call(`browser_${tools[verb][0]}`, { ...(verb !== 'wait' && { target }), ...tools[verb][1] });
     }
     run.child.stdin.end();
     return succeeded(run.ended);
   },
   'agent-browser'(url, flow) {
-    const steps = flow.map(([verb, ...rest]) => (verb === 'wait' ? [['wait', '--text', ...rest]] : [['wait', rest[0]], ['scrollintoview', rest[0]], [verb, ...rest]]));
+    const steps = flow.map(([verb, ...rest]) =>
+      verb === 'wait'
+        ? [['wait', '--text', ...rest]]
+        : [
+            ['wait', rest[0]],
+            ['scrollintoview', rest[0]],
+            [verb, ...rest],
+          ],
+    );
     const lines = [['open', url], ...steps.flat(), ['close']].map((words) => `agent-browser ${words.map((word) => `'${word}'`).join(' ')}`);
     return succeeded(record(FLAGS, ['sh', '-ec', lines.join('\n')], { cwd: project({}), env }));
   },
@@ -94,7 +113,10 @@ const CLIENTS = {
     const mcp = await server({ after() {} }, FLAGS, { cwd: project({}) });
     await mcp.open(url);
     for (const [verb, selector, text] of flow)
-      await mcp.call(`browser_${verb}`, { click: { selector }, fill: { selector, text }, select: { selector, values: [text] }, wait: { text: selector } }[verb]);
+      await mcp.call(
+        `browser_${verb}`,
+        { click: { selector }, fill: { selector, text }, select: { selector, values: [text] }, wait: { text: selector } }[verb],
+      );
     await mcp.call('start_new_run', {});
     await mcp.client.close();
     return mcp;
@@ -121,8 +143,18 @@ async function compare(name) {
     assert.match(sound.stdout + broken.stdout, /passed|failed/);
     const holds = sound.status === 0 && broken.status === 1;
     const result = `${sound.status ? 'fails' : 'passes'}, and ${broken.status ? 'fails' : 'passes'} when broken`;
-    row(name, client, `${same} of ${RERUNS}`, `${ratio.toFixed(2)} of ${seconds.toFixed(1)} s`, result, against('all', same === RERUNS && ratio <= 1 && holds));
+    row(
+      name,
+      client,
+      `${same} of ${RERUNS}`,
+      `${ratio.toFixed(2)} of ${seconds.toFixed(1)} s`,
+      result,
+      against('all', same === RERUNS && ratio <= 1 && holds),
+    );
   }
 }
 
-await measure(['app', 'client', 'same', 'time', 'export', 'target'], Object.fromEntries(Object.keys(APPS).map((name) => [name, () => compare(name)])));
+await measure(
+  ['app', 'client', 'same', 'time', 'export', 'target'],
+  Object.fromEntries(Object.keys(APPS).map((name) => [name, () => compare(name)])),
+);

@@ -10,7 +10,13 @@ import { writeRun } from './support/written-run.js';
 /** A run with one step in each test. `texts` has what each test's page shows, or that with more of the test. */
 function writeSuite(cwd, id, texts, manifest = {}, more = {}) {
   const tests = Object.entries(texts).map(([title, shown]) => ({ title, ...(shown.text ? shown : { text: shown }) }));
-  const steps = tests.map(({ title, text }, test) => ({ test, tab: test + 1, label: 'click', url: `http://shop.test/${title}`, after: { text } }));
+  const steps = tests.map(({ title, text }, test) => ({
+    test,
+    tab: test + 1,
+    label: 'click',
+    url: `http://shop.test/${title}`,
+    after: { text },
+  }));
   return writeRun(cwd, id, { manifest: { counts: { steps: steps.length }, ...manifest }, tests, steps, ...more });
 }
 
@@ -38,7 +44,10 @@ test('the baseline is every clean, sealed run of the nearest shared commit that 
   writeSuite(cwd, 'topic', { mug: 'two', pot: 'mended', tea: 'one' }, { git_commit: own });
   const found = await diff(cwd, 'git:main', 'topic');
   assert.deepEqual([found.status, found.states], [0, { mug: 'same', pot: 'uncompared', tea: 'same' }]);
-  assert.match(found.baseline, new RegExp(`^2 runs of commit ${second.slice(0, 12)}, 1 commit before .*passed over 1 run made with tracked files modified`));
+  assert.match(
+    found.baseline,
+    new RegExp(`^2 runs of commit ${second.slice(0, 12)}, 1 commit before .*passed over 1 run made with tracked files modified`),
+  );
   assert.equal((await diff(cwd, 'shard-1', 'topic')).states.pot, 'changed');
 
   // From a store, only that commit's archives are read.
@@ -103,7 +112,10 @@ test('an accepted change covers its values and its places, in part if asked, unt
   writeSuite(cwd, 'b', { tea: at('£4', 3002), mug: at('£4', 3002), pot: at('£3', 3002) });
   writeSuite(cwd, 'again', { tea: at('£4', 3003), mug: at('£4', 3003), pot: at('£3', 3003) });
   writeSuite(cwd, 'further', { tea: at('£5', 3004), mug: at('£4', 3004), pot: at('£4', 3004) });
-  assert.deepEqual((await diff(cwd, 'a', 'b')).differences.map(({ sightings }) => sightings.length), [2]);
+  assert.deepEqual(
+    (await diff(cwd, 'a', 'b')).differences.map(({ sightings }) => sightings.length),
+    [2],
+  );
   await accept('a', 'b', '--test', 'tea');
   assert.deepEqual((await diff(cwd, 'a', 'b')).states, { mug: 'changed', pot: 'same', tea: 'accepted' });
   await accept('a', 'b');
@@ -123,10 +135,16 @@ test('an accepted change covers its values and its places, in part if asked, unt
 test("what differs between the baseline's own runs is unstable, and its line quiets it", async () => {
   const { cwd, first } = repository();
   const write = (id, visitors, mug, git_commit) =>
-    writeSuite(cwd, id, { tea: `${visitors} people are looking`, mug }, { git_commit }, {
-      network: [{ step: 1, test: 0, type: 'application/json', response: JSON.stringify({ views: visitors, price: 3 }) }],
-      guard: git_commit ? [] : [{ step: 1, test: 0, method: 'POST', url: 'http://shop.test/track', kind: 'write', decision: 'blocked' }],
-    });
+    writeSuite(
+      cwd,
+      id,
+      { tea: `${visitors} people are looking`, mug },
+      { git_commit },
+      {
+        network: [{ step: 1, test: 0, type: 'application/json', response: JSON.stringify({ views: visitors, price: 3 }) }],
+        guard: git_commit ? [] : [{ step: 1, test: 0, method: 'POST', url: 'http://shop.test/track', kind: 'write', decision: 'blocked' }],
+      },
+    );
   write('main-1', 12, 'A mug', first);
   write('main-2', 31, 'A mug', first);
   write('same', 7, 'A mug');

@@ -58,5 +58,9 @@ test('GitHub Actions and GitLab, in shards, with a bucket', async (t) => {
     gitlab: ['baseline', 'gate'].map(onGitLab),
   };
   for (const [name, [main, pullRequest]] of Object.entries(recipes))
-    assert.deepEqual(await pipeline(t, { main, pullRequest, shards: [1, 2], variables: { ...s3, STORE: `s3://runs/${name}` } }), [0, 3], name);
+    assert.deepEqual(
+      await pipeline(t, { main, pullRequest, shards: [1, 2], variables: { ...s3, STORE: `s3://runs/${name}` } }),
+      [0, 3],
+      name,
+    );
 });

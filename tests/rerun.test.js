@@ -66,7 +66,10 @@ test('every kind of step is taken again to the same end, and passes as a test', 
   assert.doesNotMatch(again.stderr, /warning/);
 
   const { source, test } = await exported(run);
-  assert.match(source, /await test\.step\('type "Ad" in Name', async \(\) => \{\n +await page\.getByLabel\('Name', \{ exact: true \}\)\.fill\('Ad'\);/);
+  assert.match(
+    source,
+    /await test\.step\('type "Ad" in Name', async \(\) => \{\n +await page\.getByLabel\('Name', \{ exact: true \}\)\.fill\('Ad'\);/,
+  );
   assert.doesNotMatch(source, /waitForTimeout|\b0\.\d{4}/);
   const passing = await test();
   assert.equal(passing.status, 0, passing.stdout + source);
@@ -75,8 +78,12 @@ test('every kind of step is taken again to the same end, and passes as a test', 
 });
 
 const LISTS = {
-  table: (rows) => `<table>${rows.map((name, at) => `<tr><td>${at + 1}<td>${name}<td><button id="delete-${at}" onclick="remove_('${name}')">Delete</button>`).join('')}</table>`,
-  cards: (rows) => rows.map((name) => `<div><b>${name}</b> <span>in stock</span> <div><button onclick="remove_('${name}')">Delete</button></div></div>`).join(''),
+  table: (rows) =>
+    `<table>${rows.map((name, at) => `<tr><td>${at + 1}<td>${name}<td><button id="delete-${at}" onclick="remove_('${name}')">Delete</button>`).join('')}</table>`,
+  cards: (rows) =>
+    rows
+      .map((name) => `<div><b>${name}</b> <span>in stock</span> <div><button onclick="remove_('${name}')">Delete</button></div></div>`)
+      .join(''),
 };
 const shop = (list) => `<script>remove_ = (name) => fetch('/delete/' + name, { method: 'POST' })</script><main>${list}</main>`;
 const deleted = (app) => app.received.splice(0).flatMap(({ method, path }) => (method === 'POST' ? path.slice('/delete/'.length) : []));
@@ -85,7 +92,9 @@ const allow = ['--allow', 'POST(127.0.0.1)'];
 for (const [kind, list] of Object.entries(LISTS)) {
   test(`in ${kind}, Delete is that of the same row or of none`, async (t) => {
     const app = await origin(t, { '/': shop(list(['Teapot', 'Tea', 'Mug'])) });
-    const run = await recordFlow(app.url, ({ page, url }) => page.goto(url).then(() => page.getByText('Delete').nth(1).click()), { flags: allow });
+    const run = await recordFlow(app.url, ({ page, url }) => page.goto(url).then(() => page.getByText('Delete').nth(1).click()), {
+      flags: allow,
+    });
     assert.deepEqual(deleted(app), ['Tea']);
 
     app.routes['/'] = shop(list(['Tea', 'Mug', 'Teapot']));
@@ -95,7 +104,10 @@ for (const [kind, list] of Object.entries(LISTS)) {
     app.routes['/'] = shop(list(['Teapot', 'Mug']));
     const gone = await rerun(run, allow);
     assert.deepEqual([gone.status, deleted(app)], [1, []], gone.said);
-    assert.match(gone.stdout, /Stopped at step 2: click button "Delete"\n.*it is gone\n +looked for +button "Delete".* with "Tea"\n +nearest +button "Delete" beside ".*Teapot/);
+    assert.match(
+      gone.stdout,
+      /Stopped at step 2: click button "Delete"\n.*it is gone\n +looked for +button "Delete".* with "Tea"\n +nearest +button "Delete" beside ".*Teapot/,
+    );
     assert.ok(fs.existsSync(gone.stdout.match(/\S+\.png/)[0]));
   });
 }
@@ -121,7 +133,10 @@ test("the only row's button is not taken for that of the next only row, and a re
 });
 
 test('a secret comes from the variable that a flag names, a moved app from --origin, and no server is 125', async (t) => {
-  const routes = { '/': '<form method="post" action="/in"><label>Your password <input type="password" name="pw"></label><button>Go</button></form>', '/in': '<h1>Welcome</h1><pre> to <b></b></pre><script>document.querySelector("b").append(location.host)</script>' };
+  const routes = {
+    '/': '<form method="post" action="/in"><label>Your password <input type="password" name="pw"></label><button>Go</button></form>',
+    '/in': '<h1>Welcome</h1><pre> to <b></b></pre><script>document.querySelector("b").append(location.host)</script>',
+  };
   const [app, moved] = [await origin(t, routes), await origin(t, routes)];
   const drive = async ({ page, url }) => {
     await page.goto(url);
@@ -152,8 +167,10 @@ test('a secret comes from the variable that a flag names, a moved app from --ori
   assert.equal(replayed.status, 0, replayed.said);
 });
 
-test("what cannot be taken again is named first, and a run cannot reach a file outside the upload folders", async (t) => {
-  const app = await origin(t, { '/': '<input type="file" aria-label="File" onchange="files[0].text().then((text) => fetch(`/got?${text}`))">' });
+test('what cannot be taken again is named first, and a run cannot reach a file outside the upload folders', async (t) => {
+  const app = await origin(t, {
+    '/': '<input type="file" aria-label="File" onchange="files[0].text().then((text) => fetch(`/got?${text}`))">',
+  });
   const drive = async ({ page, url }) => {
     await page.context().addCookies([{ name: 'a', value: 'b', url }]);
     await page.route('**/got*', (route) => route.fulfill({ body: '' }));
@@ -209,7 +226,10 @@ test('a run with no locators is taken again where its files are certain, and oth
   assert.match(uncertain.stderr, /step 4, click button "Delete": .*record it again/);
   write(older.slice(0, 3));
   assert.deepEqual(labels(await rerun(run)), labels(run));
-  assert.match((await webwitness(['export', 'playwright', join(ROOT, 'fixtures/run-format-1')])).stdout, /\.fill\('.*\n[^]*getByRole\('button'.*\.click\(\)/);
+  assert.match(
+    (await webwitness(['export', 'playwright', join(ROOT, 'fixtures/run-format-1')])).stdout,
+    /\.fill\('.*\n[^]*getByRole\('button'.*\.click\(\)/,
+  );
 });
 
 test("the manual's script lets git bisect find the commit that changed a flow, and skip one whose server fails", async (t) => {
@@ -218,14 +238,17 @@ test("the manual's script lets git bisect find the commit that changed a flow, a
   const run = await recordFlow(app.url, ({ page, url }) => page.goto(url).then(() => page.getByText('Buy').click()));
   app.server.close().closeAllConnections();
   const serverOf = (word) =>
-    word && `require('http').createServer((_, out) => out.setHeader('content-type', 'text/html').end(${JSON.stringify(page(word))})).listen(${app.port}, '127.0.0.1')`;
+    word &&
+    `require('http').createServer((_, out) => out.setHeader('content-type', 'text/html').end(${JSON.stringify(page(word))})).listen(${app.port}, '127.0.0.1')`;
   const { cwd, git, commit, first } = repository({ 'package.json': '{}', 'server.js': serverOf('Bought') });
   const commits = ['Bought', '', 'Bought', 'Sold', 'Sold'].map((word) => commit({ 'server.js': serverOf(word) }));
 
   const [shown] = fs.readFileSync(join(ROOT, 'docs/rerun.md'), 'utf8').match(/#!\/bin\/sh[^`]*/);
   const ours = shown.replace('localhost:3000', app.host).replace('--retry 30', '--retry 5');
   const script = join(scratch(), 'check.sh');
-  fs.writeFileSync(script, ours.replace('webwitness rerun checkout', `'${WEBWITNESS}' rerun '${run.dir}' --loopback-only`), { mode: 0o755 });
+  fs.writeFileSync(script, ours.replace('webwitness rerun checkout', `'${WEBWITNESS}' rerun '${run.dir}' --loopback-only`), {
+    mode: 0o755,
+  });
   git('bisect', 'start', 'HEAD', first);
   const { stdout } = await launch('git', ['bisect', 'run', script], { cwd }).ended;
   assert.match(stdout, new RegExp(`${commits[3]} is the first .?bad.? commit`));
@@ -233,7 +256,8 @@ test("the manual's script lets git bisect find the commit that changed a flow, a
 });
 
 test('an agent proves its fix with one call', async (t) => {
-  const page = (total) => `<input type="password" name="pin"><button onclick="shown.value = ${total}">Add</button><output id="shown"></output><p style="margin-top: 2000px" id="end">End`;
+  const page = (total) =>
+    `<input type="password" name="pin"><button onclick="shown.value = ${total}">Add</button><output id="shown"></output><p style="margin-top: 2000px" id="end">End`;
   const app = await origin(t, { '/': page(47) });
   const mcp = await server(t);
   await mcp.open(app.url);
@@ -249,5 +273,8 @@ test('an agent proves its fix with one call', async (t) => {
   const secrets = ['pin=made-up-5512'];
   assert.match(await mcp.call('rerun', { secrets }), /No changes in 8 steps/);
   app.routes['/'] = page(56);
-  assert.match(await mcp.call('rerun', { secrets }), /Took the steps of run again[^]*\[-47-\]\{\+56\+\}|\[-47-\]\{\+56\+\}[^]*Took the steps of run again/);
+  assert.match(
+    await mcp.call('rerun', { secrets }),
+    /Took the steps of run again[^]*\[-47-\]\{\+56\+\}|\[-47-\]\{\+56\+\}[^]*Took the steps of run again/,
+  );
 });

@@ -58,19 +58,48 @@ test('Playwright Test: workers, hooks, a shared page and a retry, with its own r
   assert.deepEqual([stats.expected, stats.flaky, stats.unexpected], [4, 1, 1]);
 
   const all = await shown(run);
-  assert.deepEqual(attempts(all), ['broken 1 failed', 'flaky 1 failed', 'flaky 2 passed', 'mug 1 passed', 'one page › first 1 passed', 'one page › second 1 passed', 'tea 1 passed']);
+  assert.deepEqual(attempts(all), [
+    'broken 1 failed',
+    'flaky 1 failed',
+    'flaky 2 passed',
+    'mug 1 passed',
+    'one page › first 1 passed',
+    'one page › second 1 passed',
+    'tea 1 passed',
+  ]);
   assert.deepEqual([...new Set(all.tests.map(({ file, project }) => `${file} ${project}`))], ['e2e/shop.spec.js desk']);
   assert.ok(all.steps.every(({ test }) => all.tests[test]));
-  assert.deepEqual(pathsByTest(all, all.steps), { tea: '/tea', mug: '/mug', flaky: '/flaky', broken: '/broken', 'one page › first': '/shared' });
-  assert.deepEqual([...new Set(all.steps.filter(({ hook }) => hook).map((step) => `${step.hook}: ${pathOf(step)}`))].sort(), ['beforeAll in shop.spec.js: /shared', 'fixture account: /sign-in']);
-  const requests = pathsByTest(all, all.requests.filter(({ url }) => !url.endsWith('/sign-in')));
-  assert.deepEqual([requests.tea, requests['one page › first'], requests['one page › second']], ['/tea /tea?clicked', '/shared /shared?clicked', '/pot']);
+  assert.deepEqual(pathsByTest(all, all.steps), {
+    tea: '/tea',
+    mug: '/mug',
+    flaky: '/flaky',
+    broken: '/broken',
+    'one page › first': '/shared',
+  });
+  assert.deepEqual([...new Set(all.steps.filter(({ hook }) => hook).map((step) => `${step.hook}: ${pathOf(step)}`))].sort(), [
+    'beforeAll in shop.spec.js: /shared',
+    'fixture account: /sign-in',
+  ]);
+  const requests = pathsByTest(
+    all,
+    all.requests.filter(({ url }) => !url.endsWith('/sign-in')),
+  );
+  assert.deepEqual(
+    [requests.tea, requests['one page › first'], requests['one page › second']],
+    ['/tea /tea?clicked', '/shared /shared?clicked', '/pot'],
+  );
 
   const some = await shown(run, '--test', 'MUG');
   assert.deepEqual([attempts(some), pathsByTest(some, some.steps)], [['mug 1 passed'], { mug: '/mug' }]);
-  const said = async (...words) => Object.values(await webwitness(words, { cwd })).filter((it) => typeof it === 'string').join('');
+  const said = async (...words) =>
+    Object.values(await webwitness(words, { cwd }))
+      .filter((it) => typeof it === 'string')
+      .join('');
   assert.match(await said('show', '--test', 'coffee'), /no test in run has "coffee" in its title/);
-  assert.match(await said('show'), /tests\n {2}failed \[desk\] e2e\/shop\.spec\.js › broken\n +Error: the <drink>\n +\d+ {2}navigate to \S+\/broken/);
+  assert.match(
+    await said('show'),
+    /tests\n {2}failed \[desk\] e2e\/shop\.spec\.js › broken\n +Error: the <drink>\n +\d+ {2}navigate to \S+\/broken/,
+  );
   assert.match(await said('export', 'markdown'), /Failed tests \(1\)\n\n- `\[desk\] e2e\/shop\.spec\.js › broken`: `Error: the <drink>`/);
   const junit = await said('export', 'junit');
   assert.match(junit, /tests="7" [^>]*failures="2"/);
@@ -137,7 +166,11 @@ class TestMore:
   ]);
   assert.match(all.tests.find(({ error }) => error).error, /^AssertionError: too soon/);
   assert.ok(all.tests.every(({ file }) => file === 'test_shop.py'));
-  assert.deepEqual(pathsByTest(all, all.steps), { 'test_look[chromium-tea]': '/tea', 'test_look[chromium-mug]': '/mug', 'TestMore › test_flaky[chromium]': '/flaky' });
+  assert.deepEqual(pathsByTest(all, all.steps), {
+    'test_look[chromium-tea]': '/tea',
+    'test_look[chromium-mug]': '/mug',
+    'TestMore › test_flaky[chromium]': '/flaky',
+  });
   assert.deepEqual([...new Set(all.steps.filter(({ hook }) => hook === 'fixture account').map(pathOf))].sort(), ['/pot', '/sign-in']);
 });
 

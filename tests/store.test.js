@@ -82,18 +82,34 @@ test('a variable that cannot be used is named, and stray white space is no fault
     ['AWS_REGION', 'eu west'],
   ];
   for (const [name, value] of faults) {
-    const { status, stderr, uploads } = await pushTo(t, () => 200, () => ({ [name]: value }));
+    const { status, stderr, uploads } = await pushTo(
+      t,
+      () => 200,
+      () => ({ [name]: value }),
+    );
     assert.deepEqual([status, uploads.length], [2, 0], stderr);
     assert.match(stderr, new RegExp(`error: .*${name} `));
   }
-  const padded = await pushTo(t, () => 200, (url) => ({ AWS_ACCESS_KEY_ID: 'made-up\n', AWS_ENDPOINT_URL: `${url}\n`, AWS_SESSION_TOKEN: '' }));
+  const padded = await pushTo(
+    t,
+    () => 200,
+    (url) => ({ AWS_ACCESS_KEY_ID: 'made-up\n', AWS_ENDPOINT_URL: `${url}\n`, AWS_SESSION_TOKEN: '' }),
+  );
   assert.equal(padded.status, 0, padded.stderr);
   assert.match(padded.uploads[0].authorization, /Credential=made-up\//);
 });
 
 test("a container's role is used with its token, and refused by name without one", async (t) => {
-  const role = (url) => ({ AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_CONTAINER_CREDENTIALS_FULL_URI: `${url}/credentials` });
-  const pushed = await pushTo(t, () => 200, (url) => ({ ...role(url), AWS_CONTAINER_AUTHORIZATION_TOKEN: 'made-up-token' }));
+  const role = (url) => ({
+    AWS_ACCESS_KEY_ID: undefined,
+    AWS_SECRET_ACCESS_KEY: undefined,
+    AWS_CONTAINER_CREDENTIALS_FULL_URI: `${url}/credentials`,
+  });
+  const pushed = await pushTo(
+    t,
+    () => 200,
+    (url) => ({ ...role(url), AWS_CONTAINER_AUTHORIZATION_TOKEN: 'made-up-token' }),
+  );
   assert.equal(pushed.status, 0, pushed.stderr);
   assert.match(pushed.uploads[0].authorization, /Credential=of-the-container\//);
   assert.match((await pushTo(t, () => 200, role)).stderr, /FULL_URI needs AWS_CONTAINER_AUTHORIZATION_TOKEN/);

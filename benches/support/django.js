@@ -30,7 +30,7 @@ export function djangoProject() {
 export async function serveDjango(project, settings) {
   const [cwd, host] = [scratch(), `127.0.0.1:${await freePort()}`];
   fs.cpSync(project, cwd, { recursive: true });
-if (settings) fs.appendFileSync(join(cwd, 'shop/settings.py'), settings);
+  if (settings) fs.appendFileSync(join(cwd, 'shop/settings.py'), settings);
   const server = launch(PYTHON, ['manage.py', 'runserver', '--noreload', host], { cwd });
   await until(() => fetch(`http://${host}/`).catch(() => assert.equal(server.status, undefined, server.stderr)));
   return { url: `http://${host}/admin/`, close: () => server.child.kill() };

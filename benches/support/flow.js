@@ -71,7 +71,7 @@ export async function serveApp(otherRoutes) {
       file('swagger-ui-bundle.js', 'text/javascript'),
       ['/api.json', json(API)],
       ...THINGS.map((things) => [`/${things}`, json([1, 2, 3].map((id) => ({ id, name: `${things} ${id}` })))]),
-...Object.entries(otherRoutes || {}),
+      ...Object.entries(otherRoutes || {}),
     ]),
   );
 }

@@ -1,7 +1,16 @@
 // An element's role and accessible name, worked out as Playwright's `getByRole` does, so that an exported test finds it.
 
 /** @type {Record<string, string>} */
-const TAG_ROLES = { article: 'article', button: 'button', img: 'img', li: 'listitem', option: 'option', td: 'cell', textarea: 'textbox', tr: 'row' };
+const TAG_ROLES = {
+  article: 'article',
+  button: 'button',
+  img: 'img',
+  li: 'listitem',
+  option: 'option',
+  td: 'cell',
+  textarea: 'textbox',
+  tr: 'row',
+};
 /** @type {Record<string, string>} */
 const INPUT_ROLES = { checkbox: 'checkbox', hidden: '', number: 'spinbutton', radio: 'radio', range: 'slider', search: 'searchbox' };
 const BUTTON_TYPES = ['button', 'file', 'image', 'reset', 'submit'];
@@ -9,7 +18,10 @@ const NAMED_BY_CONTENT = /^(button|cell|checkbox|columnheader|gridcell|heading|l
 
 /** @param {string | null | undefined} text */
 export function oneLine(text) {
-  return (text ?? '').replace(/[\u200b\u00ad]/g, '').replace(/\s+/g, ' ').trim();
+  return (text ?? '')
+    .replace(/[\u200b\u00ad]/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
 }
 
 /** The elements around it, through shadow roots, the nearest first. @param {Element} element */
@@ -60,7 +72,8 @@ export function labelsOf(element) {
 
 /** @param {any} element */
 export function accessibleName(element) {
-  const read = (/** @type {Element[]} */ sources) => sources.map((source) => oneLine(source.ariaLabel) || contentOf(source, element)).join(' ');
+  const read = (/** @type {Element[]} */ sources) =>
+    sources.map((source) => oneLine(source.ariaLabel) || contentOf(source, element)).join(' ');
   const isButton = element.localName === 'input' && BUTTON_TYPES.includes(element.type) && element.type !== 'file';
   const sources = [
     () => read(labellersOf(element)),
@@ -98,6 +111,7 @@ function wordsIn(node, named) {
   const { display, visibility } = getComputedStyle(node);
   if (node === named || display === 'none' || visibility !== 'visible' || node.ariaHidden === 'true') return '';
   const ofField = node.matches('input:not([type=checkbox], [type=radio], [type=password]), textarea') && /** @type {any} */ (node).value;
-  const words = ofField || oneLine(node.ariaLabel) || node.getAttribute('alt') || contentOf(node, named) || node.getAttribute('title') || '';
+  const words =
+    ofField || oneLine(node.ariaLabel) || node.getAttribute('alt') || contentOf(node, named) || node.getAttribute('title') || '';
   return display === 'inline' && node.localName !== 'br' ? words : ` ${words} `;
 }

@@ -11,7 +11,9 @@ const PASSING = /\d:\d\d|\d[-/.]\d\d?[-/.]\d|\bago\b|just now|[\da-f]{8}-[\da-f]
 /** Redaction has left a marker where the page has a secret. @param {string} recorded @param {string} shown */
 export function isSameText(recorded, shown) {
   const [first, ...rest] = recorded.split(/REDACTED(?:_\d+)*/);
-  return rest.length ? shown.startsWith(first) && shown.endsWith(rest.at(-1) ?? '') && rest.every((part) => shown.includes(part)) : recorded === shown;
+  return rest.length
+    ? shown.startsWith(first) && shown.endsWith(rest.at(-1) ?? '') && rest.every((part) => shown.includes(part))
+    : recorded === shown;
 }
 
 /** @param {Element} row @param {any} [except] @returns {{ text: string, node: Node }[]} */
@@ -20,7 +22,7 @@ export function textsIn(row, except) {
   const skipped = [except, ...(except?.labels ?? [])];
   /** @type {Node[]} */
   const waiting = [row];
-  for (let node; (node = waiting.pop()) && found.length < MAX_ROW_TEXTS; ) {
+  for (let node; (node = waiting.pop()) && found.length < MAX_ROW_TEXTS;) {
     if (skipped.includes(node) || (node instanceof Element && node.matches('script, style, select, textarea'))) continue;
     const isTextField = node instanceof HTMLInputElement && ['text', 'email'].includes(node.type);
     const text = oneLine(node instanceof Text ? node.data : isTextField ? /** @type {any} */ (node).value : /** @type {any} */ (node).alt);
@@ -37,8 +39,13 @@ function isListed(at, element) {
   if (ROW_ROLES.test(roleOf(at))) return true;
   if (/form|field|control|menu|nav|grid|flex/i.test(classes) && !/card/i.test(classes)) return false;
   const isTwin = (/** @type {Element | null} */ other) =>
-    other?.localName === at.localName && other.className === at.className && !!other.querySelector(element.localName.replace(/\W/g, '\\$&'));
-  return /(^|[\s_-])(card|item|tile|entry)($|[\s_])/i.test(classes) || (!!classes && [at.previousElementSibling, at.nextElementSibling].some(isTwin));
+    other?.localName === at.localName &&
+    other.className === at.className &&
+    !!other.querySelector(element.localName.replace(/\W/g, '\\$&'));
+  return (
+    /(^|[\s_-])(card|item|tile|entry)($|[\s_])/i.test(classes) ||
+    (!!classes && [at.previousElementSibling, at.nextElementSibling].some(isTwin))
+  );
 }
 
 /**
@@ -56,7 +63,9 @@ export function rowsOf(element, rivals, hasOwnId) {
     const isParting = outside.some((rival) => linesOfRivals.get(rival)?.includes(line[level + 1] ?? document.body));
     if (!isParting && !(isListed(at, element) && (!rows.length || outside.length))) continue;
     const siblings = [...(at.parentNode?.children ?? [])].filter((other) => other !== at && other.localName === at.localName);
-    const row = rowAt(at, element, line.slice(0, level), [...new Set([...siblings, ...outside.flatMap((it) => linesOfRivals.get(it)?.[level] ?? [])])]);
+    const row = rowAt(at, element, line.slice(0, level), [
+      ...new Set([...siblings, ...outside.flatMap((it) => linesOfRivals.get(it)?.[level] ?? [])]),
+    ]);
     if (!row) continue;
     rows.unshift(row);
     rivals = rivals.filter((rival) => isInRow(rival, row));
@@ -91,7 +100,8 @@ function rowAt(at, element, between, peers) {
   if (!keys.length) return undefined;
   const role = roleOf(at);
   const isOnly = ROW_ROLES.test(role) && ![...between, ...ancestorsOf(at)].some((other) => roleOf(other) === role);
-  const isPartOf = (/** @type {Element} */ peer) => keys.every(({ text }) => oneLine(peer.textContent).toLowerCase().includes(text.toLowerCase()));
+  const isPartOf = (/** @type {Element} */ peer) =>
+    keys.every(({ text }) => oneLine(peer.textContent).toLowerCase().includes(text.toLowerCase()));
   return {
     tag: at.localName,
     role: isOnly ? role : '',

@@ -53,10 +53,13 @@ function lookOf(element, alike) {
 function foundBy({ by, value }, role, all) {
   const is = (/** @type {string | null} */ text) => isSameText(value, oneLine(text));
   if (by === 'role') return all.filter((it) => roleOf(it) === role && mayBeCalled(it, value) && is(accessibleName(it)) && isExposed(it));
-  if (by === 'label') return all.filter((it) => it.matches('input, select, textarea, button, [aria-label], [aria-labelledby]') && labelsOf(it).some(is));
+  if (by === 'label')
+    return all.filter((it) => it.matches('input, select, textarea, button, [aria-label], [aria-labelledby]') && labelsOf(it).some(is));
   if (by === 'placeholder') return all.filter((it) => it.hasAttribute('placeholder') && is(it.getAttribute('placeholder')));
   if (by === 'text') {
-    const holders = all.filter((it) => it.childElementCount < 20 && !it.matches('html, head, head *, script, style') && isShort(it) && is(it.textContent));
+    const holders = all.filter(
+      (it) => it.childElementCount < 20 && !it.matches('html, head, head *, script, style') && isShort(it) && is(it.textContent),
+    );
     return holders.filter((holder) => !holders.some((inner) => inner !== holder && holder.contains(inner)));
   }
   const [last, ...outer] = value.split(' > ').reverse();
@@ -105,22 +108,31 @@ export function draftOf(element) {
   const look = lookOf(element, alike);
   /** @param {string} name @param {Element} of */
   const having = (name, of = element) => (/^[^"\\\n>]+$/.test(of.getAttribute(name) ?? '') ? `[${name}="${of.getAttribute(name)}"]` : '');
-  const idOf = (/** @type {Element} */ at) => (/^[a-z][\w-]*$/i.test(at.getAttribute('id') ?? '') ? `#${at.getAttribute('id')}` : having('id', at));
+  const idOf = (/** @type {Element} */ at) =>
+    /^[a-z][\w-]*$/i.test(at.getAttribute('id') ?? '') ? `#${at.getAttribute('id')}` : having('id', at);
   const classesOf = (/** @type {Element} */ at) => [...at.classList].filter((name) => /^[a-z][\w-]*$/i.test(name)).slice(0, 6);
   const isAlone = (/** @type {string} */ selector) => !!selector && all.filter((it) => it.matches(selector)).length === 1;
   const isField = element.matches('input:not([type=submit], [type=button]), select, textarea') || element.isContentEditable;
   const values = {
     // A label that holds a list has the options' words too.
-label: isField && !element.matches('label :is(select, textarea)') ? labelsOf(element).slice(0, 1) : [],
+    label: isField && !element.matches('label :is(select, textarea)') ? labelsOf(element).slice(0, 1) : [],
     role: look.role && (look.name || element.matches(ACTABLE)) ? [accessibleName(element)] : [],
     placeholder: [oneLine(element.getAttribute('placeholder'))],
     test_id: TEST_IDS.map((name) => having(name)),
     text: isField ? [] : [oneLine(element.textContent.slice(0, 20 * MAX_NAME_LENGTH))],
-    id: [idOf(element), isField && having('name') ? tag + having('name') + (/radio|checkbox/.test(element.type) ? having('value') : '') : '', ...(tag === 'iframe' ? ['title', 'name'].map((name) => having(name) && tag + having(name)) : [])],
+    id: [
+      idOf(element),
+      isField && having('name') ? tag + having('name') + (/radio|checkbox/.test(element.type) ? having('value') : '') : '',
+      ...(tag === 'iframe' ? ['title', 'name'].map((name) => having(name) && tag + having(name)) : []),
+    ],
     class: classesOf(element).map((name) => `${tag}.${name}`),
   };
   const hasOwnId = [...values.test_id, idOf(element)].some((selector) => !/\d|[:«_]r/.test(selector) && isAlone(selector));
-  const rows = rowsOf(element, alike.filter((other) => other !== element), hasOwnId);
+  const rows = rowsOf(
+    element,
+    alike.filter((other) => other !== element),
+    hasOwnId,
+  );
   const isUnique = (/** @type {Way} */ way) => {
     const found = foundBy(way, look.role, all).filter((it) => it === element || rows.every((row) => isInRow(it, row)));
     return found.length === 1 && meantBy(way, found[0], look.tag) === element;
@@ -129,7 +141,12 @@ label: isField && !element.matches('label :is(select, textarea)') ? labelsOf(ele
   const steps = [element, ...ancestorsOf(element)].map((at) => {
     const twins = [...(at.parentNode?.children ?? [])].filter((other) => other.localName === at.localName);
     const classes = classesOf(at).filter((name) => twins.filter((twin) => twin.classList.contains(name)).length === 1);
-    return { tag: CSS.escape(at.localName), id: isAlone(idOf(at)) ? idOf(at) : '', classes, place: twins.length > 1 ? twins.indexOf(at) + 1 : 0 };
+    return {
+      tag: CSS.escape(at.localName),
+      id: isAlone(idOf(at)) ? idOf(at) : '',
+      classes,
+      place: twins.length > 1 ? twins.indexOf(at) + 1 : 0,
+    };
   });
   return {
     ...look,
@@ -171,13 +188,31 @@ export function nearest(_page, { tag, role, name }) {
   const kin = allElements().filter((it) => (role ? roleOf(it) === role : it.localName === tag) && it.checkVisibility());
   const scored = kin.slice(0, 2000).map((element) => {
     const caption = captionOf(element);
-    return { element, caption, score: 2 * Number(caption === name) + caption.toLowerCase().split(' ').filter((word) => words.has(word)).length / words.size };
+    return {
+      element,
+      caption,
+      score:
+        2 * Number(caption === name) +
+        caption
+          .toLowerCase()
+          .split(' ')
+          .filter((word) => words.has(word)).length /
+          words.size,
+    };
   });
   return scored
     .sort((a, b) => b.score - a.score)
     .slice(0, MAX_NEAREST)
     .map(({ element, caption }) => {
-      const around = ancestorsOf(element).slice(0, 3).map((at) => textsIn(at, element).slice(0, 3).map(({ text }) => text).join(' ')).find(Boolean);
+      const around = ancestorsOf(element)
+        .slice(0, 3)
+        .map((at) =>
+          textsIn(at, element)
+            .slice(0, 3)
+            .map(({ text }) => text)
+            .join(' '),
+        )
+        .find(Boolean);
       return `${role || tag} ${JSON.stringify(caption)}${around ? ` beside ${JSON.stringify(around.slice(0, 80))}` : ''}`;
     });
 }

@@ -18,7 +18,8 @@ function aims(locating) {
   function locate(element, event) {
     if (known?.element !== element) known = { element, draft: locating().draftOf(element) };
     const box = element.getBoundingClientRect();
-    const [x, y] = event instanceof MouseEvent && event.isTrusted ? [event.clientX - box.x, event.clientY - box.y] : [box.width / 2, box.height / 2];
+    const [x, y] =
+      event instanceof MouseEvent && event.isTrusted ? [event.clientX - box.x, event.clientY - box.y] : [box.width / 2, box.height / 2];
     const isMiddle = Math.hypot(x - box.width / 2, y - box.height / 2) < 1.5;
     const at = isMiddle ? undefined : [x, y].map((length) => Math.round(length * 100) / 100);
     return { ...known.draft, at, scrolls: locating().scrollsOf(element) };

@@ -274,7 +274,7 @@ function observe(binding, masks, makeLocating) {
       return [...document.images].some((image) => !image.complete && isAwaited(image)) ? { what: 'images' } : undefined;
     },
     locate: aim.locate,
-/** Since the last capture. A scroll event would come only with the next frame. */
+    /** Since the last capture. A scroll event would come only with the next frame. */
     hasScrolled: () => scrollPositions() !== scrolledTo,
     /** Takes the fields that were typed in lately for passwords. @param {number} milliseconds */
     concealTyped(milliseconds) {

@@ -7,7 +7,10 @@ import { origin } from './origin.js';
 
 const IDENTITY = ['-c', 'user.name=test', '-c', 'user.email=test@shop.test', '-c', 'commit.gpgsign=false'];
 
-export const gitIn = (cwd) => (...words) => execFileSync('git', [...IDENTITY, ...words], { cwd, encoding: 'utf8', stdio: 'pipe' }).trim();
+export const gitIn =
+  (cwd) =>
+  (...words) =>
+    execFileSync('git', [...IDENTITY, ...words], { cwd, encoding: 'utf8', stdio: 'pipe' }).trim();
 
 /** With these files committed on `main`. `commit` writes more, and returns the new commit. */
 export function repository(files = {}) {

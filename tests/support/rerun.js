@@ -30,7 +30,12 @@ export async function exported({ cwd }, flags = [], name = 'run') {
   const { status, stdout, stderr } = await webwitness(['export', 'playwright', name, ...flags], { cwd });
   assert.equal(status, 0, stderr);
   writeFileSync(join(cwd, 'flow.spec.mjs'), stdout);
-  const config = { timeout: 90_000, testMatch: 'flow.spec.mjs', reporter: 'line', use: { launchOptions: unguarded(), actionTimeout: 10_000 } };
+  const config = {
+    timeout: 90_000,
+    testMatch: 'flow.spec.mjs',
+    reporter: 'line',
+    use: { launchOptions: unguarded(), actionTimeout: 10_000 },
+  };
   writeFileSync(join(cwd, 'plain.config.mjs'), `export default ${JSON.stringify(config)};`);
   const test = (variables) => launch('playwright', ['test', '-c', 'plain.config.mjs'], { cwd, env: { ...env, ...variables } }).ended;
   return { source: stdout, test };

@@ -12,7 +12,10 @@ export const browserPath = () =>
   execFileSync('sh', ['-c', NAMES.map((name) => `command -v ${name}`).join(' || ')], { encoding: 'utf8' }).trim();
 
 /** Playwright's launch options for the installed browser, fenced to loopback. */
-export const unguarded = () => ({ executablePath: browserPath(), args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'] });
+export const unguarded = () => ({
+  executablePath: browserPath(),
+  args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'],
+});
 
 export const launchBrowser = () => chromium.launch(unguarded());
 

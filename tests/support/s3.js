@@ -20,7 +20,7 @@ export async function seaweedfs(t) {
     AWS_SESSION_TOKEN: undefined,
     AWS_ENDPOINT_URL: `http://127.0.0.1:${ports['s3.port']}`,
     NO_PROXY: '127.0.0.1',
-FILER_URL: `http://127.0.0.1:${ports['filer.port']}`,
+    FILER_URL: `http://127.0.0.1:${ports['filer.port']}`,
   };
   const server = launch(
     weed,

@@ -83,7 +83,19 @@ export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = 
     })),
   );
   putLines('guard.jsonl', guard);
-if (tests.length) putLines('tests.jsonl', tests.map((test, index) => ({ test: index, file: 'shop.spec.js', attempt: 1, outcome: 'passed', worker: 1, ended: t + 5000, ...test })));
+  if (tests.length)
+    putLines(
+      'tests.jsonl',
+      tests.map((test, index) => ({
+        test: index,
+        file: 'shop.spec.js',
+        attempt: 1,
+        outcome: 'passed',
+        worker: 1,
+        ended: t + 5000,
+        ...test,
+      })),
+    );
   putLines(
     'console.jsonl',
     console.map((message) => ({ kind: 'console', level: 'log', ...message })),

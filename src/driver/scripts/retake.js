@@ -17,7 +17,8 @@ export async function aimAsRecorded(element, { at, scrolls = [] }, mustBeEnabled
     const box = element.getBoundingClientRect();
     return { x: box.x + (at?.[0] ?? box.width / 2), y: box.y + (at?.[1] ?? box.height / 2) };
   };
-  if (element.matches('html, body')) return reaches(element, recorded()) ? recorded() : { obstacle: 'something else is at that place on the page' };
+  if (element.matches('html, body'))
+    return reaches(element, recorded()) ? recorded() : { obstacle: 'something else is at that place on the page' };
   const any = await aim(element, mustBeEnabled, isInFrame && !scrolls.length);
   if ('obstacle' in any) return any;
   return [recorded(), any].find((point) => reaches(element, point)) ?? { obstacle: `another control lies over ${nameOf(element)}` };
@@ -26,7 +27,7 @@ export async function aimAsRecorded(element, { at, scrolls = [] }, mustBeEnabled
 /** Whether a click there is the element's own, and not that of a control inside it. @param {any} element @param {Point} point */
 function reaches(element, point) {
   let top = document.elementFromPoint(point.x, point.y);
-  for (let inner; (inner = top?.shadowRoot?.elementFromPoint(point.x, point.y)) && inner !== top; ) top = inner;
+  for (let inner; (inner = top?.shadowRoot?.elementFromPoint(point.x, point.y)) && inner !== top;) top = inner;
   if (!top || top.closest('label')?.control === element) return !!top;
   const subject = subjectOf([top, ...ancestorsOf(top)]);
   const isOtherControl = subject !== element && subject.matches('button, a[href], [role=button]') && ancestorsOf(subject).includes(element);

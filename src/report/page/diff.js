@@ -27,7 +27,12 @@ const runChoice = switcher(diff.runs.length > 1 ? sideNames : [diff.b.id], (inde
   logs.update(diff.runs[index]);
 });
 mount(`${diff.a.id} → ${diff.b.id}`, [
-  h('section', { id: 'summary' }, diffVerdict(), groupsView([...(isToldByChange ? differenceGroups(diff) : changeGroups()), ...remarkGroups()])),
+  h(
+    'section',
+    { id: 'summary' },
+    diffVerdict(),
+    groupsView([...(isToldByChange ? differenceGroups(diff) : changeGroups()), ...remarkGroups()]),
+  ),
   film.element,
   h('section', { id: 'runs' }, h('header', '', h('h2', '', 'Each run'), runChoice.element), chosenRun),
   ...logs.sections,
@@ -44,7 +49,7 @@ film.update(diff.steps.flatMap((pair, index) => (testOf(pair)?.state === 'same' 
 
 /** @param {StepPair} pair */
 function testOf({ test }) {
-return test === undefined ? undefined : diff.tests[test];
+  return test === undefined ? undefined : diff.tests[test];
 }
 
 /** B's step, or else A's. @param {{ a: { step: number | null } | null, b: { step: number | null } | null }} pair */
@@ -59,7 +64,13 @@ function errorStep({ state, step }) {
 
 function diffVerdict() {
   /** @type {Record<string, string[]>} */
-  const verdicts = { same: ['good', 'Same'], different: ['changed', 'Changed'], inconclusive: ['warn', 'Inconclusive'], accepted: ['good', 'Accepted'], unstable: ['warn', 'Unstable'] };
+  const verdicts = {
+    same: ['good', 'Same'],
+    different: ['changed', 'Changed'],
+    inconclusive: ['warn', 'Inconclusive'],
+    accepted: ['good', 'Accepted'],
+    unstable: ['warn', 'Unstable'],
+  };
   const [tone, headline] = verdicts[diff.verdict];
   const noise = Object.entries(diff.normalised)
     .map(([kind, count]) => counted(count, kind))
@@ -69,7 +80,7 @@ function diffVerdict() {
     'context',
     !isOneStep && sideNames.map((name) => h('code', '', name)),
     diff.baseline && h('span', '', `The baseline is ${diff.baseline}`),
-noise && h('span', '', `Passed over as noise: ${noise}`),
+    noise && h('span', '', `Passed over as noise: ${noise}`),
   );
   const differing = diff.steps.filter(({ state }) => state !== 'same').length;
   return verdictView({ tone, headline, detail: diff.headline.replace(`${headline}: `, '') }, context, [
@@ -86,7 +97,7 @@ function changeGroups() {
   const changes = diff.steps.flatMap((pair) => [...pair.details, ...pair.dom.changes].map((change) => ({ pair, change })));
   const restyled = diff.steps.flatMap((pair) => pair.layout.changes.map((change) => ({ pair, change })));
   const isGrave = (/** @type {typeof restyled[0]} */ { change }) => isLost(change);
-/** @param {typeof restyled[0]} found */
+  /** @param {typeof restyled[0]} found */
   const layoutFinding = ({ pair, change }) => findingView(causeOf(change), subjectOf(change), { step: nameOf(pair) }, goTo(pair));
   const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
   const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
@@ -144,14 +155,23 @@ function changeGroups() {
         errorFinding,
       ),
     },
-    ];
+  ];
 }
 
 /** @returns {Group[]} */
 function remarkGroups() {
   const remarks = { 'Not compared': diff.gaps, Warnings: diff.warnings, Notes: diff.notes, 'No longer needed': diff.stale };
-  const note = (/** @type {{ text: string }} */ { text }) => findingView(text, null, {}, () => openDialog('drawer', 'Note', h('pre', '', text)));
-  return Object.entries(remarks).map(([title, texts]) => ({ tone: 'warn', symbol: 'caution', title, ...listing(texts.map((text) => ({ text })), note) }));
+  const note = (/** @type {{ text: string }} */ { text }) =>
+    findingView(text, null, {}, () => openDialog('drawer', 'Note', h('pre', '', text)));
+  return Object.entries(remarks).map(([title, texts]) => ({
+    tone: 'warn',
+    symbol: 'caution',
+    title,
+    ...listing(
+      texts.map((text) => ({ text })),
+      note,
+    ),
+  }));
 }
 
 /** @param {StepPair} pair */

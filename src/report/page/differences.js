@@ -27,7 +27,13 @@ export function differenceGroups(diff) {
   const writes = listing(diff.new_writes, ({ decision, request, test }) => plain(request, `${decision}${test ? ` in ${test}` : ''}`));
   return [
     { tone: 'bad', symbol: 'eye', title: 'Lost to the user', ...changes(judged('new').filter(isLost)) },
-    { tone: 'changed', symbol: 'changed', title: 'Changes', none: 'No other change', ...changes(judged('new').filter((it) => !isLost(it))) },
+    {
+      tone: 'changed',
+      symbol: 'changed',
+      title: 'Changes',
+      none: 'No other change',
+      ...changes(judged('new').filter((it) => !isLost(it))),
+    },
     { tone: 'write', symbol: 'write', title: 'New writes and blocks', none: 'No new writes or blocks', ...writes },
     { tone: 'good', symbol: 'good', title: 'Accepted', ...changes(judged('accepted')) },
     { tone: 'warn', symbol: 'caution', title: 'Unstable', ...changes(judged('unstable')) },
@@ -62,5 +68,7 @@ function differenceView(diff, { kind, to, text, sightings, ignore }) {
 
 /** With `[-old-]` and `{+new+}` picked out. @param {string} text */
 function wordsIn(text) {
-  return text.split(/(\[-.*?-\]|\{\+.*?\+\})/).map((part, place) => (place % 2 ? h(part[0] === '[' ? 'del' : 'ins', '', part.slice(2, -2)) : part));
+  return text
+    .split(/(\[-.*?-\]|\{\+.*?\+\})/)
+    .map((part, place) => (place % 2 ? h(part[0] === '[' ? 'del' : 'ins', '', part.slice(2, -2)) : part));
 }

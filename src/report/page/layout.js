@@ -44,17 +44,17 @@ export function mount(subject, sections, action) {
 
 /** Sections to mount, which `update` fills, and fills again as a live run grows. */
 export function runSections() {
-/** @type {Run} */
-let current;
-const tests = testTable(() => current);
+  /** @type {Run} */
+  let current;
+  const tests = testTable(() => current);
   const [summary, film, logs] = [h('section', { id: 'summary' }), filmSection(), logSections()];
   /** @param {Run} run */
   function update(run, following = false) {
     joinJournal(run);
     current = run;
-fill(summary, runOverview(run));
-tests.element.hidden = !run.tests.length;
-tests.update(lastAttempts(run));
+    fill(summary, runOverview(run));
+    tests.element.hidden = !run.tests.length;
+    tests.update(lastAttempts(run));
     logs.update(run);
     film.update(stepFrames(run), following);
   }

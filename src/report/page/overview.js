@@ -45,7 +45,7 @@ export function runOverview(run) {
   return [
     verdictView(overview, runContext(run), [
       ...(run.tests.length ? [figure(lastAttempts(run).length, 'test')] : []),
-figure(overview.steps, 'step'),
+      figure(overview.steps, 'step'),
       figure(overview.requests, 'request'),
       ['duration', elapsed >= 0 && lasting(elapsed)],
     ]),
@@ -122,8 +122,11 @@ export function findingGroups(run) {
     });
   /** @param {Test} test */
   const failure = (test) =>
-    findingView(testName(test), test.error?.split('\n')[0] ?? test.outcome, { step: run.steps.findLast((step) => step.test === test.test)?.step }, () =>
-      openDialog('drawer', test.title, h('pre', '', test.error ?? test.outcome)),
+    findingView(
+      testName(test),
+      test.error?.split('\n')[0] ?? test.outcome,
+      { step: run.steps.findLast((step) => step.test === test.test)?.step },
+      () => openDialog('drawer', test.title, h('pre', '', test.error ?? test.outcome)),
     );
   return [
     { tone: 'bad', symbol: 'bad', title: 'Failed tests', ...listing(lastAttempts(run).filter(hasFailed), failure) },

@@ -29,15 +29,15 @@ function stepFrame(run, step, requests, messages) {
     !!step.gap && { tone: 'warn', symbol: 'caution', title: 'A gap in the record' },
   ].filter((mark) => !!mark);
   const test = step.test === null ? undefined : run.tests[step.test];
-const group = test && testName(test) + (test.attempt > 1 ? ` (attempt ${test.attempt})` : '');
-const absent = step.gap ? `Not captured: ${step.gap}` : 'Not captured';
+  const group = test && testName(test) + (test.attempt > 1 ? ` (attempt ${test.attempt})` : '');
+  const absent = step.gap ? `Not captured: ${step.gap}` : 'Not captured';
   /** @param {Row} row */
   const weight = (row) => Number(isBlocked(row) || isWrite(row) || !!row.failed);
   return {
     number: step.step,
     label: step.label,
     url: step.url,
-test: test && { title: test.title, name: group ?? '' },
+    test: test && { title: test.title, name: group ?? '' },
     marks,
     sides: [
       { label: 'Before', key: step.before_shot, absent, outlines: step.box && step.viewport ? [step.box] : [], span: step.viewport },
@@ -76,7 +76,7 @@ test: test && { title: test.title, name: group ?? '' },
 /** @param {Step} step */
 export function stepNotes({ gap, unsettled, answer, tab, hook, test }) {
   return [
-hook && h('p', 'note', `Shared between tests: ${hook}`),
+    hook && h('p', 'note', `Shared between tests: ${hook}`),
     tab > 1 && test === null && h('p', 'note', `In tab ${tab}`),
     gap && h('p', 'note warn', icon('caution'), `A gap in the record: ${gap}`),
     unsettled && h('p', 'note warn', icon('caution'), `Captured before the page had settled: ${unsettled}`),

@@ -77,9 +77,9 @@ export interface Test extends TestName {
 }
 
 export interface Step {
-/** An index into the tests. */
-test: number | null;
-hook?: string;
+  /** An index into the tests. */
+  test: number | null;
+  hook?: string;
   t: number;
   step: number;
   action: string;
@@ -199,7 +199,7 @@ export interface StepSide {
 }
 
 export interface StepPair {
-test?: number;
+  test?: number;
   state: string;
   a: StepSide | null;
   b: StepSide | null;

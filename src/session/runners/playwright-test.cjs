@@ -6,7 +6,8 @@ const path = require('node:path');
 const MAX_ERROR_CHARACTERS = 20_000;
 
 if (process.send && /\/playwright\/lib\/(worker\/workerProcessEntry|common\/process)\.js$/.test(process.argv[1] ?? '')) {
-  if (process.env.WEBWITNESS_CDP_URL) process.env.WEBWITNESS_CDP_URL = `${process.env.WEBWITNESS_CDP_URL.split('?')[0]}?worker=${process.pid}`;
+  if (process.env.WEBWITNESS_CDP_URL)
+    process.env.WEBWITNESS_CDP_URL = `${process.env.WEBWITNESS_CDP_URL.split('?')[0]}?worker=${process.pid}`;
   process.send = new Proxy(process.send, {
     apply(send, self, values) {
       const { method, params } = values[0]?.params ?? {};

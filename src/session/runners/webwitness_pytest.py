@@ -40,7 +40,9 @@ def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, An
     failed = next((report for report in reports if report.failed), None)
     if failed:
         crash = getattr(failed.longrepr, "reprcrash", None)
-        announce("End", outcome="failed", error=(crash.message if crash else failed.longreprtext)[:MAX_ERROR_CHARACTERS])
+        announce(
+            "End", outcome="failed", error=(crash.message if crash else failed.longreprtext)[:MAX_ERROR_CHARACTERS]
+        )
     else:
         announce("End", outcome="skipped" if any(report.skipped for report in reports) else "passed")
 
