@@ -41,7 +41,7 @@ impl Page {
             Act::Focus => self.enter(Some(locator()?), Selection::Unknown, patience).await,
             Act::Hover => pointer::move_to(self, self.aim_at(locator()?, false, patience).await?).await,
             Act::Click { by: Device::Script, .. } => {
-                self.scrolled_script(locator()?, "clickByScript", json!([]), patience).await
+                self.act_by_script(locator()?, "clickByScript", json!([]), patience).await
             }
             Act::Click { by: Device::Touch, .. } => {
                 pointer::tap(self, self.aim_at(locator()?, true, patience).await?).await
@@ -64,7 +64,7 @@ impl Page {
                 pointer::drag(self, start, end).await
             }
             Act::Type { text, by: Device::Script, .. } => {
-                self.scrolled_script(locator()?, "setByScript", json!([text]), patience).await
+                self.act_by_script(locator()?, "setByScript", json!([text]), patience).await
             }
             Act::Type { text, by, selection } => {
                 self.enter(element.as_ref(), *selection, patience).await?;
@@ -83,7 +83,7 @@ impl Page {
                 Ok(())
             }
             Act::Select { options } => {
-                self.scrolled_script(locator()?, "chooseOptions", json!([options, true]), patience).await
+                self.act_by_script(locator()?, "chooseOptions", json!([options, true]), patience).await
             }
             Act::Upload { files } => self.give_files(element.as_ref(), files, patience).await,
             Act::Unknown => bail!("a later webwitness recorded it; upgrade this one"),
@@ -136,7 +136,7 @@ impl Page {
         self.script(locator, "scrollAsRecorded", json!([locator.scrolls]), patience).await
     }
 
-    async fn scrolled_script(
+    async fn act_by_script(
         &self,
         locator: &Locator,
         function: &str,
@@ -144,6 +144,9 @@ impl Page {
         patience: Duration,
     ) -> Result<()> {
         self.scroll_as_recorded(locator, patience).await?;
+        if locator.is_focused {
+            self.script(locator, "focusByScript", json!([]), patience).await?;
+        }
         self.script(locator, function, arguments, patience).await
     }
 

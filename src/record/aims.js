@@ -22,7 +22,8 @@ function aims(locating) {
       event instanceof MouseEvent && event.isTrusted ? [event.clientX - box.x, event.clientY - box.y] : [box.width / 2, box.height / 2];
     const isMiddle = Math.hypot(x - box.width / 2, y - box.height / 2) < 1.5;
     const at = isMiddle ? undefined : [x, y].map((length) => Math.round(length * 100) / 100);
-    return { ...known.draft, at, scrolls: locating().scrollsOf(element) };
+    const isFocused = /** @type {Document} */ (element.getRootNode()).activeElement === element;
+    return { ...known.draft, at, scrolls: locating().scrollsOf(element), is_focused: isFocused };
   }
 
   /** @param {any} field */

@@ -2,11 +2,14 @@
 
 use regex::Regex;
 
-use super::plan::Move;
 use crate::locator::from_dom_file;
 use crate::run::{Act, Device, Input, Locator, Run, Selection, Step};
 
-pub(super) fn input_of(run: &Run, step: &Step, earlier: &[Move]) -> Option<Input> {
+pub(super) fn input_of<'a>(
+    run: &Run,
+    step: &Step,
+    earlier: impl DoubleEndedIterator<Item = &'a Step> + Clone,
+) -> Option<Input> {
     // A label that was cut has lost part of its text or of its element's name.
     let label = Some(&*step.label).filter(|label| !label.contains('…'))?;
     let parts = |pattern: &str| {
@@ -62,8 +65,8 @@ pub(super) fn input_of(run: &Run, step: &Step, earlier: &[Move]) -> Option<Input
 }
 
 /// Back, if it came to where the tab had just been and no step since has gone either way.
-fn direction(step: &Step, earlier: &[Move]) -> Option<i64> {
-    let in_tab = || earlier.iter().rev().map(|it| &it.step).filter(|it| it.tab == step.tab);
+fn direction<'a>(step: &Step, earlier: impl DoubleEndedIterator<Item = &'a Step> + Clone) -> Option<i64> {
+    let in_tab = || earlier.clone().rev().filter(|it| it.tab == step.tab);
     let present = &in_tab().next()?.url;
     let has_traversed = in_tab().take_while(|it| it.url == *present).any(|it| it.label == step.label);
     (in_tab().find(|it| it.url != *present)?.url == step.url && !has_traversed).then_some(-1)

@@ -127,7 +127,7 @@ impl Plan {
             }
             step.action = SETUP_ONLY.into();
         } else if run.manifest.display_flags.is_none() {
-            step.input = older::input_of(run, &step, &self.moves);
+            step.input = older::input_of(run, &step, self.moves.iter().map(|it| &it.step));
         }
         if !is_takeable(&step, run) {
             let why = match run.manifest.display_flags {

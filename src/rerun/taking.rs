@@ -16,7 +16,7 @@ use crate::browser::cdp::{self, Encoded};
 use crate::diff::{self, ShownText};
 use crate::driver::{Connection, Driver, Failure, Page};
 use crate::record::Announcement;
-use crate::run::{self, Act, EMULATION, METRICS, Run, Step, Test};
+use crate::run::{self, Act, EMULATION, FOCUS, METRICS, Run, Step, Test};
 
 const MAX_AWAITED_TEXTS: usize = 3;
 /// As long as clients wait for an element.
@@ -204,6 +204,10 @@ impl Taker<'_> {
         let mut added = step.setup.as_ref().map(|setup| setup.emulation.clone()).unwrap_or_default();
         added.retain(|method, _| EMULATION.contains(&method.as_str()));
         if is_new {
+            // The driver has every page believe that it has the focus, and not every client does.
+            if step.setup.is_some() {
+                added.entry(FOCUS.into()).or_insert(json!({ "enabled": false }));
+            }
             let number = self.open(it).await?;
             self.tabs.insert(step.tab, OpenTab { number, emulation: BTreeMap::new() });
         }

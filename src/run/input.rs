@@ -114,6 +114,9 @@ pub(crate) struct Locator {
     /// How far it and the elements around it were scrolled, the innermost first and the page last.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) scrolls: Vec<[f64; 2]>,
+    /// Whether it had the focus, which a script's action does not give it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_focused: bool,
     /// The frames that it is in, the outermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) frames: Vec<Locator>,
@@ -207,8 +210,9 @@ pub(crate) enum Unrecorded {
 }
 
 /// The commands that [`Setup::emulation`] may hold. A run may come from anyone, so no other is sent.
-pub(crate) const EMULATION: [&str; 12] = [
+pub(crate) const EMULATION: [&str; 13] = [
     METRICS,
+    FOCUS,
     "Emulation.setEmulatedMedia",
     "Emulation.setGeolocationOverride",
     "Emulation.setLocaleOverride",
@@ -222,6 +226,7 @@ pub(crate) const EMULATION: [&str; 12] = [
     "Page.setFontFamilies",
 ];
 pub(crate) const METRICS: &str = "Emulation.setDeviceMetricsOverride";
+pub(crate) const FOCUS: &str = "Emulation.setFocusEmulationEnabled";
 
 /// Whether a flag of the browser's changes how pages look, and nothing else.
 pub(crate) fn is_display_flag(flag: &str) -> bool {

@@ -49,13 +49,17 @@ export function focusAsRecorded(element, selection, scrolls) {
 }
 
 /** @param {HTMLElement} element */
+export function focusByScript(element) {
+  element.focus({ preventScroll: true });
+}
+
+/** @param {HTMLElement} element */
 export function clickByScript(element) {
   element.dispatchEvent(new MouseEvent('click', { bubbles: true, cancelable: true, composed: true }));
 }
 
 /** @param {HTMLInputElement} field @param {string} value */
 export function setByScript(field, value) {
-  field.focus({ preventScroll: true });
   field.value = value;
   announceChange(field);
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::dom_event::{DomEvent, Element};
 use super::gesture::{Gesture, Navigation, Point};
 use crate::locator::{self, Draft};
-use crate::run::{Act, Device, Input, MARKER};
+use crate::run::{Act, Device, Input, MARKER, Selection};
 
 /// A pressed pointer that moves further than this is dragging.
 const DRAG_PIXELS: f64 = 4.0;
@@ -166,7 +166,12 @@ impl Intent {
             (kind, Gesture::Move(_) | Gesture::Prepare { .. }) if self.is_midway() => kind,
             _ => return None,
         };
-        Some(Self { kind, ..self.clone() })
+        let mut next = Self { kind, ..self.clone() };
+        // Some clients empty a field by script, and then type.
+        if let (true, Gesture::Text(_), Some(seen)) = (self.is_scripted, gesture, &mut next.seen) {
+            (seen.selection, next.is_scripted) = (Selection::All, false);
+        }
+        Some(next)
     }
 
     /// Takes in an event of the page. Returns whether its element is now the step's.
