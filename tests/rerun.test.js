@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
-import { env } from './support/clients.js';
+import { env, project } from './support/clients.js';
 import { server } from './support/mcp.js';
-import { origin } from './support/origin.js';
+import { origin, serve } from './support/origin.js';
 import { repository } from './support/repository.js';
 import { exported, recordFlow, rerun } from './support/rerun.js';
 import { ROOT, WEBWITNESS, launch, record, scratch, webwitness } from './support/webwitness.js';
@@ -188,6 +188,15 @@ test('what cannot be taken again is named first, and a run cannot reach a file o
   assert.ok(!app.saw('GET', '/got'));
 });
 
+test('pages and fields have the focus that another client left them', async (t) => {
+  const page = '<input id="first" autofocus><input id="far" style="margin-top: 2000px"><select><option>S<option>L</select>';
+  const app = await origin(t, { '/': page });
+  const commands = [`open ${app.url}`, "scrollintoview '#far'", "fill '#far' tea", 'select select L', 'close'];
+  const run = await record([], ['sh', '-ec', commands.map((words) => `agent-browser ${words}`).join('\n')], { cwd: project({}), env });
+  const again = await rerun(run);
+  assert.equal(again.status, 0, again.said);
+});
+
 test('--test takes one test of a suite again, with the set-up that its page had', async (t) => {
   const app = await origin(t, { '/': HELP, '/other': HELP });
   const { cwd } = repository({
@@ -234,7 +243,7 @@ test('a run with no locators is taken again where its files are certain, and oth
 
 test("the manual's script lets git bisect find the commit that changed a flow, and skip one whose server fails", async (t) => {
   const page = (word) => `<button onclick="textContent = '${word}'">Buy</button>`;
-  const app = await origin(t, { '/': page('Bought') });
+  const app = await origin(t, { '/': serve('text/html', page('Bought')) });
   const run = await recordFlow(app.url, ({ page, url }) => page.goto(url).then(() => page.getByText('Buy').click()));
   app.server.close().closeAllConnections();
   const serverOf = (word) =>

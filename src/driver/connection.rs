@@ -18,7 +18,8 @@ use crate::browser::cdp::browser::{
 use crate::browser::cdp::page::BringToFrontParams;
 use crate::browser::cdp::runtime::ReleaseObjectGroupParams;
 use crate::browser::cdp::target::{
-    CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams, GetTargetsParams,
+    CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, CreateTargetReturns,
+    DisposeBrowserContextParams, GetTargetsParams,
 };
 use crate::browser::cdp::{self, Encoded, Events, Session, StyleSheet, TargetInfo, Targets};
 use crate::gate::Gate;
@@ -108,16 +109,22 @@ impl Connection {
 
     /// Opens a blank tab, and switches to it.
     pub(crate) async fn add_tab(&self) -> Result<()> {
-        self.switch(self.open_tab(None).await?)
+        self.switch(self.open_tab(None, true).await?)
     }
 
     /// In a context of [`Self::add_context`]'s, or else the usual one. Returns its number.
-    pub(crate) async fn open_tab(&self, context: Option<&str>) -> Result<u32> {
+    pub(crate) async fn open_tab(&self, context: Option<&str>, is_focused: bool) -> Result<u32> {
         let (count, limit) = (self.state.borrow().tabs.len(), self.setup.max_tabs);
         ensure!(count < limit, Failure::TabLimit(limit));
         let create =
             CreateTargetParams { browser_context_id: context.map(|id| id.to_owned().into()), ..Default::default() };
-        let target = String::from(self.root.call(create).await?.target_id);
+        let mut params = serde_json::to_value(create)?;
+        if !is_focused {
+            // In a window of its own it still shows. The published types lack `focus`.
+            (params["newWindow"], params["focus"]) = (true.into(), false.into());
+        }
+        let create = Encoded { method: CreateTargetParams::IDENTIFIER.into(), params: cdp::raw(&params) };
+        let target = String::from(self.root.call_as::<CreateTargetReturns>(create).await?.target_id);
         let attached =
             self.until(TAB_TIMEOUT, |state| Some(state.tabs.iter().find(|tab| tab.target == target)?.number));
         Ok(attached.await.ok_or(Failure::TabNotOpened)?)

@@ -38,6 +38,7 @@ pub(super) struct Page {
     pub(super) ordinal: u32,
     /// Tells its random numbers from other tabs'.
     pub(super) seed: u32,
+    pub(super) came_with_browser: bool,
     /// Of the process that drives it.
     pub(super) client: Mutex<Ancestry>,
     pub(super) setup: Mutex<SetupLog>,
@@ -96,6 +97,7 @@ impl Page {
             id,
             ordinal,
             seed: ordinal,
+            came_with_browser: false,
             client: Mutex::default(),
             setup: Mutex::default(),
             session,

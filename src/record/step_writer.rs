@@ -55,7 +55,8 @@ impl StepWriter {
         setup.unrecorded.append(&mut self.recording.unrecorded.locked());
         if self.tab_number.is_none() {
             let (context, is_incognito) = log.context(&self.page.context, false);
-            setup = Setup { context: Some(context), is_incognito, seed: Some(self.page.seed), ..setup };
+            let (seed, came_with_browser) = (Some(self.page.seed), self.page.came_with_browser);
+            setup = Setup { context: Some(context), is_incognito, came_with_browser, seed, ..setup };
         }
         let (test, hook) = self.recording.tests.current(&self.page.client.locked()).unzip();
         // Between two tests, what the page does by itself comes of the first.

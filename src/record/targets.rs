@@ -147,7 +147,7 @@ impl Targets {
             // A tab that was there before us came with the browser, and not with a test.
             let seed = || self.next_seed.locked().take().or_else(|| self.recording.tests.next_seed(&client));
             page.seed = is_waiting.then(seed).flatten().unwrap_or(page.seed);
-            page.client = client.into();
+            (page.client, page.came_with_browser) = (client.into(), !is_waiting);
             let opener = opener.as_ref().map(Arc::downgrade).unwrap_or_default();
             Some(Tab::new(Arc::new(page), clock.clone(), opener, self.recording.clone()))
         } else {

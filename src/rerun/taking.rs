@@ -252,7 +252,8 @@ impl Taker<'_> {
             self.connection
                 .recorder()?
                 .seed_next_tab(Some(step.setup.as_ref().and_then(|setup| setup.seed).unwrap_or(step.tab)));
-            self.connection.open_tab(self.contexts.get(&it.context).map(String::as_str)).await?
+            let is_focused = step.setup.as_ref().is_none_or(|setup| !setup.came_with_browser);
+            self.connection.open_tab(self.contexts.get(&it.context).map(String::as_str), is_focused).await?
         } else {
             self.connection.tab_after(self.last_tab).await.ok_or_else(|| anyhow!("the page opened no tab"))?
         };

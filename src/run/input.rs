@@ -188,6 +188,9 @@ pub(crate) struct Setup {
     /// Whether a client made that context, which then keeps no history of visits.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_incognito: bool,
+    /// Such a tab's page lacks the focus until it gets input.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) came_with_browser: bool,
     /// At a tab's first step: what tells its random numbers from other tabs'.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) seed: Option<u32>,
