@@ -124,7 +124,7 @@ test('a difference from a stored baseline fails the run, and shows in the step s
   const summary = marked.parse(fs.readFileSync(join(cwd, 'summary.md'), 'utf8'));
   assert.match(
     summary,
-    /<h2>Against the baseline: 1 step changed.*<pre><code>[^<]*\[-\$54\.00-]\{\+&lt;b&gt;@all[^<]*<\/code>.*<h2>❌ Failed/s,
+    /<h2>❌ Failed.*<h3>Against the baseline: 1 step changed.*<li><code>[^<]*\[-\$54\.00-]\{\+&lt;b&gt;@all[^<]*<\/code>/s,
   );
   const [, digest] = /digest (\w+)/.exec(run.stderr);
   assert.ok(summary.includes(digest));

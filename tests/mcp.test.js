@@ -79,9 +79,9 @@ describe('mcp', { concurrency: 2 }, () => {
     const mcp = await server(t);
     const { tools } = await mcp.client.listTools();
     const rows = readFileSync(join(ROOT, 'docs/mcp.md'), 'utf8')
-      .match(/^\| `[a-z]+_[a-z_]+`[^|]*/gm)
+      .match(/^\| `([a-z]+_[a-z_]+|rerun)`[^|]*/gm)
       .join();
-    assert.deepEqual(tools.map(({ name }) => name).sort(), rows.match(/[a-z]+_[a-z_]+/g).sort());
+    assert.deepEqual(tools.map(({ name }) => name).sort(), rows.match(/[a-z_]+/g).sort());
     assert.doesNotMatch(JSON.stringify(tools.map(({ inputSchema }) => inputSchema)), /\$ref|anyOf|oneOf|"null"/);
     assert.match(await mcp.call('connect_browser'), /browser_open[^]*loopback_only/);
     assert.match(await mcp.fail('browser_snapshot'), /browser_open/);

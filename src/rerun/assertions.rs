@@ -6,6 +6,7 @@ use crate::diff::ShownText;
 use crate::locator::is_generated;
 use crate::run::{By, Locator, MARKER, Row, Way};
 
+const MAX_CARD_DEPTH: u32 = 4;
 const MAX_TEXTS_THAT_CAME: usize = 3;
 
 pub(super) fn literal(text: &str) -> String {
@@ -47,7 +48,10 @@ fn in_frame(frame: &str, it: &Locator) -> String {
         }
         _ => format!("locator({})", literal(&format!("css={value}"))),
     };
-    let rows = it.rows.iter().filter(|_| *by != By::Path && has_readable_rows).map(|it| row(frame, it, &element));
+    // Far out and with no role, it is a part of the page's frame and no record.
+    let is_telling = |row: &&Row| !(row.role.is_empty() && row.depth > MAX_CARD_DEPTH && it.look.alike == 1);
+    let rows = it.rows.iter().filter(|_| *by != By::Path && has_readable_rows).filter(is_telling);
+    let rows = rows.map(|it| row(frame, it, &element));
     format!("{frame}{}.{element}", rows.collect::<String>())
 }
 
