@@ -17,7 +17,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::run::{self, NewerFormat, Run};
-pub(crate) use draft::write_whole;
+pub(crate) use draft::{draft, remove_drafts_on_signal, write_whole};
 pub(crate) use limits::EXTENSION;
 pub(crate) use pack::pack;
 pub(crate) use progress::progress;

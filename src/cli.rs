@@ -14,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::archive::remove_drafts_on_signal;
 use global::{ERROR, Global, fail};
 
 #[derive(Parser)]
@@ -53,8 +54,8 @@ pub(crate) fn main() -> ExitCode {
         Command::Mcp(command) => command.execute(&global),
         Command::Proxy(command) => command.execute(&global),
         Command::Guard(command) => command.execute(&global),
-        Command::Review(command) => command.execute(&global),
-        Command::Share(command) => command.execute(&global),
+        Command::Review(command) => remove_drafts_on_signal().and_then(|()| command.execute(&global)),
+        Command::Share(command) => remove_drafts_on_signal().and_then(|()| command.execute(&global)),
         Command::Setup(command) => command.execute(&global, Cli::command()),
     };
     result.unwrap_or_else(|error| fail(&error, ERROR))

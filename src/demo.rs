@@ -14,7 +14,7 @@ use crate::report;
 use crate::rerun::{Finished, Rerun, Secrets};
 use crate::run::Run;
 use crate::session::command;
-use crate::terminal::{BOLD, print_json, printable};
+use crate::terminal::{BOLD, print_json, print_text, printable};
 pub(crate) use agent::shop_as_agent;
 use shop::Shop;
 
@@ -38,7 +38,7 @@ pub(crate) async fn tell(options: Options, runs_dir: &Path, as_json: bool) -> Re
     heading("3. What the fix changed:");
     match as_json {
         true => print_json(&comparison)?,
-        false => anstream::stdout().write_all(comparison.to_text().as_bytes())?,
+        false => print_text(&comparison.to_text())?,
     }
     let (of_run, of_diff) =
         (report::default_path(runs_dir, &with_bug)?, runs_dir.join(format!("{}.diff.html", fixed.manifest.id)));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::browser;
+use crate::browser::Candidates;
 use crate::config::{Options, Settings};
 use crate::namespace::Namespace;
 use crate::session::{Browsers, LiveRun, playwright};
@@ -46,15 +46,21 @@ struct Recipe {
 pub(crate) async fn examine(options: &Options, runs_dir: &Path) -> Report {
     let settings = Settings::load(options);
     let named = settings.as_ref().map_or(&options.browser, |settings| &settings.browser);
-    let browser = browser::find(named.as_deref());
+    let (browser, probed) = match Candidates::find(named.as_deref()) {
+        Ok(candidates) => {
+            let only = candidates.chosen().map(Path::to_owned);
+            let (started, probed) =
+                probe(candidates).await.map_or_else(|why| (None, Err(why)), |(it, words)| (Some(it), Ok(words)));
+            (started.or(only).context("none of those that are installed starts"), Some(probed))
+        }
+        Err(error) => (Err(error), None),
+    };
 
     let mut checks = vec![Check::of("settings", settings.as_ref().map(source_of))];
     checks.extend(settings.iter().flat_map(Settings::warnings).map(|warning| Check::warning("settings", warning)));
     checks.push(Check::of("runs folder", writable(runs_dir)));
     checks.push(Check::of("browser", browser.as_ref().map(|program| program.display().to_string())));
-    if let Ok(program) = &browser {
-        checks.push(Check::of("probe", probe(program).await));
-    }
+    checks.extend(probed.map(|probed| Check::of("probe", probed)));
     checks.extend(isolation(settings.as_ref().map_or(options.isolate, |settings| settings.isolate)));
     checks.extend(playwright::unguarded_browsers().into_iter().map(|warning| Check::warning("playwright", warning)));
 
@@ -129,14 +135,16 @@ fn writable(runs_dir: &Path) -> Result<String> {
 }
 
 /// Starts the browser as a run would, in a run that is thrown away.
-async fn probe(program: &Path) -> Result<String> {
+async fn probe(candidates: Candidates) -> Result<(PathBuf, String)> {
     let runs_dir = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
     let settings = Settings::from_flags(&Options { loopback_only: true, ..Options::default() })?;
     let run = LiveRun::start(settings, runs_dir.path(), Vec::new(), None).await?;
-    let browsers = Browsers::new(run.clone(), program.to_owned(), None);
+    let browsers = Browsers::new(run.clone(), candidates, None);
     let launched = browsers.own().await;
     browsers.close().await;
     let mut version = None;
     run.writer.amend(|manifest| version = manifest.versions.browser.clone());
-    launched.map(|_| format!("{} starts, and its traffic goes through the guard", version.unwrap_or_default()))
+    launched?;
+    let words = format!("{} starts, and its traffic goes through the guard", version.unwrap_or_default());
+    Ok((browsers.program().await?, words))
 }

@@ -22,7 +22,7 @@ use tokio::time::timeout;
 use crate::accept::next_client;
 use crate::run::Run;
 use crate::session::control::Client;
-use crate::terminal::{BOLD, say};
+use crate::terminal::{BOLD, printable, say, warn};
 use crate::token;
 use routes::Site;
 
@@ -71,6 +71,10 @@ impl LivePage {
             }
         };
         let _ = timeout(HAND_OFF, fall_quiet).await;
+        match self.site.report() {
+            Ok(path) => say(format_args!("its report is {BOLD}{}{BOLD:#}", printable(&path.to_string_lossy()))),
+            Err(why) => warn(&why),
+        }
     }
 }
 

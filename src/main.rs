@@ -13,6 +13,7 @@ mod diagnose;
 mod diff;
 mod doctor;
 mod driver;
+mod film;
 mod gate;
 mod git;
 mod javascript;

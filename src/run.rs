@@ -1,5 +1,7 @@
 //! The run directory: its versioned types, and how it is written, sealed, found and read.
 
+mod causes;
+mod decided;
 mod findings;
 mod foreign;
 mod format;
@@ -8,10 +10,13 @@ mod input;
 mod locate;
 mod marker;
 mod moved;
+mod outcome;
 mod reader;
 mod seal;
 mod suite;
 
+pub(crate) use causes::Cause;
+pub(crate) use decided::Decided;
 pub(crate) use findings::*;
 pub(crate) use foreign::*;
 pub(crate) use format::*;

@@ -13,6 +13,7 @@ mod headless;
 mod live_run;
 mod near_misses;
 mod network;
+mod output;
 pub(crate) mod playwright;
 mod processes;
 mod reproduction;

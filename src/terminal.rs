@@ -1,9 +1,12 @@
 //! Words for a terminal. Text from pages and runs goes through [`printable`] first.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
+use regex::Regex;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -13,7 +16,26 @@ pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// Writes a line of our own to stderr. A closed stderr must not stop a run.
 pub(crate) fn say(line: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{DIM}webwitness:{DIM:#} {line}");
+    eprint_text(&format!("{DIM}webwitness:{DIM:#} {line}\n"));
+}
+
+pub(crate) fn eprint_text(text: &str) {
+    let _ = anstream::stderr().write_all(inert(text).as_bytes());
+}
+
+pub(crate) fn print_text(text: &str) -> anyhow::Result<()> {
+    Ok(anstream::stdout().write_all(inert(text).as_bytes())?)
+}
+
+/// With a backslash in whatever a CI runner would take for a command: `::error::`, `##[error]` or `##vso[…]`.
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+        // Colours may stand anywhere, and are stripped on the way to a log.
+        let pattern =
+            r"(?m)(^(?:[^\S\n]|@)*:@*)(:@*[a-zA-Z])|(#@*)(#@*(?:vso@*)?\[)".replace('@', r"(?:\x1b\[[\d;]*m)");
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    COMMAND.replace_all(text, r"$1$3\$2$4")
 }
 
 pub(crate) fn warn(warning: &str) {
@@ -49,6 +71,8 @@ pub(crate) fn counted(count: impl Display, noun: &str) -> String {
 
 /// Prints `value` on stdout, for `--json`.
 pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value)?)?;
+    // Two of them can stand only in a string, where this spelling means the same and is no command to a CI runner.
+    let json = serde_json::to_string_pretty(value)?.replace("##[", r"#\u0023[").replace("##vso[", r"#\u0023vso[");
+    writeln!(std::io::stdout(), "{json}")?;
     Ok(())
 }

@@ -1,11 +1,12 @@
 // pack, unpack, verify and prune.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { startProxy } from './support/proxy.js';
-import { scratch, webwitness } from './support/webwitness.js';
+import { launch, scratch, until, webwitness } from './support/webwitness.js';
 import { filesIn, sha256, writeRun, zstd } from './support/written-run.js';
 
 const CONTENT = { steps: [{ after: { text: 'one' } }, { after: { text: 'two' } }], network: [{ response: 'hello' }] };
@@ -194,4 +195,18 @@ test('a live run is neither pruned nor packed', async (t) => {
   const { cwd } = await startProxy(t, [], { id: 'live' });
   assert.match((await webwitness(['prune', '--keep', '0', '--include-failed'], { cwd })).stdout, /kept live \(running\)/);
   assert.match((await webwitness(['pack', 'live'], { cwd })).stderr, /still being recorded/);
+});
+
+test('Ctrl-C leaves no draft of an archive, and a full disk names the file', async () => {
+  const cwd = scratch();
+  const dir = writeRun(cwd, 'big', { steps: [{}] });
+  fs.writeFileSync(join(dir, 'bodies.bin'), randomBytes(12e6).toString('hex'));
+  const packing = launch('sh', ['-c', 'exec "$WEBWITNESS" pack big'], { cwd });
+  await until(() => fs.readdirSync(cwd).some((name) => name.startsWith('.draft')));
+  packing.child.kill('SIGINT');
+  assert.equal((await packing.ended).signal, 'SIGINT');
+  assert.deepEqual(fs.readdirSync(cwd), ['runs']);
+  const full = await launch('sh', ['-c', `trap '' XFSZ; ulimit -f 8; exec "$WEBWITNESS" report -o out.html`], { cwd }).ended;
+  assert.match(full.stderr, /cannot write out.html: File too large/);
+  assert.deepEqual(fs.readdirSync(cwd), ['runs']);
 });

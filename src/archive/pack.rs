@@ -19,9 +19,7 @@ const BEST_LEVEL_UP_TO: u64 = 24 << 20;
 
 pub(crate) fn pack(run: &Run, path: &Path) -> Result<()> {
     let members = members(run).with_context(|| format!("cannot pack {}", run.manifest.id))?;
-    write_whole(path, |out| {
-        compress(run, &members, out).with_context(|| format!("cannot pack the run into {}", path.display()))
-    })
+    write_whole(path, |out| compress(run, &members, out))
 }
 
 struct Member {

@@ -15,6 +15,7 @@ use tempfile::NamedTempFile;
 use url::Url;
 
 use super::bucket::Bucket;
+use super::draft::{draft, uninterrupted};
 use super::limits::{EXTENSION, within_limits};
 use super::pack::pack;
 use super::progress::progress;
@@ -146,10 +147,12 @@ impl Store {
         if is_taken() {
             return Ok(false);
         }
-        let archive = NamedTempFile::new()?;
+        let archive = draft(NamedTempFile::new)?;
         pack(run, archive.path())?;
         let content = PutPayload::from(std::fs::read(archive.path())?);
         let _bar = progress("uploading", content.content_length() as u64);
+        // A folder gets a draft whose name we are not told.
+        let _whole = self.bucket.is_none().then(uninterrupted);
         // Whether to try again, and how, depends on the answer.
         let once = self.bucket.as_ref().map(|bucket| bucket.client(0)).transpose()?;
         let (objects, mut mode, mut retries) = (once.as_ref().unwrap_or(&self.objects), PutMode::Create, 0);
@@ -179,7 +182,7 @@ impl Store {
         let download = async {
             let object = self.objects.get(&location(id)?).await?;
             within_limits(1, object.meta.size)?;
-            let (mut file, bar) = (NamedTempFile::new()?, progress("downloading", object.meta.size));
+            let (mut file, bar) = (draft(NamedTempFile::new)?, progress("downloading", object.meta.size));
             let mut chunks = object.into_stream();
             while let Some(chunk) = chunks.try_next().await? {
                 bar.wrap_write(&mut file).write_all(&chunk)?;

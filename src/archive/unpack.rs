@@ -11,6 +11,7 @@ use serde::Serialize;
 use tar::EntryType;
 use tempfile::TempDir;
 
+use super::draft::{draft, uninterrupted};
 use super::limits::within_limits;
 use super::progress::progress;
 use super::verify::Verification;
@@ -73,13 +74,18 @@ pub(super) fn extract(archive: &Path, name: &str, parent: &Path) -> Result<Found
 
     let unwritable = || format!("cannot unpack into {}", parent.display());
     fs::create_dir_all(parent).with_context(unwritable)?;
-    let holder = tempfile::Builder::new().prefix(".webwitness-").tempdir_in(parent).with_context(unwritable)?;
+    let holder =
+        draft(|| tempfile::Builder::new().prefix(".webwitness-").tempdir_in(parent)).with_context(unwritable)?;
     let dir = holder.path().join("run");
     let written = read_files(open()?, "unpacking", |path, content| {
         let Ok(relative) = path.strip_prefix(&root) else { return Ok(()) };
         let target = dir.join(relative);
-        fs::create_dir_all(target.parent().unwrap_or(&dir))?;
-        io::copy(content, &mut File::create_new(target)?).map(drop)
+        let mut file = {
+            // Or the folder could be made again just after it was removed.
+            let _whole = uninterrupted();
+            fs::create_dir_all(target.parent().unwrap_or(&dir)).and_then(|()| File::create_new(&target))?
+        };
+        io::copy(content, &mut file).map(drop)
     });
     written.with_context(|| format!("cannot unpack {name}"))?;
     Ok(Found { dir, unpacked: Some(holder) })

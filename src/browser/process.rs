@@ -1,12 +1,13 @@
 //! A running browser. It speaks over a pipe, whose closing ends it, so no browser outlives its supervisor.
 
 use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
@@ -17,12 +18,34 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::debug;
 
 use super::cdp::Cdp;
-use super::cdp::browser::CloseParams;
+use super::cdp::browser::{CloseParams, GetVersionParams};
 use super::flags::Plan;
 use super::pipe::{Frames, write_frames};
 use crate::locked::Locked;
 
 const KEPT_STDERR_LINES: usize = 6;
+const START_DEADLINE: Duration = Duration::from_secs(60);
+
+/// What a browser says as it fails to start, and what to do about that.
+const REMEDIES: [(&[&str], &str); 3] = [
+    (
+        &["error while loading shared libraries", "Library not loaded"],
+        "a library is missing, which `npx playwright install-deps chromium` installs",
+    ),
+    (
+        &["No usable sandbox", "SUID sandbox", "Failed to move to new namespace", "credentials.cc"],
+        "the kernel refuses its sandbox; install Google Chrome's package or Debian's chromium-sandbox, or allow user \
+         namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0)",
+    ),
+    (
+        &["snap"],
+        "it leads to a snap that cannot run here; `npx playwright install --with-deps chromium` installs one that can",
+    ),
+];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct DidNotStart(String);
 
 /// How long a browser may take to save a profile that outlives it.
 const CLOSE_DEADLINE: Duration = Duration::from_secs(5);
@@ -33,6 +56,7 @@ pub(crate) struct Browser {
     pub(crate) is_exit_expected: AtomicBool,
     /// Whether its profile is one that somebody will use again.
     keeps_profile: bool,
+    program: PathBuf,
     pub(crate) group: Option<Pid>,
     exited: CancellationToken,
     stderr: Arc<Mutex<VecDeque<String>>>,
@@ -56,14 +80,13 @@ impl Browser {
             FdMapping { parent_fd: its_input.into(), child_fd: 3 },
             FdMapping { parent_fd: its_output.into(), child_fd: 4 },
         ])?;
-        let mut child = command.spawn().with_context(|| {
-            format!("cannot start the browser {}; name a working one with --browser", plan.program.display())
-        })?;
+        let mut child = command.spawn().map_err(|error| DidNotStart::new(&plan.program, &[error.to_string()]))?;
         debug!(pid = child.id(), program = %plan.program.display(), flags = %plan.arguments.join(" "), "launched a browser");
         let process = Self {
             cdp,
             is_exit_expected: AtomicBool::new(true),
             keeps_profile: plan.keeps_profile,
+            program: plan.program.clone(),
             group: child.id().and_then(|id| Pid::from_raw(id.cast_signed())),
             exited: CancellationToken::new(),
             stderr: Arc::default(),
@@ -113,10 +136,27 @@ impl Browser {
         self.wait(Duration::from_secs(2)).await;
     }
 
-    /// The end of what it printed, to follow an error.
-    pub(crate) async fn last_stderr_lines(&self) -> String {
+    /// Such as `Chrome/156.0.8078.73`, once it has started. One that does not is ended.
+    pub(crate) async fn version(&self) -> Result<String> {
+        if let Ok(version) = self.cdp.root().within(START_DEADLINE).call(GetVersionParams {}).await {
+            return Ok(version.product);
+        }
         let _ = tokio::time::timeout(Duration::from_secs(2), self.stderr_ended.cancelled()).await;
-        self.stderr.locked().iter().map(|line| format!("\n  it said: {line}")).collect()
+        self.kill().await;
+        bail!(DidNotStart::new(&self.program, self.stderr.locked().make_contiguous()))
+    }
+}
+
+impl DidNotStart {
+    fn new(program: &Path, said: &[String]) -> Self {
+        let is_said = |words: &&str| said.iter().any(|line| line.contains(words));
+        let remedy = REMEDIES.iter().find(|(signs, _)| signs.iter().any(is_said));
+        let remedy = remedy.map(|(_, remedy)| format!("{remedy}, or ")).unwrap_or_default();
+        let said: String = said.iter().map(|line| format!("\n  it said: {line}")).collect();
+        let program = program.display();
+        Self(format!(
+            "the browser {program} did not start; {remedy}name a working Chrome or Chromium with --browser{said}"
+        ))
     }
 }
 
@@ -124,6 +164,10 @@ async fn keep_last_lines(stderr: impl AsyncRead + Unpin, kept: Arc<Mutex<VecDequ
     let mut lines = BufReader::new(stderr).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
         let mut kept = kept.locked();
+        // What follows that is a stack.
+        if kept.back().is_some_and(|last| last.contains(":FATAL:")) {
+            continue;
+        }
         if kept.len() == KEPT_STDERR_LINES {
             kept.pop_front();
         }

@@ -1,7 +1,6 @@
 //! What every command has: the global flags, the runtime and the way to fail.
 
 use std::io;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -40,12 +39,16 @@ impl TestChoice {
 
 /// Reports `error` as one message. A reader such as `head` leaving early is no error.
 pub(super) fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if is_broken_pipe(error) {
         return ExitCode::SUCCESS;
     }
     let lines: Vec<_> = format!("{error:#}").lines().map(terminal::printable).collect();
     terminal::say(format_args!("{RED}error:{RED:#} {}", lines.join("\n")));
     ExitCode::from(status)
+}
+
+pub(super) fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Runs a command's asynchronous part, without waiting for tasks that outlive it.
@@ -54,8 +57,4 @@ pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyh
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result
-}
-
-pub(super) fn print_text(text: &str) -> Result<()> {
-    Ok(anstream::stdout().write_all(text.as_bytes())?)
 }

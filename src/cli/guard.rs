@@ -1,6 +1,7 @@
 //! `check`, `init`, and the commands by which a person answers a live run.
 
 mod check;
+mod notify;
 mod watch;
 
 use std::io::Write;
@@ -13,7 +14,7 @@ use super::global::{Global, block_on};
 use crate::config;
 use crate::gate::Answer;
 use crate::session::control::Client;
-use crate::terminal::{print_json, printable, say};
+use crate::terminal::{print_json, print_text, printable, say};
 use watch::{live_run, none_is_live};
 
 #[derive(clap::Subcommand)]
@@ -102,11 +103,7 @@ async fn pending(name: Option<&str>, global: &Global) -> Result<()> {
         return print_json(&held);
     }
     let cards: Vec<_> = held.iter().map(watch::card).collect();
-    Ok(writeln!(
-        anstream::stdout(),
-        "{}",
-        if held.is_empty() { "Nothing is held.".into() } else { cards.join("\n\n") }
-    )?)
+    print_text(&if held.is_empty() { "Nothing is held.\n".into() } else { cards.join("\n\n") + "\n" })
 }
 
 fn init(global: &Global) -> Result<()> {

@@ -1,6 +1,5 @@
 //! `mcp` and `inspect`.
 
-use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use crate::diagnose::{self, Diagnosis};
 use crate::driver::Driver;
 use crate::mcp;
 use crate::session::{Ending, Signals};
-use crate::terminal::{BOLD, print_json, printable};
+use crate::terminal::{BOLD, print_json, print_text, printable};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -82,7 +81,7 @@ fn print(diagnoses: &[Diagnosis], global: &Global) -> Result<ExitCode> {
             let lines: String = diagnosis.to_text().lines().map(|line| format!("  {}\n", printable(line))).collect();
             format!("{BOLD}{}{BOLD:#}\n{lines}", diagnosis.tool)
         };
-        anstream::stdout().write_all(diagnoses.iter().map(section).collect::<Vec<_>>().join("\n").as_bytes())?;
+        print_text(&diagnoses.iter().map(section).collect::<Vec<_>>().join("\n"))?;
     }
     Ok(u8::from(diagnoses.iter().any(Diagnosis::has_problems)).into())
 }

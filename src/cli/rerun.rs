@@ -4,13 +4,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::global::{Global, TestChoice, block_on, fail, print_text};
+use super::global::{Global, TestChoice, block_on, fail};
 use crate::archive;
 use crate::config::{FOR_THE_COMMAND, Options, Settings};
 use crate::rerun::{Rerun, SecretFlag, Secrets};
 use crate::run::{Moved, Run};
 use crate::session::{Ending, OUR_FAILURE, Signals};
-use crate::terminal::{print_json, printable, say};
+use crate::terminal::{print_json, print_text, printable, say};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -5,15 +5,15 @@ mod list;
 mod show;
 mod sides;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::global::{Global, TestChoice};
+use super::global::{Global, TestChoice, is_broken_pipe};
 use crate::archive;
 use crate::diff;
+use crate::terminal::{print_json, print_text};
 use sides::Sides;
 
 #[derive(clap::Subcommand)]
@@ -86,18 +86,14 @@ impl Diff {
                 (diff::against(&baseline, &b, &options)?, baseline.runs)
             }
         };
-        let text = if global.json { serde_json::to_string_pretty(&comparison)? + "\n" } else { comparison.to_text() };
+        let (json, text) = (global.json.then(|| serde_json::to_value(&comparison)).transpose()?, comparison.to_text());
         let status = u8::from(comparison.differs());
         if let Some(path) = self.html {
             crate::report::write_diff(&olds, &b, comparison, &path)?;
         }
         // A reader that leaves early, as `head` does, must not turn "differs" into success.
-        match if global.json {
-            std::io::stdout().write_all(text.as_bytes())
-        } else {
-            anstream::stdout().write_all(text.as_bytes())
-        } {
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        match json.map_or_else(|| print_text(&text), |json| print_json(&json)) {
+            Err(error) if !is_broken_pipe(&error) => Err(error),
             _ => Ok(status.into()),
         }
     }

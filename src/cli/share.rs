@@ -12,10 +12,11 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::global::{Global, TestChoice};
+use super::global::{Global, TestChoice, block_on};
 use super::rerun::Elsewhere;
 use crate::archive::{self, Limits};
 use crate::config::{Options, Settings};
+use crate::film;
 use crate::report;
 use crate::rerun::{self, SecretFlag, Secrets};
 use crate::run::{Run, Status};
@@ -34,14 +35,17 @@ pub(super) enum Command {
         #[command(flatten)]
         choice: TestChoice,
     },
-    /// Write a run as HAR, JUnit XML, Markdown or a Playwright test
+    /// Write a run as HAR, JUnit XML, Markdown, a Playwright test or a film
     Export {
         format: Format,
         #[command(flatten)]
         run: Named,
-        /// Write to this file instead of stdout
+        /// Write to this file instead of stdout [default for a video: ID.webm]
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// The Chromium or Chrome executable that encodes a video
+        #[arg(long, value_name = "PATH")]
+        browser: Option<PathBuf>,
         #[command(flatten)]
         elsewhere: Elsewhere,
         #[command(flatten)]
@@ -101,6 +105,8 @@ pub(super) enum Format {
     Markdown,
     /// Its steps as a file for Playwright Test
     Playwright,
+    /// Its steps as a captioned WebM film
+    Video,
 }
 
 impl Command {
@@ -109,7 +115,10 @@ impl Command {
             Self::Report { run, output, choice } => {
                 write_report(global, choice.open(global, &run.name)?, output).map(|()| true)
             }
-            Self::Export { format, run, output, choice, elsewhere } => {
+            Self::Export { format: Format::Video, run, output, choice, browser, .. } => {
+                export_video(global, &choice.open(global, &run.name)?, browser, output).map(|()| true)
+            }
+            Self::Export { format, run, output, choice, elsewhere, .. } => {
                 export(format, elsewhere.open(global, &run.name)?, &choice.patterns, &elsewhere.secrets, output)
                     .map(|()| true)
             }
@@ -147,6 +156,7 @@ fn export(format: Format, whole: Run, tests: &[String], secrets: &[SecretFlag], 
             &Settings::load(&Options::default())?,
             out,
         ),
+        Format::Video => unreachable!("a film is not written as a stream"),
         Format::Har => report::write_har(&run, out),
         Format::Junit => report::write_junit(&run, out),
         Format::Markdown => report::write_markdown(&run, out).and_then(|()| report::append_step_summary(&run)),
@@ -157,6 +167,17 @@ fn export(format: Format, whole: Run, tests: &[String], secrets: &[SecretFlag], 
     let mut out = BufWriter::new(std::io::stdout().lock());
     write(&mut out)?;
     Ok(out.flush()?)
+}
+
+fn export_video(global: &Global, run: &Run, browser: Option<PathBuf>, output: Option<PathBuf>) -> Result<()> {
+    let path = output.map_or_else(|| run.file_name().map(|id| format!("{id}.webm").into()), Ok)?;
+    ensure!(
+        path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("webm")),
+        "a film is written as WebM, so end the name {} in .webm",
+        path.display()
+    );
+    block_on(film::write(run, &Settings::load(&Options { browser, ..Options::default() })?, &path))?;
+    if global.json { print_json(&json!({ "id": run.manifest.id, "path": path })) } else { announce("wrote", &path) }
 }
 
 fn pack(global: &Global, name: &str, output: Option<PathBuf>) -> Result<()> {

@@ -252,6 +252,8 @@ pub(crate) struct RequestChange {
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct RequestSide {
+    #[serde(skip)]
+    pub(crate) t: u64,
     /// Such as `broke off`, or `made 60 times`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) remark: Option<String>,

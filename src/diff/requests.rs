@@ -12,7 +12,7 @@ use super::logs::Logs;
 use super::noise::{Place, Value};
 use super::traffic::{bodies, headers};
 use super::work::Work;
-use crate::run::{BROKE_OFF, Body, Decision, Exchange, Kind, Source};
+use crate::run::{Body, Decision, Exchange, Kind, Source};
 use crate::terminal::counted;
 
 /// A request that is left unanswered for this much longer than the other run's took has hung.
@@ -44,7 +44,7 @@ pub(super) fn compare(work: &mut Work, [a, b]: &[Logs; 2]) -> Result<Vec<Request
                 it.target,
                 it.outcome(),
                 it.shapes,
-                it.is_broken(),
+                it.exchange.has_broken_off(),
                 Vec::from_iter(headers::of(it.exchange).into_keys()),
                 it.exchange.source == Source::Network,
             ))
@@ -229,17 +229,13 @@ impl Request<'_> {
         keys.into_iter().filter(|_| self.exchange.kind == Kind::Read)
     }
 
-    fn is_broken(&self) -> bool {
-        self.exchange.error.as_ref().is_some_and(|error| error.starts_with(BROKE_OFF))
-    }
-
     /// How it went wrong, where its status does not say.
     fn ending(&self, other: &Self) -> Option<String> {
         let has_ended = |it: &Exchange| it.status.is_some() && (it.error.is_none() || it.messages.is_some());
         let (open_ms, needed_ms) = (self.exchange.timings.total_ms, other.exchange.timings.total_ms);
         let has_hung = !has_ended(self.exchange) && has_ended(other.exchange) && open_ms > needed_ms + HANG_MS;
         match self.exchange.status {
-            _ if self.is_broken() => Some("broke off".into()),
+            _ if self.exchange.has_broken_off() => Some("broke off".into()),
             None if self.exchange.net_error.is_some() => self.exchange.net_error.clone(),
             None if has_hung => Some(format!("hung for {:.0} s", open_ms / 1000.0)),
             Some(200..206) if has_hung => Some(format!("unfinished after {:.0} s", open_ms / 1000.0)),
@@ -248,7 +244,8 @@ impl Request<'_> {
     }
 
     fn side(&self, remark: Option<String>) -> RequestSide {
-        RequestSide { remark, step: self.exchange.step, status: self.exchange.status, decision: self.exchange.decision }
+        let Exchange { t, step, status, decision, .. } = *self.exchange;
+        RequestSide { t, remark, step, status, decision }
     }
 
     fn change(&self, state: State, remark: Option<String>) -> RequestChange {

@@ -82,7 +82,13 @@ impl Line {
     }
 
     fn start_tag(&self) -> String {
-        let attributes = self.fields.iter().map(|(name, value)| format!(" {name}=\"{}\"", value.text));
+        // A doctype's name is its own text.
+        let attributes =
+            self.fields.iter().map(
+                |(name, Value { text, .. })| {
+                    if name.is_empty() { format!(" {text}") } else { format!(" {name}=\"{text}\"") }
+                },
+            );
         format!("<{}{}>", self.tag, attributes.collect::<String>())
     }
 }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Level, debug};
 use url::Url;
 
-use super::holds::{Holds, learn_credentials};
+use super::holds::{Holds, learn_credentials, shown_body};
 use super::names::Names;
 use super::permit::{Blocked, Permit, entry_on, journal_entry};
 use crate::config::Settings;
@@ -105,7 +105,7 @@ impl Gate {
         self.inform(&mut facts, &message);
         let decision = self.decide(&facts);
         let if_left =
-            (decision.effect == Effect::Hold).then(|| entry_on(&message, &facts, &decision.lapsed(CLIENT_LEFT)));
+            (decision.effect == Effect::Hold).then(|| self.entry_on(&message, &facts, &decision.lapsed(CLIENT_LEFT)));
         let mut unanswered = Unanswered(self, if_left);
         let passed = self.pass(&message, facts).await;
         unanswered.1 = None;
@@ -176,9 +176,16 @@ impl Gate {
         if is_notable || tracing::enabled!(Level::DEBUG) {
             learn_credentials(request, &self.writer.redactor);
         }
-        let entry = self.journal(entry_on(request, &facts, &decision), is_notable)?;
+        let entry = self.journal(self.entry_on(request, &facts, &decision), is_notable)?;
         self.names.note_sent(&facts, request, &self.settings.policy);
         Ok(Permit::new(entry, request.url, addresses))
+    }
+
+    /// A message has no exchange of its own to hold its text.
+    fn entry_on(&self, request: &Request<'_>, facts: &Facts, decision: &Decision) -> JournalEntry {
+        let is_kept = request.method == MESSAGE && (facts.is_write() || !decision.is_plain());
+        let message = is_kept.then(|| shown_body(request, &self.writer.redactor)).flatten();
+        JournalEntry { message, ..entry_on(request, facts, decision) }
     }
 
     /// `Ok` if the decision lets something through, and is written down where it has to be.

@@ -281,7 +281,7 @@ fn scope(request: &Request<'_>, facts: &Facts, decision: &Decision) -> String {
     format!("{} {} {} {content:?}", request.url.scheme(), facts.identity(), decision.is_production)
 }
 
-fn shown_body(request: &Request<'_>, redactor: &Redactor) -> Option<String> {
+pub(super) fn shown_body(request: &Request<'_>, redactor: &Redactor) -> Option<String> {
     let bytes = match request.body {
         BodyFacts::Empty | BodyFacts::Whole([]) => return None,
         BodyFacts::Unread => return Some("(not read)".into()),

@@ -94,6 +94,7 @@ pub(crate) fn journal_entry(
         reason: decision.reason.clone(),
         rule: decision.rule.clone(),
         operation: None,
+        message: None,
         permission: decision.permission.clone().filter(|_| stored.went_through()),
         remedy: decision.remedy().filter(|_| stored == run::Decision::Blocked),
         flagged: decision.flagged,

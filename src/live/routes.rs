@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper::body::Incoming;
@@ -21,7 +21,7 @@ use tokio::task::spawn_blocking;
 use crate::gate::Held;
 use crate::locked::Locked;
 use crate::report::{self, Assets, Model, View};
-use crate::run::{CHECKSUMS, CONSOLE, GUARD, MANIFEST, NETWORK, Run, STEPS, sha256};
+use crate::run::{CHECKSUMS, CONSOLE, GUARD, MANIFEST, NETWORK, Run, STEPS, Status, TESTS, sha256};
 use crate::session::control::Client;
 
 const LOOK_EVERY: Duration = Duration::from_millis(300);
@@ -35,6 +35,7 @@ pub(super) struct Site {
     token: String,
     /// Those of the version that was served last.
     assets: Mutex<Arc<Assets>>,
+    report: OnceLock<Result<PathBuf, String>>,
     /// How many requests are being answered.
     pub(super) busy: watch::Sender<usize>,
 }
@@ -56,7 +57,19 @@ impl Site {
         token: String,
     ) -> Self {
         let (id, dir, host) = (run.manifest.id.clone(), run.dir.clone(), address.to_string());
-        Self { id, dir, client, held, host, token, assets: Mutex::default(), busy: watch::Sender::new(0) }
+        let (assets, report) = Default::default();
+        Self { id, dir, client, held, host, token, assets, report, busy: watch::Sender::new(0) }
+    }
+
+    /// For when the run has ended: writes its report, once, since the page cannot be loaded again.
+    pub(super) fn report(&self) -> Result<PathBuf, String> {
+        let write = || {
+            let run = Run::open(&self.dir)?;
+            ensure!(run.manifest.status != Status::Running, "the run has not ended");
+            let path = report::default_path(self.dir.parent().unwrap_or(&self.dir), &run)?;
+            report::write_run(&run, &path).map(|()| path)
+        };
+        self.report.get_or_init(|| write().map_err(|error| format!("{error:#}"))).clone()
     }
 
     pub(super) async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, Infallible> {
@@ -92,6 +105,10 @@ impl Site {
                 let key = (*key).to_owned();
                 spawn_blocking(move || as_json(&assets.get(&key)?)).await?
             }
+            ("GET", ["report"]) => {
+                let site = self.clone();
+                as_json(&spawn_blocking(move || site.report()).await?.map_err(anyhow::Error::msg)?)
+            }
             ("GET", ["assets"]) => {
                 spawn_blocking(move || as_json(&assets.all().collect::<Result<HashMap<_, _>>>()?)).await?
             }
@@ -122,7 +139,7 @@ impl Site {
     }
 
     fn run_version(&self) -> Result<String> {
-        let stamps = [MANIFEST, STEPS, NETWORK, GUARD, CONSOLE, CHECKSUMS]
+        let stamps = [MANIFEST, STEPS, NETWORK, GUARD, CONSOLE, TESTS, CHECKSUMS]
             .map(|name| self.dir.join(name).metadata().ok().map(|file| (file.len(), file.modified().ok())));
         Ok(sha256(format!("{stamps:?} {}", Run::open(&self.dir)?.is_live()).as_bytes()))
     }

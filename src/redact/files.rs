@@ -52,7 +52,7 @@ impl Files {
         fs::create_dir(dir.join("bodies"))?;
         fs::write(dir.join(RESERVE), vec![1; RESERVE_BYTES])?;
         let log = |name| File::create_new(dir.join(name)).map(|file| (name, Mutex::new(Lines::new(file))));
-        let logs = [STEPS, NETWORK, GUARD, CONSOLE, TESTS].into_iter().map(log).collect::<io::Result<_>>()?;
+        let logs = [STEPS, NETWORK, GUARD, CONSOLE, TESTS, OUTPUT].into_iter().map(log).collect::<io::Result<_>>()?;
         Ok(Self { id: id.to_owned(), lock, logs, failure: OnceLock::new(), dir })
     }
 

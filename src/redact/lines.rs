@@ -8,7 +8,10 @@ use serde_json::Value;
 
 use super::redactor::{Redactor, Scrub};
 use crate::layout::Layout;
-use crate::run::{Exchange, JournalEntry, Manifest, Message, Step, Test};
+use crate::run::{Exchange, JournalEntry, Manifest, Message, Printed, Step, Test};
+use crate::terminal::shortened;
+
+const MAX_PRINTED_LINE: usize = 2000;
 
 impl Scrub for String {
     fn scrub(&mut self, redactor: &Redactor) {
@@ -100,7 +103,16 @@ impl Scrub for JournalEntry {
         self.rule.scrub(redactor);
         self.operation.scrub(redactor);
         self.permission.scrub(redactor);
+        self.message.scrub(redactor);
         self.remedy = self.remedy.as_deref().map(|remedy| redactor.rule(remedy));
+    }
+}
+
+/// Long lines are cut afterwards, since half a secret would not be recognised.
+impl Scrub for Printed {
+    fn scrub(&mut self, redactor: &Redactor) {
+        let text = redactor.text(&self.text);
+        self.text = Vec::from_iter(text.split('\n').map(|line| shortened(line, MAX_PRINTED_LINE))).join("\n");
     }
 }
 

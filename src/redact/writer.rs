@@ -188,6 +188,11 @@ impl Writer {
         let _ = self.append(NETWORK, exchanges, Vec::new());
     }
 
+    pub(crate) fn output(&self, mut printed: Vec<Printed>) {
+        printed.iter_mut().for_each(|lines| lines.test = self.suite.locked().test_of(None, lines.t));
+        let _ = self.append(OUTPUT, printed, Vec::new());
+    }
+
     /// Stores a decoded body, and returns its hash.
     pub(crate) fn body(&self, body: &[u8], content_type: Option<&str>, flow: Flow) -> io::Result<String> {
         self.files.body(&self.redactor.body(body, content_type, flow))

@@ -1,4 +1,4 @@
-//! What the page loads only when it is looked at: screenshots, bodies, headers and DOM changes.
+//! What the page loads only when it is looked at: screenshots, pages, bodies, headers and DOM changes.
 //! The file holds them after its script; the live page asks for them by key.
 
 use std::collections::HashMap;
@@ -19,8 +19,8 @@ use crate::run::{LeadsOutside, Run, sha256};
 
 /// How much of one body the page shows.
 pub(super) const BODY_LIMIT: u64 = 256_000;
-/// How much of a file may be bodies. The least telling are left out first.
-const BODY_BUDGET: usize = 24 << 20;
+/// How much of a file may be bodies, and how much pages. The least telling are left out first.
+const BUDGET: usize = 24 << 20;
 
 #[derive(Default)]
 pub(crate) struct Assets(HashMap<String, Entry>);
@@ -36,7 +36,10 @@ pub(super) enum Rank {
     Always,
     /// The body of a write, of a failure or of a data request.
     TellingBody,
+    /// The DOM or the layout of a step that led to a failure.
+    TellingPage,
     OtherBody,
+    OtherPage,
 }
 
 #[derive(Serialize)]
@@ -53,6 +56,7 @@ enum Asset {
     Screenshot { run: Arc<Run>, path: String },
     Changes { run: Arc<Run>, before: String, after: String },
     Body { run: Arc<Run>, hash: String },
+    PageFile { run: Arc<Run>, path: String },
     Json(Vec<u8>),
 }
 
@@ -66,6 +70,11 @@ impl Assets {
     pub(super) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str) -> String {
         let asset = Asset::Changes { run: run.clone(), before: before.into(), after: after.into() };
         self.add(key("changes", run, &format!("{before}\n{after}")), Rank::Always, asset)
+    }
+
+    /// A DOM file or a layout.
+    pub(super) fn page_file(&mut self, run: &Arc<Run>, path: &str, rank: Rank) -> String {
+        self.add(key("page", run, path), rank, Asset::PageFile { run: run.clone(), path: path.into() })
     }
 
     /// The page works this key out for itself.
@@ -85,17 +94,21 @@ impl Assets {
     pub(crate) fn all(&self) -> impl Iterator<Item = Result<(&str, Content)>> {
         let mut entries: Vec<_> = self.0.iter().collect();
         entries.sort_by_key(|(_, entry)| entry.place);
-        let (mut first_keys, mut spent) = (HashMap::new(), 0);
+        let (mut first_keys, mut on_bodies, mut on_pages) = (HashMap::new(), 0, 0);
         let bar = progress("writing the report", entries.len() as u64);
         bar.wrap_iter(entries.into_iter()).map(move |(key, Entry { asset, place: (rank, _) })| {
-            let mut content = match spent < BODY_BUDGET {
+            let (spent, remedy) = match rank {
+                Rank::TellingPage | Rank::OtherPage => (&mut on_pages, "report --test PATTERN makes a smaller one"),
+                _ => (&mut on_bodies, "export har has it"),
+            };
+            let mut content = match *spent < BUDGET {
                 true => asset.content()?,
-                false => Content::Absent("it would make the report too large; webwitness export har has it".into()),
+                false => Content::Absent(format!("it would make the report too large; webwitness {remedy}")),
             };
             if let Content::Base64(text) = &content {
                 match *first_keys.entry(sha256(text.as_bytes())).or_insert(key) {
                     first if first != key => content = Content::Same(first.clone()),
-                    _ if *rank != Rank::Always => spent += text.len(),
+                    _ if *rank != Rank::Always => *spent += text.len(),
                     _ => {}
                 }
             }
@@ -144,6 +157,7 @@ impl Asset {
                 gzip(&serde_json::to_vec(&changes)?)?
             }
             Self::Body { run, hash } => gzip(&run.body_start(hash, BODY_LIMIT + 1)?)?,
+            Self::PageFile { run, path } => gzip(&run.file(path)?)?,
             Self::Json(json) => gzip(json)?,
         })
     }

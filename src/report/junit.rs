@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::overview::{Overview, failure_of};
+use super::overview::Overview;
 use crate::diff::{Check, Judgement};
 use crate::run::{Decision, Manifest, MessageKind, Outcome, Run, Status, Test, last_attempts};
 use crate::terminal::printable;
@@ -48,10 +48,16 @@ pub(crate) fn write_junit(run: &Run, out: &mut dyn Write) -> Result<()> {
     let tests: Vec<_> = last_attempts(&tests).into_iter().map(of_test).collect();
     let warnings = manifest.warnings.iter().map(|text| Event { kind: "warning", text: text.clone() });
     let rest: Vec<_> = warnings.chain(events.into_values().flatten()).collect();
+    let causes = &overview.findings.causes;
+    let headline = causes.first().map(|cause| format!(": {}", cause.headline)).unwrap_or_default();
+    let told = causes.iter().map(|cause| {
+        format!("\n\n{}{}", cause.test.as_ref().map(|test| format!("{test}\n")).unwrap_or_default(), cause.text)
+    });
+    let why = format!("{}{headline}{}", overview.detail, told.collect::<String>());
     let status = match manifest.status {
         Status::Passed => None,
-        Status::Failed => Some(failed(NonSuccessKind::Failure, "failed", &overview.detail)),
-        other => Some(failed(NonSuccessKind::Error, &other.to_string(), &overview.detail)),
+        Status::Failed => Some(failed(NonSuccessKind::Failure, "failed", &why)),
+        other => Some(failed(NonSuccessKind::Error, &other.to_string(), &why)),
     };
     let mut whole = case(manifest, &format!("run: {}", manifest.command.join(" ")), status, &rest);
     let mut suite = TestSuite::new(xml_text(&manifest.id));
@@ -119,7 +125,7 @@ fn events(run: &Run) -> Result<BTreeMap<Owner, Vec<Event>>> {
     }
     for exchange in run.exchanges()? {
         let exchange = exchange?;
-        if let Some(reason) = failure_of(&exchange) {
+        if let Some(reason) = exchange.failure() {
             add(
                 (exchange.step, exchange.test),
                 "http-error",

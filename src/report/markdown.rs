@@ -5,11 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::check::write_check;
-use super::markdown_text::{MAX_FINDINGS, MAX_STEPS, code, list};
+use super::markdown_text::{MAX_FINDINGS, MAX_STEPS, block, code, list};
 use super::overview::{Overview, Tone, total};
 use crate::diff::Check;
-use crate::run::{JournalEntry, Remark, Repeated, Run, Test, last_attempts};
+use crate::run::{Cause, Decided, Remark, Repeated, Run, Test, last_attempts};
 use crate::terminal::counted;
+
+/// Of the other failed tests, only the first line is given.
+const MAX_QUOTED_TESTS: usize = 2;
 
 pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
     let (manifest, overview) = (&run.manifest, Overview::of(run)?);
@@ -33,12 +36,7 @@ pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
         )?;
     }
     let tests = last_attempts(&attempts);
-    let failed =
-        Vec::from_iter(tests.iter().filter(|it| it.outcome.is_failure()).map(|first| Repeated { count: 1, first }));
-    section(out, "Failed tests", &failed, |test| {
-        let error = test.error.iter().filter_map(|error| error.lines().next()).map(|line| format!(": {}", code(line)));
-        code(&test.name.to_string()) + &error.collect::<String>()
-    })?;
+    write_causes(&overview.findings.causes, out)?;
     if let Some(check) = &check {
         write_check(check, out)?;
         writeln!(out, "<details><summary>The whole run</summary>\n")?;
@@ -47,10 +45,8 @@ pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "{} made {steps} and {requests}{in_tests}.\n", code(&manifest.command.join(" ")))?;
 
     let findings = &overview.findings;
-    section(out, "Writes that went through", &findings.permitted, |write| {
-        journal_entry(write, "permission:", write.permission.as_ref().unwrap_or(&write.reason))
-    })?;
-    section(out, "Blocked", &findings.blocked, |blocked| journal_entry(blocked, "reason:", &blocked.reason))?;
+    section(out, "Writes that went through", &findings.permitted, |write| decided(write, "permission:"))?;
+    section(out, "Blocked", &findings.blocked, |blocked| decided(blocked, "reason:"))?;
     section(out, "Console errors", &findings.console_errors, remark)?;
     section(out, "Failed requests", &overview.failed_requests, |failed| {
         format!(
@@ -82,6 +78,21 @@ pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
+fn write_causes(causes: &[Cause], out: &mut dyn Write) -> Result<()> {
+    let (tests, output): (Vec<_>, Vec<_>) = causes.iter().partition(|cause| cause.test.is_some());
+    let tests = Vec::from_iter(tests.into_iter().map(|first| Repeated { count: 1, first }));
+    section(out, "Failed tests", &tests, |cause| {
+        let is_quoted =
+            cause.text.contains('\n') && tests.iter().take(MAX_QUOTED_TESTS).any(|it| it.first.test == cause.test);
+        let whole = if is_quoted { format!("\n\n{}", block(&cause.text, "  ")) } else { String::new() };
+        format!("{}: {}{whole}", code(cause.test.as_deref().unwrap_or_default()), code(&cause.headline))
+    })?;
+    output
+        .iter()
+        .try_for_each(|cause| writeln!(out, "### The command's last lines\n\n{}\n", block(&cause.text, "")))?;
+    Ok(())
+}
+
 fn test_line(test: &Test) -> String {
     let attempt = if test.attempt > 1 { format!(" at attempt {}", test.attempt) } else { String::new() };
     format!("- {} {}{attempt}", code(&test.name.to_string()), test.outcome)
@@ -99,10 +110,13 @@ fn section<T>(out: &mut dyn Write, title: &str, items: &[Repeated<T>], describe:
     list(out, items.iter().map(line), MAX_FINDINGS)
 }
 
-fn journal_entry(entry: &JournalEntry, link: &str, why: &str) -> String {
+fn decided(Decided { entry, sent, outcome, failed, .. }: &Decided, link: &str) -> String {
     let operation = entry.operation.as_ref().map(|name| format!(" {}", code(name))).unwrap_or_default();
     let request = code(&format!("{} {}", entry.method, entry.url));
-    format!("{request}{operation}{}, {link} {}", in_step(entry.step), code(why))
+    let why = code(entry.permission.as_ref().unwrap_or(&entry.reason));
+    let details = [("body:", sent), (if *failed { "**failed:**" } else { "outcome:" }, outcome)];
+    let details = details.into_iter().filter_map(|(name, text)| Some(format!(", {name} {}", code(text.as_ref()?))));
+    format!("{request}{operation}{}, {link} {why}{}", in_step(entry.step), details.collect::<String>())
 }
 
 fn remark(remark: &Remark) -> String {

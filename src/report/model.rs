@@ -1,14 +1,17 @@
 //! A run or a diff as the page's script takes it. `page/types.d.ts` describes the same shapes.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::assets::{Assets, BODY_LIMIT, Rank};
-use super::overview::{Overview, failure_of};
+use super::overview::Overview;
 use crate::diff::{Comparison, StepSide, TestState};
-use crate::run::{Capture, Decision, Exchange, JournalEntry, Kind, Manifest, Message, Run, Step, Test, header};
+use crate::run::{
+    Capture, Decided, Decision, Exchange, Kind, Manifest, Message, Printed, Run, Status, Step, Test, UNFINISHED, header,
+};
 
 /// How many whole exchanges are unpacked to show one.
 const BATCH: usize = 250;
@@ -20,8 +23,9 @@ pub(crate) struct Model {
     tests: Vec<Test>,
     steps: Vec<StepView>,
     requests: Vec<Row>,
-    journal: Vec<JournalEntry>,
+    journal: Vec<Decided>,
     messages: Vec<Message>,
+    output: Vec<Printed>,
     exchanges: Vec<String>,
     batch: usize,
     body_limit: u64,
@@ -34,6 +38,8 @@ pub(super) struct DiffModel<'a> {
     headline: String,
     /// The two screenshots of each pair of steps, but for those of the tests that are the same.
     shots: Vec<[Option<String>; 2]>,
+    /// When each of the requests began, in the later run that has it.
+    request_times: Vec<Option<u64>>,
     /// Only one, if a run is compared with itself.
     runs: Vec<Model>,
 }
@@ -45,6 +51,15 @@ struct StepView {
     before_shot: Option<String>,
     after_shot: Option<String>,
     changes: Option<String>,
+    /// Before and after.
+    pages: [Option<PageKeys>; 2],
+    is_under_way: bool,
+}
+
+#[derive(Serialize)]
+struct PageKeys {
+    dom: String,
+    layout: Option<String>,
 }
 
 /// What the request table shows and searches.
@@ -63,13 +78,22 @@ struct Row {
     media_type: String,
     size: u64,
     ms: u64,
-    failed: bool,
+    wait_ms: u64,
+    /// Why it failed.
+    failed: Option<String>,
 }
 
 impl Model {
     pub(crate) fn of(run: &Arc<Run>, assets: &mut Assets) -> Result<Self> {
-        let steps = run.steps()?.into_iter().map(|step| StepView::of(step, run, assets)).collect();
-        Ok(Self { steps, ..Self::without_steps(run, assets)? })
+        let (model, steps) = (Self::without_steps(run, assets)?, run.steps()?);
+        let causes = &model.overview.findings.causes;
+        let is_last = |step: &Step| causes.iter().any(|cause| cause.step == Some(step.step));
+        let failed: HashSet<_> = steps.iter().filter(|step| is_last(step)).filter_map(|step| step.test).collect();
+        let view = |step: Step| {
+            let is_telling = is_last(&step) || step.test.is_some_and(|test| failed.contains(&test));
+            StepView::of(step, if is_telling { Rank::TellingPage } else { Rank::OtherPage }, run, assets)
+        };
+        Ok(Self { steps: steps.into_iter().map(view).collect(), ..model })
     }
 
     fn without_steps(run: &Arc<Run>, assets: &mut Assets) -> Result<Self> {
@@ -79,7 +103,8 @@ impl Model {
             tests: run.tests()?,
             steps: Vec::new(),
             requests: Vec::new(),
-            journal: run.journal()?.collect::<Result<_>>()?,
+            journal: Decided::all_of(run)?,
+            output: run.output()?,
             messages: run.messages()?.collect::<Result<_>>()?,
             exchanges: Vec::new(),
             batch: BATCH,
@@ -113,17 +138,25 @@ impl<'a> DiffModel<'a> {
         let shots = shots.collect();
         let distinct = old(&comparison.a.id).filter(|a| a.dir != b.dir).into_iter().chain([&b]);
         let runs = distinct.map(|run| Model::without_steps(run, assets)).collect::<Result<_>>()?;
-        Ok(Self { comparison, headline: comparison.headline(), shots, runs })
+        let request_times = comparison.requests.iter().map(|it| Some(it.b.as_ref().or(it.a.as_ref())?.t)).collect();
+        Ok(Self { comparison, headline: comparison.headline(), shots, request_times, runs })
     }
 }
 
 impl StepView {
-    fn of(step: Step, run: &Arc<Run>, assets: &mut Assets) -> Self {
+    fn of(mut step: Step, rank: Rank, run: &Arc<Run>, assets: &mut Assets) -> Self {
         let mut shot = |side: &Option<Capture>| side.as_ref().map(|side| assets.screenshot(run, &side.screenshot));
         let (before_shot, after_shot) = (shot(&step.before), shot(&step.after));
         let differing = step.before.as_ref().zip(step.after.as_ref()).filter(|(before, after)| before.dom != after.dom);
         let changes = differing.map(|(before, after)| assets.changes(run, &before.dom, &after.dom));
-        Self { step, before_shot, after_shot, changes }
+        let pages = [&step.before, &step.after].map(|side| {
+            let (Capture { dom, layout, .. }, mut key) =
+                (side.as_ref()?, |path: &str| assets.page_file(run, path, rank));
+            Some(PageKeys { dom: key(dom), layout: layout.as_deref().map(key) })
+        });
+        let is_under_way =
+            step.gap.take_if(|gap| gap == UNFINISHED && run.manifest.status == Status::Running).is_some();
+        Self { step, before_shot, after_shot, changes, pages, is_under_way }
     }
 }
 
@@ -131,15 +164,15 @@ impl Row {
     fn of(exchange: Exchange, run: &Arc<Run>, assets: &mut Assets) -> Self {
         let content_type = header(&exchange.response_headers, "content-type").unwrap_or_default();
         let media_type = content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
-        let failed = failure_of(&exchange).is_some();
-        let is_telling = failed || exchange.kind == Kind::Write || media_type.ends_with("json");
+        let failed = exchange.failure();
+        let is_telling = failed.is_some() || exchange.kind == Kind::Write || media_type.ends_with("json");
         let bodies = [&exchange.request_body, &exchange.response_body, &exchange.messages];
         for hash in bodies.into_iter().flatten().filter_map(|body| body.sha256.as_deref()) {
             assets.body(run, hash, if is_telling { Rank::TellingBody } else { Rank::OtherBody });
         }
         let size = exchange.response_body.map_or(0, |body| body.size);
         let Exchange { t, step, method, url, kind, decision, status, operation, timings, .. } = exchange;
-        let ms = timings.total_ms.ceil() as u64;
-        Self { t, step, method, url, kind, decision, status, operation, media_type, size, ms, failed }
+        let [ms, wait_ms] = [timings.total_ms, timings.wait_ms].map(|ms| ms.ceil() as u64);
+        Self { t, step, method, url, kind, decision, status, operation, media_type, size, ms, wait_ms, failed }
     }
 }

@@ -1,11 +1,9 @@
 //! The answer to "can I ship this?", which the page and the exports all open with.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::run::{Exchange, Findings, Repeated, Run, Source, Status};
+use crate::run::{Exchange, Findings, Folded, Kind, Repeated, Run, Status};
 use crate::terminal::counted;
 
 #[derive(Serialize)]
@@ -33,6 +31,8 @@ pub(super) enum Tone {
 
 #[derive(Serialize)]
 pub(super) struct FailedRequest {
+    /// Its place in the network log.
+    line: usize,
     pub(super) step: Option<u32>,
     pub(super) method: String,
     pub(super) url: String,
@@ -57,21 +57,16 @@ impl Overview {
     }
 
     fn count_requests(&mut self, run: &Run) -> Result<()> {
-        let mut places = HashMap::new();
-        for exchange in run.exchanges()? {
+        let mut failed = Folded::new();
+        for (line, exchange) in run.exchanges()?.enumerate() {
             let exchange = exchange?;
             self.requests += usize::from(exchange.decision != crate::run::Decision::Dropped);
-            let Some(reason) = failure_of(&exchange) else { continue };
-            let Exchange { step, method, url, .. } = exchange;
-            let key = format!("{method} {} {reason}", url.split('?').next().unwrap_or_default());
-            let place = *places.entry(key).or_insert(self.failed_requests.len());
-            match self.failed_requests.get_mut(place) {
-                Some(repeated) => repeated.count += 1,
-                None => {
-                    self.failed_requests.push(Repeated { count: 1, first: FailedRequest { step, method, url, reason } })
-                }
-            }
+            let Some(reason) = exchange.failure() else { continue };
+            let Exchange { step, method, url, kind, request_body, .. } = exchange;
+            let key = format!("{method} {url} {reason} {request_body:?} {:?}", step.filter(|_| kind == Kind::Write));
+            failed.add(key, FailedRequest { line, step, method, url, reason });
         }
+        self.failed_requests = failed.items;
         Ok(())
     }
 
@@ -79,7 +74,7 @@ impl Overview {
         let concerns = [
             (total(&self.findings.blocked), "blocked request"),
             (
-                self.findings.permitted.iter().filter(|write| write.first.flagged).map(|write| write.count).sum(),
+                self.findings.permitted.iter().filter(|write| write.first.entry.flagged).map(|write| write.count).sum(),
                 "unguarded write",
             ),
             (total(&self.findings.console_errors), "console error"),
@@ -99,6 +94,9 @@ impl Overview {
             Status::Failed => (Tone::Bad, "Failed", failure(&concerns)),
             Status::Interrupted => (Tone::Bad, "Interrupted", failure("the run was stopped before its end")),
             Status::Incomplete => (Tone::Bad, "Incomplete", "the recorder died, so the record ends early".into()),
+            Status::Running if run.manifest.failure.is_some() => {
+                (Tone::Bad, "Stopped", format!("{}; the command is cut off, and has yet to end", failure("")))
+            }
             Status::Running if concerns.is_empty() => (Tone::Live, "Running", "nothing has gone wrong so far".into()),
             Status::Running => (Tone::Live, "Running", format!("{concerns} so far")),
         };
@@ -108,14 +106,4 @@ impl Overview {
 /// How many things `items` stands for.
 pub(super) fn total<T>(items: &[Repeated<T>]) -> u64 {
     items.iter().map(|item| item.count).sum()
-}
-
-/// Why a request that the guard let through did the page no good. One that the page gave up on is no failure.
-pub(super) fn failure_of(exchange: &Exchange) -> Option<String> {
-    if exchange.source == Source::ReplayMiss && !exchange.is_favicon() {
-        return Some("not in the replayed run".into());
-    }
-    let Some(status) = exchange.is_http_error().then_some(exchange.status)? else { return exchange.error.clone() };
-    let phrase = hyper::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
-    Some(format!("{status} {}", exchange.error.as_deref().or(phrase).unwrap_or_default()))
 }

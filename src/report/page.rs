@@ -12,20 +12,31 @@ const STYLE: &str = concat!(
     include_str!("page/base.css"),
     include_str!("page/overview.css"),
     include_str!("page/film.css"),
+    include_str!("page/inspector.css"),
     include_str!("page/live.css"),
     include_str!("page/narrow.css")
 );
 
 /// Modules that the pages share.
-const MODULES: [&str; 13] = [
+const MODULES: &[&str] = &[
     include_str!("page/dom.js"),
+    include_str!("page/dialog.js"),
     include_str!("page/assets.js"),
     include_str!("page/table.js"),
     include_str!("page/console.js"),
+    include_str!("page/output.js"),
     include_str!("page/tests.js"),
+    include_str!("page/bodies.js"),
+    include_str!("page/curl.js"),
     include_str!("page/requests.js"),
     include_str!("page/changes.js"),
+    include_str!("page/recorded-page.js"),
+    include_str!("page/naming.js"),
+    include_str!("page/dom-tree.js"),
+    include_str!("page/frame.js"),
+    include_str!("page/inspector.js"),
     include_str!("page/shots.js"),
+    include_str!("page/search.js"),
     include_str!("page/film.js"),
     include_str!("page/steps.js"),
     include_str!("page/overview.js"),
@@ -42,12 +53,12 @@ pub(crate) enum View {
 
 /// Everything up to the assets.
 pub(crate) fn render(view: View, title: &str, model: &impl Serialize) -> Result<String> {
-    let (main, may_ask) = match view {
-        View::Run => (include_str!("page/run.js"), "'none'"),
-        View::Diff => (include_str!("page/diff.js"), "'none'"),
-        View::Live => (include_str!("page/live.js"), "'self'"),
+    let (own, may_ask): (&[&str], _) = match view {
+        View::Run => (&[include_str!("page/run.js")], "'none'"),
+        View::Diff => (&[include_str!("page/diff.js")], "'none'"),
+        View::Live => (&[include_str!("page/questions.js"), include_str!("page/live.js")], "'self'"),
     };
-    let script = javascript::joined(&[&MODULES[..], &[main]].concat());
+    let script = javascript::joined(&[MODULES, own].concat());
     let policy = format!(
         "default-src 'none'; script-src {}; style-src {}; img-src data:; connect-src {may_ask}; \
          base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",

@@ -5,14 +5,17 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::format::{Decision, JournalEntry, Kind, MessageKind, Status, UNFINISHED};
+use super::causes::Cause;
+use super::decided::Decided;
+use super::format::{Decision, Kind, MessageKind, Status, UNFINISHED};
 use super::reader::Run;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Findings {
-    pub(crate) blocked: Vec<Repeated<JournalEntry>>,
+    pub(crate) causes: Vec<Cause>,
+    pub(crate) blocked: Vec<Repeated<Decided>>,
     /// Writes, and anything else that needed a permission, that went through.
-    pub(crate) permitted: Vec<Repeated<JournalEntry>>,
+    pub(crate) permitted: Vec<Repeated<Decided>>,
     pub(crate) console_errors: Vec<Repeated<Remark>>,
     pub(crate) gaps: Vec<Repeated<Remark>>,
 }
@@ -34,15 +37,12 @@ pub(crate) struct Remark {
 impl Findings {
     pub(crate) fn of(run: &Run) -> Result<Self> {
         let (mut blocked, mut permitted) = (Folded::new(), Folded::new());
-        for entry in run.journal()? {
-            let entry = entry?;
-            let address = entry.url.split('?').next().unwrap_or_default();
-            let JournalEntry { method, operation, permission, reason, .. } = &entry;
-            let key = format!("{method} {address} {operation:?} {permission:?} {reason}");
+        for decided in Decided::all_of(run)? {
+            let (entry, key) = (&decided.entry, decided.identity());
             match entry.decision {
-                Decision::Blocked => blocked.add(key, entry),
+                Decision::Blocked => blocked.add(key, decided),
                 Decision::Dropped => {}
-                _ if entry.kind == Kind::Write || permission.is_some() => permitted.add(key, entry),
+                _ if entry.kind == Kind::Write || entry.permission.is_some() => permitted.add(key, decided),
                 _ => {}
             }
         }
@@ -56,12 +56,15 @@ impl Findings {
             };
             list.add(message.text.clone(), Remark { step: message.step, text: message.text });
         }
-        for step in run.steps()? {
+        let steps = run.steps()?;
+        let causes = Cause::all_of(run, &steps)?;
+        for step in steps {
             if let Some(text) = step.gap.filter(|text| text != UNFINISHED || run.manifest.status != Status::Running) {
                 gaps.add(text.clone(), Remark { step: Some(step.step), text });
             }
         }
         Ok(Self {
+            causes,
             blocked: blocked.items,
             permitted: permitted.items,
             console_errors: console_errors.items,

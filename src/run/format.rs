@@ -21,11 +21,17 @@ pub(crate) const NETWORK: &str = "network.jsonl";
 pub(crate) const GUARD: &str = "guard.jsonl";
 pub(crate) const CONSOLE: &str = "console.jsonl";
 pub(crate) const TESTS: &str = "tests.jsonl";
+pub(crate) const OUTPUT: &str = "output.jsonl";
 pub(crate) const BASELINE: &str = "baseline.json";
 pub(crate) const CHECKSUMS: &str = "SHA256SUMS";
 
 /// The `gap` of a step until it is finished.
 pub(crate) const UNFINISHED: &str = "the step was still under way";
+
+/// How a run's `failure` begins when its command failed.
+pub(crate) const COMMAND_FAILED: &str = "the command exited with";
+/// A run's `failure` from the moment when a person stops it.
+pub(crate) const STOPPED: &str = "a person stopped it";
 
 /// `run.json`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -328,6 +334,9 @@ pub(crate) struct JournalEntry {
     pub(crate) rule: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) operation: Option<String>,
+    /// The start of a WebSocket's message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) message: Option<String>,
     /// Where the permission came from: a flag, the settings file, the preset or a person.
     pub(crate) permission: Option<String>,
     /// What would let a blocked request through: flags quoted for a shell, or else advice.
@@ -336,6 +345,31 @@ pub(crate) struct JournalEntry {
     /// A write that only `--preset observe` let through.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) flagged: bool,
+}
+
+/// A line of `output.jsonl`: lines that the command printed together.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Printed {
+    pub(crate) t: u64,
+    pub(crate) step: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test: Option<u32>,
+    pub(crate) stream: Stream,
+    pub(crate) text: String,
+    /// What the stream had before this was not kept.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) follows_cut: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Stream {
+    Stdout,
+    Stderr,
+    /// The two went to one place.
+    #[default]
+    Both,
 }
 
 /// A line of `console.jsonl`.
@@ -386,24 +420,6 @@ pub(crate) struct Download {
     pub(crate) media_type: String,
     pub(crate) size: u64,
     pub(crate) sha256: Option<String>,
-}
-
-impl Exchange {
-    /// Whether the app's own request failed. Browsers ask for a favicon unbidden.
-    pub(crate) fn is_http_error(&self) -> bool {
-        let has_failed = self.net_error.is_some() || self.status.is_some_and(|status| status >= 400);
-        self.decision.went_through() && has_failed && !self.is_favicon()
-    }
-
-    /// Why its origin gave no answer.
-    pub(crate) fn cause_of_failure(&self) -> Option<&str> {
-        let is_unanswered = self.net_error.is_some() || header(&self.response_headers, "x-webwitness-error").is_some();
-        self.error.as_deref().filter(|_| is_unanswered && !self.is_favicon())
-    }
-
-    pub(crate) fn is_favicon(&self) -> bool {
-        self.url.ends_with("/favicon.ico")
-    }
 }
 
 impl Decision {

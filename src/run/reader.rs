@@ -172,6 +172,13 @@ impl Run {
         self.chosen(CONSOLE, |message: &mut Message| &mut message.test)
     }
 
+    pub(crate) fn output(&self) -> Result<Vec<Printed>> {
+        if !self.dir.join(OUTPUT).exists() {
+            return Ok(Vec::new());
+        }
+        self.chosen(OUTPUT, |printed: &mut Printed| &mut printed.test)?.collect()
+    }
+
     /// A file named by the run's own lines.
     pub(crate) fn file(&self, relative: &str) -> Result<Vec<u8>> {
         self.read(self.open_file(relative)?).with_context(|| self.cannot_read(relative))

@@ -1,6 +1,5 @@
 //! Compares a run with its baseline before it is sealed, and says whether that fails it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,7 +10,7 @@ use crate::diff::{self, Check, Comparison, Judgement, TestState};
 use crate::redact::Writer;
 use crate::report;
 use crate::run::{Run, Status};
-use crate::terminal::{BOLD, printable, say, warn};
+use crate::terminal::{BOLD, eprint_text, printable, say, warn};
 
 const MAX_NAMED_TESTS: usize = 3;
 
@@ -64,7 +63,7 @@ impl BaselineCheck {
         run.manifest.status = status;
         let comparison = diff::against(baseline, &run, &self.options)?;
         say("against the baseline:");
-        let _ = anstream::stderr().write_all(comparison.to_text().as_bytes());
+        eprint_text(&comparison.to_text());
 
         let (failure, headline) = (self.failure(&comparison), comparison.headline());
         let has_changed = comparison.summary.judged(Judgement::New).next().is_some();

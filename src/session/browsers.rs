@@ -12,23 +12,21 @@ use rustix::process::{Pid, getpgid};
 use tokio::time::timeout;
 
 use super::live_run::LiveRun;
-use crate::browser::cdp::browser::GetVersionParams;
 use crate::browser::cdp::target::{CloseTargetParams, CreateTargetParams};
 use crate::browser::cdp::{Cdp, Session};
-use crate::browser::{Browser, Launch, Plan, Setup};
+use crate::browser::{Browser, Candidates, Launch, Offline, Plan, Setup};
 use crate::locked::Locked;
 use crate::proxy::{Listener, Role};
 use crate::record::{Ancestry, Announcement, Recorder, Recording};
 use crate::relay::{Ports, Relay};
 use crate::run::{Freeze, Message, MessageKind, Step};
 
-const START_DEADLINE: Duration = Duration::from_secs(60);
 const PROBE_DEADLINE: Duration = Duration::from_secs(20);
 /// Every capture has a shorter deadline of its own.
 const WRITING_DEADLINE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Browsers {
-    pub(super) program: PathBuf,
+    candidates: Candidates,
     is_frozen: bool,
     /// Why the first launch that failed did.
     pub(super) failure: OnceLock<String>,
@@ -45,11 +43,11 @@ pub(crate) struct Browsers {
 }
 
 impl Browsers {
-    pub(crate) fn new(run: Arc<LiveRun>, program: PathBuf, freeze: Option<Freeze>) -> Arc<Self> {
+    pub(crate) fn new(run: Arc<LiveRun>, candidates: Candidates, freeze: Option<Freeze>) -> Arc<Self> {
         let (is_frozen, masks) = (freeze.is_some(), run.settings.mask.clone());
         let recording = Recording::new(run.writer.clone(), run.gate.clone(), run.network.clone(), freeze, masks);
         let (failure, launched, groups, own) = Default::default();
-        Arc::new(Self { program, is_frozen, failure, run, recording, launched, groups, own, is_open: true.into() })
+        Arc::new(Self { candidates, is_frozen, failure, run, recording, launched, groups, own, is_open: true.into() })
     }
 
     /// Starts it at the first call, and again if it has ended.
@@ -65,6 +63,14 @@ impl Browsers {
         }
     }
 
+    /// The one that starts. Before any launch, finding that out may take a launch of its own.
+    pub(crate) async fn program(&self) -> Result<PathBuf> {
+        if self.candidates.chosen().is_none() {
+            Offline::start(&self.candidates, self.run.scratch.path()).await?.close().await;
+        }
+        Ok(self.candidates.chosen().context("no browser has started")?.into())
+    }
+
     /// Ends them all, and returns when their steps are written.
     pub(crate) async fn close(&self) {
         *self.is_open.write().await = false;
@@ -78,8 +84,9 @@ impl Browsers {
         if !*is_open || self.run.gate.stopped().is_cancelled() {
             bail!("the run has been stopped");
         }
-        let relay =
-            self.start(launch, launcher).await.inspect_err(|error| drop(self.failure.set(format!("{error:#}"))))?;
+        let started =
+            self.candidates.first_that_starts(|program| self.start(program, launch.clone(), launcher.clone()));
+        let relay = started.await.inspect_err(|error| drop(self.failure.set(format!("{error:#}"))))?;
         let mut launched = self.launched.locked();
         launched.retain(|relay| relay.browser.is_running());
         launched.push(relay.clone());
@@ -113,12 +120,12 @@ impl Browsers {
         self.recording.tests.announce(worker, announcement);
     }
 
-    async fn start(&self, launch: Launch, launcher: Ancestry) -> Result<Arc<Relay>> {
+    async fn start(&self, program: PathBuf, launch: Launch, launcher: Ancestry) -> Result<Arc<Relay>> {
         let LiveRun { settings, writer, gate, proxy, scratch, .. } = &*self.run;
         let (cdp, outgoing) = Cdp::new();
         let recorder = Recorder::new(self.recording.clone(), cdp.root(), launcher);
         let listener = Arc::new(proxy.listen(Role::Browser(recorder.clone())).await?);
-        let (program, is_frozen, spki_hash) = (&self.program, self.is_frozen, proxy.spki_hash());
+        let (program, is_frozen, spki_hash) = (&program, self.is_frozen, proxy.spki_hash());
         let setup =
             Setup { program, settings, scratch: scratch.path(), is_frozen, proxy: listener.address(), spki_hash };
         let ports = Ports::new(proxy.clone(), recorder.clone(), listener.clone());
@@ -153,14 +160,9 @@ impl Browsers {
     }
 
     async fn prepare(&self, relay: &Relay, plan: &Plan, listener: &Listener) -> Result<()> {
-        let (root, program) = (relay.browser.cdp.root(), self.program.display());
-        let Ok(version) = root.within(START_DEADLINE).call(GetVersionParams {}).await else {
-            bail!(
-                "the browser {program} did not start; name a working Chrome or Chromium with --browser{}",
-                relay.browser.last_stderr_lines().await
-            );
-        };
-        self.run.writer.amend(|manifest| manifest.versions.browser = Some(version.product));
+        let (root, program) = (relay.browser.cdp.root(), plan.program.display());
+        let version = relay.browser.version().await?;
+        self.run.writer.amend(|manifest| manifest.versions.browser = Some(version));
         probe(&root.within(PROBE_DEADLINE), listener).await.map_err(|cause| {
             anyhow!(
                 "the browser {program} does not use the guard's proxy ({cause}), so it was stopped; \

@@ -13,13 +13,16 @@ use futures_util::future::select_all;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::sleep_until;
+use tokio::time::{sleep, sleep_until};
 
 use super::clients::Environment;
+use super::output::Output;
 use crate::clock;
 
 /// After SIGTERM, whoever sent it is unlikely to wait long for the run to be sealed.
 const GRACE: Duration = Duration::from_secs(5);
+/// Nor may anyone be reading the output any more.
+const DRAIN_GRACE: Duration = Duration::from_secs(1);
 
 /// How the wrapped command, or the server, came to its end.
 pub(crate) enum Ending {
@@ -67,6 +70,7 @@ pub(super) async fn run(
     environment: Environment,
     mut signals: Signals,
     janitor: &mut Janitor,
+    output: &mut Output,
 ) -> Result<Ending> {
     let (program, arguments) = command.split_first().context("there is no command to run")?;
     // What the command leaves behind stays ours, so that it cannot approve its own requests.
@@ -80,7 +84,10 @@ pub(super) async fn run(
             None => builder.env_remove(name),
         };
     }
+    output.listen(&mut builder).context("cannot listen to the command's output")?;
     let pid = Pid::from_child(&builder.args(arguments).spawn().map_err(|error| NotStarted::new(program, &error))?);
+    // It holds the command's ends of the pipes.
+    drop(builder);
     janitor.track(Some(pid));
 
     let mut exit = tokio::task::spawn_blocking(move || wait_for(pid));
@@ -105,6 +112,11 @@ pub(super) async fn run(
         }
     };
     janitor.track(None);
+    tokio::select! {
+        () = output.drain() => {}
+        (_, name) = signals.next() => interruption = Some(name),
+        () = sleep(DRAIN_GRACE), if interruption.is_some() => {}
+    }
     let died_of = status.terminating_signal();
     let status = status.exit_status().or(died_of.map(|signal| 128 + signal)).and_then(|code| code.try_into().ok());
     let (status, killed) = (status.unwrap_or(u8::MAX), died_of.and_then(interruption_named));

@@ -53,5 +53,5 @@ async fn supervise(
     let endpoint = Endpoint::open(network.listen(0).await?, Access::Token, &run.gate, Box::new(own_browser))?;
     let environment = clients::environment(run, &endpoint.url(), proxy.address())?;
     supervisor.watch = Some(Watch::start(run.clone(), supervisor.browsers.clone())?);
-    child::run(&network.enter(command), environment, signals, &mut supervisor.janitor).await
+    child::run(&network.enter(command), environment, signals, &mut supervisor.janitor, &mut supervisor.output).await
 }

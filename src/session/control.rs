@@ -22,7 +22,7 @@ use crate::config::{FILE_NAME, add_rules};
 use crate::gate::Gate;
 use crate::policy::Suggestion;
 use crate::redact::Writer;
-use crate::run::{Message, MessageKind};
+use crate::run::{Message, MessageKind, STOPPED};
 pub(crate) use client::Client;
 use client::{FROM_INSIDE, Request, Response, send};
 
@@ -57,7 +57,7 @@ pub(super) fn open(gate: &Arc<Gate>, writer: &Arc<Writer>, settings_file: Option
 }
 
 /// A temporary folder that only the user can enter.
-pub(super) fn private_folder() -> Result<TempDir> {
+pub(crate) fn private_folder() -> Result<TempDir> {
     // It holds our sockets and Chromium's, whose whole paths must fit in 104 bytes.
     let parent = Some(std::env::temp_dir()).filter(|dir| dir.is_absolute() && dir.as_os_str().len() <= 30);
     let private = PermissionsExt::from_mode(0o700);
@@ -90,6 +90,7 @@ async fn serve(mut stream: UnixStream, server: Arc<Server>) -> Result<()> {
         (Request::Stop, Some(_)) => {
             writer.message(Message::ours(MessageKind::Note, format!("{} stopped the run", user(peer.uid()))));
             gate.stop();
+            writer.amend(|manifest| manifest.failure = Some(STOPPED.into()));
             Ok(Vec::new())
         }
         (Request::ReservePort(port), Some(_)) => {

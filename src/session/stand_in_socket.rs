@@ -98,7 +98,7 @@ async fn serve(run: Arc<LiveRun>, browsers: Arc<Browsers>, network: CommandNetwo
             browsers.announce(worker, announcement).await;
             Ok(Reply::Noted)
         }
-        Request::Program => Ok(Reply::Program(browsers.program.clone())),
+        Request::Program => browsers.program().await.map(Reply::Program),
         Request::Warn(warning) => {
             run.writer.warn(warning);
             Ok(Reply::Noted)

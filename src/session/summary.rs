@@ -1,8 +1,10 @@
 //! The closing words of a run, on stderr.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
-use crate::run::{Fate, Findings, Folded, Repeated, Run, Source, Status, last_attempts};
+use crate::run::{Decided, Fate, Findings, Folded, Kind, Repeated, Run, Source, Status, last_attempts};
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, say, shortened};
 
 /// How many findings of one kind are listed before pointing at `show`.
@@ -26,17 +28,14 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     totals.extend((counts.gaps > 0).then(|| counted(counts.gaps, "gap")));
     say(format_args!("{colour}{BOLD}{}{BOLD:#}{why}: {}", manifest.status, totals.join(", ")));
 
-    list(&findings.blocked, |entry| {
-        let mut line =
-            format!("{RED}blocked{RED:#} {} {}: {}", brief(&entry.method), brief(&entry.url), brief(&entry.reason));
-        if let Some(remedy) = &entry.remedy {
-            line += &format!("\n{:14}to allow it: {BOLD}{}{BOLD:#}", "", printable(remedy));
-        }
-        line
-    });
-    list(&findings.permitted, |entry| {
-        let by = entry.permission.as_deref().unwrap_or(&entry.reason);
-        format!("{YELLOW}{}{YELLOW:#} {} {}: {}", entry.decision, brief(&entry.method), brief(&entry.url), brief(by))
+    list_blocked(&findings.blocked);
+    list(&findings.permitted, |write @ Decided { entry, failed, .. }| {
+        let (style, word) = if *failed {
+            (RED, format!("{}, but failed", entry.decision))
+        } else {
+            (YELLOW, entry.decision.to_string())
+        };
+        format!("{style}{word}{style:#} {}", decided(write, entry.permission.as_deref().unwrap_or(&entry.reason)))
     });
     list(&findings.console_errors, |error| format!("{RED}console error{RED:#} {}", brief(&error.text)));
     list(&findings.gaps, |gap| format!("{YELLOW}gap{YELLOW:#} {}", brief(&gap.text)));
@@ -55,7 +54,30 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     Ok(())
 }
 
-/// The requests that the replayed run lacks, and those that failed on the network, each cause once.
+/// Each remedy is given once, and the first requests that need one are sure to be listed.
+fn list_blocked(blocked: &[Repeated<Decided>]) {
+    let mut remedies = HashSet::new();
+    let is_first: Vec<_> = blocked.iter().map(|it| remedies.insert(&it.first.entry.remedy)).collect();
+    let mut listed = Vec::from_iter(0..blocked.len());
+    listed.sort_by_key(|&index| !is_first[index]);
+    listed[..MAX_LISTED.min(blocked.len())].sort_unstable();
+    let in_order =
+        |index: usize| Repeated { count: blocked[index].count, first: (&blocked[index].first, is_first[index]) };
+    list(&Vec::from_iter(listed.into_iter().map(in_order)), |(it, is_first)| {
+        let remedy = it.entry.remedy.as_ref().filter(|_| *is_first);
+        let remedy = remedy.map(|remedy| format!("\n{:14}to allow it: {BOLD}{}{BOLD:#}", "", printable(remedy)));
+        format!("{RED}blocked{RED:#} {}{}", decided(it, &it.entry.reason), remedy.unwrap_or_default())
+    });
+}
+
+fn decided(Decided { entry, sent, outcome, .. }: &Decided, why: &str) -> String {
+    let outcome = outcome.as_ref().map(|outcome| format!("; {}", brief(outcome))).unwrap_or_default();
+    let step = entry.step.map(|step| format!(" {DIM}(step {step}){DIM:#}")).unwrap_or_default();
+    let sent = sent.as_ref().map(|sent| format!("\n{:14}{DIM}body:{DIM:#} {}", "", brief(sent))).unwrap_or_default();
+    format!("{} {}: {}{outcome}{step}{sent}", brief(&entry.method), brief(&entry.url), brief(why))
+}
+
+/// The requests that the replayed run lacks, and the reads that failed on the network, each cause once.
 fn list_unanswered(run: &Run) -> Result<()> {
     let (mut misses, mut failures) = (Vec::new(), Folded::new());
     for exchange in run.exchanges()? {
@@ -63,7 +85,7 @@ fn list_unanswered(run: &Run) -> Result<()> {
         let request = brief(&format!("{} {}", exchange.method, exchange.url));
         if exchange.source == Source::ReplayMiss && !exchange.is_favicon() {
             misses.push(Repeated { count: 1, first: request });
-        } else if let Some(cause) = exchange.cause_of_failure() {
+        } else if let Some(cause) = exchange.cause_of_failure().filter(|_| exchange.kind == Kind::Read) {
             failures.add(cause.into(), format!("{request}: {}", printable(cause)));
         }
     }

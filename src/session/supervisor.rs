@@ -10,11 +10,12 @@ use super::browsers::Browsers;
 use super::child::{Ending, Janitor};
 use super::foreign::Watch;
 use super::live_run::LiveRun;
+use super::output::Output;
 use super::reproduction;
-use crate::browser;
+use crate::browser::Candidates;
 use crate::config::Settings;
 use crate::redact::FinalStatus;
-use crate::run::{Run, Status};
+use crate::run::{COMMAND_FAILED, Run, STOPPED, Status};
 use crate::terminal::{BOLD, printable, say};
 
 /// We could not guard or record.
@@ -26,6 +27,7 @@ pub(crate) struct Supervisor {
     pub(crate) run: Arc<LiveRun>,
     pub(crate) browsers: Arc<Browsers>,
     pub(super) janitor: Janitor,
+    pub(super) output: Output,
     /// Where a command is run.
     pub(super) watch: Option<Watch>,
     baseline: Option<BaselineCheck>,
@@ -34,20 +36,21 @@ pub(crate) struct Supervisor {
 impl Supervisor {
     /// `command` is what the run says was run.
     pub(crate) async fn start(settings: Settings, runs_dir: &Path, command: Vec<String>) -> Result<Self> {
-        let program = browser::find(settings.browser.as_deref())?;
+        let candidates = Candidates::find(settings.browser.as_deref())?;
         let baseline = BaselineCheck::open(&settings, runs_dir)?;
         let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref().and_then(BaselineCheck::latest_run));
         let run = LiveRun::start(settings, runs_dir, command, freeze.clone()).await?;
         let (id, frozen) = (printable(run.writer.id()), reproduction::announcement(freeze.as_ref()));
         say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
-        let (janitor, browsers) = (Janitor::spawn(run.scratch.path())?, Browsers::new(run.clone(), program, freeze));
-        Ok(Self { run, browsers, janitor, watch: None, baseline })
+        let (janitor, browsers) = (Janitor::spawn(run.scratch.path())?, Browsers::new(run.clone(), candidates, freeze));
+        Ok(Self { run, browsers, janitor, output: Output::default(), watch: None, baseline })
     }
 
     /// Ends the browsers, seals the run, sums it up and cleans up. Returns the run with our exit status.
     pub(crate) async fn finish(mut self, ending: Ending) -> Result<(Run, u8)> {
         self.browsers.close().await;
         self.run.proxy.drain().await;
+        self.output.write(&self.run.writer);
         let watched = self.watch.take().map_or(Ok(()), Watch::finish);
         let sealed = self.seal(
             &watched
@@ -75,7 +78,7 @@ impl Supervisor {
             _ if self.run.writer.has_stopped_a_browser() => failed(OUR_FAILURE, STOPPED_A_BROWSER.into()),
             Ending::NotStarted { status, why } => failed(*status, why.clone()),
             Ending::Exited(status @ 1..) | Ending::Interrupted { status: status @ 1.., .. } => {
-                failed(*status, format!("the command exited with {status}"))
+                failed(*status, format!("{COMMAND_FAILED} {status}"))
             }
             _ if is_unused => failed(
                 OUR_FAILURE,
@@ -90,7 +93,7 @@ impl Supervisor {
         };
         let interruption = match ending {
             Ending::Interrupted { signal, .. } => format!("by {signal}"),
-            _ if self.run.gate.stopped().is_cancelled() => "a person stopped it".into(),
+            _ if self.run.gate.stopped().is_cancelled() => STOPPED.into(),
             _ => return last,
         };
         FinalStatus { status: Status::Interrupted, failure: Some(interruption), ..last }

@@ -2,14 +2,16 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chromium } from 'playwright-core';
+import axe from 'axe-core';
+import { chromium, firefox } from 'playwright-core';
 
+const FIREFOX_ON_MACOS = '/Applications/Firefox.app/Contents/MacOS/firefox';
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome-stable', 'google-chrome'];
 const ON_MACOS = ['/Applications/Chromium.app/Contents/MacOS/Chromium', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'];
 
-export const browserPath = () =>
-  ON_MACOS.find(existsSync) ??
-  execFileSync('sh', ['-c', NAMES.map((name) => `command -v ${name}`).join(' || ')], { encoding: 'utf8' }).trim();
+const onPath = (names) => execFileSync('sh', ['-c', names.map((name) => `command -v ${name}`).join(' || ')], { encoding: 'utf8' }).trim();
+
+export const browserPath = () => ON_MACOS.find(existsSync) ?? onPath(NAMES);
 
 /** Playwright's launch options for the installed browser, fenced to loopback. */
 export const unguarded = () => ({
@@ -18,6 +20,36 @@ export const unguarded = () => ({
 });
 
 export const launchBrowser = () => chromium.launch(unguarded());
+
+/** The system's own, which looks up no names. It cannot emulate a colour scheme, so it is always in the dark one. */
+export async function launchFirefox() {
+  const browser = await firefox.launch({
+    channel: 'moz-firefox',
+    executablePath: existsSync(FIREFOX_ON_MACOS) ? FIREFOX_ON_MACOS : onPath(['firefox-esr', 'firefox']),
+    firefoxUserPrefs: { 'network.dns.disabled': true, 'layout.css.prefers-color-scheme.content-override': 0 },
+  });
+  // Playwright asks for that emulation in every new context, and has no option to leave it out.
+  const session = browser._connection.toImpl(browser)._browserSession;
+  const send = session.send.bind(session);
+  session.send = async (method, params) => method === 'emulation.setMediaFeaturesOverride' || send(method, params);
+  return browser;
+}
+
+/** What axe-core finds wrong with the page as it stands. */
+export async function accessibilityFaults(page) {
+  await page.evaluate(`window.axe || void (() => { ${axe.source} })()`);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 150)} ${failureSummary}`));
+}
+
+/** Presses Tab until `target` has the focus. */
+export async function tabTo(page, target) {
+  for (let presses = 0; presses < 80; presses++) {
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+    await page.keyboard.press('Tab');
+  }
+  throw new Error(`the Tab key does not reach ${target}`);
+}
 
 /** Opens `url`. `page.troubles` gathers errors, dialogs, policy violations and requests for anything outside `url`. */
 export async function openPage(browser, url, options) {

@@ -66,6 +66,7 @@ export function readers(dir) {
     network: () => lines('network.jsonl'),
     guard: () => lines('guard.jsonl'),
     console: () => lines('console.jsonl'),
+    output: () => lines('output.jsonl'),
   };
 }
 

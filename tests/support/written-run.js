@@ -16,7 +16,7 @@ export const filesIn = (dir) =>
  * Writes and seals `runs/ID` under `cwd`, and returns its path. A step's `before` and `after` are
  * `{ text, shot }`; an exchange's `request` and `response` are its bodies, and `transcript` its messages.
  */
-export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = [], guard = [], console = [] } = {}) {
+export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = [], guard = [], console = [], output } = {}) {
   const dir = join(cwd, 'runs', id);
   const put = (path, content) => {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
@@ -83,6 +83,7 @@ export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = 
     })),
   );
   putLines('guard.jsonl', guard);
+  if (output) putLines('output.jsonl', output);
   if (tests.length)
     putLines(
       'tests.jsonl',

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use rustix::termios::{QueueSelector, tcflush};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
+use super::notify::notify;
 use crate::cli::global::Global;
 use crate::clock::now_ms;
 use crate::config::FILE_NAME;
@@ -14,7 +15,7 @@ use crate::gate::{Answer, HAND_OVER, Held};
 use crate::live;
 use crate::run::{Run, Status, all_runs, locate};
 use crate::session::control::Client;
-use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, printable, say, shortened};
+use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, print_text, printable, say, shortened};
 
 const LOOK_FOR_RUN_EVERY: Duration = Duration::from_millis(200);
 const MAX_BODY_LINES: usize = 20;
@@ -28,7 +29,7 @@ pub(super) async fn execute(name: Option<&str>, open: bool, global: &Global) -> 
     say(format_args!("watching {BOLD}{}{BOLD:#}; what it holds will show here", printable(&run.manifest.id)));
     let mut typed = BufReader::new(tokio::io::stdin()).lines();
     let mut can_type = true;
-    let (mut asking, mut answered) = (None::<Held>, Vec::new());
+    let (mut asking, mut answered, mut queued) = (None::<Held>, Vec::new(), Vec::new());
     loop {
         tokio::select! {
             biased;
@@ -48,8 +49,13 @@ pub(super) async fn execute(name: Option<&str>, open: bool, global: &Global) -> 
                 }
                 if let (None, Some(first)) = (&asking, list.first()) {
                     show(first, global.json)?;
+                    // Whoever has just answered the one before it is here already.
+                    if !queued.contains(&first.id) {
+                        notify(&if first.method == HAND_OVER { first.reason.clone() } else { request_line(first) });
+                    }
                     asking = Some(first.clone());
                 }
+                queued = list.into_iter().map(|held| held.id).collect();
             }
             // What a person types ahead is discarded; a pipe's answers wait for their questions.
             line = typed.next_line(), if can_type && (asking.is_some() || stdin().is_terminal()) => {
@@ -126,7 +132,7 @@ async fn wait_for_run(name: Option<&str>, global: &Global) -> Result<Run> {
 fn show(held: &Held, as_json: bool) -> Result<()> {
     match as_json {
         true => writeln!(std::io::stdout(), "{}", serde_json::to_string(held)?)?,
-        false => writeln!(anstream::stdout(), "\n{}", card(held))?,
+        false => print_text(&format!("\n{}\n", card(held)))?,
     }
     // Not through anstream, which would strip the bell along with the colours.
     write!(std::io::stderr(), "\x07")?;

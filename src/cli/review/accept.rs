@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::sides::Sides;
 use crate::archive;
-use crate::cli::global::{Global, print_text};
+use crate::cli::global::Global;
 use crate::diff::{self, Accepted, Check, Judgement, Summary};
 use crate::run::no_such_test;
-use crate::terminal::{BOLD, DIM, counted, print_json, printable, shortened};
+use crate::terminal::{BOLD, DIM, counted, print_json, print_text, printable, shortened};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Accept {

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::cli::global::{Global, print_text};
+use crate::cli::global::Global;
 use crate::run::{self, Manifest, Run, Status};
-use crate::terminal::{DIM, GREEN, RED, YELLOW, print_json, printable, say, shortened};
+use crate::terminal::{DIM, GREEN, RED, YELLOW, print_json, print_text, printable, say, shortened};
 
 pub(super) fn print(global: &Global) -> Result<()> {
     let (runs, unreadable) = run::all_runs(&global.runs_dir)?;

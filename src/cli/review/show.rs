@@ -7,11 +7,15 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::list::{style_of, typed};
-use crate::cli::global::{Global, print_text};
+use crate::cli::global::Global;
 use crate::run::{
-    Decision, Exchange, Findings, JournalEntry, Manifest, Outcome, Remark, Repeated, Run, Source, Step, Test,
+    Cause, Decided, Decision, Exchange, Findings, Manifest, Outcome, Remark, Repeated, Run, Source, Step, Test,
 };
-use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, print_json, printable, shortened};
+use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, print_json, print_text, printable, shortened};
+
+const MAX_CAUSES: usize = 5;
+const MAX_CAUSE_LINES: usize = 60;
+const MAX_ADDRESS: usize = 2000;
 
 /// The output of `show --json`.
 #[derive(Serialize)]
@@ -46,6 +50,9 @@ pub(super) fn print(run: &Run, all_requests: bool, global: &Global) -> Result<()
         return print_json(&shown);
     }
     let mut lines = shown.heading();
+    if !shown.findings.causes.is_empty() {
+        lines.splice(1..1, causes(&shown.findings.causes).into_iter().chain([String::new()]));
+    }
     if run.unpacked.is_none() {
         lines.push(fact("folder", &shown.dir));
     }
@@ -96,7 +103,7 @@ impl Shown<'_> {
     }
 
     fn sections(&self) -> [(&'static str, Vec<String>); 8] {
-        let Findings { blocked, permitted, console_errors, gaps } = &self.findings;
+        let Findings { blocked, permitted, console_errors, gaps, .. } = &self.findings;
         let remarks = |remarks: &[Repeated<Remark>]| {
             remarks.iter().map(|it| finding(it.count, &brief(&it.first.text), it.first.step)).collect()
         };
@@ -104,8 +111,8 @@ impl Shown<'_> {
         let stepless = self.requests.iter().filter(|exchange| !is_known(exchange.step));
         [
             ("warnings", self.manifest.warnings.iter().map(|warning| finding(1, &brief(warning), None)).collect()),
-            ("blocked", blocked.iter().map(journal_entry).collect()),
-            ("let through", permitted.iter().map(journal_entry).collect()),
+            ("blocked", blocked.iter().map(decided).collect()),
+            ("let through", permitted.iter().map(decided).collect()),
             ("console errors", remarks(console_errors)),
             ("gaps", remarks(gaps)),
             ("tests", self.tests()),
@@ -158,12 +165,34 @@ impl Shown<'_> {
     }
 }
 
-fn journal_entry(Repeated { count, first }: &Repeated<JournalEntry>) -> String {
-    let operation = first.operation.as_ref().map(|name| format!("#{name}")).unwrap_or_default();
-    let why = first.permission.as_ref().unwrap_or(&first.reason);
-    let target = brief(&format!("{} {}{operation}", first.method, first.url));
-    let remedy = first.remedy.as_ref().map(|flag| format!("\n    to allow it: {BOLD}{}{BOLD:#}", printable(flag)));
-    finding(*count, &format!("{target}: {}", brief(why)), first.step) + &remedy.unwrap_or_default()
+/// Past the first few, each failed test has its line among the tests.
+fn causes(causes: &[Cause]) -> Vec<String> {
+    let describe = |Cause { test, step, text, .. }: &Cause| {
+        let title = test.as_deref().map_or("the command's last lines".into(), brief);
+        let step = step.map(|step| format!(" {DIM}(after step {step}){DIM:#}")).unwrap_or_default();
+        let lines = text
+            .lines()
+            .take(MAX_CAUSE_LINES)
+            .map(|line| format!("  {DIM}│{DIM:#} {}", brief(&line.replace('\t', "  "))));
+        Vec::from_iter([format!("\n{RED}{BOLD}{title}{BOLD:#}{step}")].into_iter().chain(lines))
+    };
+    causes.iter().take(MAX_CAUSES).flat_map(describe).collect()
+}
+
+fn decided(Repeated { count, first: Decided { entry, sent, outcome, failed, .. } }: &Repeated<Decided>) -> String {
+    let operation = entry.operation.as_ref().map(|name| format!("#{name}")).unwrap_or_default();
+    let why = entry.permission.as_ref().unwrap_or(&entry.reason);
+    let target = printable(&shortened(&format!("{} {}{operation}", entry.method, entry.url), MAX_ADDRESS));
+    let style = if *failed { RED } else { Style::new() };
+    let details = [
+        sent.as_ref().map(|sent| format!("body: {}", brief(sent))),
+        outcome
+            .as_ref()
+            .map(|it| format!("{style}{}: {}{style:#}", if *failed { "failed" } else { "outcome" }, brief(it))),
+        entry.remedy.as_ref().map(|flag| format!("to allow it: {BOLD}{}{BOLD:#}", printable(flag))),
+    ];
+    let first = finding(*count, &format!("{target}: {}", brief(why)), entry.step);
+    Vec::from_iter([first].into_iter().chain(details.into_iter().flatten())).join("\n    ")
 }
 
 fn request(exchange: &Exchange) -> String {

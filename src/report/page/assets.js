@@ -43,6 +43,11 @@ export async function loadBytes(key) {
 }
 
 /** @param {string} key */
+export async function loadText(key) {
+  return new TextDecoder().decode(await loadBytes(key));
+}
+
+/** @param {string} key */
 export async function loadJson(key) {
-  return JSON.parse(new TextDecoder().decode(await loadBytes(key)));
+  return JSON.parse(await loadText(key));
 }

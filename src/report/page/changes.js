@@ -10,7 +10,10 @@ export function changesView({ changes, omitted }) {
 
 /** @param {Change} change */
 export function changeView(change) {
-  return h('div', 'change', h('p', { className: 'path', title: change.path }, placeOf(change)), h('p', 'pieces', wordsOf(change)));
+  const pieces = h('p', 'pieces', wordsOf(change));
+  // A long one scrolls.
+  if (pieces.textContent.length > 200) pieces.tabIndex = 0;
+  return h('div', 'change', h('p', { className: 'path', title: change.path }, placeOf(change)), pieces);
 }
 
 /** @param {Change} change */

@@ -1,6 +1,7 @@
 // What the page said, and the recorder's own notes.
 /** @import { Message } from './types.js' */
-import { facts, h, openDialog } from './dom.js';
+import { openDialog } from './dialog.js';
+import { facts, h } from './dom.js';
 import { searchableTable } from './table.js';
 
 export function consoleTable() {

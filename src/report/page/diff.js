@@ -4,11 +4,12 @@
 /** @import { ConsoleChange, Diff, RequestChange, RequestSide, StepPair } from './types.js' */
 import { causeOf, changesView, changeView, layoutChangeView, placeOf, subjectOf, wordsOf } from './changes.js';
 import { differenceGroups, isLost } from './differences.js';
-import { address, counted, fill, h, openDialog, quiet, someOf, switcher } from './dom.js';
+import { openDialog } from './dialog.js';
+import { address, counted, fill, h, quiet, someOf, switcher } from './dom.js';
 import { filmSection, pane } from './film.js';
 import { logSections, mount, readModel } from './layout.js';
 import { findingView, groupsView, listing, runOverview, verdictView } from './overview.js';
-import { joinJournal } from './requests.js';
+import { joinJournal, openRequest } from './requests.js';
 import { testName } from './tests.js';
 
 const MAX_OUTLINED = 40;
@@ -37,9 +38,9 @@ mount(`${diff.a.id} → ${diff.b.id}`, [
   h('section', { id: 'runs' }, h('header', '', h('h2', '', 'Each run'), runChoice.element), chosenRun),
   ...logs.sections,
 ]);
-for (const { requests, journal, messages, overview } of diff.runs.slice(0, -1)) {
-  const { blocked, permitted, failed_requests, console_errors, gaps } = overview;
-  for (const item of [requests, journal, messages, blocked, permitted, failed_requests, console_errors, gaps].flat())
+for (const { requests, journal, messages, output, overview } of diff.runs.slice(0, -1)) {
+  const { blocked, permitted, failed_requests, console_errors, gaps, causes } = overview;
+  for (const item of [requests, journal, messages, blocked, permitted, failed_requests, console_errors, gaps, causes, output].flat())
     item.step &&= `A${item.step}`;
 }
 diff.runs.forEach(joinJournal);
@@ -206,6 +207,10 @@ function requestFinding(change) {
     [why, sample],
     { count, step: nameOf(change) },
     () => {
+      const [run, began] = [diff.runs.at(b ? -1 : 0), diff.request_times[diff.requests.indexOf(change)]];
+      const rows = run?.requests.filter((row) => row.t === began && row.method === method) ?? [];
+      const row = rows.find((row) => row.url === url) ?? rows[0];
+      if (run && row && !bodies.length) return openRequest(run, row);
       openDialog(
         'drawer',
         h('span', '', h('span', 'method', method), why),

@@ -1,7 +1,8 @@
 // The top of a suite's diff: each change once, with the tests that show it.
 /** @import { Group } from './overview.js' */
 /** @import { Diff, Difference } from './types.js' */
-import { counted, h, openDialog, someOf } from './dom.js';
+import { openDialog } from './dialog.js';
+import { counted, h, someOf } from './dom.js';
 import { findingView, listing } from './overview.js';
 import { testName } from './tests.js';
 

@@ -50,6 +50,7 @@ const ICONS = {
   pause: 'M5.5 3.5v9M10.5 3.5v9',
   theme: `${RING}v12.5M8 5h5M8 8h6M8 11h5`,
   keys: 'M1.5 4h13v8.5h-13zM5.5 10h5M4.5 7h.1M8 7h.1M11.5 7h.1',
+  search: 'M7 2a5 5 0 1 0 0 10A5 5 0 0 0 7 2M10.7 10.7L14 14',
   eye: 'M1 8c1.7-3.2 4-4.7 7-4.7s5.3 1.5 7 4.7c-1.7 3.2-4 4.7-7 4.7s-5.3-1.5-7-4.7M8 6.3a1.7 1.7 0 1 0 0 3.4a1.7 1.7 0 0 0 0-3.4',
 };
 
@@ -125,26 +126,22 @@ export function later(content) {
 /** @param {string} text */
 export const quiet = (text) => h('p', 'quiet', text);
 
-/** Shows `content` over the page until it is dismissed. @param {string} kind @param {Child} title @param {(Child | Child[])[]} content */
-export function openDialog(kind, title, ...content) {
-  const dialog = h(
-    'dialog',
-    kind,
-    h(
-      'header',
-      '',
-      h('h2', '', title),
-      iconButton('bad', 'Close', () => dialog.close()),
-    ),
-    h('div', 'content', ...content),
-  );
-  dialog.onclick = ({ target }) => {
-    if (target === dialog) dialog.close();
+/** Text that may be too long for its place, and can then be scrolled by keyboard too. @param {(Child | Child[])[]} content */
+export const scrollable = (...content) => h('pre', { className: 'scrollable', tabIndex: 0 }, ...content);
+
+/** @param {string} label @param {() => Promise<string> | string} text */
+export function copyButton(label, text) {
+  const button = h('button', { className: 'action', ariaLive: 'polite' }, label);
+  button.onclick = async () => {
+    const copied = await text();
+    const words = await navigator.clipboard?.writeText(copied).then(
+      () => 'Copied',
+      () => undefined,
+    );
+    fill(button, words ?? 'Select it to copy it');
+    setTimeout(() => fill(button, label), 2000);
   };
-  dialog.onclose = () => dialog.remove();
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
+  return button;
 }
 
 /** @param {number} count */
@@ -167,7 +164,8 @@ export function lasting(ms) {
 /** A URL with its path standing out. It is never a link: the report leads nowhere. @param {string} url */
 export function address(url) {
   const [, host, path, query] = /^(?:https?:\/\/)?((?:\w+:\/\/)?[^/?]*)([^?]*)(.*)$/s.exec(url.slice(0, 2000)) ?? [];
-  return h('span', 'address', h('span', 'host', host), path, h('span', 'query', query));
+  const part = (/** @type {string} */ kind, /** @type {string} */ text) => text && h('span', kind, h('bdi', { dir: 'ltr' }, text));
+  return h('span', 'address', h('span', 'host', host), h('span', 'place', part('pathname', path), part('query', query)));
 }
 
 /** Keys that act anywhere on the page, with what the help says of each. @type {Map<string, { help: string, act: () => void }>} */

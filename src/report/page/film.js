@@ -1,6 +1,6 @@
 // The filmstrip, with the step that is chosen below it. It can be played, keyed through and linked to.
 /** @import { Child } from './dom.js' */
-/** @import { Side } from './shots.js' */
+/** @import { Side } from './frame.js' */
 import { loadShot } from './assets.js';
 import { address, fill, h, icon, iconButton, quiet, shortcuts } from './dom.js';
 import { shotViewer } from './shots.js';
@@ -21,11 +21,11 @@ const FRAME_MS = 900;
  * @property {string} [version] differs whenever what the frame shows does
  */
 
-export function filmSection() {
+export function filmSection(canInspect = false) {
   /** @type {Frame[]} */
   let frames = [];
   let [chosen, timer] = [-1, 0];
-  const viewer = shotViewer();
+  const viewer = shotViewer(canInspect);
   const [strip, title, notes, panes, tally] = [
     h('div', 'strip'),
     h('div', 'title'),
@@ -48,11 +48,13 @@ export function filmSection() {
 
   /** @param {number} index */
   function choose(index) {
-    strip.children[chosen]?.removeAttribute('aria-current');
+    const last = strip.children[chosen];
+    if (last instanceof HTMLElement) Object.assign(last, { ariaCurrent: null, tabIndex: -1 });
     chosen = index;
     const frame = frames[index];
     const thumb = /** @type {HTMLElement} */ (strip.children[index]);
-    thumb.ariaCurrent = 'step';
+    // The strip is one stop for the Tab key, however long it is.
+    Object.assign(thumb, { ariaCurrent: 'step', tabIndex: 0 });
     strip.scrollLeft = thumb.offsetLeft - (strip.clientWidth - thumb.clientWidth) / 2;
     if (strip.contains(document.activeElement)) thumb.focus({ preventScroll: true });
     fill(
@@ -112,8 +114,11 @@ export function filmSection() {
   });
   setPlaying(false);
 
-  /** With `following`, the newest step stays chosen unless the reader has gone back. @param {Frame[]} all */
-  function update(all, following = false) {
+  /**
+   * With `following`, the newest step stays chosen unless the reader has gone back.
+   * @param {Frame[]} all @param {Frame['number'] | null} [failure] the step after which the run failed
+   */
+  function update(all, following = false, failure = null) {
     const [old, wasLast] = [frames, chosen === frames.length - 1];
     frames = all;
     card.hidden = controls.hidden = !frames.length;
@@ -130,11 +135,12 @@ export function filmSection() {
     while (strip.children.length > frames.length) strip.lastElementChild?.remove();
     if (!frames.length || (!old.length && followLink())) return;
     const firstBad = frames.findIndex(({ marks }) => marks.some(({ tone }) => tone === 'bad'));
-    const opening = [firstBad, frames.findIndex(isMarked), Math.min(1, frames.length - 1)].find((index) => index >= 0) ?? 0;
+    const failed = frames.findIndex(({ number }) => number === failure);
+    const opening = [failed, firstBad, frames.findIndex(isMarked), Math.min(1, frames.length - 1)].find((index) => index >= 0) ?? 0;
     const wanted = following && wasLast ? frames.length - 1 : old.length ? Math.min(chosen, frames.length - 1) : opening;
     if (wanted !== chosen || isFresh(wanted)) choose(wanted);
   }
-  return { element, update };
+  return { element, update, seek: viewer.seek };
 }
 
 /** @param {string} title @param {Child} count @param {(Child | Child[])[]} content */
@@ -164,7 +170,7 @@ function thumbnailer(strip) {
     observer.observe(picture);
     return h(
       'button',
-      { className: 'thumb', onclick },
+      { className: 'thumb', tabIndex: -1, onclick },
       picture,
       h(
         'span',

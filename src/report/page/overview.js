@@ -1,10 +1,11 @@
 // The top of the page: the verdict, and what a reviewer must know before trusting it.
 /** @import { Child } from './dom.js' */
-/** @import { Remark, Repeated, JournalEntry, Run, Test } from './types.js' */
+/** @import { Cause, Remark, Repeated, JournalEntry, Run } from './types.js' */
 import { openMessage } from './console.js';
-import { address, facts, grouped, h, icon, lasting, openDialog, someOf } from './dom.js';
-import { openRequest } from './requests.js';
-import { hasFailed, lastAttempts, testName } from './tests.js';
+import { openDialog } from './dialog.js';
+import { address, facts, grouped, h, icon, lasting, scrollable, someOf } from './dom.js';
+import { openRequest, rowOf } from './requests.js';
+import { lastAttempts } from './tests.js';
 
 /** @typedef {{ tone: string, symbol: string, title: string, none?: string, count: number, list: Node }} Group */
 
@@ -49,7 +50,7 @@ export function runOverview(run) {
       figure(overview.requests, 'request'),
       ['duration', elapsed >= 0 && lasting(elapsed)],
     ]),
-    groupsView(findingGroups(run)),
+    groupsView(findingGroups(run), overview.tone !== 'bad'),
   ];
 }
 
@@ -65,7 +66,7 @@ export function runContext({ manifest }) {
 }
 
 /** The groups that hold something, then a line for those that are clear. @param {Group[]} groups */
-export function groupsView(groups) {
+export function groupsView(groups, isTicked = true) {
   const clear = groups.filter((group) => !group.count && group.none);
   return h(
     'div',
@@ -78,7 +79,7 @@ export function groupsView(groups) {
       h(
         'p',
         'clear',
-        clear.map(({ none }) => h('span', '', icon('good'), none)),
+        clear.map(({ none }) => h('span', '', isTicked && icon('good'), none)),
       ),
   );
 }
@@ -95,23 +96,18 @@ export function findingView(what, why, { count = 1, step }, onclick) {
 }
 
 /** @template {object} T @param {(T & { count?: number })[]} items @param {(item: T) => Node} render */
-export const listing = (items, render) => ({ count: items.reduce((sum, { count = 1 }) => sum + count, 0), list: someOf(items, 3, render) });
+export const listing = (items, render) => ({ count: items.reduce((sum, { count = 1 }) => sum + count, 0), list: someOf(items, 4, render) });
 
 /** @param {Run} run @returns {Group[]} */
 export function findingGroups(run) {
   const { overview } = run;
-  /** @param {Repeated & Pick<JournalEntry, 'method' | 'url'> & Partial<JournalEntry>} item @param {Child | Child[]} why */
+  /** @param {Repeated & Pick<JournalEntry, 'method' | 'url' | 'line'> & Partial<JournalEntry>} item @param {Child[]} why */
   const request = (item, why) =>
     findingView(
       [h('span', 'method', item.method), address(item.url), item.operation && h('span', 'operation', item.operation)],
-      why,
+      [...why, item.sent && h('code', 'sent', item.sent)],
       item,
-      () => {
-        const row = run.requests.find(
-          (row) => row.method === item.method && row.url === item.url && (item.t ? row.entry?.t === item.t : row.failed),
-        );
-        if (row) openRequest(run, row);
-      },
+      () => openRequest(run, rowOf(run, item)),
     );
   /** @param {Remark} item */
   const remark = (item) =>
@@ -120,27 +116,34 @@ export function findingGroups(run) {
       if (message) openMessage(message);
       else openDialog('drawer', 'Note', h('pre', '', item.text));
     });
-  /** @param {Test} test */
-  const failure = (test) =>
-    findingView(
-      testName(test),
-      test.error?.split('\n')[0] ?? test.outcome,
-      { step: run.steps.findLast((step) => step.test === test.test)?.step },
-      () => openDialog('drawer', test.title, h('pre', '', test.error ?? test.outcome)),
+  /** @param {Cause} cause */
+  const failure = (cause) => {
+    const { test, headline, text } = cause;
+    const isQuoted = !test || (cause === overview.causes[0] && text.trim() !== headline.trim());
+    const view = findingView(test ?? headline, test && !isQuoted && headline, cause, () =>
+      openDialog('drawer', test ?? 'The last lines', h('pre', '', text)),
     );
+    if (isQuoted) view.firstElementChild?.append(scrollable(text));
+    return view;
+  };
+  const [tests, lastLines] = [true, false].map((isTest) => overview.causes.filter(({ test }) => !!test === isTest));
   return [
-    { tone: 'bad', symbol: 'bad', title: 'Failed tests', ...listing(lastAttempts(run).filter(hasFailed), failure) },
+    { tone: 'bad', symbol: 'bad', title: 'Failed tests', ...listing(tests, failure) },
+    { tone: 'bad', symbol: 'bad', title: "The command's last lines", ...listing(lastLines, failure) },
     {
       tone: 'write',
       symbol: 'write',
       title: 'Writes let through',
       none: 'No writes went through',
-      ...listing(overview.permitted, (write) =>
-        request(write, [
-          write.flagged && h('span', 'pill warn', 'unguarded'),
-          write.decision === 'allowed' && 'Allowed by ',
-          h('b', '', write.permission ?? write.reason),
-        ]),
+      ...listing(
+        overview.permitted.toSorted((a, b) => Number(b.failed) - Number(a.failed)),
+        (write) =>
+          request(write, [
+            write.outcome && h('span', `pill ${write.failed ? 'bad' : ''}`, write.failed && 'Failed: ', write.outcome),
+            write.flagged && h('span', 'pill warn', 'unguarded'),
+            write.decision === 'allowed' && 'Allowed by ',
+            h('b', '', write.permission ?? write.reason),
+          ]),
       ),
     },
     {
@@ -148,7 +151,7 @@ export function findingGroups(run) {
       symbol: 'blocked',
       title: 'Blocked',
       none: 'Nothing blocked',
-      ...listing(overview.blocked, (blocked) => request(blocked, `Never sent: ${blocked.reason}`)),
+      ...listing(overview.blocked, (blocked) => request(blocked, [`Never sent: ${blocked.reason}`])),
     },
     { tone: 'bad', symbol: 'error', title: 'Console errors', none: 'No console errors', ...listing(overview.console_errors, remark) },
     {
@@ -156,7 +159,7 @@ export function findingGroups(run) {
       symbol: 'failed',
       title: 'Failed requests',
       none: 'No failed requests',
-      ...listing(overview.failed_requests, (failed) => request(failed, failed.reason)),
+      ...listing(overview.failed_requests, (failed) => request(failed, [failed.reason])),
     },
     {
       tone: 'warn',

@@ -2,6 +2,6 @@
 import { mount, readModel, runSections } from './layout.js';
 
 const run = readModel();
-const { sections, update } = runSections();
-mount(run.manifest.id, sections);
+const { sections, update, searchButton } = runSections();
+mount(run.manifest.id, sections, searchButton);
 update(run);

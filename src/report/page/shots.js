@@ -1,29 +1,31 @@
-// Two screenshots: side by side, under a slider, or with the pixels that differ picked out.
-/** @import { Box } from './types.js' */
+// Two screenshots: side by side, under a slider, with the pixels that differ picked out, or to inspect.
+/** @import { Loaded, Side } from './frame.js' */
 import { loadShot } from './assets.js';
-import { counted, fill, h, openDialog, quiet, shortcuts, switcher } from './dom.js';
+import { openDialog } from './dialog.js';
+import { counted, fill, h, quiet, shortcuts, switcher } from './dom.js';
+import { framed } from './frame.js';
+import { inspector } from './inspector.js';
 
-/**
- * `outlines` are in the units of `span`, or else in the image's pixels.
- * @typedef {{ label: string, key?: string | null, absent: string, outlines?: Box[], span?: { width: number, height: number } }} Side
- * @typedef {Side & { image?: HTMLImageElement }} Loaded
- */
-
-export function shotViewer() {
+/** @param {boolean} canInspect */
+export function shotViewer(canInspect) {
   const views = [sideBySide, underSlider, withOverlay];
   /** @type {Loaded[]} */
   let sides = [];
-  let [mode, turn] = [0, 0];
+  let [mode, turn, sought] = [0, 0, ''];
+  const names = ['Side by side', 'Slider', 'Pixels', ...(canInspect ? ['Inspect'] : [])];
   const element = h('div', 'stage');
-  const modes = switcher(['Side by side', 'Slider', 'Pixels'], (chosen) => {
+  const modes = switcher(names, (chosen) => {
     mode = chosen;
     draw();
   });
-  shortcuts.set('v', { help: 'Next way to compare the screenshots', act: () => modes.choose((mode + 1) % views.length) });
+  shortcuts.set('v', { help: 'Next way to compare the screenshots', act: () => modes.choose((mode + 1) % names.length) });
+  if (canInspect)
+    shortcuts.set('i', { help: 'Inspect the page, or stop', act: () => modes.choose(mode === views.length ? 0 : views.length) });
 
   function draw() {
     const [first, second] = sides;
-    if (first) fill(element, first.image && second.image ? views[mode](first, second) : sideBySide(first, second));
+    if (mode === views.length) fill(element, inspector(sides, sought));
+    else if (first) fill(element, first.image && second.image ? views[mode](first, second) : sideBySide(first, second));
   }
 
   /** The old pair stays until the new one is ready, so that playing does not flicker. @param {Side[]} pair */
@@ -43,7 +45,13 @@ export function shotViewer() {
     sides = loaded;
     draw();
   }
-  return { element, modes: modes.element, show };
+
+  /** Inspects the element that holds this text. @param {string} text in lower case */
+  function seek(text) {
+    sought = text;
+    modes.choose(views.length);
+  }
+  return { element, modes: modes.element, show, seek };
 }
 
 /** @param {Loaded} first @param {Loaded} second */
@@ -104,28 +112,4 @@ function withOverlay(first, second) {
   context.putImageData(fresh, 0, 0);
   const caption = differing ? `${counted(differing, 'pixel')} changed` : 'No pixel changed';
   return h('figure', 'single', h('figcaption', '', caption), framed(second, canvas));
-}
-
-/** @param {Loaded} side @param {Node} [picture] */
-function framed({ label, image, outlines = [], span }, picture = h('img', { src: image?.src, alt: `Screenshot: ${label}` })) {
-  const { width, height } = span ?? { width: image?.naturalWidth ?? 1, height: image?.naturalHeight ?? 1 };
-  const frame = h(
-    'div',
-    'frame',
-    picture,
-    outlines.map((box) => {
-      const outline = h('div', span ? 'outline' : 'outline region');
-      /** @param {number} length @param {number} whole */
-      const share = (length, whole) => `${(100 * length) / whole}%`;
-      Object.assign(outline.style, {
-        left: share(box.x, width),
-        top: share(box.y, height),
-        width: share(box.width, width),
-        height: share(box.height, height),
-      });
-      return outline;
-    }),
-  );
-  frame.style.setProperty('--aspect', String(width / height));
-  return frame;
 }

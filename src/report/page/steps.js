@@ -1,10 +1,10 @@
 // One run's steps as frames of the film.
 /** @import { Frame } from './film.js' */
-/** @import { Message, Row, Run, Step } from './types.js' */
+/** @import { Message, Printed, Row, Run, Step } from './types.js' */
 import { loadJson } from './assets.js';
 import { changesView } from './changes.js';
 import { isError, messageRow } from './console.js';
-import { h, icon, later, quiet, someOf } from './dom.js';
+import { h, icon, later, quiet, scrollable, someOf } from './dom.js';
 import { pane } from './film.js';
 import { isBlocked, isDropped, isWrite, requestRow } from './requests.js';
 import { byTest, testName } from './tests.js';
@@ -16,21 +16,26 @@ export function stepFrames(run) {
     ({ step }) => step,
   );
   const messages = Map.groupBy(run.messages, ({ step }) => step);
-  return byTest(run.steps).map((step) => stepFrame(run, step, requests.get(step.step) ?? [], messages.get(step.step) ?? []));
+  const output = Map.groupBy(run.output, ({ step }) => step);
+  return byTest(run.steps).map((step) =>
+    stepFrame(run, step, requests.get(step.step) ?? [], messages.get(step.step) ?? [], output.get(step.step) ?? []),
+  );
 }
 
-/** @param {Run} run @param {Step} step @param {Row[]} requests @param {Message[]} messages @returns {Frame} */
-function stepFrame(run, step, requests, messages) {
+/** @param {Run} run @param {Step} step @param {Row[]} requests @param {Message[]} messages @param {Printed[]} output @returns {Frame} */
+function stepFrame(run, step, requests, messages, output) {
   const marks = [
+    run.overview.causes.some((cause) => cause.step === step.step) && { tone: 'bad', symbol: 'bad', title: 'It failed after this step' },
     requests.some(isBlocked) && { tone: 'bad', symbol: 'blocked', title: 'Something was blocked' },
     messages.some(isError) && { tone: 'bad', symbol: 'error', title: 'A console error' },
     requests.some(({ failed }) => failed) && { tone: 'warn', symbol: 'failed', title: 'A request failed' },
-    requests.some(isWrite) && { tone: 'write', symbol: 'write', title: 'A write went through' },
+    requests.some((row) => isWrite(row) && !row.failed) && { tone: 'write', symbol: 'write', title: 'A write went through' },
     !!step.gap && { tone: 'warn', symbol: 'caution', title: 'A gap in the record' },
   ].filter((mark) => !!mark);
   const test = step.test === null ? undefined : run.tests[step.test];
   const group = test && testName(test) + (test.attempt > 1 ? ` (attempt ${test.attempt})` : '');
-  const absent = step.gap ? `Not captured: ${step.gap}` : 'Not captured';
+  const printed = output.map(({ text }) => text).join('\n');
+  const absent = step.is_under_way ? 'Waiting: the step is still under way' : step.gap ? `Not captured: ${step.gap}` : 'Not captured';
   /** @param {Row} row */
   const weight = (row) => Number(isBlocked(row) || isWrite(row) || !!row.failed);
   return {
@@ -40,8 +45,15 @@ function stepFrame(run, step, requests, messages) {
     test: test && { title: test.title, name: group ?? '' },
     marks,
     sides: [
-      { label: 'Before', key: step.before_shot, absent, outlines: step.box && step.viewport ? [step.box] : [], span: step.viewport },
-      { label: 'After', key: step.after_shot, absent },
+      {
+        label: 'Before',
+        key: step.before_shot,
+        absent,
+        outlines: step.box && step.viewport ? [step.box] : [],
+        span: step.viewport,
+        page: step.pages[0],
+      },
+      { label: 'After', key: step.after_shot, absent, page: step.pages[1] },
     ],
     notes: () => stepNotes(step),
     panes: () => [
@@ -67,6 +79,7 @@ function stepFrame(run, step, requests, messages) {
             : quiet('None.'),
         ),
         pane('Console', messages.length, messages.length ? someOf(messages, 5, messageRow) : quiet('Nothing.')),
+        printed && pane('Output', null, scrollable(printed)),
       ),
     ],
     version: JSON.stringify([step, requests.length, messages.length, marks]),
@@ -80,6 +93,6 @@ export function stepNotes({ gap, unsettled, answer, tab, hook, test }) {
     tab > 1 && test === null && h('p', 'note', `In tab ${tab}`),
     gap && h('p', 'note warn', icon('caution'), `A gap in the record: ${gap}`),
     unsettled && h('p', 'note warn', icon('caution'), `Captured before the page had settled: ${unsettled}`),
-    answer && h('pre', 'answer', answer),
+    answer && h('pre', { className: 'answer', tabIndex: 0 }, answer),
   ];
 }

@@ -37,7 +37,7 @@ function testRow(run, test) {
   const outcome = test.ended === null && run.manifest.status === 'running' ? 'running' : test.outcome;
   const remarks = [test.attempt > 1 && `attempt ${test.attempt}`, test.ended !== null && lasting(test.ended - test.t)].filter(Boolean);
   const onclick = () => {
-    if (steps.length) location.hash = `step-${steps[0].step}`;
+    if (steps.length) location.hash = `step-${steps.at(hasFailed(test) ? -1 : 0)?.step}`;
   };
   return h(
     'button',

@@ -24,6 +24,32 @@ export interface JournalEntry {
   permission?: string | null;
   remedy?: string;
   flagged?: boolean;
+  message?: string;
+  /** Its exchange's place in the network log. */
+  line: number | null;
+  sent: string | null;
+  outcome: string | null;
+  failed: boolean;
+}
+
+export interface Cause {
+  test: string | null;
+  step: StepName;
+  headline: string;
+  text: string;
+}
+
+export interface Printed {
+  step: StepName;
+  stream: string;
+  text: string;
+  follows_cut?: boolean;
+}
+
+/** Keys of assets. */
+export interface PageKeys {
+  dom: string;
+  layout: string | null;
 }
 
 export interface Overview {
@@ -33,9 +59,10 @@ export interface Overview {
   steps: number;
   requests: number;
   digest: string | null;
+  causes: Cause[];
   blocked: (JournalEntry & Repeated)[];
   permitted: (JournalEntry & Repeated)[];
-  failed_requests: (Repeated & { method: string; url: string; reason: string })[];
+  failed_requests: (Repeated & { line: number; method: string; url: string; reason: string })[];
   console_errors: Remark[];
   gaps: Remark[];
 }
@@ -95,6 +122,9 @@ export interface Step {
   before_shot: string | null;
   after_shot: string | null;
   changes: string | null;
+  /** Before and after. */
+  pages: (PageKeys | null)[];
+  is_under_way: boolean;
 }
 
 /** A line of the request table: an exchange, or a journal entry that has none. */
@@ -110,7 +140,11 @@ export interface Row {
   type?: string;
   size?: number;
   ms?: number;
-  failed?: boolean;
+  wait_ms?: number;
+  /** Why it did. */
+  failed: string | null;
+  /** When the requests of its step began, and how long they took. */
+  span?: number[];
   /** Its place in the network log. */
   line?: number;
   entry?: JournalEntry;
@@ -124,6 +158,9 @@ export interface Body {
 }
 
 export interface Exchange {
+  method: string;
+  url: string;
+  status: number | null;
   reason: string;
   rule: string | null;
   source: string;
@@ -154,6 +191,7 @@ export interface Run {
   requests: Row[];
   journal: JournalEntry[];
   messages: Message[];
+  output: Printed[];
   /** Keys of the assets that hold the whole exchanges, `batch` in each. */
   exchanges: string[];
   batch: number;
@@ -263,6 +301,7 @@ export interface Diff {
   requests: RequestChange[];
   console_errors: ConsoleChange[];
   shots: (string | null)[][];
+  request_times: (number | null)[];
   runs: Run[];
 }
 
