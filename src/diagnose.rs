@@ -3,6 +3,10 @@
 mod cascade;
 mod checks;
 mod diagnosis;
+mod scripts;
+mod source_maps;
+mod whole_page;
 
 pub(crate) use checks::{Check, inspect};
 pub(crate) use diagnosis::Diagnosis;
+pub(crate) use source_maps::SourceMaps;

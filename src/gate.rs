@@ -10,7 +10,7 @@ mod upload;
 
 pub(crate) use action::Action;
 pub(crate) use admission::Gate;
-pub(crate) use holds::{Answer, HAND_OVER, Held};
+pub(crate) use holds::{Answer, HAND_OVER, HandedTab, Held};
 pub(crate) use names::Names;
 pub(crate) use permit::{Blocked, Permit, entry_on, journal_entry};
 pub(crate) use upload::InlineFile;

@@ -38,8 +38,9 @@ pub(crate) struct LivePage {
 }
 
 /// Starts the page, prints its address and opens it in the user's own browser.
-pub(crate) async fn open(run: &Run, client: Client) -> Result<LivePage> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen for the live page")?;
+pub(crate) async fn open(run: &Run, client: Client, port: u16) -> Result<LivePage> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+    let listener = listener.context("cannot listen for the live page; name another --port")?;
     let address = listener.local_addr()?;
     client.reserve_port(address.port()).await?;
     let mut holds = client.watch().await?;
@@ -57,6 +58,9 @@ pub(crate) async fn open(run: &Run, client: Client) -> Result<LivePage> {
         sender.send_replace(Vec::new());
     });
     writeln!(anstream::stdout(), "live page: {BOLD}{url}{BOLD:#}")?;
+    if std::env::var_os("SSH_CONNECTION").is_some() {
+        say(format_args!("to reach it from your own machine, connect with: ssh -L {0}:{address}", address.port()));
+    }
     open_in_browser(&url);
     Ok(LivePage { site, _tasks: tasks })
 }

@@ -30,10 +30,11 @@ mod test_log;
 mod traffic;
 mod udp;
 
+pub(crate) use capture::{LiveLayout, LiveNode};
 pub(crate) use command::{Closing, CommandKind};
 pub(crate) use date_check::DateCheck;
 pub(crate) use origins::{Origins, Peer, STAND_IN_ERROR};
-pub(crate) use page::OWN_SCRIPT;
+pub(crate) use page::{OWN_SCRIPT, at_document_start};
 pub(crate) use recorder::Recorder;
 pub(crate) use recording::Recording;
 pub(crate) use setup::changes_the_page;

@@ -18,7 +18,7 @@ use serde::Serialize;
 
 use crate::config::{Clock, FailOn, Settings, Timers};
 use crate::diff::{self, Comparison, Verdict};
-use crate::driver::Driver;
+use crate::driver::{Driver, Role};
 use crate::run::{Exchange, Run};
 use crate::session::{Ending, OUR_FAILURE};
 use crate::terminal::warn;
@@ -70,7 +70,10 @@ impl Rerun {
     }
 
     pub(crate) fn driver(&self, settings: Settings, runs_dir: &Path) -> Driver {
-        Driver::new(settings, runs_dir.into(), ["webwitness", "rerun", &self.run.manifest.id].map(String::from).into())
+        let command = ["webwitness", "rerun", &self.run.manifest.id].map(String::from).into();
+        let mut driver = Driver::new(settings, runs_dir.into(), command);
+        driver.role = if self.run.manifest.command == ["webwitness", "mcp"] { Role::Agent } else { Role::StandIn };
+        driver
     }
 
     /// Records a new run with `driver`, which has none open. `interruption` resolves if it must end early.

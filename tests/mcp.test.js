@@ -90,7 +90,7 @@ describe('mcp', { concurrency: 2 }, () => {
     assert.match(await mcp.fail('browser_run', { command: 'approve 1' }), /The commands are/);
     assert.match(await mcp.fail('browser_run', { command: 'click @e1' }), /call browser_click/);
     assert.match(await mcp.call('connect_browser', { port: 1 }), /Ignored: port/);
-    assert.match(await mcp.fail('request_browser_input', { message: 'sign in' }), /headless/);
+    assert.ok(JSON.stringify(tools).length <= 14_400, 'the list is paid for in every conversation');
     for (const url of ['javascript:alert(1)', 'chrome://settings', 'file:///etc/hosts', '/cart'])
       assert.match(await mcp.fail('browser_open', { url }), /refused|not a URL/);
     await mcp.client.close();

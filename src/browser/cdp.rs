@@ -9,10 +9,10 @@ mod json;
 mod types;
 
 pub(crate) use chromiumoxide_cdp::cdp::browser_protocol::{
-    accessibility, browser, css, dom, dom_snapshot, emulation, fetch, input, log, network, page, service_worker,
+    accessibility, browser, css, dom, dom_snapshot, emulation, fetch, input, io, log, network, page, service_worker,
     storage, target,
 };
-pub(crate) use chromiumoxide_cdp::cdp::js_protocol::runtime;
+pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 
 pub(crate) use connection::{Answer, CallError, Cdp, Encoded, Envelope, Events, RawEvent, Session};
 pub(crate) use events::Event;

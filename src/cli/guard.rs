@@ -28,6 +28,9 @@ pub(super) enum Command {
         /// Also open a live page in your browser, with the run's steps, the answers and a Stop button
         #[arg(long)]
         open: bool,
+        /// The live page's port on 127.0.0.1, to forward from another machine [default: any free one]
+        #[arg(long, requires = "open")]
+        port: Option<u16>,
     },
     /// List what a live run holds
     Pending {
@@ -67,7 +70,9 @@ impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         match self {
             Self::Check(check) => return check.execute(global),
-            Self::Watch { run, open } => block_on(watch::execute(run.as_deref(), open, global)),
+            Self::Watch { run, open, port } => {
+                block_on(watch::execute(run.as_deref(), open, port.unwrap_or(0), global))
+            }
             Self::Pending { run } => block_on(pending(run.as_deref(), global)),
             Self::Approve { request, always: true, .. } => block_on(request.answer(Answer::Always, global)),
             Self::Approve { request, for_run: true, .. } => block_on(request.answer(Answer::Run, global)),

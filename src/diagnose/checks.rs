@@ -1,36 +1,23 @@
 //! The checks. Each runs a script on an element, with the rules that match it.
 
-use std::sync::LazyLock;
-
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::cascade::rules_for;
 use super::diagnosis::Diagnosis;
-use crate::driver::{Driver, Element, Library, Page, Picture, Resizer, is_absence};
+use super::scripts::SCRIPTS;
+use super::source_maps::SourceMaps;
+use super::whole_page;
+use crate::driver::{Element, Page, Picture, Resizer, is_absence};
 use crate::run::Rect;
 
-static SCRIPTS: LazyLock<Library> = LazyLock::new(|| {
-    let modules = [
-        include_str!("scripts/finding.js"),
-        include_str!("scripts/cascade.js"),
-        include_str!("scripts/contrast.js"),
-        include_str!("scripts/stacking.js"),
-        include_str!("scripts/overflow.js"),
-        include_str!("scripts/layout.js"),
-        include_str!("scripts/accessibility.js"),
-        include_str!("scripts/responsive.js"),
-        include_str!("scripts/flexgrid.js"),
-        include_str!("scripts/performance.js"),
-    ];
-    Library::new("diagnose", &modules)
-});
 /// A small phone, a phone, a tablet, a small laptop and a desktop.
 const WIDTHS: [u32; 5] = [320, 375, 768, 1024, 1440];
 const MAX_WIDTHS: usize = 10;
 
 pub(crate) enum Check {
     Layout,
+    WholePage,
     Computed(Vec<String>),
     Stacking,
     Accessibility,
@@ -39,33 +26,46 @@ pub(crate) enum Check {
     Performance,
 }
 
-/// Opens `url`, and runs every check that takes an element.
-pub(crate) async fn inspect(driver: &mut Driver, url: &str, selector: &str) -> Result<Vec<Diagnosis>> {
-    let page = driver.visit(url).await?;
+/// Runs every check that takes an element, or with none checks the whole page.
+pub(crate) async fn inspect(page: &Page, selector: Option<&str>) -> Result<Vec<Diagnosis>> {
+    let Some(selector) = selector else { return Ok(vec![Check::WholePage.run(page, "").await?]) };
     match page.wait_for(selector).await {
-        Err(error) if is_absence(&error) => bail!("no element matches {selector:?} in {url}"),
+        Err(error) if is_absence(&error) => bail!("no element matches {selector:?} in {}", page.state().await?.url),
         found => found?,
     }
-    let mut diagnoses = Vec::new();
-    let (computed, responsive) = (Check::Computed(Vec::new()), Check::Responsive(Vec::new()));
+    let (mut diagnoses, computed, responsive) =
+        (Vec::new(), Check::Computed(Vec::new()), Check::Responsive(Vec::new()));
     for check in [Check::Layout, computed, Check::Stacking, Check::Accessibility, Check::FlexGrid, responsive] {
-        diagnoses.push(check.run(&page, selector.trim()).await?);
+        // These hide the text for a moment, and resize the viewport.
+        if !(page.connection.is_guest() && matches!(check, Check::Accessibility | Check::Responsive(_))) {
+            diagnoses.push(check.run(page, selector.trim()).await?);
+        }
     }
     Ok(diagnoses)
 }
 
 impl Check {
-    /// Also keeps the answer as a step. `target` is empty for `Performance`.
+    /// Also keeps the answer as a step. `target` is empty for `WholePage` and `Performance`.
     pub(crate) async fn run(self, page: &Page, target: &str) -> Result<Diagnosis> {
         let (element, count) = match self {
-            Self::Performance => (page.main_document().await?, 1),
+            Self::WholePage | Self::Performance => (page.main_document().await?, 1),
             _ => page.find(target, false).await?,
         };
+        if page.connection.is_guest() {
+            element.call_in::<()>(&SCRIPTS, "neverScroll", json!([])).await?;
+        }
         let measure = async |function, more: Value| {
-            element.call_in(&SCRIPTS, function, json!([rules_for(page, &element).await?, more])).await
+            element
+                .call_in(
+                    &SCRIPTS,
+                    function,
+                    json!([rules_for(page, &element, &mut SourceMaps::default()).await?, more]),
+                )
+                .await
         };
         let (tool, mut diagnosis): (_, Diagnosis) = match self {
             Self::Layout => ("diagnose_layout", measure("diagnoseLayout", Value::Null).await?),
+            Self::WholePage => ("diagnose_layout", whole_page::check(page).await?),
             Self::Computed(wanted) => ("get_computed_layout", measure("computedLayout", json!(wanted)).await?),
             Self::Stacking => ("inspect_stacking", measure("inspectStacking", Value::Null).await?),
             Self::FlexGrid => ("debug_flexgrid", measure("debugFlexGrid", Value::Null).await?),
@@ -87,7 +87,7 @@ impl Check {
 }
 
 async fn accessibility(page: &Page, element: &Element) -> Result<Diagnosis> {
-    let rules = rules_for(page, element).await?;
+    let rules = rules_for(page, element, &mut SourceMaps::default()).await?;
     let (role, name) = element.role_and_name().await?;
     let measured = async {
         element.call_in::<()>(&SCRIPTS, "hideText", json!([])).await?;
@@ -115,7 +115,13 @@ async fn responsive(page: &Page, target: &str, widths: Vec<u32>) -> Result<Diagn
     // A page may draw a new element at each width.
     let measure = async || {
         let (element, _) = page.find(target, false).await?;
-        element.call_in::<Diagnosis>(&SCRIPTS, "measureAtWidth", json!([rules_for(page, &element).await?])).await
+        element
+            .call_in::<Diagnosis>(
+                &SCRIPTS,
+                "measureAtWidth",
+                json!([rules_for(page, &element, &mut SourceMaps::default()).await?]),
+            )
+            .await
     };
     let mut whole = measure().await?;
     page.end_step().await;

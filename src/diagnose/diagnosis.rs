@@ -24,6 +24,9 @@ pub(crate) struct Diagnosis {
 pub(super) struct Finding {
     pub(super) severity: Severity,
     kind: String,
+    /// In a check of the whole page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    selector: Option<String>,
     problem: String,
     cause: String,
 }
@@ -45,9 +48,13 @@ impl Diagnosis {
         let summary =
             if self.has_problems() { counted(self.problems(), "problem") } else { "no problems found".into() };
         let mut lines = vec![format!("{}: {summary}", self.subject)];
-        for Finding { severity, kind, problem, cause } in self.findings.iter().take(MAX_FINDINGS) {
-            let severity = json!(severity);
-            lines.push(format!("{} ({kind}): {problem}\n  cause: {cause}", severity.as_str().unwrap_or_default()));
+        for Finding { severity, kind, selector, problem, cause } in self.findings.iter().take(MAX_FINDINGS) {
+            let (severity, selector) =
+                (json!(severity), selector.as_ref().map(|it| format!("{it}  ")).unwrap_or_default());
+            lines.push(format!(
+                "{} ({kind}): {selector}{problem}\n  cause: {cause}",
+                severity.as_str().unwrap_or_default()
+            ));
         }
         lines.extend(
             self.findings

@@ -112,7 +112,7 @@ pub(super) fn is_unbidden(exchange: &Exchange) -> bool {
     let file = exchange.url.split('?').next().and_then(|address| address.rsplit('/').next()).unwrap_or_default();
     let is_icon = exchange.kind == Kind::Read && file.starts_with("favicon") && file.contains('.');
     let is_passed_preflight = exchange.method == "OPTIONS" && matches!(exchange.status, Some(200..300));
-    exchange.decision == Decision::Dropped || is_icon || is_passed_preflight
+    exchange.decision == Decision::Dropped || is_icon || is_passed_preflight || exchange.is_source_map()
 }
 
 fn compare_pair(work: &mut Work, old: &Request, new: &Request) -> Result<Option<RequestChange>> {

@@ -1,6 +1,8 @@
 //! What is done to an element: click, fill, type, select, hover, press, drag, scroll and upload.
 //! Each action waits for its element, which a selector or a ref names.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -11,7 +13,8 @@ use super::keyboard::{self, Chord};
 use super::page::Page;
 use super::pointer::{self, Button, Point, aim};
 use super::waiting::{Ready, TIMEOUT};
-use crate::browser::cdp::dom::SetFileInputFilesParams;
+use crate::browser::cdp::Session;
+use crate::browser::cdp::dom::{BackendNodeId, SetFileInputFilesParams};
 use crate::browser::cdp::page::SetInterceptFileChooserDialogParams;
 use crate::gate::Action;
 
@@ -62,6 +65,13 @@ impl Page {
 
     /// Replaces what a field holds. `submit` presses Enter afterwards.
     pub(crate) async fn fill(&self, target: &str, text: &str, submit: bool) -> Result<Vec<Remark>> {
+        let sections =
+            |element: Element| async move { element.attempt::<Vec<String>>("dateKeys", json!([text])).await };
+        let date = self.when_ready(target, sections).await?;
+        if !date.prepared.is_empty() {
+            self.enter_date(&date.element, &date.prepared).await?;
+            return if submit { self.press(None, "Enter").await } else { Ok(date.remarks()) };
+        }
         let ready = self.input(target, "enterField", json!([true])).await?;
         let mut remarks = ready.remarks();
         match ready.prepared {
@@ -93,9 +103,15 @@ impl Page {
         keyboard::type_text(self, text).await.map(|()| remarks)
     }
 
-    /// A list's pop-up is the system's and takes no injected input, so the page gets the events that it would send.
+    /// A real list's pop-up is the system's and takes no injected input, so the page gets the events that it would send.
     pub(crate) async fn select(&self, target: &str, values: &[String]) -> Result<Vec<Remark>> {
-        Ok(self.input::<Value>(target, "chooseOptions", json!([values])).await?.remarks())
+        let opener = |element: Element| async move { element.related("openerOf", json!([])).await };
+        let ready = self.when_ready(target, opener).await?;
+        let Some(opener) = &ready.prepared else {
+            return Ok(self.input::<Value>(target, "chooseOptions", json!([values])).await?.remarks());
+        };
+        let labels: Vec<String> = ready.element.call("labelsFor", json!([values])).await?;
+        self.pick(opener, &labels).await.map(|()| ready.remarks())
     }
 
     /// In an element or wherever the focus is.
@@ -106,7 +122,7 @@ impl Page {
     }
 
     pub(crate) async fn focus(&self, target: &str) -> Result<Vec<Remark>> {
-        Ok(self.input::<Value>(target, "takeFocus", json!([])).await?.remarks())
+        Ok(self.input::<Value>(target, "focusAsPerson", json!([])).await?.remarks())
     }
 
     pub(crate) async fn drag(&self, from: &str, to: &str) -> Result<Vec<Remark>> {
@@ -161,9 +177,7 @@ impl Page {
             intercept(false);
             chooser?
         };
-        session
-            .call(SetFileInputFilesParams { backend_node_id: Some(node), ..SetFileInputFilesParams::new(files) })
-            .await?;
+        give_files(&session, node, files).await?;
         Ok(ready.remarks())
     }
 
@@ -176,6 +190,12 @@ impl Page {
         };
         self.when_ready(target, enter).await
     }
+}
+
+/// It has no deadline, since an `ask` rule may hold it for a person.
+pub(super) async fn give_files(session: &Session, field: BackendNodeId, files: Vec<String>) -> Result<()> {
+    let upload = SetFileInputFilesParams { backend_node_id: Some(field), ..SetFileInputFilesParams::new(files) };
+    Ok(session.within(Duration::MAX).call(upload).await.map(drop)?)
 }
 
 impl<T> Ready<T> {

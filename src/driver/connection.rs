@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use super::element::OBJECT_GROUP;
 use super::failure::Failure;
 use super::refs::Refs;
-use super::state::{Notice, State, Tab};
+use super::state::{Notice, Role, State, Tab};
 use crate::browser::cdp::browser::{
     PermissionDescriptor, PermissionSetting, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
     SetPermissionParams,
@@ -42,22 +42,26 @@ pub(super) struct Setup {
     /// Selectors of what pictures must not show.
     pub(super) masks: Vec<String>,
     pub(super) max_tabs: usize,
+    pub(super) role: Role,
     /// They outlive a browser, so that none is given twice.
     pub(super) refs: Arc<Mutex<Refs>>,
 }
 
 impl Connection {
     pub(super) async fn open(root: Session, events: Events, setup: Setup) -> Result<Arc<Self>> {
-        let state = watch::Sender::new(State { max_tabs: setup.max_tabs, current: 1, ..State::default() });
+        let state =
+            watch::Sender::new(State { max_tabs: setup.max_tabs, role: setup.role, current: 1, ..State::default() });
         let (barriers, waiting) = mpsc::unbounded_channel();
         tokio::spawn(follow(root.clone(), state.clone(), events, waiting));
-        root.call(cdp::auto_attach(&["page"])).await?;
+        if setup.role != Role::Guest {
+            root.call(cdp::auto_attach(&["page"])).await?;
+        }
         let connection = Self { root, state, setup, barriers };
         connection.catch_up().await;
         Ok(Arc::new(connection))
     }
 
-    pub(crate) fn recorder(&self) -> Result<&Recorder> {
+    pub(crate) fn recorder(&self) -> Result<&Arc<Recorder>> {
         Ok(&self.setup.run.as_ref().context("the run is in another process")?.1)
     }
 
@@ -77,6 +81,17 @@ impl Connection {
             state.sessions().for_each(|session| session.send(ReleaseObjectGroupParams::new(OBJECT_GROUP)));
         });
         notices
+    }
+
+    pub(crate) fn is_guest(&self) -> bool {
+        self.setup.role == Role::Guest
+    }
+
+    /// The exceptions that pages have caught since the last call, each with its stack.
+    pub(crate) fn take_caught(&self) -> Vec<String> {
+        let mut caught = Vec::new();
+        self.state.send_modify(|state| caught.append(&mut state.caught));
+        caught
     }
 
     /// Resolves when the current tab opens a dialog that was not open before.

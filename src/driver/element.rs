@@ -24,7 +24,9 @@ pub(super) const OBJECT_GROUP: &str = "webwitness-tools";
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
     let modules = [
         include_str!("scripts/find.js"),
+        include_str!("scripts/widgets.js"),
         include_str!("scripts/act.js"),
+        include_str!("scripts/messages.js"),
         include_str!("scripts/draw.js"),
         include_str!("scripts/retake.js"),
     ];
@@ -42,10 +44,10 @@ pub(crate) struct Library {
 pub(crate) struct Frame {
     pub(crate) url: String,
     pub(crate) session: Session,
-    pub(super) id: String,
+    pub(crate) id: String,
     /// Changes with each new document.
     pub(super) loader: String,
-    pub(super) parent: Option<Arc<Frame>>,
+    pub(crate) parent: Option<Arc<Frame>>,
 }
 
 /// A node, or a frame's document.
@@ -89,7 +91,7 @@ impl Frame {
     }
 
     /// `None` if the node is gone.
-    pub(super) async fn node(self: &Arc<Self>, node: BackendNodeId) -> Result<Option<Element>> {
+    pub(crate) async fn node(self: &Arc<Self>, node: BackendNodeId) -> Result<Option<Element>> {
         let (_, world) = self.enter().await?;
         Ok(self.resolve(node, Some(world)).await.ok().and_then(|object| self.element(object)))
     }
@@ -167,6 +169,11 @@ impl Element {
     /// As [`Self::call`], for a function that returns a node or nothing.
     pub(super) async fn related(&self, function: &str, arguments: Value) -> Result<Option<Self>> {
         Ok(self.frame.element(self.invoke(&DRIVER.handle, function, arguments, false).await?))
+    }
+
+    /// As [`Self::related`], for a function of another library.
+    pub(crate) async fn related_in(&self, library: &Library, function: &str, rest: Value) -> Result<Option<Self>> {
+        Ok(self.frame.element(self.invoke(&library.installed, function, rest, false).await?))
     }
 
     pub(super) async fn describe(&self) -> Result<Node> {

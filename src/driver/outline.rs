@@ -73,6 +73,8 @@ pub(crate) struct Line {
     pub(crate) value: String,
     pub(crate) states: Vec<String>,
     pub(crate) url: String,
+    /// The first words of its row, if a caller has asked what tells it from its like.
+    pub(crate) row: String,
     pub(crate) node: i64,
 }
 
@@ -174,7 +176,7 @@ impl Node {
         let is_plain = ["listitem", "row", "cell", "image", "paragraph", "heading"].contains(&role.as_str());
         states.extend((is_plain && listeners.contains(&node)).then(|| "clickable".into()));
         let url = property("url").filter(|url| !url.starts_with("data:")).unwrap_or_default();
-        Line { depth: 0, role, name: self.name(), value: self.value.text(), states, url, node }
+        Line { depth: 0, role, name: self.name(), value: self.value.text(), states, url, row: String::new(), node }
     }
 }
 

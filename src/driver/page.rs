@@ -16,7 +16,7 @@ use super::refs::{self, Referent};
 use super::state::Tab;
 use crate::browser::cdp::dom::BackendNodeId;
 use crate::browser::cdp::page::{self, GetFrameTreeParams};
-use crate::browser::cdp::{FrameInfo, tolerant};
+use crate::browser::cdp::{CallError, FrameInfo, tolerant};
 use crate::gate::Action;
 use crate::locked::Locked;
 use crate::record::{InFlight, Recorder};
@@ -26,6 +26,7 @@ use crate::terminal::shortened;
 
 /// A frame in another process may hang while the page does not.
 pub(super) const REMOTE_FRAME_DEADLINE: Duration = Duration::from_secs(3);
+const MAX_HEARD_FRAMES: usize = 5;
 
 pub(crate) struct Page {
     pub(crate) connection: Arc<Connection>,
@@ -33,6 +34,8 @@ pub(crate) struct Page {
     pub(crate) tab: Tab,
     /// Keeps an announced step open until this is dropped.
     announced: Mutex<Option<InFlight>>,
+    /// The addresses at which a script has been admitted.
+    scriptable: Mutex<Vec<Url>>,
 }
 
 #[derive(Deserialize)]
@@ -70,14 +73,14 @@ impl Page {
 
     pub(crate) fn in_any_state(connection: Arc<Connection>) -> Result<Self> {
         let tab = connection.state.borrow().current_tab().cloned().ok_or(Failure::TabClosed)?;
-        Ok(Self { connection, tab, announced: Mutex::default() })
+        Ok(Self { connection, tab, announced: Mutex::default(), scriptable: Mutex::default() })
     }
 
     pub(crate) fn redactor(&self) -> &Redactor {
         &self.connection.setup.redactor
     }
 
-    pub(crate) fn recorder(&self) -> Result<&Recorder> {
+    pub(crate) fn recorder(&self) -> Result<&Arc<Recorder>> {
         self.connection.recorder()
     }
 
@@ -103,6 +106,9 @@ impl Page {
 
     /// Keeps a diagnostic's answer about `target`, which may be empty, as a step.
     pub(crate) async fn keep_answer(&self, tool: &str, target: &str, answer: &str) -> Result<()> {
+        if self.recorder().is_err() {
+            return Ok(());
+        }
         let label = format!("{tool} {}", self.phrase_for(target).await.unwrap_or_default()).trim_end().into();
         self.note("inspect", label, Some(answer.into())).await.map(drop)
     }
@@ -122,6 +128,15 @@ impl Page {
 
     pub(crate) async fn state(&self) -> Result<PageState> {
         self.main_document().await?.call("pageState", json!([])).await
+    }
+
+    /// The alerts, toasts and complaints of forms that have come since the last call.
+    pub(crate) async fn new_messages(&self) -> Vec<String> {
+        let of_frame =
+            async |frame: Arc<Frame>| frame.document().await?.call::<Vec<String>>("newMessages", json!([])).await;
+        let frames = self.frames().await.into_iter().flatten().take(MAX_HEARD_FRAMES).map(of_frame);
+        let heard = tokio::time::timeout(REMOTE_FRAME_DEADLINE, join_all(frames)).await;
+        heard.into_iter().flatten().flatten().flatten().collect()
     }
 
     /// The first visible match of a selector or a ref, or else the first.
@@ -179,6 +194,27 @@ impl Page {
         // A blank frame is its parent's, and a script in any frame may reach those round it.
         let mut urls = frame.lineage().filter_map(|frame| Url::parse(&frame.url).ok());
         urls.try_for_each(|url| gate.admit_action(action(&url), step)).map_err(|blocked| anyhow!(blocked.explanation()))
+    }
+
+    /// As [`Self::admit`], for a caller's script. A person is asked once in a piece of work, however often it is run.
+    pub(super) async fn admit_script(&self, frame: &Frame, source: &str) -> Result<()> {
+        let Some((gate, recorder)) = &self.connection.setup.run else { return Ok(()) };
+        for url in frame.lineage().filter_map(|frame| Url::parse(&frame.url).ok()).collect::<Vec<_>>() {
+            if !self.scriptable.locked().contains(&url) {
+                let admitted =
+                    gate.ask_about(Action::Evaluate { page: &url }, source, recorder.step_in(&self.tab.target));
+                admitted.await.map_err(|blocked| anyhow!(blocked.explanation()))?;
+                self.scriptable.locked().push(url);
+            }
+        }
+        // While the person thought, the frame may have gone to a page that they were not asked about.
+        let is_still_there = |now: &Arc<Frame>| now.id == frame.id && now.loader == frame.loader;
+        let has_waited = gate.limits_evaluation();
+        ensure!(
+            !has_waited || self.frames().await?.iter().any(is_still_there),
+            CallError::Refused("the page has moved on".into())
+        );
+        Ok(())
     }
 
     /// The main frame first, and each frame after its parent.

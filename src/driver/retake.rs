@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::actions::give_files;
 use super::element::{Element, Frame};
 use super::failure::Failure;
 use super::keyboard::{self, Chord};
@@ -15,7 +16,6 @@ use super::page::Page;
 use super::pointer::{self, Point};
 use super::waiting::{POLL, TIMEOUT, patiently};
 use crate::browser::cdp::Encoded;
-use crate::browser::cdp::dom::SetFileInputFilesParams;
 use crate::browser::cdp::page::ReloadParams;
 use crate::clock;
 use crate::gate::Action;
@@ -167,8 +167,7 @@ impl Page {
                 .context("no file chooser has opened")?
         };
         let files = files.iter().map(|file| Ok(std::path::absolute(file)?.to_string_lossy().into()));
-        let upload = SetFileInputFilesParams::new(files.collect::<Result<_>>()?);
-        Ok(session.call(SetFileInputFilesParams { backend_node_id: Some(node), ..upload }).await.map(drop)?)
+        give_files(&session, node, files.collect::<Result<_>>()?).await
     }
 
     /// The element, with the page captured as it is before the action.

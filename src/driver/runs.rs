@@ -12,6 +12,7 @@ use super::connection::{Connection, Setup};
 use super::failure::Failure;
 use super::page::Page;
 use super::refs::Refs;
+use super::state::Role;
 use super::{address, storage};
 use crate::config::Settings;
 use crate::record::Announcement;
@@ -27,6 +28,7 @@ pub(crate) struct Driver {
     pub(crate) runs_dir: PathBuf,
     /// The runs that have ended, oldest first.
     pub(crate) sealed: Vec<PathBuf>,
+    pub(crate) role: Role,
     command: Vec<String>,
     supervisor: Option<Supervisor>,
     browser: Option<(Arc<Relay>, Arc<Connection>)>,
@@ -36,7 +38,16 @@ pub(crate) struct Driver {
 impl Driver {
     /// `command` is what the runs say was run.
     pub(crate) fn new(settings: Settings, runs_dir: PathBuf, command: Vec<String>) -> Self {
-        Self { settings, runs_dir, sealed: Vec::new(), command, supervisor: None, browser: None, refs: Arc::default() }
+        Self {
+            settings,
+            runs_dir,
+            sealed: Vec::new(),
+            role: Role::Agent,
+            command,
+            supervisor: None,
+            browser: None,
+            refs: Arc::default(),
+        }
     }
 
     /// The run that is being recorded.
@@ -82,6 +93,7 @@ impl Driver {
             redactor: run.writer.redactor.clone(),
             masks: self.settings.mask.clone(),
             max_tabs: self.settings.max_tabs,
+            role: self.role,
             refs: self.refs.clone(),
         };
         let (root, events) = relay.connect_own().await?;
@@ -168,7 +180,7 @@ impl Driver {
         }
         let started = Supervisor::start(settings, &self.runs_dir, self.command.clone()).await;
         let supervisor = started.context(Failure::NoRun)?;
-        supervisor.run.gate.protect_sign_in_hosts();
+        supervisor.run.gate.serve_own_driver();
         Ok(supervisor)
     }
 }

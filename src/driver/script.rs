@@ -12,7 +12,6 @@ use crate::browser::cdp::runtime::{
     self, CallArgument, CallFunctionOnParams, CompileScriptParams, EvaluateParams, TerminateExecutionParams,
 };
 use crate::browser::cdp::{CallError, Evaluation};
-use crate::gate::Action;
 
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(15);
 
@@ -26,7 +25,7 @@ impl Page {
             }
             None => (self.chosen_frames().await?.0, None),
         };
-        self.admit(&frame, |page| Action::Evaluate { page })?;
+        self.admit_script(&frame, source).await?;
         let shown = self.redactor().text(source);
         self.begin("evaluate", format!("evaluate {}", shown.split_whitespace().collect::<Vec<_>>().join(" "))).await;
         self.run(&frame, source, node).await
@@ -35,7 +34,7 @@ impl Page {
     /// Whether an expression is true in the chosen frame. It makes no step.
     pub(crate) async fn is_true(&self, source: &str) -> Result<bool> {
         let (frame, _) = self.chosen_frames().await?;
-        self.admit(&frame, |page| Action::Evaluate { page })?;
+        self.admit_script(&frame, source).await?;
         Ok(!["", "false", "0", "null", "undefined", "NaN"].contains(&self.run(&frame, source, None).await?.as_str()))
     }
 

@@ -8,8 +8,11 @@ use super::mocks::{self, Route};
 use crate::browser::cdp::dom::BackendNodeId;
 use crate::browser::cdp::emulation::{MediaFeature, SetFocusEmulationEnabledParams};
 use crate::browser::cdp::runtime::{ExecutionContextId, RunIfWaitingForDebuggerParams};
-use crate::browser::cdp::target::CloseTargetParams;
-use crate::browser::cdp::{self, Encoded, Event, Session, StyleSheet, TargetInfo, css, dom, page};
+use crate::browser::cdp::target::{CloseTargetParams, SetAutoAttachParams};
+use crate::browser::cdp::{self, Encoded, Event, Session, StyleSheet, TargetInfo, css, debugger, dom, page};
+use crate::record::at_document_start;
+
+const MAX_CAUGHT: usize = 50;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -17,6 +20,9 @@ pub(super) struct State {
     /// The number of the tab that actions go to. It outlives the tab, so that none lands in another.
     pub(super) current: u32,
     pub(super) max_tabs: usize,
+    pub(super) role: Role,
+    /// What the page has thrown and caught itself, while that is asked for.
+    pub(super) caught: Vec<String>,
     /// The sessions of frames in other processes, parents first, each with its tab's number.
     pub(super) remote_frames: Vec<(u32, Session)>,
     /// Emulation commands, sent to every tab and frame, now and to come.
@@ -33,6 +39,18 @@ pub(super) struct State {
     pub(super) notices: Vec<Notice>,
     pub(super) dialogs_opened: u32,
     pub(super) tabs_opened: u32,
+}
+
+/// What we are to the browser's pages.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Role {
+    /// An agent's hands, on pages that may take neither the screen nor the pointer.
+    #[default]
+    Agent,
+    /// In place of another client, which set no such limit.
+    StandIn,
+    /// In a person's own browser, where we only read.
+    Guest,
 }
 
 #[derive(Clone)]
@@ -81,6 +99,12 @@ impl State {
             (Event::ContextCreated { context }, _) if context.aux_data.is_default => {
                 self.worlds.insert((session, context.aux_data.frame_id), context.id);
             }
+            (Event::Paused { data }, _) => {
+                root.sibling(&session).send(debugger::ResumeParams::default());
+                let thrown = data["description"].as_str().or(data["value"].as_str());
+                let is_wanted = data["uncaught"] != true && self.caught.len() < MAX_CAUGHT;
+                self.caught.extend(thrown.filter(|_| is_wanted).map(Into::into));
+            }
             (Event::FileChooserOpened { backend_node_id }, _) => {
                 self.chooser = Some((root.sibling(&session), backend_node_id))
             }
@@ -110,7 +134,9 @@ impl State {
             self.tabs_opened += 1;
             let (number, target, session) = (self.tabs_opened, info.target_id, session.clone());
             self.notices.extend(info.opener_id.map(|_| Notice::Opened(number)));
-            session.send(SetFocusEmulationEnabledParams::new(true));
+            if self.role != Role::Guest {
+                session.send(SetFocusEmulationEnabledParams::new(true));
+            }
             let (frame, dialog, is_loading, has_crashed) = Default::default();
             self.tabs.push(Tab { number, target, session, frame, dialog, is_loading, has_crashed });
         } else if info.r#type == "iframe" {
@@ -120,10 +146,16 @@ impl State {
             self.remote_frames.extend(tab.map(|tab| (tab, session.clone())));
         }
         session.send(page::EnableParams::default());
+        if self.role == Role::Agent {
+            session.send(at_document_start(include_str!("confine.js").into()));
+        }
         session.send(dom::EnableParams::default());
         // Enabled only once a page has loaded, the CSS domain would request its style sheets again.
         session.send(css::EnableParams {});
-        session.send(cdp::auto_attach(&[]));
+        session.send(SetAutoAttachParams {
+            wait_for_debugger_on_start: self.role != Role::Guest,
+            ..cdp::auto_attach(&[])
+        });
         self.overrides.iter().for_each(|command| session.send(command.clone()));
         session.send(RunIfWaitingForDebuggerParams {});
     }

@@ -1,4 +1,5 @@
-//! What a client or a page does in the browser. Neither can be kept waiting, so no one is asked.
+//! What a client or a page does in the browser. Only our own driver can be kept waiting, so for any other
+//! client an `ask` rule blocks.
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -6,9 +7,10 @@ use std::sync::atomic::Ordering;
 use url::Url;
 
 use super::admission::Gate;
+use super::holds::Held;
 use super::permit::{Blocked, journal_entry};
 use super::upload::{InlineFile, UploadLimits};
-use crate::policy::{Decision, DownloadedFile, Effect};
+use crate::policy::{Decision, DownloadedFile, Effect, Preset};
 use crate::run::Kind;
 
 #[derive(Clone, Copy)]
@@ -22,14 +24,25 @@ pub(crate) enum Action<'a> {
     Udp { protocol: &'static str, url: &'a Url },
 }
 
+struct DecidedAction<'a> {
+    method: &'static str,
+    url: &'a Url,
+    kind: Kind,
+    decision: Decision,
+}
+
 impl Gate {
-    /// Refuses input on sign-in and payment pages, as the strict preset does.
-    pub(crate) fn protect_sign_in_hosts(&self) {
-        self.protects_sign_in.store(true, Ordering::Relaxed);
+    /// Says that the client is ours. It can wait for a person, and hands sign-in and payment pages over to one.
+    pub(crate) fn serve_own_driver(&self) {
+        self.has_own_driver.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn has_own_driver(&self) -> bool {
+        self.has_own_driver.load(Ordering::Relaxed)
     }
 
     pub(crate) fn protects_sign_in_hosts(&self) -> bool {
-        self.protects_sign_in.load(Ordering::Relaxed)
+        self.has_own_driver() || self.settings.policy.preset == Preset::Strict
     }
 
     /// Whether some page exists on which a client's scripts are refused.
@@ -38,6 +51,41 @@ impl Gate {
     }
 
     pub(crate) fn admit_action(&self, action: Action<'_>, step: Option<u32>) -> Result<(), Blocked> {
+        self.enter(self.decide_action(action), step)
+    }
+
+    pub(crate) fn would_ask(&self, action: Action<'_>) -> bool {
+        self.decide_action(action).decision.effect == Effect::Hold
+    }
+
+    /// Waits for a person if an `ask` rule covers it. `content` is what they are shown: the script, or the files.
+    pub(crate) async fn ask_about(&self, action: Action<'_>, content: &str, step: Option<u32>) -> Result<(), Blocked> {
+        let mut decided = self.decide_action(action);
+        if decided.decision.effect == Effect::Hold {
+            let (redactor, method) = (&self.writer.redactor, decided.method.into());
+            let [url, body, reason] =
+                [decided.url.as_str(), content, &decided.decision.reason].map(|it| redactor.text(it));
+            let shown = Held { step, method, url, body: Some(body), reason, ..Held::default() };
+            decided.decision = self.holds.settle_action(shown, decided.decision).await;
+        }
+        self.enter(decided, step)
+    }
+
+    fn enter(
+        &self,
+        DecidedAction { method, url, kind, mut decision }: DecidedAction<'_>,
+        step: Option<u32>,
+    ) -> Result<(), Blocked> {
+        if decision.effect == Effect::Hold {
+            decision = Decision { effect: Effect::Block, ..decision }.advising("remove or narrow that ask rule".into());
+        }
+        let decision = self.unless_stopped(decision);
+        let is_notable =
+            matches!(method, "UPLOAD" | "DOWNLOAD") || decision.is_approved || decision.effect != Effect::Allow;
+        self.journal(journal_entry(&method.to_uppercase(), url.as_str(), kind, step, &decision), is_notable).map(drop)
+    }
+
+    fn decide_action<'a>(&self, action: Action<'a>) -> DecidedAction<'a> {
         let policy = &self.settings.policy;
         let (method, url, kind, decision) = match action {
             Action::Navigate { url } => ("NAVIGATE", url, Kind::Read, policy.decide_navigation(url)),
@@ -54,9 +102,7 @@ impl Gate {
             }
             Action::Udp { protocol, url } => (protocol, url, Kind::Write, policy.decide_udp(protocol, url)),
         };
-        let decision = self.unless_stopped(decision);
-        let is_notable = matches!(method, "UPLOAD" | "DOWNLOAD") || decision.effect != Effect::Allow;
-        self.journal(journal_entry(&method.to_uppercase(), url.as_str(), kind, step, &decision), is_notable).map(drop)
+        DecidedAction { method, url, kind, decision }
     }
 
     fn decide_upload(
@@ -65,10 +111,11 @@ impl Gate {
         check: impl FnOnce(UploadLimits<'_>) -> Result<Vec<String>, Box<Decision>>,
     ) -> Decision {
         let decision = self.settings.policy.decide_upload(page);
-        if decision.effect != Effect::Allow {
+        if !matches!(decision.effect, Effect::Allow | Effect::Hold) {
             return decision;
         }
         match check(UploadLimits::new(&self.settings)) {
+            Ok(_) if decision.effect == Effect::Hold => decision,
             Ok(names) => Decision { reason: format!("an upload of {}", names.join(", ")), ..decision },
             Err(blocked) => *blocked,
         }

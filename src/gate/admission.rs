@@ -8,22 +8,22 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Level, debug};
 use url::Url;
 
-use super::holds::{Holds, learn_credentials, shown_body};
+use super::holds::{HandedTab, Holds, learn_credentials, shown_body};
 use super::names::Names;
 use super::permit::{Blocked, Permit, entry_on, journal_entry};
 use crate::config::Settings;
 use crate::locked::Locked;
-use crate::policy::{BodyFacts, Decision, Effect, Facts, MESSAGE, Preset, Request};
+use crate::policy::{BodyFacts, Decision, Effect, Facts, MESSAGE, Request};
 use crate::redact::Writer;
 use crate::run::{self, JournalEntry, Kind};
 
 pub(crate) struct Gate {
     pub(super) settings: Arc<Settings>,
-    writer: Arc<Writer>,
+    pub(super) writer: Arc<Writer>,
     names: Names,
     pub(crate) holds: Holds,
     own_ports: Mutex<Vec<u16>>,
-    pub(super) protects_sign_in: AtomicBool,
+    pub(super) has_own_driver: AtomicBool,
     stopped: CancellationToken,
 }
 
@@ -38,7 +38,7 @@ impl Gate {
             names: Names::default(),
             holds: Holds::new(settings.wait_approval),
             own_ports: Mutex::default(),
-            protects_sign_in: AtomicBool::new(settings.policy.preset == Preset::Strict),
+            has_own_driver: AtomicBool::new(false),
             stopped: CancellationToken::new(),
             settings,
             writer,
@@ -131,8 +131,8 @@ impl Gate {
     }
 
     /// Waits until a person who is watching says that `task` is done, or says why none did.
-    pub(crate) async fn ask_person(&self, task: &str, step: Option<u32>) -> Result<(), String> {
-        self.holds.hand_over(self.writer.redactor.text(task), step).await
+    pub(crate) async fn ask_person(&self, task: &str, step: Option<u32>, tab: HandedTab) -> Result<(), String> {
+        self.holds.hand_over(self.writer.redactor.text(task), step, tab).await
     }
 
     fn facts(&self, request: &Request<'_>) -> Facts {

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use tokio::sync::{oneshot, watch};
 use tracing::debug;
 use url::Url;
 
+use crate::browser::cdp::Session;
 use crate::clock::now_ms;
 use crate::locked::Locked;
 use crate::policy::{BodyFacts, Decision, Effect, Facts, Request, Suggestion};
@@ -55,6 +56,9 @@ pub(crate) enum Answer {
     Deny,
 }
 
+/// Gives the tab that a person is to use now, which may be a popup that their sign-in has opened.
+pub(crate) type HandedTab = Arc<dyn Fn() -> Option<Session> + Send + Sync>;
+
 /// Who approved and how, or why no one did.
 type Reply = Result<String, String>;
 
@@ -72,6 +76,8 @@ struct State {
     /// By process id.
     watchers: Vec<i32>,
     has_ended: bool,
+    /// Of the latest hand-over.
+    handed_tab: Option<HandedTab>,
 }
 
 struct Hold {
@@ -133,9 +139,33 @@ impl Holds {
         }
     }
 
-    pub(super) async fn hand_over(&self, task: String, step: Option<u32>) -> Result<(), String> {
+    /// For an upload, a download or a script. A grant covers all of that kind at one address.
+    pub(super) async fn settle_action(&self, shown: Held, decision: Decision) -> Decision {
+        if !self.could_approve() {
+            return decision;
+        }
+        let scope = format!("{} {}", shown.method, shown.url.split(['?', '#']).next().unwrap_or_default());
+        let shown =
+            Held { body: shown.body.map(|body| within_limit(&body, &format!("{} bytes", body.len()))), ..shown };
+        match self.hold(shown, Some(scope), Vec::new(), self.wait_approval.unwrap_or(WATCHED_WAIT)).await {
+            Ok(permission) => decision.approved(permission),
+            Err(why) => decision.lapsed(&why),
+        }
+    }
+
+    pub(super) async fn hand_over(&self, task: String, step: Option<u32>, tab: HandedTab) -> Result<(), String> {
+        self.state.locked().handed_tab = Some(tab);
         let shown = Held { step, method: HAND_OVER.into(), reason: task, ..Held::default() };
         self.hold(shown, None, Vec::new(), HAND_OVER_WAIT).await.map(drop)
+    }
+
+    /// The tab that a watcher may see and use, for as long as that hand-over lasts.
+    pub(crate) fn handed_tab(&self, id: &str, pid: i32) -> Result<Session, String> {
+        let state = self.state.locked();
+        let is_handed = state.waiting.iter().any(|hold| hold.shown.id == id && hold.scope.is_none());
+        let tab = state.handed_tab.clone().filter(|_| is_handed && state.watchers.contains(&pid));
+        drop(state);
+        tab.ok_or("the browser is the agent's again")?().ok_or_else(|| "the tab is closed".into())
     }
 
     pub(crate) fn list(&self) -> Vec<Held> {
@@ -293,8 +323,12 @@ pub(super) fn shown_body(request: &Request<'_>, redactor: &Redactor) -> Option<S
         _ => format!("{} bytes", bytes.len()),
     };
     Some(match str::from_utf8(&clean) {
-        Ok(text) if text.chars().nth(MAX_SHOWN_BODY).is_none() => text.into(),
-        Ok(text) => format!("{} ({size} in all)", shortened(text, MAX_SHOWN_BODY)),
+        Ok(text) => within_limit(text, &size),
         Err(_) => format!("({size}, not all text)"),
     })
+}
+
+fn within_limit(text: &str, size: &str) -> String {
+    let shown = shortened(text, MAX_SHOWN_BODY);
+    if shown == text { shown } else { format!("{shown} ({size} in all)") }
 }

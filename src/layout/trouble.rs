@@ -50,6 +50,13 @@ impl<'a> Troubles<'a> {
         kept_from_view.or_else(|| self.is_unreadable(index).then_some(Trouble::Unreadable))
     }
 
+    /// Whether its middle is before the page's start or beside the viewport, or is fixed outside it.
+    pub(crate) fn is_off_screen(&self, index: usize) -> bool {
+        let (Self { layout, .. }, (x, y)) = (self, self.layout.boxes[index].rect.centre());
+        let is_fixed = layout.lineage(index).any(|outer| layout.style(outer, "position") == "fixed");
+        if is_fixed { !layout.viewport.holds(x, y) } else { x < 0.0 || y < 0.0 || x > layout.viewport.width }
+    }
+
     /// A scroller brings what it holds into view, so from there on only the scroller itself counts.
     fn clipping(&self, index: usize) -> Option<Trouble> {
         let (Self { layout, .. }, mut rect) = (self, self.layout.boxes[index].rect);

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderValue};
 use hyper::{Request, Response, StatusCode};
@@ -22,7 +22,7 @@ use crate::gate::Held;
 use crate::locked::Locked;
 use crate::report::{self, Assets, Model, View};
 use crate::run::{CHECKSUMS, CONSOLE, GUARD, MANIFEST, NETWORK, Run, STEPS, Status, TESTS, sha256};
-use crate::session::control::Client;
+use crate::session::control::{Client, MAX_REQUEST_BYTES};
 
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
@@ -73,11 +73,12 @@ impl Site {
     }
 
     pub(super) async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, Infallible> {
-        let Some(path) = self.admit(&request) else {
+        let Some(path) = self.admit(&request).map(str::to_owned) else {
             return Ok(plain(StatusCode::FORBIDDEN, "Open the address that `webwitness watch --open` printed.".into()));
         };
         let _busy = Busy::new(&self.busy);
-        let reply = self.route(request.method().as_str(), path).await;
+        let (head, body) = request.into_parts();
+        let reply = self.route(head.method.as_str(), &path, body).await;
         Ok(reply.unwrap_or_else(|error| plain(StatusCode::CONFLICT, format!("{error:#}"))))
     }
 
@@ -92,7 +93,7 @@ impl Site {
         is_ours.then_some(path)
     }
 
-    async fn route(self: &Arc<Self>, method: &str, path: &str) -> Result<Reply> {
+    async fn route(self: &Arc<Self>, method: &str, path: &str, body: Incoming) -> Result<Reply> {
         let assets = self.assets.locked().clone();
         match (method, path.split('/').collect::<Vec<_>>().as_slice()) {
             ("GET", [""]) => {
@@ -114,6 +115,12 @@ impl Site {
             }
             ("POST", ["answer", id, answer]) => {
                 as_json(&self.client.answer(id, serde_json::from_value(json!(answer))?).await?)
+            }
+            ("GET", ["screen", id]) => as_json(&self.client.look(id).await?),
+            ("POST", ["touch", id]) => {
+                let body =
+                    Limited::new(body, MAX_REQUEST_BYTES as usize / 2).collect().await.map_err(anyhow::Error::msg)?;
+                as_json(&self.client.touch(id, serde_json::from_slice(&body.to_bytes())?).await?)
             }
             ("POST", ["stop"]) => as_json(&self.client.stop().await?),
             _ => Ok(plain(StatusCode::NOT_FOUND, "There is nothing here.".into())),

@@ -4,10 +4,11 @@ use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
 /// An argument, and the other names for it in any tool that has it and has none of that name.
-const SYNONYMS: [(&str, &[&str]); 28] = [
+const SYNONYMS: [(&str, &[&str]); 29] = [
     ("ref", &["target", "uid", "element_ref"]),
     ("selector", &["scope", "css", "locator", "element"]),
-    ("url", &["address", "uri", "href"]),
+    ("url", &["address", "uri", "href", "filter"]),
+    ("id", &["request_id", "reqid", "index"]),
     ("text", &["value", "content"]),
     ("values", &["value", "text", "option", "options", "label"]),
     ("key", &["keys", "text"]),

@@ -42,16 +42,16 @@ impl Calls {
         if let Ok(connection) = driver.connection() {
             connection.wind_up().await.into_iter().for_each(|notice| reply.say(advice::on_notice(notice)));
         }
-        if let Some(page) = page.filter(|_| has_acted) {
+        if let Some(page) = page.as_ref().filter(|_| has_acted) {
             match &page.tab.dialog {
                 Some((dialog, _)) => {
                     reply.quote(dialog);
                     reply.say(format!("A dialog is open. {}", advice::ANSWER_THE_DIALOG));
                 }
-                None => updates.tell_of_steps(&page, reply).await,
+                None => updates.tell_of_steps(page, reply).await,
             }
         }
-        updates.tell_of_trouble(reply);
+        updates.tell_of_trouble(page.as_ref().filter(|page| page.tab.dialog.is_none()), reply).await;
         Ok(())
     }
 }

@@ -74,6 +74,10 @@ enum Command {
         #[arg(action = ArgAction::Set, default_value = "on", value_parser = BoolishValueParser::new())]
         state: bool,
     },
+    Exceptions {
+        #[arg(action = ArgAction::Set, default_value = "on", value_parser = BoolishValueParser::new())]
+        state: bool,
+    },
     Headers {
         json: String,
     },
@@ -212,6 +216,14 @@ async fn run_in_page(page: &Page, command: Command, line: String) -> Result<Repl
         Command::Offline { state } => {
             step("emulate").await;
             page.set_offline(state).await?;
+        }
+        Command::Exceptions { state } => {
+            page.note_caught(state).await?;
+            return Ok(Reply::saying(if state {
+                "Results now tell of the exceptions that this tab catches."
+            } else {
+                "Done."
+            }));
         }
         Command::Headers { json } => {
             let headers: BTreeMap<String, String> =

@@ -1,6 +1,5 @@
-//! The record, for the agent: status, marks, requests and errors, runs and their diff; and the hand-over to a person.
+//! The record, for the agent: status, marks, runs and their diff; and the hand-over to a person.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -14,24 +13,15 @@ use crate::clock;
 use crate::diff;
 use crate::driver::{Driver, Page, PageState};
 use crate::rerun::{Rerun, Secrets, Stop};
-use crate::run::{Decision, Exchange, Message, MessageKind, Rect, Run, places_from_last, slug};
+use crate::run::{Message, MessageKind, Rect, Run, places_from_last, slug};
 use crate::session::Ending;
 use crate::terminal::{counted, shortened};
 
-const DEFAULT_LISTED: usize = 30;
 const MAX_LINE: usize = 400;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Mark {
     label: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Listing {
-    /// Only lines with this text, such as blocked, POST or /api/
-    filter: Option<String>,
-    /// How many of the latest; 30 unless given
-    limit: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -102,28 +92,6 @@ pub(super) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
     Ok(Reply::saying(format!("Marked as step {}.", step.step)))
 }
 
-pub(super) fn requests(driver: &Driver, listing: Listing) -> Result<Reply> {
-    let line = |exchange: Exchange| {
-        let Exchange { method, url, decision, reason, status, error, .. } = &exchange;
-        let result = match (decision, status) {
-            (Decision::Dropped, _) => return None,
-            (Decision::Blocked, _) => format!("blocked: {reason}"),
-            (_, Some(status)) => format!("{decision}, {status}"),
-            (_, None) => format!("{decision}, {}", error.as_deref().unwrap_or("no answer")),
-        };
-        Some(format!("{}{method} {} {result}", in_step(exchange.step), shortened(url, MAX_LINE)))
-    };
-    listing.of(latest_run(driver)?.exchanges()?.flatten().filter_map(line), "request")
-}
-
-pub(super) fn console_errors(driver: &Driver, listing: Listing) -> Result<Reply> {
-    let line = |message: Message| {
-        let place = message.location.map(|place| format!(" ({})", shortened(&place, MAX_LINE))).unwrap_or_default();
-        format!("{}{}{place}", in_step(message.step), shortened(&message.text, 2 * MAX_LINE))
-    };
-    listing.of(latest_run(driver)?.messages()?.flatten().filter(Message::is_error).map(line), "console error")
-}
-
 pub(super) async fn start_new_run(driver: &mut Driver, NewRun { name }: NewRun) -> Result<Reply> {
     let mut reply = end_run(driver).await?;
     if let Some(name) = name.filter(|name| !slug(name).is_empty()) {
@@ -192,11 +160,6 @@ pub(super) async fn rerun(driver: &mut Driver, TakeAgain { run, secrets }: TakeA
 }
 
 pub(super) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -> Result<Reply> {
-    ensure!(
-        driver.settings.headed,
-        "The browser is headless, so no person can use it. Ask them to add --headed (and --profile DIR, to stay \
-         signed in) to this server's arguments, and to run `webwitness watch`."
-    );
     let page = driver.page()?;
     let task = shortened(message.as_deref().unwrap_or("do what the page asks of a person"), MAX_LINE);
     let (run, recorder) = (driver.run().context("nothing is being recorded")?, page.recorder()?);
@@ -207,7 +170,7 @@ pub(super) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
     let note = |text: String| run.writer.message(Message { step, ..Message::ours(MessageKind::Note, text) });
     let (pause, began) = (recorder.pause(), clock::now());
     note(format!("recording is paused for a person: {task}"));
-    let answer = run.gate.ask_person(&task, step).await;
+    let answer = run.gate.ask_person(&task, step, recorder.handed_tab(&page.tab.target)).await;
     note(
         answer.as_ref().map_or_else(
             |why| format!("the pause is over, and nothing was done: {why}"),
@@ -217,7 +180,7 @@ pub(super) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
     recorder.conceal_typed(clock::since(began)).await;
     drop(pause);
     answer.map_err(|why| {
-        anyhow!("No one took over: {why}. Ask the person to run `webwitness watch`, and call this again.")
+        anyhow!("No one took over: {why}. Ask the person to run `webwitness watch --open`, and call this again.")
     })?;
 
     // The person may have closed the tab.
@@ -229,26 +192,6 @@ pub(super) async fn hand_over(driver: &Driver, HandOver { message }: HandOver) -
     let mut reply = Reply::quoting(page.state().await?.heading());
     reply.say("The person is done. Call browser_snapshot to see the page.");
     Ok(reply)
-}
-
-impl Listing {
-    fn of(self, lines: impl Iterator<Item = String>, noun: &str) -> Result<Reply> {
-        let (filter, limit) = (self.filter.unwrap_or_default().to_lowercase(), self.limit.unwrap_or(DEFAULT_LISTED));
-        let (mut latest, mut total) = (VecDeque::new(), 0);
-        for line in lines.filter(|line| line.to_lowercase().contains(&filter)) {
-            latest.push_back(line);
-            latest.drain(..latest.len().saturating_sub(limit));
-            total += 1;
-        }
-        let mut reply = match latest.len() {
-            shown if shown < total => {
-                Reply::saying(format!("This was cut to the last {shown} of {}.", counted(total, noun)))
-            }
-            _ => Reply::saying(format!("{}.", counted(total, noun))),
-        };
-        latest.into_iter().for_each(|line| reply.quote(line));
-        Ok(reply)
-    }
 }
 
 /// Other runs may be recorded in the same folder, so `latest` and `previous` mean ours where we have them.
@@ -269,14 +212,4 @@ async fn end_run(driver: &mut Driver) -> Result<Reply> {
         counted(counts.steps, "step"),
         counts.blocked
     )))
-}
-
-/// The run being recorded, or else the last one.
-fn latest_run(driver: &Driver) -> Result<Run> {
-    let dir = driver.run().map(|run| run.writer.dir()).or(driver.sealed.last().map(PathBuf::as_path));
-    Run::open(dir.context("Nothing is recorded yet. Call browser_open with a URL.")?)
-}
-
-fn in_step(step: Option<u32>) -> String {
-    step.map(|step| format!("step {step}: ")).unwrap_or_default()
 }

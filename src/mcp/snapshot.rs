@@ -1,6 +1,10 @@
 //! `browser_snapshot`: the outlines of a tab's frames, joined, with a ref on every line.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use anyhow::Result;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,6 +20,14 @@ use crate::terminal::shortened;
 const BUDGET: usize = MAX_CHARACTERS * 3 / 4;
 const MAX_TEXT: usize = 200;
 const MAX_INDENT: usize = 20;
+const MAX_ROW_LINES: usize = 50;
+const MAX_ROW_TEXT: usize = 60;
+
+/// Such as `1–10 of 60`: it cannot be clicked, but it says whether there is more.
+static PAGING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^(page|showing|rows|items|results)? ?[\d,]+( ?([-–]|to) ?[\d,]+)? (of|/) [\d,]+( \w+)?$")
+        .expect("the pattern is valid")
+});
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -50,13 +62,18 @@ struct Shown {
     states: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     url: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    row: String,
 }
 
 pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
     let scope = if let Some(scope) = form.scope.text() { Some(page.element(scope).await?) } else { None };
     let mut lines = page.outline(scope.as_ref()).await?;
+    if form.interactive {
+        tell_rows_apart(&mut lines);
+    }
     lines.retain(|(_, line)| match (form.interactive, form.compact) {
-        (true, _) => line.is_actionable(),
+        (true, _) => line.is_actionable() || PAGING.is_match(&line.name),
         (_, true) => line.is_actionable() || !line.name.is_empty(),
         _ => true,
     });
@@ -93,6 +110,28 @@ pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
     Ok(reply)
 }
 
+/// Gives each control that reads like another the first words of its row or item, which are about to be left out.
+fn tell_rows_apart<Frame>(lines: &mut [(Frame, Line)]) {
+    let mut counts = HashMap::<_, usize>::new();
+    lines.iter().for_each(|(_, line)| *counts.entry((line.role.clone(), line.name.clone())).or_default() += 1);
+    let is_common = |line: &Line| counts[&(line.role.clone(), line.name.clone())] > 1;
+    // Each with its depth and its words.
+    let mut rows = Vec::<(usize, String)>::new();
+    for index in 0..lines.len() {
+        let line = &lines[index].1;
+        while rows.pop_if(|(depth, _)| *depth >= line.depth).is_some() {}
+        if ["row", "listitem", "article"].contains(&line.role.as_str()) {
+            let inside = lines[index + 1..].iter().map(|(_, inner)| inner).take_while(|inner| inner.depth > line.depth);
+            let mut named = Vec::from_iter(inside.take(MAX_ROW_LINES).filter(|inner| !inner.name.is_empty()));
+            named.retain(|inner| !(inner.is_actionable() && is_common(inner)));
+            named.sort_by_key(|inner| is_common(inner));
+            rows.push((line.depth, Vec::from_iter(named.iter().take(2).map(|inner| inner.name.as_str())).join(", ")));
+        }
+        let row = rows.last().filter(|_| line.is_actionable() && is_common(line)).map(|(_, words)| words.clone());
+        lines[index].1.row = row.unwrap_or_default();
+    }
+}
+
 impl Snapshot {
     fn show(&self, line: &Line, reference: String, redactor: &Redactor) -> Shown {
         let limit = if self.full_text { BUDGET / 4 } else { MAX_TEXT };
@@ -106,6 +145,7 @@ impl Snapshot {
             value: if is_secret { MARKER.into() } else { clean(&line.value) },
             states: line.states.clone(),
             url: if self.urls { clean(&line.url) } else { String::new() },
+            row: shortened(&clean(&line.row), MAX_ROW_TEXT),
         }
     }
 }
@@ -116,6 +156,7 @@ impl Shown {
         words.extend((!self.name.is_empty()).then(|| json!(self.name).to_string()));
         words.extend((!self.value.is_empty()).then(|| format!("value={}", json!(self.value))));
         words.extend((!self.states.is_empty()).then(|| format!("[{}]", self.states.join(", "))));
+        words.extend((!self.row.is_empty()).then(|| format!("in {}", json!(self.row))));
         words.extend((!self.url.is_empty()).then(|| self.url.clone()));
         format!("{}{} {}", "  ".repeat(self.depth.min(MAX_INDENT)), words.join(" "), self.reference)
     }

@@ -6,10 +6,9 @@ use serde::Deserialize;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub(super) struct Target {
-    /// From browser_snapshot, such as @e1
+    // Twenty tools have these, so the instructions describe them once.
     #[serde(rename = "ref")]
     reference: Option<String>,
-    /// In place of a ref: CSS, text=… or XPath
     selector: Option<String>,
 }
 

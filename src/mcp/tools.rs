@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use super::actions::{self, Click, Entry, Evaluate, Press, Scroll, Select, Upload, Wait};
 use super::commands::{self, CommandLine};
-use super::evidence::{self, DiffRuns, HandOver, Listing, Mark, NewRun, TakeAgain};
+use super::evidence::{self, DiffRuns, HandOver, Mark, NewRun, TakeAgain};
+use super::logs::{self, Listing, WantedRequest};
 use super::pictures::{self, Screenshot};
 use super::reply::Reply;
 use super::snapshot::{self, Snapshot};
@@ -23,7 +24,7 @@ use crate::driver::{Driver, Page};
 use crate::terminal::shortened;
 
 /// The tools that change neither the page nor the run's course, so that a host need not ask before each.
-const READ_ONLY: [&str; 13] = [
+const READ_ONLY: [&str; 14] = [
     "browser_snapshot",
     "browser_screenshot",
     "browser_get_state",
@@ -36,6 +37,7 @@ const READ_ONLY: [&str; 13] = [
     "get_page_performance",
     "connect_browser",
     "list_requests",
+    "get_request",
     "list_console_errors",
 ];
 
@@ -47,7 +49,7 @@ pub(super) enum Call {
     /// Close the browser. The run goes on, and browser_open starts a fresh browser.
     BrowserClose {},
     /// The page's accessibility tree, frames included: an element a line, ending in the ref that other tools take.
-    /// A ref or selector limits it to that element.
+    /// A ref (@e1) or a selector (CSS, text=… or XPath) limits it to that element.
     BrowserSnapshot(Snapshot),
     /// A picture of the viewport, the whole page or one element.
     BrowserScreenshot(Screenshot),
@@ -59,7 +61,7 @@ pub(super) enum Call {
     BrowserFill(Entry),
     /// Type key by key, into an element or wherever the focus is, keeping the text that is there.
     BrowserType(Entry),
-    /// Choose in a <select>.
+    /// Choose in a <select> or a combobox.
     BrowserSelect(Select),
     /// Move the mouse onto an element.
     BrowserHover(Target),
@@ -75,8 +77,8 @@ pub(super) enum Call {
     BrowserEval(Evaluate),
     /// Everything else, as one command:
     BrowserRun(CommandLine),
-    /// Why an element looks wrong: hidden, off-screen, clipped, overflowing, covered or using unresolved variables.
-    /// Findings come by severity, each with the CSS rule that causes it.
+    /// What is covered, clipped, off-screen, unreadable or overflowing, with the CSS rule that causes it.
+    /// With no element it checks the whole page.
     DiagnoseLayout(Target),
     /// An element's box and computed values, with the rule that wins each, its file and line, and those it beats.
     GetComputedLayout(Computed),
@@ -102,7 +104,9 @@ pub(super) enum Call {
     MarkStep(Mark),
     /// This run's latest requests, with their status and the guard's decision.
     ListRequests(Listing),
-    /// This run's latest console errors and uncaught exceptions.
+    /// One request with its headers and bodies.
+    GetRequest(WantedRequest),
+    /// This run's latest console errors and uncaught exceptions, with their stacks.
     ListConsoleErrors(Listing),
     /// End this run and close its browser. The next browser_open starts a new run, to repeat the steps after a fix.
     StartNewRun(NewRun),
@@ -112,7 +116,7 @@ pub(super) enum Call {
     /// Prove a fix: end this run, take its steps again in a new one, and get what differs.
     Rerun(TakeAgain),
     /// Hand the browser to a person, to sign in or pass a CAPTCHA, and wait until they are done.
-    /// It needs --headed, and a person in `webwitness watch`.
+    /// They need `webwitness watch --open`.
     RequestBrowserInput(HandOver),
 }
 
@@ -211,7 +215,10 @@ impl Call {
                 driver.page()?.evaluate(&it.expression, it.target.text()).await.map(Reply::quoting)
             }
             Self::BrowserRun(line) => commands::run(driver, line, catalogue()).await,
-            Self::DiagnoseLayout(target) => diagnose(Check::Layout, &driver.page()?, target.required()?).await,
+            Self::DiagnoseLayout(target) => match target.text() {
+                Some(target) => diagnose(Check::Layout, &driver.page()?, target).await,
+                None => diagnose(Check::WholePage, &driver.page()?, "").await,
+            },
             Self::GetComputedLayout(Computed { target, properties }) => {
                 diagnose(Check::Computed(properties), &driver.page()?, target.required()?).await
             }
@@ -229,8 +236,9 @@ impl Call {
             Self::GetPagePerformance {} => diagnose(Check::Performance, &driver.page()?, "").await,
             Self::ConnectBrowser {} => evidence::status(driver).await,
             Self::MarkStep(mark) => evidence::mark(&driver.page()?, mark).await,
-            Self::ListRequests(listing) => evidence::requests(driver, listing),
-            Self::ListConsoleErrors(listing) => evidence::console_errors(driver, listing),
+            Self::ListRequests(listing) => logs::requests(driver, listing),
+            Self::GetRequest(wanted) => logs::request(driver, wanted),
+            Self::ListConsoleErrors(listing) => logs::console_errors(driver, listing).await,
             Self::StartNewRun(new_run) => evidence::start_new_run(driver, new_run).await,
             Self::DiffRuns(runs) => evidence::diff_runs(driver, runs).await,
             Self::Rerun(again) => evidence::rerun(driver, again).await,

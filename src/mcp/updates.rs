@@ -1,26 +1,28 @@
 //! What has happened since the last reply. It is read from the run's own files, so the agent is told
 //! what the record says, redacted as the record is.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
+use anyhow::Result;
+use regex::Regex;
 
+use super::logs::start_of_response;
 use super::reply::Reply;
+use super::tail::Tail;
+use crate::clock::now_ms;
 use crate::config::Settings;
+use crate::diagnose::SourceMaps;
 use crate::diff::{self, Change, ChangeKind};
 use crate::driver::Page;
 use crate::gate::Gate;
-use crate::run::{self, Decision, Exchange, JournalEntry, Message, MessageKind, Step};
+use crate::run::{self, Decision, Exchange, JournalEntry, Message, MessageKind, Run, Step, UNFINISHED};
 use crate::terminal::{counted, shortened};
 
 /// Of each kind, in one reply.
 const MAX_TOLD: usize = 5;
 const MAX_LINE: usize = 200;
+const MAX_FRAMES: usize = 3;
 
 pub(super) struct Updates {
     pub(super) dir: PathBuf,
@@ -30,16 +32,11 @@ pub(super) struct Updates {
     journal: Tail<JournalEntry>,
     exchanges: Tail<Exchange>,
     messages: Tail<Message>,
+    maps: SourceMaps,
+    /// The latest messages of pages that the agent has been told.
+    said: Vec<String>,
     /// The tab and address that the agent last heard of.
     place: Option<(u32, String)>,
-}
-
-/// Follows a log as it grows.
-struct Tail<T> {
-    reader: BufReader<File>,
-    /// The start of a line that is still being written.
-    line: Vec<u8>,
-    lines: PhantomData<T>,
 }
 
 impl Updates {
@@ -51,6 +48,8 @@ impl Updates {
             messages: Tail::open(dir.join(run::CONSOLE))?,
             diff_options: diff::Options::from_settings(settings)?.into(),
             gate,
+            maps: SourceMaps::default(),
+            said: Vec::new(),
             place: None,
             dir: dir.into(),
         })
@@ -59,7 +58,7 @@ impl Updates {
     /// The steps that an action made, and what they changed.
     pub(super) async fn tell_of_steps(&mut self, page: &Page, reply: &mut Reply) {
         let last = async { page.recorder().ok()?.last_step(&page.tab.target).await }.await;
-        let mut steps = self.steps.read();
+        let mut steps = self.steps.read_until(|step| step.gap.as_deref() == Some(UNFINISHED));
         steps.retain(|step| !["mark", "inspect"].contains(&step.action.as_str()));
         let place = last.map(|step| (step.tab, step.url));
         let has_moved = place != std::mem::replace(&mut self.place, place.clone());
@@ -82,13 +81,19 @@ impl Updates {
         {
             reply.quote(state.heading());
         }
+        if !page.tab.is_loading {
+            let messages = page.new_messages().await;
+            messages.iter().for_each(|words| reply.quote(format!("the page says: {words}")));
+            self.said.drain(..self.said.len().saturating_sub(MAX_TOLD));
+            self.said.extend(messages);
+        }
         if reply.is_empty() {
             reply.say("Done; nothing changed.");
         }
     }
 
     /// What was blocked or is held, what failed, and what the console complained of.
-    pub(super) fn tell_of_trouble(&mut self, reply: &mut Reply) {
+    pub(super) async fn tell_of_trouble(&mut self, page: Option<&Page>, reply: &mut Reply) {
         let mut blocked = self.journal.read();
         blocked.retain(|entry| entry.decision == Decision::Blocked);
         // An action that was refused has had its explanation as the call's error.
@@ -114,22 +119,68 @@ impl Updates {
             reply.say("What is held waits for a person to answer in `webwitness watch`.");
         }
 
-        let failure = |exchange: &Exchange| {
-            let status = exchange.status.map(|status| status.to_string());
-            let why = exchange.error.as_ref().or(status.as_ref())?;
-            Some(format!("failed {} {}: {why}", exchange.method, shortened(&exchange.url, MAX_LINE)))
+        if let Ok(run) = Run::unread(&self.dir) {
+            self.tell_of_failures(&run, reply);
+            self.tell_of_messages(&run, page, reply).await;
+        }
+    }
+
+    fn tell_of_failures(&mut self, run: &Run, reply: &mut Reply) {
+        let first_id = self.exchanges.count + 1;
+        let mut failed =
+            Vec::from_iter(self.exchanges.read().into_iter().zip(first_id..).filter(|(it, _)| it.is_http_error()));
+        // A rejected save matters more than a missing picture.
+        failed.sort_by_key(|(exchange, _)| exchange.kind == run::Kind::Read);
+        let failure = |(exchange, _): &(Exchange, usize)| {
+            let is_ours = exchange.cause_of_failure().is_some();
+            let start = start_of_response(exchange, run).filter(|_| !is_ours).map(|start| format!("\n  {start}"));
+            format!(
+                "failed {} {}: {}{}",
+                exchange.method,
+                shortened(&exchange.url, MAX_LINE),
+                exchange.outcome(),
+                start.unwrap_or_default()
+            )
         };
-        tell(reply, self.exchanges.read().iter().filter(|it| it.is_http_error()).filter_map(failure), "list_requests");
-        let remark = |message: &Message| match message.kind {
-            _ if message.is_error() => {
-                Some(format!("console error: {}", shortened(message.text.lines().next()?, MAX_LINE)))
+        tell(reply, failed.iter().map(failure), "list_requests");
+        failed
+            .iter()
+            .take(1)
+            .for_each(|(_, id)| reply.say(format!("get_request with id: {id} gives the first failed request whole.")));
+    }
+
+    async fn tell_of_messages(&mut self, run: &Run, page: Option<&Page>, reply: &mut Reply) {
+        let (mut lines, mut errors) = (Vec::new(), Vec::new());
+        for message in self.messages.read() {
+            let text = shortened(&message.text, MAX_LINE);
+            match message.kind {
+                _ if message.is_error() => errors.push(("console error", message.with_stack(), message.t)),
+                MessageKind::Flash
+                    if !self.said.iter().any(|said| squeezed(said).contains(&squeezed(&message.text))) =>
+                {
+                    lines.push(format!("the page showed for a moment: {text}"));
+                }
+                MessageKind::Download | MessageKind::Gap => lines.push(format!("{}: {text}", message.kind)),
+                _ => {}
             }
-            MessageKind::Download | MessageKind::Gap => {
-                Some(format!("{}: {}", message.kind, shortened(&message.text, MAX_LINE)))
-            }
-            _ => None,
-        };
-        tell(reply, self.messages.read().iter().filter_map(remark), "list_console_errors");
+        }
+        let caught = page.into_iter().flat_map(|page| page.connection.take_caught());
+        // Our own scripts have no address.
+        errors.extend(
+            caught
+                .filter(|text| text.contains("http") || !text.contains("\n    at "))
+                .map(|text| ("caught by the page", text, now_ms())),
+        );
+        let mut told = Vec::new();
+        for (index, (kind, text, t)) in errors.iter().enumerate() {
+            let earlier = errors[..index.min(MAX_TOLD)].iter().position(|(_, known, _)| known == text);
+            told.push(match earlier {
+                Some(earlier) => String::clone(&told[earlier]),
+                None if index < MAX_TOLD => format!("{kind}: {}", brief(&self.maps.mapped(text, *t, run, page).await)),
+                None => format!("{kind}: {}", brief(text)),
+            });
+        }
+        tell(reply, told.into_iter().chain(lines), "list_console_errors");
     }
 
     async fn changes(&self, step: &Step) -> Vec<String> {
@@ -155,26 +206,33 @@ impl Updates {
     }
 }
 
-impl<T: DeserializeOwned> Tail<T> {
-    fn open(path: PathBuf) -> Result<Self> {
-        let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { reader: BufReader::new(file), line: Vec::new(), lines: PhantomData })
-    }
+/// An error's first line, and the first frames of its stack, the app's own before a library's.
+fn brief(error: &str) -> String {
+    let mut frames =
+        Vec::from_iter(error.lines().skip(1).map(str::trim).filter(|line| line.starts_with("at ")).enumerate());
+    frames.sort_by_key(|(_, frame)| frame.contains("node_modules"));
+    frames.truncate(MAX_FRAMES);
+    frames.sort_unstable();
+    let lines = error.lines().take(1).chain(frames.into_iter().map(|(_, frame)| frame));
+    Vec::from_iter(lines.map(|line| shortened(line, MAX_LINE))).join("\n  ")
+}
 
-    fn read(&mut self) -> Vec<T> {
-        let mut items = Vec::new();
-        while self.reader.read_until(b'\n', &mut self.line).is_ok() && self.line.ends_with(b"\n") {
-            items.extend(serde_json::from_slice(&self.line).ok());
-            self.line.clear();
-        }
-        items
-    }
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Markup that is too long gives way to its words.
+fn gist(markup: &str) -> String {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("<[^>]*(>|…)…?").expect("the pattern is valid"));
+    let words = Vec::from_iter(TAG.replace_all(markup, " ").split_whitespace()).join(" ");
+    let is_cut =
+        markup.starts_with('<') && markup.chars().count() > MAX_LINE / 2 && words.contains(char::is_alphanumeric);
+    shortened(if is_cut { words.trim_matches(['…', ' ']) } else { markup }, MAX_LINE / 2)
 }
 
 fn describe(change: &Change) -> String {
     let place = change.path.rsplit(" > ").next().unwrap_or_default();
-    let [before, after] =
-        [&change.before, &change.after].map(|text| text.as_deref().map(|text| shortened(text, MAX_LINE / 2)));
+    let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().map(gist));
     let side = |text: &Option<String>| text.as_ref().map_or("none".into(), |text| format!("{text:?}"));
     match (change.kind, &change.attribute) {
         (ChangeKind::Added, _) => format!("{place}: added {}", after.unwrap_or_default()),

@@ -1,5 +1,4 @@
-//! What a client does in the browser, as opposed to what the browser sends. Nobody can be asked
-//! about these, so an `ask` rule refuses.
+//! What a client does in the browser, as opposed to what the browser sends.
 
 use url::Url;
 
@@ -87,11 +86,8 @@ impl Policy {
     }
 
     fn forbidding(&self, verbs: &[Verb], address: &PageAddress) -> Option<Decision> {
-        let lists = [
-            ("drop", &self.drop, Effect::Drop),
-            ("deny", &self.deny, Effect::Block),
-            ("ask", &self.ask, Effect::Block),
-        ];
+        let lists =
+            [("drop", &self.drop, Effect::Drop), ("deny", &self.deny, Effect::Block), ("ask", &self.ask, Effect::Hold)];
         lists.into_iter().find_map(|(list, rules, effect)| {
             let rule =
                 rules.iter().find(|rule| verbs.contains(&rule.verb) && address.is_covered(rule, RuleKind::Blocking))?;

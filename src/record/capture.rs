@@ -2,11 +2,13 @@
 
 mod boxes;
 mod dom;
+mod live_layout;
 mod mask;
 mod pending;
 mod read;
 mod settle;
 mod snapshot;
 
+pub(crate) use live_layout::{LiveLayout, LiveNode};
 pub(super) use pending::{CaptureResult, PendingCapture};
 pub(super) use read::Captured;

@@ -2,14 +2,26 @@
 
 use serde_json::{Value, json};
 
-use crate::browser::cdp::{Event, PreviewProperty, RemoteObject};
+use crate::browser::cdp::{CallFrame, Event, Exception, PreviewProperty, RemoteObject};
 use crate::redact::Redactor;
 use crate::run::{Message, MessageKind};
 use crate::terminal::shortened;
 
 const MAX_TEXT_CHARS: usize = 16_000;
+const MAX_FRAMES: usize = 10;
 
 pub(super) fn message(event: Event, redactor: &Redactor) -> Option<Message> {
+    let frames = match &event {
+        Event::ExceptionThrown { exception_details: Exception { stack_trace, .. } }
+        | Event::ConsoleCalled { stack_trace, .. } => stack_trace
+            .call_frames
+            .iter()
+            .filter(|frame| frame.url.starts_with("http"))
+            .take(MAX_FRAMES)
+            .cloned()
+            .collect(),
+        _ => Vec::new(),
+    };
     let (kind, level, words, url, line) = match event {
         Event::ExceptionThrown { exception_details: thrown } => {
             let words = format!("{} {}", thrown.text, thrown.exception.as_ref().map(shown).unwrap_or_default());
@@ -32,7 +44,28 @@ pub(super) fn message(event: Event, redactor: &Redactor) -> Option<Message> {
         _ => return None,
     };
     let location = (!url.is_empty()).then(|| format!("{}:{}", shortened(&url, 2000), line.max(0) + 1));
-    Some(Message { level, location, ..Message::ours(kind, shortened(&redactor.text(words.trim()), MAX_TEXT_CHARS)) })
+    // An error object has brought its own.
+    let has_stack = words.contains("\n    at ");
+    let stack = (level == "error" && !has_stack && !frames.is_empty()).then(|| stack_of(&frames));
+    Some(Message {
+        level,
+        location,
+        stack,
+        ..Message::ours(kind, shortened(&redactor.text(words.trim()), MAX_TEXT_CHARS))
+    })
+}
+
+fn stack_of(frames: &[CallFrame]) -> String {
+    let line = |CallFrame { function_name, url, line_number, column_number }: &CallFrame| {
+        let place =
+            format!("{}:{}:{}", shortened(url, 2000), line_number.saturating_add(1), column_number.saturating_add(1));
+        if function_name.is_empty() {
+            format!("    at {place}")
+        } else {
+            format!("    at {} ({place})", shortened(function_name, 200))
+        }
+    };
+    Vec::from_iter(frames.iter().map(line)).join("\n")
 }
 
 /// Fills in `%s` and its like, as a console does.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use url::Url;
@@ -35,6 +36,8 @@ struct Transfer {
     download: Download,
     url: Url,
     tab: Option<Arc<Tab>>,
+    /// It cannot be paused, so a person is asked once it is whole.
+    is_to_be_asked: bool,
 }
 
 impl Downloads {
@@ -56,8 +59,11 @@ impl Downloads {
         let url = Url::parse(address.trim_start_matches("blob:")).ok().filter(Url::has_host);
         let url = url.unwrap_or_else(|| parsed(page));
         let (origin, media_type) = (url.origin().ascii_serialization(), self.media_type(address, &name));
-        let transfer = Transfer { download: Download { name, origin, media_type, ..Download::default() }, url, tab };
-        if self.admit(&guid, &transfer, &[]) {
+        let download = Download { name, origin, media_type, ..Download::default() };
+        let mut transfer = Transfer { download, url, tab, is_to_be_asked: false };
+        let gate = &self.recording.gate;
+        transfer.is_to_be_asked = gate.has_own_driver() && gate.would_ask(transfer.action(&[]));
+        if transfer.is_to_be_asked || self.admit(&guid, &transfer, &[]) {
             self.under_way.locked().insert(guid, transfer);
             return;
         }
@@ -78,8 +84,17 @@ impl Downloads {
             let length = file.as_ref().and_then(|file| file.read_at(&mut start, 0).ok()).unwrap_or_default();
             let start = &start[..length];
             let was_disguised = transfer.file(start).is_runnable() && !transfer.file(&[]).is_runnable();
-            if !was_disguised || self.admit(guid, &transfer, start) {
-                self.record(transfer, file, is_complete);
+            if transfer.is_to_be_asked {
+                tokio::spawn(ask_about(
+                    self.recording.clone(),
+                    transfer,
+                    start.to_vec(),
+                    file,
+                    path.map(PathBuf::from),
+                    is_complete,
+                ));
+            } else if !was_disguised || self.admit(guid, &transfer, start) {
+                record(&self.recording, transfer, file, is_complete);
             }
         }
         if self.is_refused(guid) {
@@ -103,27 +118,55 @@ impl Downloads {
     }
 
     fn admit(&self, guid: &str, transfer: &Transfer, start: &[u8]) -> bool {
-        let action = Action::Download { url: &transfer.url, file: transfer.file(start) };
-        let is_admitted =
-            self.recording.gate.admit_action(action, transfer.tab.as_deref().and_then(Tab::cause)).is_ok();
+        let is_admitted = self.recording.gate.admit_action(transfer.action(start), transfer.step()).is_ok();
         self.refused.locked().extend((!is_admitted).then(|| guid.into()));
         is_admitted
     }
+}
 
-    fn record(&self, Transfer { mut download, tab, .. }: Transfer, file: Option<File>, is_complete: bool) {
-        let verb = if is_complete { "downloaded" } else { "gave up downloading" };
-        let words = format!("{verb} {} from {}", download.name, download.origin);
-        let (step, tab) = (tab.as_deref().and_then(Tab::cause), tab.as_deref().and_then(Tab::number));
-        let writer = self.recording.writer.clone();
-        self.recording.writes.spawn_blocking(move || {
-            download.sha256 = file.and_then(|file| sha256_of(file).ok());
-            let message = Message::ours(MessageKind::Download, words);
-            writer.message(Message { step, tab, download: Some(download), ..message });
-        });
+/// Meanwhile the file has no name, so that nothing can open it.
+async fn ask_about(
+    recording: Arc<Recording>,
+    transfer: Transfer,
+    start: Vec<u8>,
+    mut file: Option<File>,
+    path: Option<PathBuf>,
+    is_complete: bool,
+) {
+    let _ = path.as_ref().map(std::fs::remove_file);
+    let Download { name, media_type, size, .. } = &transfer.download;
+    let warning = if transfer.file(&start).is_runnable() { ", a program or a script" } else { "" };
+    let content = format!("{name} ({media_type}, {size} bytes{warning})");
+    if recording.gate.ask_about(transfer.action(&start), &content, transfer.step()).await.is_ok() {
+        let restore = |(file, path): (&mut File, PathBuf)| {
+            std::io::copy(file, &mut File::create_new(&path)?).and_then(|_| File::open(path))
+        };
+        let restored = file.as_mut().zip(path).and_then(|it| restore(it).ok());
+        record(&recording, transfer, restored, is_complete);
     }
 }
 
+fn record(recording: &Recording, Transfer { mut download, tab, .. }: Transfer, file: Option<File>, is_complete: bool) {
+    let verb = if is_complete { "downloaded" } else { "gave up downloading" };
+    let words = format!("{verb} {} from {}", download.name, download.origin);
+    let (step, tab) = (tab.as_deref().and_then(Tab::cause), tab.as_deref().and_then(Tab::number));
+    let writer = recording.writer.clone();
+    recording.writes.spawn_blocking(move || {
+        download.sha256 = file.and_then(|file| sha256_of(file).ok());
+        let message = Message::ours(MessageKind::Download, words);
+        writer.message(Message { step, tab, download: Some(download), ..message });
+    });
+}
+
 impl Transfer {
+    fn action<'a>(&'a self, start: &'a [u8]) -> Action<'a> {
+        Action::Download { url: &self.url, file: self.file(start) }
+    }
+
+    fn step(&self) -> Option<u32> {
+        self.tab.as_deref().and_then(Tab::cause)
+    }
+
     fn file<'a>(&'a self, start: &'a [u8]) -> DownloadedFile<'a> {
         DownloadedFile { name: &self.download.name, media_type: &self.download.media_type, start }
     }

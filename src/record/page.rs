@@ -229,6 +229,6 @@ pub(super) fn own_script(source: &str) -> String {
 }
 
 /// Runs a script in the present document, and in each later one before its own code.
-pub(super) fn at_document_start(source: String) -> AddScriptToEvaluateOnNewDocumentParams {
+pub(crate) fn at_document_start(source: String) -> AddScriptToEvaluateOnNewDocumentParams {
     AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(true), ..own_script(&source).into() }
 }

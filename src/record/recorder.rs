@@ -26,6 +26,7 @@ use crate::browser::cdp::runtime::CallFunctionOnParams;
 use crate::browser::cdp::target::CreateTargetParams;
 use crate::browser::cdp::{self, Evaluation, Session};
 use crate::clock;
+use crate::gate::HandedTab;
 use crate::locked::Locked;
 use crate::run::{Rect, Step};
 
@@ -230,6 +231,17 @@ impl Recorder {
 
     pub(crate) fn pause(&self) -> Pause {
         self.recording.pause()
+    }
+
+    /// This tab, or the newest that opens from now on for as long as that is open.
+    pub(crate) fn handed_tab(self: &Arc<Self>, target: &str) -> HandedTab {
+        let (recorder, target) = (Arc::downgrade(self), target.to_owned());
+        let last = self.targets.tabs().iter().map(|tab| tab.page.ordinal).max();
+        Arc::new(move || {
+            let tabs = recorder.upgrade()?.targets.tabs().into_iter().filter(|tab| tab.page.end.get().is_none());
+            let theirs = tabs.filter(|tab| tab.page.id == target || Some(tab.page.ordinal) > last);
+            Some(theirs.max_by_key(|tab| tab.page.ordinal)?.page.session.clone())
+        })
     }
 
     /// Keeps what a person has typed within `period`, and left in the page, out of every later capture.

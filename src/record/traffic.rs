@@ -174,7 +174,7 @@ impl Traffic {
         let age = clock::since(request.began);
         match (request.resource.as_str(), request.last_heard) {
             ("EventSource" | "WebSocket" | "Ping" | "Media" | "Prefetch" | "CSPViolationReport", _) => false,
-            _ if request.is_poll || request.line.is_favicon() => false,
+            _ if request.is_poll || request.line.is_unbidden() => false,
             ("Document" | "Script" | "Stylesheet" | "Font" | "Image", _) => age < LONG_POLL * 2,
             (_, Some(heard)) => clock::since(heard) < STREAM_SILENCE && age < request.wait() + STREAM_LENGTH,
             (_, None) => age < LONG_POLL && !self.long_polls.contains(endpoint(&request.line.url)),

@@ -120,6 +120,7 @@ impl Scrub for Message {
     fn scrub(&mut self, redactor: &Redactor) {
         self.text.scrub(redactor);
         self.location.scrub(redactor);
+        self.stack.scrub(redactor);
         if let Some(download) = &mut self.download {
             download.name.scrub(redactor);
             download.origin.scrub(redactor);

@@ -183,7 +183,7 @@ impl Writer {
             let mut counts = self.counts.locked();
             counts.requests += u64::from(exchange.decision != Decision::Dropped);
             counts.http_errors += u64::from(exchange.is_http_error());
-            counts.replay_misses += u64::from(exchange.source == Source::ReplayMiss && !exchange.is_favicon());
+            counts.replay_misses += u64::from(exchange.source == Source::ReplayMiss && !exchange.is_unbidden());
         }
         let _ = self.append(NETWORK, exchanges, Vec::new());
     }

@@ -97,6 +97,21 @@ impl Filter {
         why.map_or(Ok(()), Err)
     }
 
+    /// For our own driver's upload, which can wait for a person.
+    pub(super) async fn ask_about_upload(&self, call: &Call) -> Result<(), String> {
+        let (files, step) = (paths_in(&call.value()["files"]), self.recorder.step_in(&call.target));
+        let names = Vec::from_iter(files.iter().map(|file| file.to_string_lossy())).join("\n");
+        let upload = Action::Upload { page: &self.frame_address(call), files: &files };
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.gate.ask_about(upload, &names, step).await.map_err(|blocked| blocked.explanation())
+    }
+
+    fn frame_address(&self, call: &Call) -> Url {
+        self.recorder.address_of(&call.target, self.worlds.of(call).as_ref().map_or(&call.target, |world| &world.frame))
+    }
+
     /// A pointer's commands go to the tab, whichever frame lies under it, so the page may have to be asked.
     pub(super) async fn check_pointer(&self, call: &Call) -> Result<(), String> {
         let (Self { gate, recorder, .. }, target) = (self, &call.target);
@@ -125,10 +140,9 @@ impl Filter {
         let page = || recorder.address_of(target, target);
         let refuse = |url: &str, reason: &str| Err(gate.refuse("CDP", url, reason, recorder.step_in(target)));
         let admit = |action: Action<'_>| gate.admit_action(action, recorder.step_in(target));
-        let frame = || recorder.address_of(target, worlds.of(call).as_ref().map_or(target, |world| &world.frame));
+        let frame = || self.frame_address(call);
         let upload = |files: &Value, page: &Url| {
-            let files: Vec<PathBuf> =
-                files.as_array().into_iter().flatten().filter_map(|file| file.as_str().map(Into::into)).collect();
+            let files = paths_in(files);
             if files.is_empty() { Ok(()) } else { admit(Action::Upload { page, files: &files }) }
         };
         match method {
@@ -180,4 +194,8 @@ impl Filter {
 
 fn is_input(method: &str) -> bool {
     ["Input.dispatch", "Input.synthesize", "Input.emulate"].iter().any(|prefix| method.starts_with(prefix))
+}
+
+fn paths_in(files: &Value) -> Vec<PathBuf> {
+    files.as_array().into_iter().flatten().filter_map(|file| file.as_str().map(Into::into)).collect()
 }

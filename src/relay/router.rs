@@ -246,7 +246,11 @@ impl Client {
             }
             return self.forward(&call, None);
         }
-        if !self.admit(&call, self.filter.check(&call)) || !self.admit(&call, self.filter.check_pointer(&call).await) {
+        let checked = match self.is_own && call.method == "DOM.setFileInputFiles" {
+            true => self.filter.ask_about_upload(&call).await,
+            false => self.filter.check(&call),
+        };
+        if !self.admit(&call, checked) || !self.admit(&call, self.filter.check_pointer(&call).await) {
             return;
         }
         match call.method.as_str() {

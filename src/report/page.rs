@@ -56,7 +56,10 @@ pub(crate) fn render(view: View, title: &str, model: &impl Serialize) -> Result<
     let (own, may_ask): (&[&str], _) = match view {
         View::Run => (&[include_str!("page/run.js")], "'none'"),
         View::Diff => (&[include_str!("page/diff.js")], "'none'"),
-        View::Live => (&[include_str!("page/questions.js"), include_str!("page/live.js")], "'self'"),
+        View::Live => (
+            &[include_str!("page/questions.js"), include_str!("page/hand-over.js"), include_str!("page/live.js")],
+            "'self'",
+        ),
     };
     let script = javascript::joined(&[MODULES, own].concat());
     let policy = format!(

@@ -388,6 +388,9 @@ pub(crate) struct Message {
     /// `URL:LINE` of the script that spoke.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) location: Option<String>,
+    /// Of an error whose text has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stack: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) download: Option<Download>,
     /// How long a flash had been showing.
@@ -433,6 +436,10 @@ impl Message {
     pub(crate) fn ours(kind: MessageKind, text: impl Into<String>) -> Self {
         let level = if kind == MessageKind::Gap { "warning" } else { "info" };
         Self { t: crate::clock::now_ms(), kind, level: level.into(), text: text.into(), ..Self::default() }
+    }
+
+    pub(crate) fn with_stack(&self) -> String {
+        Vec::from_iter([&self.text].into_iter().chain(&self.stack).map(String::as_str)).join("\n")
     }
 
     pub(crate) fn is_error(&self) -> bool {

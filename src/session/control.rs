@@ -5,6 +5,7 @@
 
 mod ancestry;
 mod client;
+mod remote_hands;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -26,7 +27,7 @@ use crate::run::{Message, MessageKind, STOPPED};
 pub(crate) use client::Client;
 use client::{FROM_INSIDE, Request, Response, send};
 
-const MAX_REQUEST_BYTES: u64 = 4096;
+pub(crate) const MAX_REQUEST_BYTES: u64 = 64 << 10;
 
 /// Serves until it is dropped.
 pub(super) struct ControlSocket {
@@ -87,6 +88,15 @@ async fn serve(mut stream: UnixStream, server: Arc<Server>) -> Result<()> {
             let keep = |rules: &[Suggestion]| add_rules(settings_file, rules).map_err(|error| format!("{error:#}"));
             gate.holds.answer(&id, answer, (&user(peer.uid()), pid), keep).map(|held| vec![held])
         }
+        (Request::Look(id), Some(pid)) => {
+            let look =
+                async { remote_hands::look(gate.holds.handed_tab(&id, pid)?).await.map_err(|error| error.to_string()) };
+            return send(&mut stream, &look.await).await;
+        }
+        (Request::Touch(id, touches), Some(pid)) => gate.holds.handed_tab(&id, pid).map(|tab| {
+            touches.into_iter().for_each(|touch| remote_hands::pass_on(&tab, touch));
+            Vec::new()
+        }),
         (Request::Stop, Some(_)) => {
             writer.message(Message::ours(MessageKind::Note, format!("{} stopped the run", user(peer.uid()))));
             gate.stop();

@@ -83,7 +83,7 @@ fn list_unanswered(run: &Run) -> Result<()> {
     for exchange in run.exchanges()? {
         let exchange = exchange?;
         let request = brief(&format!("{} {}", exchange.method, exchange.url));
-        if exchange.source == Source::ReplayMiss && !exchange.is_favicon() {
+        if exchange.source == Source::ReplayMiss && !exchange.is_unbidden() {
             misses.push(Repeated { count: 1, first: request });
         } else if let Some(cause) = exchange.cause_of_failure().filter(|_| exchange.kind == Kind::Read) {
             failures.add(cause.into(), format!("{request}: {}", printable(cause)));

@@ -3,7 +3,7 @@
 use chromiumoxide_cdp::cdp::browser_protocol::{
     browser, css, dom, fetch, inspector, log, network, page, service_worker, target,
 };
-use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 use tracing::debug;
 
 use super::json::{parse, tolerant};
@@ -45,6 +45,7 @@ events! {
     BindingCalled = runtime::EventBindingCalled { name: String, payload: String, execution_context_id: runtime::ExecutionContextId }
     ConsoleCalled = runtime::EventConsoleApiCalled { r#type: String, args: Vec<RemoteObject>, stack_trace: StackTrace }
     ExceptionThrown = runtime::EventExceptionThrown { exception_details: Exception }
+    Paused = debugger::EventPaused { data: serde_json::Value }
     LogEntry = log::EventEntryAdded { entry: BrowserMessage }
 
     RequestSent = network::EventRequestWillBeSent {

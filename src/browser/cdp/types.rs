@@ -23,7 +23,7 @@ tolerant! {
         id: runtime::ExecutionContextId, unique_id: String, name: String, aux_data: ContextOwner,
     }
     pub(crate) Evaluation = runtime::EvaluateReturns { result: RemoteObject, exception_details: Option<Exception> }
-    pub(crate) Exception = runtime::ExceptionDetails { text: String, url: String, line_number: i64, exception: Option<RemoteObject> }
+    pub(crate) Exception = runtime::ExceptionDetails { text: String, url: String, line_number: i64, exception: Option<RemoteObject>, stack_trace: StackTrace }
     pub(crate) RemoteObject = runtime::RemoteObject {
         r#type: String, subtype: String, value: Value, description: Option<String>,
         object_id: Option<runtime::RemoteObjectId>, preview: Option<Preview>,
@@ -31,7 +31,7 @@ tolerant! {
     pub(crate) Preview = runtime::ObjectPreview { overflow: bool, properties: Vec<PreviewProperty> }
     pub(crate) PreviewProperty = runtime::PropertyPreview { name: String, r#type: String, value: String }
     pub(crate) StackTrace = runtime::StackTrace { call_frames: Vec<CallFrame> }
-    pub(crate) CallFrame = runtime::CallFrame { url: String, line_number: i64 }
+    pub(crate) CallFrame = runtime::CallFrame { function_name: String, url: String, line_number: i64, column_number: i64 }
     pub(crate) BrowserMessage = log::LogEntry { source: String, level: String, text: String, url: String, line_number: i64 }
     pub(crate) Request = network::Request { method: String, url: String, headers: Map<String, Value> }
     pub(crate) Response = network::Response {
@@ -41,6 +41,7 @@ tolerant! {
     pub(crate) StyleSheet = css::CssStyleSheetHeader {
         style_sheet_id: String, #[serde(rename = "sourceURL")] source_url: String,
         is_inline: bool, is_constructed: bool, start_line: f64,
+        #[serde(rename = "sourceMapURL")] source_map_url: String, owner_node: Option<dom::BackendNodeId>,
     }
 }
 

@@ -21,10 +21,10 @@ const LOOK_FOR_RUN_EVERY: Duration = Duration::from_millis(200);
 const MAX_BODY_LINES: usize = 20;
 const MAX_URL_CHARACTERS: usize = 2000;
 
-pub(super) async fn execute(name: Option<&str>, open: bool, global: &Global) -> Result<()> {
+pub(super) async fn execute(name: Option<&str>, open: bool, port: u16, global: &Global) -> Result<()> {
     let run = wait_for_run(name, global).await?;
     let client = Client::of(&run)?;
-    let page = if open { Some(live::open(&run, client.clone()).await?) } else { None };
+    let page = if open { Some(live::open(&run, client.clone(), port).await?) } else { None };
     let mut watch = client.watch().await?;
     say(format_args!("watching {BOLD}{}{BOLD:#}; what it holds will show here", printable(&run.manifest.id)));
     let mut typed = BufReader::new(tokio::io::stdin()).lines();
@@ -97,6 +97,9 @@ pub(super) fn card(held: &Held) -> String {
         more => row("", &format!("({more} more lines; `webwitness pending --json` has them)")),
     }
     row("why", &held.reason);
+    if held.method == HAND_OVER {
+        row("where", "in the browser's window, or on the live page of `webwitness watch --open`");
+    }
     if !held.rules.is_empty() {
         row("always", &format!("adds {} to {FILE_NAME}", held.rules.join(" and ")));
     }

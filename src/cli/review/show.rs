@@ -82,7 +82,7 @@ impl Shown<'_> {
         let took = took.map(|took| format!(", took {:.1} s", took.as_secs_f64())).unwrap_or_default();
         let clock = freeze.as_ref().map(|freeze| {
             let clock =
-                freeze.clock.map_or("real".into(), |clock| format!("frozen at {}", crate::clock::rfc3339(clock)));
+                freeze.frozen_at().map_or("real".into(), |clock| format!("frozen at {}", crate::clock::rfc3339(clock)));
             format!("{clock}, seed {}", freeze.seed)
         });
         let facts = [

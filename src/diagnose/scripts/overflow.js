@@ -25,7 +25,7 @@ const PLACING = ['left', 'right', 'top', 'bottom', 'transform', 'translate', 'ma
 const MAX_SEARCHED = 2000;
 
 /** What moved it to where it is: its own declarations, or the nearest ancestor's. @param {Element} element @param {Cascade} cascade */
-function whyPlaced(element, cascade) {
+export function whyPlaced(element, cascade) {
   const blames = lineage(element).map((at) => cascade.blameAny(at, css(at, 'position') === 'static' ? PLACING.slice(4) : PLACING));
   const index = blames.findIndex(Boolean);
   return index < 0 ? '' : `${blames[index]} (position: ${css(lineage(element)[index], 'position')})`;

@@ -67,7 +67,7 @@ function levelOf(element) {
 }
 
 /** Why `cover` is drawn above `element`. @param {Element} element @param {Element} cover */
-function whyAbove(element, cover) {
+export function whyAbove(element, cover) {
   if (holds(cover, element))
     return `its ancestor ${nameOf(cover)} paints over it, through ::before or ::after or because of a negative z-index (it has ${levelOf(element)})`;
   const rival = (/** @type {Element} */ own, /** @type {Element} */ other) => {

@@ -3,6 +3,7 @@ export type { Box, Edges, Point } from '../../driver/scripts/types.js';
 export interface Finding {
   severity: 'error' | 'warning' | 'info';
   kind: string;
+  selector?: string;
   problem: string;
   cause: string;
 }

@@ -1,8 +1,9 @@
 // Makes an element ready for real input, or says what stands in the way.
 /** @import { Obstacle, Point } from './types.js' */
-import { css, lengthOf, lineage, nameOf, placeOf, rounded, subtree, visit } from './dom.js';
+import { css, lengthOf, lineage, nameOf, placeOf, rounded, scrollAsPerson, subtree, takesScrolling, visit } from './dom.js';
 import { squeezed } from './find.js';
-import { interceptor, isDisabled, isVisible, pointsOn } from './visibility.js';
+import { clippingOf, interceptor, isDisabled, isVisible, pointsOn } from './visibility.js';
+import { isUnderstudy, openerOf, wrappersOf } from './widgets.js';
 
 /** No keyboard can enter these in a way that holds in every locale. */
 const PICKED_TYPES = ['color', 'date', 'datetime-local', 'month', 'range', 'time', 'week'];
@@ -34,24 +35,53 @@ function unready(element, mustBeEnabled) {
  * @param {Element} wanted @param {boolean} mustBeEnabled @param {boolean} isInFrame @returns {Promise<Point | Obstacle>}
  */
 export async function aim(wanted, mustBeEnabled, isInFrame) {
-  const reachable = (/** @type {Element} */ at) => pointsOn(at).find((point) => !interceptor(at, point));
-  // A styled checkbox is hidden, and people click its label.
-  const { labels } = /** @type {HTMLInputElement} */ (wanted);
-  const label = [...(labels ?? [])].find(isVisible);
-  const isStyled = wanted.matches('[type=checkbox], [type=radio]') && !isDisabled(wanted) && !reachable(wanted);
-  const element = isStyled && label ? label : wanted;
+  const element = standInFor(wanted);
   const obstacle = unready(element, mustBeEnabled);
   if (obstacle) return obstacle;
 
-  if (isInFrame) element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-  for (const block of /** @type {const} */ (['center', 'end', 'start'])) {
-    if (!reachable(element)) element.scrollIntoView({ block, inline: 'center', behavior: 'instant' });
-  }
+  if (isInFrame) scrollAsPerson(element, 'nearest', 'nearest');
+  approach(element);
   await nextFrame();
   const place = placeOf(element);
   await nextFrame();
   if (placeOf(element) !== place && !movesForEver(element)) return { obstacle: `${nameOf(element)} is still moving` };
-  return reachable(element) ?? { obstacle: whyUnreachable(element) };
+  return reachable(element) ?? (element.role === 'combobox' ? underOwnParts(element) : undefined) ?? { obstacle: whyUnreachable(element) };
+}
+
+/** @param {Element} element */
+const reachable = (element) => pointsOn(element).find((point) => !interceptor(element, point));
+
+/** A point of a field that only its own label or placeholder lies over. @param {Element} field */
+function underOwnParts(field) {
+  const wrapper = wrappersOf(field).at(-1);
+  const isOwn = (/** @type {Element | undefined} */ cover) =>
+    !cover ||
+    (!!wrapper?.contains(cover) &&
+      (cover.contains(field) || /label|placeholder|value|item|selection/i.test(`${cover.localName} ${cover.className}`)));
+  return pointsOn(field).find((point) => isOwn(interceptor(field, point)));
+}
+
+/** @param {Element} element */
+function approach(element) {
+  for (const block of /** @type {const} */ (['center', 'end', 'start'])) if (!reachable(element)) scrollAsPerson(element, block, 'center');
+}
+
+/** People click the label of a styled checkbox, and a library's list in place of the hidden real one. @param {Element} element */
+function standInFor(element) {
+  if (isDisabled(element) || reachable(element)) return element;
+  if (element instanceof HTMLInputElement && element.matches('[type=checkbox], [type=radio]'))
+    return [...(element.labels ?? [])].find(isVisible) ?? element;
+  return (element.matches('select, input:is([aria-hidden], [role=combobox])') && isUnderstudy(element) && openerOf(element)) || element;
+}
+
+/** Why a person could not get to a field to enter anything. @param {Element} field @returns {Obstacle | undefined} */
+function outOfReach(field) {
+  const obstacle = unready(field, true);
+  if (obstacle || /** @type {any} */ (field.getRootNode()).activeElement === field) return obstacle;
+  // An editor or a combobox takes its keys in a field that cannot be seen.
+  const seen = isUnderstudy(field) ? (lineage(field).find((at) => !isUnderstudy(at)) ?? field) : field;
+  approach(seen);
+  return underOwnParts(seen) ? undefined : { obstacle: whyUnreachable(seen) };
 }
 
 /** @param {Element} element */
@@ -62,6 +92,11 @@ function movesForEver(element) {
 /** @param {Element} element */
 function whyUnreachable(element) {
   const [point] = pointsOn(element);
+  const { at, share } = clippingOf(element);
+  if (!point && !share)
+    return `${nameOf(element)} is cut off by ${nameOf(at)} (overflow: ${css(at, 'overflow')}), which no person can scroll`;
+  if (!point && document.scrollingElement && !takesScrolling(document.scrollingElement, 'y'))
+    return `${nameOf(element)} is off-screen, and the page has overflow: hidden, so no person can scroll to it`;
   if (!point) return `${nameOf(element)} is off-screen, where no scrolling reaches: ${placeOf(element)}`;
   if (css(element, 'pointer-events') === 'none') return `${nameOf(element)} has pointer-events: none`;
   if (lineage(element).some((at) => at.hasAttribute('inert'))) return `${nameOf(element)} is inert`;
@@ -78,7 +113,7 @@ export async function throughFrame(frame, { x, y }) {
     };
   };
   // Another site's frame cannot scroll its parent.
-  if (interceptor(frame, outside())) frame.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
+  if (interceptor(frame, outside())) scrollAsPerson(frame, 'center', 'center');
   if (interceptor(frame, outside()))
     scrollBy({ left: outside().x - innerWidth / 2, top: outside().y - innerHeight / 2, behavior: 'instant' });
   // The browser routes input by the last picture drawn, which a scroll has just outdated.
@@ -107,8 +142,14 @@ export function takeFocus(element) {
   if (obstacle) return obstacle;
   let host = element;
   while (host.parentElement?.isContentEditable) host = host.parentElement;
-  host.focus();
+  if (!pointsOn(host).length) scrollAsPerson(host, 'center', 'nearest');
+  host.focus({ preventScroll: true });
   return host.contains(host.getRootNode().activeElement) || { obstacle: `${nameOf(element)} does not take the focus` };
+}
+
+/** The Tab key reaches what is covered, but nobody uses what they cannot see. @param {Element} element @returns {Obstacle | true} */
+export function focusAsPerson(element) {
+  return clippingOf(element).share || isUnderstudy(element) ? takeFocus(element) : { obstacle: whyUnreachable(element) };
 }
 
 /**
@@ -124,7 +165,7 @@ export function enterField(element, replaces) {
     return { obstacle: `${nameOf(field)} is not a field that takes text`, isFinal: true };
   if (field.readOnly) return { obstacle: `${nameOf(field)} is read-only` };
   const hadFocus = field.getRootNode().activeElement === field;
-  const focus = takeFocus(field);
+  const focus = outOfReach(field) ?? takeFocus(field);
   if (focus !== true) return focus;
   if (PICKED_TYPES.includes(field.type)) return 'picked';
   if (hadFocus && !replaces) return 'typed';
@@ -160,8 +201,7 @@ export function pickValue(element, value) {
  * @returns {Obstacle | true} */
 export function chooseOptions(element, wanted, isAsRecorded) {
   const list = controlOf(element, 'select');
-  if (!(list instanceof HTMLSelectElement))
-    return { obstacle: `${nameOf(list)} is not a <select>; click it, and then its option`, isFinal: true };
+  if (!(list instanceof HTMLSelectElement)) return { obstacle: `${nameOf(list)} is not a <select>`, isFinal: true };
   if (wanted.length !== 1 && !list.multiple) return { obstacle: `${nameOf(list)} takes one option`, isFinal: true };
   const options = [...list.options];
   const chosen = wanted.map(
@@ -174,7 +214,7 @@ export function chooseOptions(element, wanted, isAsRecorded) {
     return { obstacle: `${nameOf(list)} has no such option; it has ${labels.join(', ')}${options.length > labels.length ? ', …' : ''}` };
   }
   if (chosen.some((option) => option?.matches(':disabled'))) return { obstacle: 'that option is disabled' };
-  const focus = isAsRecorded ? (unready(list, true) ?? true) : takeFocus(list);
+  const focus = isAsRecorded ? (unready(list, true) ?? true) : (outOfReach(list) ?? takeFocus(list));
   if (focus !== true) return focus;
   if (list.multiple) for (const option of options) option.selected = chosen.includes(option);
   else list.selectedIndex = chosen[0]?.index ?? -1;
@@ -196,7 +236,7 @@ export function takesFiles(field, count) {
 
 /** @param {Element} element */
 export function bringIntoView(element) {
-  element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
+  scrollAsPerson(element, 'center', 'nearest');
 }
 
 /** Scrolls only if it has to. @param {Element} element */

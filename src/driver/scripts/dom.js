@@ -127,14 +127,37 @@ export function along({ left, top, right, bottom }, keepsX, keepsY) {
   return { left: keepsX ? left : -FAR, right: keepsX ? right : FAR, top: keepsY ? top : -FAR, bottom: keepsY ? bottom : FAR };
 }
 
+let mayScroll = true;
+
+/** For a page that is only to be read. */
+export function neverScroll() {
+  mayScroll = false;
+}
+
+/** Whether a wheel moves it along the axis. The root's overflow, or else the body's, is the viewport's. @param {Element} element @param {'x' | 'y'} axis */
+export function takesScrolling(element, axis) {
+  const isViewports = element === document.scrollingElement && css(document.documentElement, 'overflow') === 'visible';
+  return !/hidden|clip/.test(css((isViewports && document.body) || element, `overflow-${axis}`));
+}
+
+/** As `scrollIntoView`, which would also scroll what no person can. @param {Element} element @param {ScrollLogicalPosition} block @param {ScrollLogicalPosition} inline */
+export function scrollAsPerson(element, block, inline) {
+  const places = lineage(element).map((at) => ({ at, left: at.scrollLeft, top: at.scrollTop }));
+  if (mayScroll) element.scrollIntoView({ block, inline, behavior: 'instant' });
+  for (const { at, left, top } of places) {
+    if (at.scrollLeft !== left && !takesScrolling(at, 'x')) at.scrollTo({ left, behavior: 'instant' });
+    if (at.scrollTop !== top && !takesScrolling(at, 'y')) at.scrollTo({ top, behavior: 'instant' });
+  }
+}
+
 /** Scrolls to the element if need be. @param {Element} element @returns {() => void} scrolls back */
 export function visit(element) {
   const places = lineage(element).map((at) => ({ at, left: at.scrollLeft, top: at.scrollTop }));
-  element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-  const hasMoved = places.some(({ at, left, top }) => at.scrollLeft !== left || at.scrollTop !== top);
+  const moved = () => places.filter(({ at, left, top }) => at.scrollLeft !== left || at.scrollTop !== top);
+  scrollAsPerson(element, 'nearest', 'nearest');
   // At the very edge, it would lie under any sticky header or footer.
-  if (hasMoved) element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
-  return () => places.forEach(({ at, left, top }) => at.scrollTo({ left, top, behavior: 'instant' }));
+  if (moved().length) scrollAsPerson(element, 'center', 'nearest');
+  return () => moved().forEach(({ at, left, top }) => at.scrollTo({ left, top, behavior: 'instant' }));
 }
 
 /** Adds a style sheet that leaves no trace in the DOM. @param {Element[]} elements @param {string} text @returns {() => void} removes it */

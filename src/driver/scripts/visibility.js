@@ -64,6 +64,25 @@ export function clippersOf(element) {
     });
 }
 
+/**
+ * The ancestor that cuts off most of a box where no person can scroll, and the share of the box that it leaves.
+ * @param {Element} element @param {DOMRect} box the element's, or that of its text
+ */
+export function clippingOf(element, box = element.getBoundingClientRect(), clippers = clippersOf(element)) {
+  const areaOf = (/** @type {DOMRect} */ { width, height }) => width * height;
+  let [worst, seen] = [{ at: element, share: 1 }, box];
+  for (const { at, shows, reaches } of clippers) {
+    const share = areaOf(seen) ? areaOf(overlap(seen, reaches)) / areaOf(seen) : 1;
+    if (share < worst.share) worst = { at, share };
+    // A scroller can bring it anywhere in its own box, so from there on that is what counts.
+    const frame = at.getBoundingClientRect();
+    const across = shows.left !== reaches.left && at.scrollWidth > at.clientWidth ? frame : seen;
+    const down = shows.top !== reaches.top && at.scrollHeight > at.clientHeight ? frame : seen;
+    seen = new DOMRect(across.x, down.y, across.width, down.height);
+  }
+  return worst;
+}
+
 /** Points on the part of it that is in view, the middle first. @param {Element} element @returns {Point[]} */
 export function pointsOn(element) {
   const SHARES = [0.5, 0.15, 0.85];

@@ -224,7 +224,7 @@ fn document_of(page: &Page) -> Option<String> {
     page.contexts(|context| context.frame == page.id).into_iter().next().map(|context| context.unique_id)
 }
 
-fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>> + use<> {
+pub(super) fn snapshot(session: &Session) -> impl Future<Output = Result<String, CallError>> + use<> {
     let styles = PROPERTIES.iter().map(|property| property.name.to_owned()).collect();
     let params = CaptureSnapshotParams::new(styles);
     session.call_raw(

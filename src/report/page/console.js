@@ -37,7 +37,7 @@ export function openMessage(message) {
   openDialog(
     'drawer',
     sortOf(message),
-    h('pre', '', message.text),
+    h('pre', '', message.text, message.stack && `\n${message.stack}`),
     facts([['Step', message.step], ['Location', message.location], ...download]),
   );
 }

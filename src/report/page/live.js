@@ -2,6 +2,7 @@
 /** @import { Held, Run } from './types.js' */
 import { assetSource } from './assets.js';
 import { fill, h } from './dom.js';
+import { handedTab } from './hand-over.js';
 import { mount, readModel, runSections } from './layout.js';
 import { questionList } from './questions.js';
 
@@ -11,6 +12,8 @@ const runState = h('span', { className: 'pill state live', role: 'status' }, 'Co
 const banner = h('p', { className: 'card banner', role: 'alert', hidden: true });
 const stopButton = h('button', { className: 'action bad', title: 'Cut the agent off from the browser', onclick: stopRun }, 'Stop');
 let hasEnded = false;
+/** @type {ReturnType<typeof handedTab> | undefined} */
+let handed;
 mount(runId, view.sections, runState, stopButton, view.searchButton);
 questions.element.append(banner);
 document.querySelector('main')?.before(questions.element);
@@ -18,17 +21,18 @@ assetSource.get = (key) => ask(`assets/${key}`);
 follow('run', showRun);
 follow('held', showHeld);
 
-/** @param {string} path */
-async function ask(path, method = 'GET') {
+/** With a body, it is an order. @param {string} path @param {unknown} [body] */
+async function ask(path, body) {
+  const method = body ? 'POST' : 'GET';
   // Under the page's own policy, some browsers would send a POST's origin as null.
-  const response = await fetch(path, { method, referrerPolicy: 'same-origin' });
+  const response = await fetch(path, { method, body: JSON.stringify(body), referrerPolicy: 'same-origin' });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
 
 /** @param {string} path */
 function order(path) {
-  return ask(path, 'POST');
+  return ask(path, {});
 }
 
 /** Shows each version of `topic` until the run ends. @param {string} topic @param {(value: any) => unknown} show */
@@ -63,6 +67,13 @@ async function showRun(run) {
 /** @param {Held[]} held */
 function showHeld(held) {
   questions.show(held);
+  const id = held.find(({ method }) => method === 'HAND-OVER')?.id;
+  if (id !== handed?.id) {
+    handed?.close();
+    handed = id ? handedTab(id, ask) : undefined;
+    if (handed) document.querySelector('main')?.prepend(handed.element);
+    if (handed) scrollTo(0, 0);
+  }
   document.title = `${held.length ? `(${held.length}) Waiting for you` : runState.textContent}: ${runId}`;
 }
 

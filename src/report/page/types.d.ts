@@ -180,6 +180,7 @@ export interface Message {
   level: string;
   text: string;
   location?: string;
+  stack?: string;
   download?: Record<string, string | number | null>;
 }
 

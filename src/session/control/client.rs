@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
 
+use super::remote_hands::{Screen, Touch};
 use crate::gate::{Answer, Held};
 use crate::run::{Run, Status};
 
@@ -21,6 +23,9 @@ pub(super) enum Request {
     Answer(String, Answer),
     Stop,
     ReservePort(u16),
+    /// At the tab of the hand-over with this id. It is answered with a [`Screen`].
+    Look(String),
+    Touch(String, Vec<Touch>),
 }
 
 /// What is held or was answered, or why the request was refused.
@@ -65,12 +70,24 @@ impl Client {
         self.request(&Request::ReservePort(port)).await.map(drop)
     }
 
+    pub(crate) async fn look(&self, hand_over: &str) -> Result<Screen> {
+        Ok(self.request_for(&Request::Look(hand_over.into())).await?.0)
+    }
+
+    pub(crate) async fn touch(&self, hand_over: &str, touches: Vec<Touch>) -> Result<()> {
+        self.request(&Request::Touch(hand_over.into(), touches)).await.map(drop)
+    }
+
     pub(crate) async fn watch(&self) -> Result<Watch> {
         let (held, lines) = self.request(&Request::Watch).await?;
         Ok(Watch { first: Some(held), lines })
     }
 
     async fn request(&self, request: &Request) -> Result<(Vec<Held>, Lines<BufReader<UnixStream>>)> {
+        self.request_for(request).await
+    }
+
+    async fn request_for<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, Lines<BufReader<UnixStream>>)> {
         // The run checks a caller's parents, but on macOS an orphan has none to show.
         let is_inside = std::env::var("WEBWITNESS_RUN_ID").is_ok_and(|id| id == self.run_id);
         ensure!(!is_inside || matches!(request, Request::Pending), FROM_INSIDE);
@@ -79,8 +96,8 @@ impl Client {
         send(&mut stream, request).await.map_err(|_| anyhow!(unreachable()))?;
         let mut lines = BufReader::new(stream).lines();
         let line = lines.next_line().await.ok().flatten().with_context(unreachable)?;
-        let held = serde_json::from_str::<Response>(&line).with_context(unreachable)?.map_err(|why| anyhow!(why))?;
-        Ok((held, lines))
+        let answer = serde_json::from_str::<Result<T, String>>(&line).with_context(unreachable)?;
+        Ok((answer.map_err(|why| anyhow!(why))?, lines))
     }
 }
 
