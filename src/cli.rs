@@ -2,6 +2,8 @@
 
 mod global;
 mod guard;
+mod help;
+mod init;
 mod mcp;
 mod proxy;
 mod record;
@@ -12,7 +14,7 @@ mod share;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::archive::remove_drafts_on_signal;
 use global::{ERROR, Global, fail};
@@ -47,7 +49,8 @@ enum Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let matches = help::by_task(Cli::command()).get_matches();
+    let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let result = match command {
         Command::Record(command) => command.execute(&global),
         Command::Rerun(command) => command.execute(&global),
@@ -59,4 +62,21 @@ pub(crate) fn main() -> ExitCode {
         Command::Setup(command) => command.execute(&global, Cli::command()),
     };
     result.unwrap_or_else(|error| fail(&error, ERROR))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_a_group_with_an_example_that_parses() {
+        let cli = help::by_task(Cli::command());
+        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            let name = command.get_name();
+            let example = cli.find_subcommand(name).and_then(clap::Command::get_after_help).map(ToString::to_string);
+            let example = example.unwrap_or_else(|| panic!("{name} is missing from cli/help.txt"));
+            let words = shlex::split(example.lines().last().unwrap()).unwrap();
+            assert_eq!(Cli::try_parse_from(&words).err().map(|error| error.to_string()), None, "{example}");
+        }
+    }
 }

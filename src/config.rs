@@ -10,7 +10,7 @@ mod options;
 mod settings;
 mod values;
 
-pub(crate) use edit::{add_rules, create};
+pub(crate) use edit::add_rules;
 pub(crate) use file::{FILE_NAME, schema};
 pub(crate) use locate::find;
 pub(crate) use options::{FOR_THE_COMMAND, Options};

@@ -16,6 +16,7 @@ mod driver;
 mod film;
 mod gate;
 mod git;
+mod init;
 mod javascript;
 mod layout;
 mod live;

@@ -1,17 +1,15 @@
-//! `check`, `init`, and the commands by which a person answers a live run.
+//! `check`, and the commands by which a person answers a live run.
 
 mod check;
 mod notify;
 mod watch;
 
 use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::global::{Global, block_on};
-use crate::config;
 use crate::gate::Answer;
 use crate::session::control::Client;
 use crate::terminal::{print_json, print_text, printable, say};
@@ -50,12 +48,6 @@ pub(super) enum Command {
     },
     /// Block a held request, in a run started with --wait-approval
     Deny(Request),
-    /// Write a commented webwitness.toml in this folder
-    Init {
-        /// Print the file's JSON Schema, and write nothing
-        #[arg(long)]
-        schema: bool,
-    },
 }
 
 #[derive(clap::Args)]
@@ -78,8 +70,6 @@ impl Command {
             Self::Approve { request, for_run: true, .. } => block_on(request.answer(Answer::Run, global)),
             Self::Approve { request, .. } => block_on(request.answer(Answer::Once, global)),
             Self::Deny(request) => block_on(request.answer(Answer::Deny, global)),
-            Self::Init { schema: true } => print_json(&config::schema()),
-            Self::Init { schema: false } => init(global),
         }?;
         Ok(ExitCode::SUCCESS)
     }
@@ -109,20 +99,4 @@ async fn pending(name: Option<&str>, global: &Global) -> Result<()> {
     }
     let cards: Vec<_> = held.iter().map(watch::card).collect();
     print_text(&if held.is_empty() { "Nothing is held.\n".into() } else { cards.join("\n\n") + "\n" })
-}
-
-fn init(global: &Global) -> Result<()> {
-    let path = std::path::absolute(Path::new(config::FILE_NAME))?;
-    config::create(&path)?;
-    if let Some(outer) = path.ancestors().nth(2).and_then(config::find) {
-        say(format_args!(
-            "{} no longer applies in this folder; copy what you need",
-            printable(&outer.to_string_lossy())
-        ));
-    }
-    if global.json {
-        return print_json(&serde_json::json!({ "file": path.to_string_lossy() }));
-    }
-    let next = "Name your production hosts in it, then try: webwitness run -- npx playwright test";
-    Ok(writeln!(anstream::stdout(), "Wrote {}. {next}", config::FILE_NAME)?)
 }

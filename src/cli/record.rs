@@ -17,7 +17,6 @@ use crate::terminal::print_json;
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Guard and record a command that drives Chromium
-    #[command(after_help = "Example: webwitness run --production app.example.com -- npx playwright test")]
     Run {
         #[command(flatten)]
         options: Box<Options>,
@@ -34,12 +33,12 @@ pub(super) enum Command {
         #[arg(long)]
         headed: bool,
     },
-    /// Inside a run: settle and capture the tab acted on last, as a step
+    /// Settle and capture the tab acted on last, as a step
     Mark {
         #[arg(required = true)]
         label: Vec<String>,
     },
-    /// Inside a run: say which test the steps belong to. Playwright Test and pytest need none of this
+    /// Say which test the steps belong to, in a runner other than Playwright Test or pytest
     Test {
         #[command(subcommand)]
         announcement: Announcement,

@@ -1,4 +1,4 @@
-//! `doctor` and `completions`.
+//! `init`, `doctor` and `completions`.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -7,12 +7,15 @@ use anyhow::Result;
 use clap_complete::Shell;
 
 use super::global::{Global, block_on};
+use super::init::Init;
 use crate::config::Options;
 use crate::doctor;
 use crate::terminal::print_json;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    /// Set this project up: its settings, and what its coding agents need
+    Init(Init),
     /// Check the browser and the settings, and show what to paste for each client
     Doctor {
         #[command(flatten)]
@@ -25,6 +28,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn execute(self, global: &Global, mut cli: clap::Command) -> Result<ExitCode> {
         match self {
+            Self::Init(init) => init.execute(global).map(|()| ExitCode::SUCCESS),
             Self::Doctor { options } => {
                 let report = block_on(async { Ok(doctor::examine(&options, &global.runs_dir).await) })?;
                 match global.json {

@@ -1,23 +1,14 @@
-//! Writes `webwitness.toml`: a first one for `init`, and a rule that a person approved for good.
+//! Adds to `webwitness.toml` a rule that a person approved for good.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use toml_edit::{Array, DocumentMut, Item, Value};
 
 use super::file::SettingsFile;
 use crate::policy::Suggestion;
-
-pub(crate) fn create(path: &Path) -> Result<()> {
-    match File::create_new(path).and_then(|mut file| file.write_all(include_bytes!("template.toml"))) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!("{} exists and is left as it is; edit it, or remove it to start again", path.display())
-        }
-        written => written.with_context(|| format!("cannot write {}", path.display())),
-    }
-}
 
 /// Adds rules to the file, making it if need be. Its comments, layout and line ends are kept.
 pub(crate) fn add_rules(path: &Path, rules: &[Suggestion]) -> Result<()> {
