@@ -14,6 +14,14 @@ import { serveApp, serveRoutes } from './support/flow.js';
 import { ADMIN } from './support/flows.js';
 
 const TEMPLATES = join(ROOT, '.tools/bench/node_modules/admin-lte');
+// Its package leaves out the plugins that every page needs, and depends on them.
+const FOLDERS = {
+  '': '.',
+  '/plugins/jquery': '../jquery/dist',
+  '/plugins/bootstrap': '../bootstrap/dist',
+  '/plugins/fontawesome-free': '../@fortawesome/fontawesome-free',
+  '/plugins/overlayScrollbars': '../overlayscrollbars',
+};
 const TYPES = { '.html': 'text/html', '.css': 'text/css', '.js': 'text/javascript', '.svg': 'image/svg+xml' };
 const FAULTS = { 'card cut off': /clipped/, 'count unreadable': /unreadable/, 'name clipped': /cut-off/, 'pages dead': /pointer events/ };
 
@@ -103,16 +111,20 @@ await measure(['app', 'pages', 'found', 'median time', 'target'], {
         'admin-lte@3.1',
       ]);
     }
-    const files = fs.readdirSync(TEMPLATES, { recursive: true }).filter((path) => extname(path) && !path.startsWith('node_modules'));
-    const route = (path) => (request, response) =>
-      serve(TYPES[extname(path)] ?? 'application/octet-stream', fs.readFileSync(join(TEMPLATES, path)))(request, response);
-    const app = await serveRoutes(Object.fromEntries(files.map((path) => [`/${path}`, route(path)])));
+    const route = (file) => (request, response) =>
+      serve(TYPES[extname(file)] ?? 'application/octet-stream', fs.readFileSync(file))(request, response);
+    const routesOf = ([place, folder]) =>
+      fs
+        .readdirSync(join(TEMPLATES, folder), { recursive: true })
+        .filter((path) => extname(path) && !path.startsWith('node_modules'))
+        .map((path) => [`${place}/${path}`, route(join(TEMPLATES, folder, path))]);
+    const app = await serveRoutes(Object.fromEntries(Object.entries(FOLDERS).flatMap(routesOf)));
     await healthy('AdminLTE', app, async (mcp, look) => {
       // Some of its pictures are on other hosts, which a benchmark does not reach.
       await mcp.open(`${app.url}/starter.html`);
       const picture = '<svg xmlns="http://www.w3.org/2000/svg" width="300" height="150"/>';
       await mcp.call('browser_run', { command: 'route https://*placehold*', args: ['--content-type', 'image/svg+xml', '--body', picture] });
-      for (const path of files.filter((path) => /^(index|pages\/).*\.html$/.test(path))) {
+      for (const path of fs.readdirSync(TEMPLATES, { recursive: true }).filter((path) => /^(index|pages\/).*\.html$/.test(path))) {
         await mcp.open(`${app.url}/${path}`);
         await look(path);
       }

@@ -143,7 +143,7 @@ test('masked elements, revealed passwords and payment frames are painted out of 
 test('a field is known by its label or its autocomplete, in the step, the page and what is posted', async (t) => {
   const app = await origin(t, {
     '/': `<form method="post" action="/pay"><label>Card number <input name="n"></label><input name="f2" autocomplete="cc-csc" id="short">
-      <label>City <input name="city"></label><button>Pay</button></form>`,
+      <label>City <input name="city" role="combobox" autocomplete="new-password"></label><button>Pay</button></form>`,
   });
   const pay = async ({ page, url }) => {
     await page.goto(url);
@@ -157,6 +157,7 @@ test('a field is known by its label or its autocomplete, in the step, the page a
   assert.equal(`${app.received.find(({ method }) => method === 'POST').body}`, 'n=9900+1122+3344&f2=7315&city=Oslo');
   assert.match(everything(run), /n=REDACTED_\d+&f2=REDACTED_\d+&city=Oslo/);
   assert.doesNotMatch(everything(run), /9900.1122|"7315"|=7315/);
+  assert.match(everything(run), /value="Oslo"/, 'a combobox that only turns suggestions off holds no password');
 });
 
 test('a password that is an ordinary word leaves its own places alone, with one warning, and the run replays', async (t) => {

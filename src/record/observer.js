@@ -138,7 +138,9 @@ function observe(binding, masks, makeLocating) {
     const element = /** @type {any} */ (isNamable ? control : path[0]);
     if (element.matches('html, body') && !element.isContentEditable) return { role: 'page', name: '', box: null };
     const kind = element instanceof HTMLInputElement ? (ROLES[element.type] ?? 'field') : ROLES[element.localName];
-    if (element.type === 'password' || /password/.test(element.autocomplete ?? '')) passwords.add(element);
+    // A combobox says `new-password` only to keep the browser's suggestions off its own list.
+    const purpose = element.role === 'combobox' ? '' : (element.getAttribute('autocomplete') ?? '');
+    if (element.type === 'password' || /password/.test(purpose)) passwords.add(element);
     const slotted = () => (element.getRootNode() instanceof ShadowRoot ? nameOf(element.getRootNode().host) : '');
     return {
       role: element.getAttribute('role')?.replace(/^(presentation|none)$/, '') || kind || element.localName,
@@ -147,7 +149,7 @@ function observe(binding, masks, makeLocating) {
       isField: isField(element),
       isPassword: passwords.has(element),
       isMasked: isMasked(element),
-      identifiers: ['name', 'id', 'autocomplete'].map((name) => element.getAttribute(name) ?? ''),
+      identifiers: [element.getAttribute('name') ?? '', element.getAttribute('id') ?? '', purpose],
     };
   }
 

@@ -216,7 +216,10 @@ impl<'a> Scan<'a> {
             children.iter().find(|it| it.name.eq_ignore_ascii_case("type")).and_then(written).unwrap_or_default();
         let has_value =
             || children.iter().any(|it| it.name.is_empty() || it.name == "content" || is_in(DECLARED, &it.name));
-        let names = children.iter().filter(|it| is_in(DECLARING, &it.name)).filter_map(written);
+        // A combobox says `new-password` only to keep the browser's suggestions off its own list.
+        let is_combobox = children.iter().any(|it| it.name == "role" && written(it) == Some("combobox"));
+        let declares = |name: &str| is_in(DECLARING, name) && !(is_combobox && name == "autocomplete");
+        let names = children.iter().filter(|it| declares(&it.name)).filter_map(written);
         match kind {
             _ if is_in("password secret securestring", kind) => Secrecy::Password,
             _ if is_in(NOT_ENTERED, kind) || !has_value() => Secrecy::None,

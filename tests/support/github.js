@@ -55,7 +55,7 @@ export async function runAction(given, { cwd, env, isPullRequest }) {
           .split('\n')
           .map((line) => line.split('=')),
       );
-    } else if (uses.includes('cache/save')) caches.push({ key, path });
+    } else if (uses.includes('cache/save') && fs.existsSync(path)) caches.push({ key, path });
     else if (uses.includes('cache/restore')) {
       const found = caches.findLast((cache) => cache.key.startsWith(prefix));
       if (found) fs.cpSync(found.path, path, { recursive: true });

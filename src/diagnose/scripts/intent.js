@@ -84,7 +84,10 @@ export function coversOnPurpose(cover, element) {
 
 /** Whether it shows a spinner, which may yet go. @param {Element} cover */
 export function isLoading(cover) {
-  return isShown(cover) && subtree(cover, 30).some((at) => /loader|loading|spin|progressbar/i.test(namesOf(at)) && isShown(at));
+  return (
+    isShown(cover) &&
+    subtree(cover, 30).some((at) => /loader|loading|spin|progressbar|\b(sync|refresh)\b/i.test(namesOf(at)) && isShown(at))
+  );
 }
 
 /** Whether a closed menu, a carousel or a "read more" holds it. @param {Element} element @param {Element} clipper */

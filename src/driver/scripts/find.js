@@ -99,7 +99,8 @@ export function showsText(page, text) {
 
 /** A secret in a field is `null`. @param {any} element @param {string} what @param {string} attribute */
 export function readElement(element, what, attribute) {
-  const isSecret = element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(element.autocomplete ?? '');
+  const purpose = element.role === 'combobox' ? '' : (element.autocomplete ?? '');
+  const isSecret = element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(purpose);
   /** @type {Record<string, () => unknown>} */
   const readers = {
     text: () => (visibleText(element) || element.textContent).split('\n').map(squeezed).filter(Boolean).join('\n'),

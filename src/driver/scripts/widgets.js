@@ -3,7 +3,7 @@
 import { allElements } from '../../locator/roles.js';
 import { css, isOutOfFlow, lineage, nameOf, subtree } from './dom.js';
 import { squeezed } from './find.js';
-import { isVisible, pointsOn } from './visibility.js';
+import { clippingOf, isVisible, pointsOn } from './visibility.js';
 
 const OPENERS = '[role=combobox], [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded]';
 const OPTIONS = '[role=option], [role^=menuitem], [role=treeitem]';
@@ -93,7 +93,9 @@ export function optionFor(opener, wanted) {
   const [options, plain] = [openOptions(opener), squeezed(wanted).toLowerCase()];
   const firstLine = (/** @type {any} */ option) => squeezed(option.innerText?.trim().split('\n')[0]);
   const ways = [wordsOfOption, (/** @type {Element} */ at) => at.getAttribute('data-value') ?? at.getAttribute('value'), firstLine];
-  return ways.map((way) => options.find((option) => way(option)?.toLowerCase() === plain)).find(Boolean) ?? null;
+  const found = ways.map((way) => options.find((option) => way(option)?.toLowerCase() === plain)).find(Boolean);
+  // A list that a script scrolls holds a few options beyond its edge, and only the wheel brings those in.
+  return found && clippingOf(found).share > 0.5 ? found : null;
 }
 
 /** @param {Element} opener */

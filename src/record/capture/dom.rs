@@ -141,8 +141,9 @@ impl<'a> Writer<'a> {
             let (kind, value) = (attribute("type").to_lowercase(), live.unwrap_or_default());
             let is_entered = !matches!(kind.as_str(), "checkbox" | "radio" | "submit" | "button" | "reset" | "hidden");
             let is_password = kind == "password" || self.secrets.iter().any(|secret| secret == value);
+            let purpose = if attribute("role") == "combobox" { "" } else { attribute("autocomplete") };
             let is_named_secret =
-                ["name", "id", "autocomplete"].into_iter().map(attribute).any(|it| self.redactor.is_secret_name(it));
+                [attribute("name"), attribute("id"), purpose].into_iter().any(|it| self.redactor.is_secret_name(it));
             if value.is_empty() {
                 attributes.remove("value");
             } else if is_password || is_entered && (is_sensitive || is_named_secret) {
