@@ -35,13 +35,13 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
-            - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v5
         with:
           pattern: packages-*
           path: built
       # Every job makes the same launcher, so its copies take each other's place.
       - run: mkdir dist && for file in built/*/*; do cp "$file" dist; done
-- run: packaging/checksums dist
+      - run: packaging/checksums dist
       - uses: actions/upload-artifact@v4
         with:
           name: release
