@@ -15,3 +15,7 @@ lint:
 # Measure against the peers; name benchmarks to run only those
 bench *names:
     scripts/bench {{names}}
+
+# Write this machine's packages to dist/
+package:
+    scripts/package
