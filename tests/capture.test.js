@@ -139,7 +139,8 @@ test('messages and uncaught errors of pages and workers are in the console log, 
 });
 
 test('100 like steps, a large script each time and a 200 MB upload leave a small run', async (t) => {
-  const script = `/* ${Array.from({ length: 270_000 }, () => Math.random().toString(36).slice(2, 12)).join(' ')} */`;
+  // A hundred copies would take 20 MB, even compressed.
+  const script = `/* ${Array.from({ length: 30_000 }, () => Math.random().toString(36).slice(2, 12)).join(' ')} */`;
   const app = await origin(t, {
     '/': '<h1>Same</h1><script src="/app.js"></script>',
     '/app.js': serve('text/javascript', script, { 'cache-control': 'no-store' }),

@@ -77,6 +77,18 @@ test('every kind of step is taken again to the same end, and passes as a test', 
   assert.match((await test()).stdout, /hello Ad[^]*1 failed/);
 });
 
+test('a dialog that opens late is waited for', async (t) => {
+  const app = await origin(t, { '/': `<button onclick="setTimeout(() => (textContent = confirm('Sure?')), 1500)">Ask</button>` });
+  const run = await recordFlow(app.url, async ({ page, url }) => {
+    page.on('dialog', (dialog) => dialog.accept());
+    await page.goto(url);
+    await page.click('button');
+    await page.getByText('true').waitFor();
+  });
+  const again = await rerun(run);
+  assert.deepEqual(labels(again).slice(1), ['click button "Ask"', 'accept confirm "Sure?"'], again.said);
+});
+
 const LISTS = {
   table: (rows) =>
     `<table>${rows.map((name, at) => `<tr><td>${at + 1}<td>${name}<td><button id="delete-${at}" onclick="remove_('${name}')">Delete</button>`).join('')}</table>`,

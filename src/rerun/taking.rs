@@ -132,6 +132,10 @@ impl Taker<'_> {
         let expects_dialog =
             later.iter().find(|next| next.step.tab == step.tab).is_some_and(|next| next.step.action == "dialog");
         let connection = self.connection.clone();
+        // One that opens during the work is not this step's.
+        if step.action == "dialog" && !connection.has_dialog(DIALOG_PATIENCE.max(patience)).await {
+            bail!("the dialog did not open");
+        }
         let work = async {
             match self.act(page, step, emulation, patience).await {
                 Err(error) if it.has_net_error && matches!(error.downcast_ref(), Some(Failure::NotLoaded(_))) => {}
@@ -187,10 +191,7 @@ impl Taker<'_> {
                 self.connection.turn_to(0, Vec::new());
                 return self.connection.close_tab(Some(page.tab.number)).await;
             }
-            "dialog" if self.connection.has_dialog(DIALOG_PATIENCE.max(patience)).await => {
-                Page::in_any_state(self.connection.clone())?
-            }
-            "dialog" => bail!("the dialog did not open"),
+            "dialog" => Page::in_any_state(self.connection.clone())?,
             _ => page,
         };
         let Some((input, secrets)) = self.secrets.restore(step) else { return Ok(()) };
