@@ -54,6 +54,7 @@ use logs::{Logs, gap_at, unlike_conditions};
 use noise::{Drift, Noise};
 pub(crate) use options::Options;
 use parts::{Part, Parts};
+pub(crate) use sheets::embedded_map;
 pub(crate) use shown::{ShownText, shown_texts};
 pub(crate) use summary::*;
 use work::{Found, Work};

@@ -15,7 +15,6 @@ mod reply;
 mod snapshot;
 mod storage;
 mod tabs;
-mod tail;
 mod target;
 mod tools;
 mod updates;

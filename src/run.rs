@@ -14,6 +14,7 @@ mod outcome;
 mod reader;
 mod seal;
 mod suite;
+mod tail;
 
 pub(crate) use causes::Cause;
 pub(crate) use decided::Decided;
@@ -28,3 +29,4 @@ pub(crate) use moved::{Moved, Moves};
 pub(crate) use reader::*;
 pub(crate) use seal::*;
 pub(crate) use suite::*;
+pub(crate) use tail::Tail;

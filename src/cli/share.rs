@@ -1,26 +1,26 @@
 //! The commands that turn a run into something to hand over, and that look after the runs folder.
 
+mod export;
+mod named;
 mod print;
 
 #[cfg(feature = "store")]
 mod store;
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::global::{Global, TestChoice, block_on};
-use super::rerun::Elsewhere;
+use super::global::{Global, TestChoice};
 use crate::archive::{self, Limits};
-use crate::config::{Options, Settings};
-use crate::film;
 use crate::report;
-use crate::rerun::{self, SecretFlag, Secrets};
 use crate::run::{Run, Status};
 use crate::terminal::{BOLD, DIM, YELLOW, counted, print_json, printable};
+use export::Export;
+use named::Named;
 use print::{announce, print_unpacked, print_verification, size};
 
 #[derive(clap::Subcommand)]
@@ -36,21 +36,7 @@ pub(super) enum Command {
         choice: TestChoice,
     },
     /// Write a run as HAR, JUnit XML, Markdown, a Playwright test or a film
-    Export {
-        format: Format,
-        #[command(flatten)]
-        run: Named,
-        /// Write to this file instead of stdout [default for a video: ID.webm]
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-        /// The Chromium or Chrome executable that encodes a video
-        #[arg(long, value_name = "PATH")]
-        browser: Option<PathBuf>,
-        #[command(flatten)]
-        elsewhere: Elsewhere,
-        #[command(flatten)]
-        choice: TestChoice,
-    },
+    Export(Export),
     /// Write a run as a reproducible .tar.zst
     Pack {
         #[command(flatten)]
@@ -88,40 +74,13 @@ pub(super) enum Command {
     Pull(store::Transfer),
 }
 
-#[derive(clap::Args)]
-pub(super) struct Named {
-    /// An id, a unique prefix, a path, an archive, a stored run, `latest` or `previous`
-    #[arg(value_name = "RUN", default_value = "latest")]
-    name: String,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Format {
-    /// HAR 1.2, with bodies
-    Har,
-    /// A test case for the run, and one for each test or else each step
-    Junit,
-    /// A summary for a pull request, also added to GITHUB_STEP_SUMMARY if that is set
-    Markdown,
-    /// Its steps as a file for Playwright Test
-    Playwright,
-    /// Its steps as a captioned WebM film
-    Video,
-}
-
 impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         let is_sound = match self {
             Self::Report { run, output, choice } => {
                 write_report(global, choice.open(global, &run.name)?, output).map(|()| true)
             }
-            Self::Export { format: Format::Video, run, output, choice, browser, .. } => {
-                export_video(global, &choice.open(global, &run.name)?, browser, output).map(|()| true)
-            }
-            Self::Export { format, run, output, choice, elsewhere, .. } => {
-                export(format, elsewhere.open(global, &run.name)?, &choice.patterns, &elsewhere.secrets, output)
-                    .map(|()| true)
-            }
+            Self::Export(export) => export.execute(global).map(|()| true),
             Self::Pack { run, output } => pack(global, &run.name, output).map(|()| true),
             Self::Unpack { file } => unpack(global, &file),
             Self::Verify { run, digest } => verify(global, &run.name, digest.as_deref()),
@@ -144,40 +103,6 @@ fn write_report(global: &Global, run: Run, output: Option<PathBuf>) -> Result<()
         return print_json(&json!({ "id": run.manifest.id, "path": path }));
     }
     announce("wrote", &path)
-}
-
-fn export(format: Format, whole: Run, tests: &[String], secrets: &[SecretFlag], output: Option<PathBuf>) -> Result<()> {
-    let run = whole.clone().narrowed(tests)?;
-    let write = |out: &mut dyn Write| match format {
-        Format::Playwright => rerun::write_playwright(
-            &whole,
-            tests,
-            &Secrets::by_variable(secrets),
-            &Settings::load(&Options::default())?,
-            out,
-        ),
-        Format::Video => unreachable!("a film is not written as a stream"),
-        Format::Har => report::write_har(&run, out),
-        Format::Junit => report::write_junit(&run, out),
-        Format::Markdown => report::write_markdown(&run, out).and_then(|()| report::append_step_summary(&run)),
-    };
-    if let Some(path) = output {
-        return archive::write_whole(&path, write);
-    }
-    let mut out = BufWriter::new(std::io::stdout().lock());
-    write(&mut out)?;
-    Ok(out.flush()?)
-}
-
-fn export_video(global: &Global, run: &Run, browser: Option<PathBuf>, output: Option<PathBuf>) -> Result<()> {
-    let path = output.map_or_else(|| run.file_name().map(|id| format!("{id}.webm").into()), Ok)?;
-    ensure!(
-        path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("webm")),
-        "a film is written as WebM, so end the name {} in .webm",
-        path.display()
-    );
-    block_on(film::write(run, &Settings::load(&Options { browser, ..Options::default() })?, &path))?;
-    if global.json { print_json(&json!({ "id": run.manifest.id, "path": path })) } else { announce("wrote", &path) }
 }
 
 fn pack(global: &Global, name: &str, output: Option<PathBuf>) -> Result<()> {

@@ -55,13 +55,8 @@ impl Check {
             element.call_in::<()>(&SCRIPTS, "neverScroll", json!([])).await?;
         }
         let measure = async |function, more: Value| {
-            element
-                .call_in(
-                    &SCRIPTS,
-                    function,
-                    json!([rules_for(page, &element, &mut SourceMaps::default()).await?, more]),
-                )
-                .await
+            let rules = rules_for(page, &element, &mut SourceMaps::default()).await?;
+            element.call_in(&SCRIPTS, function, json!([rules, more])).await
         };
         let (tool, mut diagnosis): (_, Diagnosis) = match self {
             Self::Layout => ("diagnose_layout", measure("diagnoseLayout", Value::Null).await?),
@@ -115,13 +110,8 @@ async fn responsive(page: &Page, target: &str, widths: Vec<u32>) -> Result<Diagn
     // A page may draw a new element at each width.
     let measure = async || {
         let (element, _) = page.find(target, false).await?;
-        element
-            .call_in::<Diagnosis>(
-                &SCRIPTS,
-                "measureAtWidth",
-                json!([rules_for(page, &element, &mut SourceMaps::default()).await?]),
-            )
-            .await
+        let rules = rules_for(page, &element, &mut SourceMaps::default()).await?;
+        element.call_in::<Diagnosis>(&SCRIPTS, "measureAtWidth", json!([rules])).await
     };
     let mut whole = measure().await?;
     page.end_step().await;

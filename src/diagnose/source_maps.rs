@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use regex::Regex;
 use sourcemap::DecodedMap;
 use url::Url;
 
+use crate::diff::embedded_map;
 use crate::driver::Page;
 use crate::run::{Run, header, sha256};
 
@@ -68,8 +67,8 @@ impl SourceMaps {
 
     async fn load(&mut self, key: &str, file: Option<&Url>, address: Option<&str>, page: Option<&Page>) {
         let content = async {
-            if let Some(data) = address?.strip_prefix("data:") {
-                return BASE64_STANDARD.decode(data.split_once("base64,")?.1).ok();
+            if let Some(map) = embedded_map(address?) {
+                return Some(map);
             }
             // Any other request could be blocked, and fail the run for what the app never did.
             let url = file?

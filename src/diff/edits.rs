@@ -16,7 +16,7 @@ use crate::terminal::shortened;
 
 /// The time for lining up one pair of trees. It halves whenever it runs out, which bounds the whole diff.
 const PATIENCE: Duration = Duration::from_secs(2);
-const MAX_LISTED: usize = 500;
+pub(super) const MAX_LISTED: usize = 500;
 
 /// Compares documents, and holds what carries over from one pair to the next.
 pub(super) struct Differ<'a> {

@@ -9,14 +9,13 @@ mod troubles;
 use anyhow::Result;
 
 use super::comparison::{Changes, LayoutChange, Region};
-use super::edits::{Edits, Pairing, Standing, Touch};
+use super::edits::{Edits, MAX_LISTED, Pairing, Standing, Touch};
 use super::work::Work;
 use crate::layout::{Layout, Part};
 use crate::run::Rect;
 use causes::{Cause, Causes};
 use pages::{NEW, OLD, Pages};
 
-const MAX_LISTED: usize = 500;
 const MAX_NAMED_BENEATH: usize = 5;
 
 pub(super) struct LayoutEdits {

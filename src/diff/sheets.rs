@@ -17,6 +17,7 @@ use crate::run::Run;
 use parse::{Declaration, Rule};
 pub(super) use selector::Subject;
 use sources::Sheet;
+pub(crate) use sources::embedded_map;
 
 pub(super) struct Sheets<'a> {
     run: &'a Run,

@@ -1,8 +1,6 @@
 //! Names an element of a run that has no locators, from its step's label and the DOM file before it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::generated::is_generated;
 use crate::run::{By, Locator, Look, Row, Way};
@@ -137,10 +135,9 @@ impl<'a> Page<'a> {
     }
 
     fn attribute(&self, node: usize, name: &str) -> Option<String> {
-        static PAIR: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#" ([^ =]+)="([^"]*)""#).expect("the pattern is valid"));
         let source = Some(self.0[node].source).filter(|source| source.starts_with('<') && source.contains(name))?;
-        PAIR.captures_iter(source)
+        regex!(r#" ([^ =]+)="([^"]*)""#)
+            .captures_iter(source)
             .find(|pair| &pair[1] == name)
             .map(|pair| html_escape::decode_html_entities(&pair[2]).into())
     }

@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use regex::Regex;
+use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -81,14 +80,12 @@ pub(super) fn request(driver: &Driver, WantedRequest { url, id, offset }: Wanted
 
 /// The first words of a response, without markup.
 pub(super) fn start_of_response(exchange: &Exchange, run: &Run) -> Option<String> {
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?is)<style.*?(</style>|$)|<script.*?(</script>|$)|<[^>]*>").expect("the pattern is valid")
-    });
+    let markup = regex!(r"(?is)<style.*?(</style>|$)|<script.*?(</script>|$)|<[^>]*>");
     let start = run.body_start(exchange.response_body.as_ref()?.sha256.as_deref()?, SEARCHED_BYTES).ok()?;
     let text = String::from_utf8_lossy(&start);
     let is_page = header(&exchange.response_headers, "content-type").is_some_and(|it| it.contains("html"));
     let text = if is_page {
-        html_escape::decode_html_entities(&MARKUP.replace_all(&text, " ")).into_owned().into()
+        html_escape::decode_html_entities(&markup.replace_all(&text, " ")).into_owned().into()
     } else {
         text
     };

@@ -1,10 +1,9 @@
 //! `browser_snapshot`: the outlines of a tab's frames, joined, with a ref on every line.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -22,12 +21,6 @@ const MAX_TEXT: usize = 200;
 const MAX_INDENT: usize = 20;
 const MAX_ROW_LINES: usize = 50;
 const MAX_ROW_TEXT: usize = 60;
-
-/// Such as `1–10 of 60`: it cannot be clicked, but it says whether there is more.
-static PAGING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(page|showing|rows|items|results)? ?[\d,]+( ?([-–]|to) ?[\d,]+)? (of|/) [\d,]+( \w+)?$")
-        .expect("the pattern is valid")
-});
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -72,8 +65,10 @@ pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
     if form.interactive {
         tell_rows_apart(&mut lines);
     }
+    // Such as `1–10 of 60`: it cannot be clicked, but it says whether there is more.
+    let paging = regex!(r"(?i)^(page|showing|rows|items|results)? ?[\d,]+( ?([-–]|to) ?[\d,]+)? (of|/) [\d,]+( \w+)?$");
     lines.retain(|(_, line)| match (form.interactive, form.compact) {
-        (true, _) => line.is_actionable() || PAGING.is_match(&line.name),
+        (true, _) => line.is_actionable() || paging.is_match(&line.name),
         (_, true) => line.is_actionable() || !line.name.is_empty(),
         _ => true,
     });

@@ -2,21 +2,20 @@
 //! what the record says, redacted as the record is.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::Result;
-use regex::Regex;
+use regex::regex;
 
 use super::logs::start_of_response;
 use super::reply::Reply;
-use super::tail::Tail;
 use crate::clock::now_ms;
 use crate::config::Settings;
 use crate::diagnose::SourceMaps;
 use crate::diff::{self, Change, ChangeKind};
 use crate::driver::Page;
 use crate::gate::Gate;
-use crate::run::{self, Decision, Exchange, JournalEntry, Message, MessageKind, Run, Step, UNFINISHED};
+use crate::run::{self, Decision, Exchange, JournalEntry, Message, MessageKind, Run, Step, Tail, UNFINISHED};
 use crate::terminal::{counted, shortened};
 
 /// Of each kind, in one reply.
@@ -223,8 +222,8 @@ fn squeezed(text: &str) -> String {
 
 /// Markup that is too long gives way to its words.
 fn gist(markup: &str) -> String {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("<[^>]*(>|…)…?").expect("the pattern is valid"));
-    let words = Vec::from_iter(TAG.replace_all(markup, " ").split_whitespace()).join(" ");
+    let tag = regex!("<[^>]*(>|…)…?");
+    let words = Vec::from_iter(tag.replace_all(markup, " ").split_whitespace()).join(" ");
     let is_cut =
         markup.starts_with('<') && markup.chars().count() > MAX_LINE / 2 && words.contains(char::is_alphanumeric);
     shortened(if is_cut { words.trim_matches(['…', ' ']) } else { markup }, MAX_LINE / 2)

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexSet};
+use regex::{RegexSet, regex};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -136,8 +136,7 @@ fn of_script(params: &str) -> CommandKind {
                 |dispatchEvent|submit|requestSubmit|scrollIntoView|scrollIntoViewIfNeeded)\(";
         RegexSet::new([screenshot, scrolling, acting]).expect("the patterns are valid")
     });
-    static BUNDLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"__commonJS|__defProp|module\.exports").expect("the pattern is valid"));
+    let bundle = regex!(r"__commonJS|__defProp|module\.exports");
     let start = &params[..params.floor_char_boundary(SCRIPT_BYTES_READ)];
     // Some clients have no other way to do these.
     let navigations = [("history.back()", Navigation::History(-1)), ("history.forward()", Navigation::History(1))];
@@ -146,7 +145,7 @@ fn of_script(params: &str) -> CommandKind {
     {
         return CommandKind::Act(Gesture::Navigate(navigation));
     }
-    match SIGNS.matches(start).iter().next().filter(|_| !BUNDLE.is_match(start)) {
+    match SIGNS.matches(start).iter().next().filter(|_| !bundle.is_match(start)) {
         None => CommandKind::Script,
         Some(0) => CommandKind::Screenshot,
         Some(sign) => CommandKind::Act(Gesture::Prepare { is_scroll: sign == 1 }),

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use regex::bytes::Regex;
+use regex::bytes::{Regex, regex};
 use serde_json::Value;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
@@ -64,12 +64,10 @@ impl DateCheck {
     }
 
     pub(super) fn message(&self, message: &Message) {
-        static HYDRATION: LazyLock<Regex> = LazyLock::new(|| {
-            compile(
-                r"(?i)hydrat\w* [\w ]*(?:fail|mismatch)|content d\w+ not match|hydrated but|React error #4(?:18|23|25)",
-            )
-        });
-        if self.frozen.is_some() && HYDRATION.is_match(message.text.as_bytes()) {
+        let hydration = regex!(
+            r"(?i)hydrat\w* [\w ]*(?:fail|mismatch)|content d\w+ not match|hydrated but|React error #4(?:18|23|25)"
+        );
+        if self.frozen.is_some() && hydration.is_match(message.text.as_bytes()) {
             self.has_failed_hydration.store(true, Ordering::SeqCst);
             self.check_hydration();
         }
@@ -98,8 +96,8 @@ impl DateCheck {
 
 /// A JWT's time that is near the real present.
 fn fresh_claim(text: &[u8]) -> Option<(&'static str, i64)> {
-    static JWT: LazyLock<Regex> = LazyLock::new(|| compile(r"(?-u)eyJ[\w-]+\.(eyJ[\w-]+)\."));
-    JWT.captures_iter(text).find_map(|token| {
+    let jwt = regex!(r"(?-u)eyJ[\w-]+\.(eyJ[\w-]+)\.");
+    jwt.captures_iter(text).find_map(|token| {
         let claims: Value = serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(&token[1]).ok()?).ok()?;
         let times = ["nbf", "iat", "exp"].into_iter().filter_map(|name| Some((name, claims[name].as_f64()? * 1000.0)));
         times.map(|(name, time)| (name, time as i64)).find(|(_, time)| is_near_now(*time))

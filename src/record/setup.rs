@@ -1,9 +1,8 @@
 //! What a client's commands set up that is no step: emulation, which is kept, and the rest, which is only noted.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::regex;
 use serde_json::Value;
 
 use super::command::SCRIPT_BYTES_READ;
@@ -59,17 +58,14 @@ pub(super) fn effect_of(method: &str, params: &str) -> Option<Effect> {
 
 /// A guess from its text. Most scripts only look, and one that clicks or types makes a step.
 pub(crate) fn changes_the_page(script: &str) -> bool {
-    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        let signs = r"(?x-u) Storage\.(setItem|removeItem|clear)\( | Storage(\.\w+|\[[^\]]+\])\s*=[^=] | \bfetch\( | \bXMLHttpRequest\b
+    let signs = regex!(
+        r"(?x-u) Storage\.(setItem|removeItem|clear)\( | Storage(\.\w+|\[[^\]]+\])\s*=[^=] | \bfetch\( | \bXMLHttpRequest\b
             | (document\.cookie | document\.title | location(\.href|\.hash)? | \.(innerHTML|textContent|innerText) | \.style\.\w+)\s*=[^=>]
             | location\.(assign|replace|reload)\( | history\.(go|pushState)\( | document\.write\( | window\.[a-bd-z]\w*\s*=[^=>]
-            | \.remove\(\) | classList\.(add|remove|toggle)\(";
-        Regex::new(signs).expect("the pattern is valid")
-    });
-    static OF_A_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"__commonJS|__defProp|module\.exports|__pw|__playwright|injected\.|pptr:internal|__ab|cdc_")
-            .expect("the pattern is valid")
-    });
+            | \.remove\(\) | classList\.(add|remove|toggle)\("
+    );
+    let of_a_library =
+        regex!(r"__commonJS|__defProp|module\.exports|__pw|__playwright|injected\.|pptr:internal|__ab|cdc_");
     let start = &script.as_bytes()[..script.len().min(SCRIPT_BYTES_READ)];
-    SIGNS.is_match(start) && !OF_A_LIBRARY.is_match(start)
+    signs.is_match(start) && !of_a_library.is_match(start)
 }

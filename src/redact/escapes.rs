@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::edits::Edit;
 
@@ -32,9 +32,8 @@ pub(super) struct Decoded<'a> {
 impl Escape {
     /// The one that a text of no known format seems to be written with.
     pub(super) fn guessed(text: &str) -> Option<Self> {
-        static TELLING: LazyLock<Regex> =
-            LazyLock::new(|| compile(r#"%[235][0-9A-Fa-f]|&(?:quot|amp|lt|#\w+);|\\(?:["/]|u00)"#));
-        Some(match TELLING.find(text)?.as_str().as_bytes()[0] {
+        let telling = regex!(r#"%[235][0-9A-Fa-f]|&(?:quot|amp|lt|#\w+);|\\(?:["/]|u00)"#);
+        Some(match telling.find(text)?.as_str().as_bytes()[0] {
             b'%' => Self::Percent,
             b'&' => Self::Entities,
             _ => Self::Json,
@@ -45,7 +44,8 @@ impl Escape {
         static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
             let character = "%[0-7][[:xdigit:]]|%[C-Fc-f][[:xdigit:]](?:%[89ABab][[:xdigit:]]){1,3}";
             let json = r#"\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\["\\/bfnrt]"#;
-            [json, character, &format!(r"\+|{character}"), "&#?[[:alnum:]]{1,32};", r"(?:\r\n?|\n)data: ?"].map(compile)
+            [json, character, &format!(r"\+|{character}"), "&#?[[:alnum:]]{1,32};", r"(?:\r\n?|\n)data: ?"]
+                .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
         });
         let mut decoded = Decoded { text: written.into(), escape: self, ends: Vec::new() };
         let pattern = match self {
@@ -103,8 +103,4 @@ impl Decoded<'_> {
         };
         Edit { range: place(range.start)..place(range.end), with: self.escape.encode(with) }
     }
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the built-in patterns are valid")
 }

@@ -1,11 +1,10 @@
 //! Finds the secrets in a text: parses it, judges each value by its name, and scans the others in turn.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
-use regex::Regex;
+use regex::regex;
 
 use super::edits::{Edit, applied};
 use super::escapes::Escape;
@@ -65,9 +64,8 @@ impl<'a> Scan<'a> {
     }
 
     fn parsed(self, text: &str, media_type: &str) -> Vec<Edit> {
-        static YAML: LazyLock<Regex> =
-            LazyLock::new(|| compile(r#"^(?:\s*(?:#.*|---)\n)*\s*(?:- )?["']?[[:word:].-]+["']?:(?: .*)?\r?\n\s*\S"#));
-        static EVENTS: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:(?:event|id|retry|):.*\n)*data:"));
+        let yaml = regex!(r#"^(?:\s*(?:#.*|---)\n)*\s*(?:- )?["']?[[:word:].-]+["']?:(?: .*)?\r?\n\s*\S"#);
+        let events = regex!(r"^(?:(?:event|id|retry|):.*\n)*data:");
         if self.depth >= MAX_DEPTH {
             return self.searched(text, &[]);
         }
@@ -85,10 +83,10 @@ impl<'a> Scan<'a> {
             Some(b'-') if let Some(parts) = formats::multipart(text.as_bytes()) => Some(parts),
             Some(b'{' | b'[') => None,
             _ if formats::is_form(text) => return self.sent().nodes(text, &[formats::form(text, text)]),
-            _ if text.contains(['\n', '\r']) && (media_type.contains("event-stream") || EVENTS.is_match(text)) => {
+            _ if text.contains(['\n', '\r']) && (media_type.contains("event-stream") || events.is_match(text)) => {
                 Some(formats::events(text))
             }
-            _ if media_type.contains("yaml") || YAML.is_match(text) => {
+            _ if media_type.contains("yaml") || yaml.is_match(text) => {
                 // Its comments are not parsed, and prose can pass for it.
                 let mut edits =
                     formats::yaml(text).map(|nodes| self.nodes(text, &nodes)).unwrap_or_else(|| self.prose(text));
@@ -279,11 +277,6 @@ fn gaps<'a>(text: &'a str, ranges: &'a [Range<usize>]) -> impl Iterator<Item = R
 
 /// Whether markup that is well formed must still be read as HTML, for its fields and its scripts.
 fn is_html(markup: &str) -> bool {
-    static TAGS: LazyLock<Regex> =
-        LazyLock::new(|| compile(r"(?i-u)<(?:!doctype html|html|input|textarea|script|style|meta)\b"));
-    TAGS.is_match(markup)
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the built-in patterns are valid")
+    let tags = regex!(r"(?i-u)<(?:!doctype html|html|input|textarea|script|style|meta)\b");
+    tags.is_match(markup)
 }

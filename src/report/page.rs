@@ -10,6 +10,8 @@ use crate::terminal::printable;
 
 const STYLE: &str = concat!(
     include_str!("page/base.css"),
+    include_str!("page/table.css"),
+    include_str!("page/dialog.css"),
     include_str!("page/overview.css"),
     include_str!("page/film.css"),
     include_str!("page/inspector.css"),

@@ -1,9 +1,7 @@
 //! Why a run failed, in its tests' or its command's own words.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
-use regex::Regex;
+use regex::regex;
 use serde::Serialize;
 
 use super::format::{COMMAND_FAILED, Status, Step};
@@ -13,10 +11,6 @@ use super::suite::last_attempts;
 const LAST_LINES: usize = 20;
 /// A stack or a dump of values may have pushed the error this far from the end.
 const SEARCHED_LINES: usize = 60;
-
-static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\s*(\S*(Error|Exception)\b.*:|error\b|FAIL|E  )|panicked").expect("the pattern is valid")
-});
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Cause {
@@ -58,7 +52,8 @@ impl Cause {
         let output = run.output()?;
         let lines: Vec<_> = output.iter().flat_map(|it| it.text.lines()).filter(|it| !it.trim().is_empty()).collect();
         let Some(last) = lines.len().checked_sub(1) else { return Ok(None) };
-        let error = (0..=last).rev().take(SEARCHED_LINES).find(|&line| ERROR.is_match(lines[line])).unwrap_or(last);
+        let complaint = regex!(r"^\s*(\S*(Error|Exception)\b.*:|error\b|FAIL|E  )|panicked");
+        let error = (0..=last).rev().take(SEARCHED_LINES).find(|&line| complaint.is_match(lines[line])).unwrap_or(last);
         Ok(Some(Self {
             test: None,
             step: steps.last().map(|step| step.step),

@@ -1,10 +1,9 @@
 //! The journal's decisions, each with what its request held and what came of it.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use regex::regex;
 use serde::Serialize;
 
 use super::format::{Body, Decision, Exchange, JournalEntry, Kind, Status, header};
@@ -106,10 +105,7 @@ fn exchanges_of(journal: &[JournalEntry], run: &Run) -> Result<Vec<Option<(usize
 }
 
 fn sent(exchange: &Exchange, run: &Run) -> Option<String> {
-    static PART: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i)form-data; name="([^"]*)"(?:; filename="([^"]*)")?\r\n(?:.+\r\n)*?\r\n([^\r]*)"#)
-            .expect("the pattern is valid")
-    });
+    let parts = regex!(r#"(?i)form-data; name="([^"]*)"(?:; filename="([^"]*)")?\r\n(?:.+\r\n)*?\r\n([^\r]*)"#);
     let body = exchange.request_body.as_ref()?;
     let is_form =
         header(&exchange.request_headers, "content-type").is_some_and(|it| it.starts_with("multipart/form-data"));
@@ -121,7 +117,7 @@ fn sent(exchange: &Exchange, run: &Run) -> Option<String> {
         None => format!("{}={}", &part[1], &part[3]),
     };
     Some(match () {
-        () if is_form => one_line(&Vec::from_iter(PART.captures_iter(&text).map(field)).join(", ")),
+        () if is_form => one_line(&Vec::from_iter(parts.captures_iter(&text).map(field)).join(", ")),
         () if start.contains(&0) => format!("({} bytes, not text)", body.size),
         () => one_line(&text),
     })

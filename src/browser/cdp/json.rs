@@ -1,8 +1,6 @@
 //! The browser's JSON.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -22,10 +20,9 @@ pub(crate) use tolerant;
 
 /// A page's text may hold half of a surrogate pair, which is read as U+FFFD.
 pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
-    static ESCAPES: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("the pattern is valid"));
+    let escapes = || regex!(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)");
     let mend = |found: &Captures<'_>| if found.get(1).is_some() { r"\ufffd".to_owned() } else { found[0].to_owned() };
-    serde_json::from_str(&if json.contains(r"\ud") { ESCAPES.replace_all(json, mend) } else { json.into() })
+    serde_json::from_str(&if json.contains(r"\ud") { escapes().replace_all(json, mend) } else { json.into() })
 }
 
 pub(crate) fn raw(value: &impl Serialize) -> Box<RawValue> {

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::times::{HOUR, SECOND, instant, seconds_of};
 use crate::run::{Manifest, Step};
@@ -33,11 +32,8 @@ impl Drift {
 
     /// The durations and the times to the minute in `text`, which are noise only where clocks have drifted.
     pub(super) fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
-        static FORMS: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"(?-u)\b\d?\d:\d\d\b|\b\d{1,7}(?:\.\d{1,3})? ?(?:ms|s|sec|seconds?|min|minutes?)\b";
-            Regex::new(pattern).expect("the pattern is valid")
-        });
-        (!self.0.is_empty()).then(|| FORMS.find_iter(text)).into_iter().flatten().map(|found| found.range())
+        let forms = regex!(r"(?-u)\b\d?\d:\d\d\b|\b\d{1,7}(?:\.\d{1,3})? ?(?:ms|s|sec|seconds?|min|minutes?)\b");
+        (!self.0.is_empty()).then(|| forms.find_iter(text)).into_iter().flatten().map(|found| found.range())
     }
 
     /// Whether two times or durations, one from each run, differ as the clocks did.

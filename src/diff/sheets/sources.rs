@@ -1,11 +1,10 @@
 //! The style sheets in a run: files, `<style>` elements, and the modules by which Vite serves them.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use regex::Regex;
+use regex::regex;
 use sourcemap::DecodedMap;
 use url::Url;
 
@@ -13,11 +12,6 @@ use crate::diff::tree::Tree;
 use crate::run::{Run, header};
 
 const MAX_SHEET_BYTES: u64 = 8 << 20;
-
-static STYLE_ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<style[^>]*>(.*?)</style"));
-static VITE_MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^const __vite__css = (".*")"#));
-static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"@import\s*(?:url\()?["']?([^"')\s;]+)"#));
-static MAP: LazyLock<Regex> = LazyLock::new(|| pattern(r"/\*# sourceMappingURL=(\S+?)\s*\*/"));
 
 pub(super) struct Sheet {
     /// Absent if no file is known.
@@ -71,7 +65,7 @@ pub(super) fn recorded(run: &Run) -> Vec<Sheet> {
         let name = Some(url.path().trim_start_matches('/')).filter(|path| !path.is_empty()).unwrap_or("the page");
         let mut add = |text: String, loading, first_line| {
             let map =
-                MAP.captures(&text).and_then(|found| embedded(&found[1]).or_else(|| read(&url.join(&found[1]).ok()?)));
+                map_address(&text).and_then(|address| embedded_map(address).or_else(|| read(&url.join(address).ok()?)));
             sheets.push(Sheet {
                 name: Some(name.into()),
                 loading,
@@ -82,12 +76,14 @@ pub(super) fn recorded(run: &Run) -> Vec<Sheet> {
         };
         if is_page {
             let (mut line, mut counted) = (0, 0);
-            for text in STYLE_ELEMENT.captures_iter(&body).filter_map(|found| found.get(1)) {
+            let style_element = regex!(r"(?is)<style[^>]*>(.*?)</style");
+            for text in style_element.captures_iter(&body).filter_map(|found| found.get(1)) {
                 line += body[std::mem::replace(&mut counted, text.start())..text.start()].matches('\n').count();
                 add(text.as_str().into(), Loading::Inline, line);
             }
         } else if is_module {
-            VITE_MODULE
+            let vite_module = regex!(r#"(?m)^const __vite__css = (".*")"#);
+            vite_module
                 .captures(&body)
                 .and_then(|found| serde_json::from_str(&found[1]).ok())
                 .into_iter()
@@ -118,8 +114,9 @@ pub(super) fn used_by<'a>(recorded: &'a [Sheet], page: &Tree, page_url: Option<&
         node.line.tag == "link" && node.line.text_of("rel").is_some_and(|rel| rel.contains("stylesheet"))
     });
     let direct: Vec<_> = links.filter_map(|node| linked(page_url, node.line.text_of("href")?)).collect();
+    let import = regex!(r#"@import\s*(?:url\()?["']?([^"')\s;]+)"#);
     let imports = |&(url, sheet): &(&'a Url, &'a Sheet)| {
-        IMPORT.captures_iter(&sheet.text).filter_map(move |found| linked(Some(url), &found[1]))
+        import.captures_iter(&sheet.text).filter_map(move |found| linked(Some(url), &found[1]))
     };
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let inline: HashSet<_> = in_page(page).iter().map(|sheet| squeezed(&sheet.text)).collect();
@@ -136,19 +133,19 @@ pub(super) fn in_page(page: &Tree) -> Vec<Sheet> {
     let sheet = |element| {
         let text =
             page.children(element).filter_map(|line| page.nodes[line].line.text_of("")).collect::<Vec<_>>().join("\n");
-        let map = MAP
-            .captures(&text)
+        let map = map_address(&text)
             .filter(|_| !text.contains('\n'))
-            .and_then(|found| sourcemap::decode_slice(&embedded(&found[1])?).ok());
+            .and_then(|address| sourcemap::decode_slice(&embedded_map(address)?).ok());
         Sheet { name: None, loading: Loading::Inline, text, first_line: 0, map }
     };
     (0..page.nodes.len()).filter(|&node| page.nodes[node].line.tag == "style").map(sheet).collect()
 }
 
-fn embedded(address: &str) -> Option<Vec<u8>> {
+/// The source map that a `data:` address holds.
+pub(crate) fn embedded_map(address: &str) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(address.strip_prefix("data:")?.split_once("base64,")?.1).ok()
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
+fn map_address(sheet: &str) -> Option<&str> {
+    Some(regex!(r"/\*# sourceMappingURL=(\S+?)\s*\*/").captures(sheet)?.get(1)?.as_str())
 }

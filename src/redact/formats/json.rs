@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -18,11 +17,10 @@ const MAX_FAILED_READINGS: usize = 8;
 
 /// The objects and lists in `text`, each named by the key that it follows.
 pub(in crate::redact) fn json_in(text: &str) -> Vec<(Range<usize>, Node<'_>)> {
-    static START: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?-u)\{\s*"|\[\s*["{\[\d]"#).expect("the pattern is valid"));
+    let opening = regex!(r#"(?-u)\{\s*"|\[\s*["{\[\d]"#);
     let (mut found, mut at, mut wasted) = (Vec::new(), 0, 0);
     while let Some(start) =
-        START.find_at(text, at).map(|it| it.start()).filter(|_| wasted <= MAX_FAILED_READINGS * text.len())
+        opening.find_at(text, at).map(|it| it.start()).filter(|_| wasted <= MAX_FAILED_READINGS * text.len())
     {
         let rest = &text[start..];
         match <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(rest)) {

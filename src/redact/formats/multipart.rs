@@ -1,9 +1,7 @@
 //! Multipart bodies, whose parts may be binary.
 
-use std::sync::LazyLock;
-
 use memchr::memmem;
-use regex::bytes::Regex;
+use regex::bytes::regex;
 
 use super::node::{Kind, Node};
 use crate::redact::escapes::Escape;
@@ -12,9 +10,9 @@ const MAX_PART_HEADERS: usize = 32;
 
 /// The boundary is the first line's, so that a body whose `Content-Type` is lost is read too. The last part may be cut off.
 pub(in crate::redact) fn multipart(body: &[u8]) -> Option<Vec<Node<'static>>> {
-    static FIRST: LazyLock<Regex> = LazyLock::new(|| compile(r"(?-u)^\s*(--[ -~]{1,70})\r?\n[\w-]+:"));
-    static NAME: LazyLock<Regex> = LazyLock::new(|| compile(r#"(?i-u)\bname="?([^";]*)"#));
-    let boundary = FIRST.captures(body)?.get(1)?.as_bytes();
+    let first = regex!(r"(?-u)^\s*(--[ -~]{1,70})\r?\n[\w-]+:");
+    let named = regex!(r#"(?i-u)\bname="?([^";]*)"#);
+    let boundary = first.captures(body)?.get(1)?.as_bytes();
     let starts: Vec<_> = memmem::find_iter(body, boundary).chain([body.len()]).collect();
     let mut parts = Vec::new();
     for ends in starts.windows(2) {
@@ -28,15 +26,11 @@ pub(in crate::redact) fn multipart(body: &[u8]) -> Option<Vec<Node<'static>>> {
         };
         let header = |name: &str| headers.iter().find(|it| it.name.eq_ignore_ascii_case(name)).map(|it| it.value);
         let text = |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned();
-        let name = header("content-disposition").and_then(|it| Some(NAME.captures(it)?.get(1)?.as_bytes()));
+        let name = header("content-disposition").and_then(|it| Some(named.captures(it)?.get(1)?.as_bytes()));
         let content = &head[length..];
         let content = content.strip_suffix(b"\r\n").or(content.strip_suffix(b"\n")).unwrap_or(content);
         let range = start + length..start + length + content.len();
         parts.push(Node::value(text(name), range, Escape::None, Kind::Typed(text(header("content-type")))));
     }
     Some(parts)
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the built-in patterns are valid")
 }

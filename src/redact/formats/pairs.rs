@@ -1,16 +1,14 @@
 //! Forms, the queries of addresses, and event streams.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::node::{Content, Node, range_in};
 use crate::redact::escapes::Escape;
 
 pub(in crate::redact) fn is_form(text: &str) -> bool {
-    static FORM: LazyLock<Regex> = LazyLock::new(|| compile(r"^[[:word:].%+*$\[\]-]+=\S*\s*$"));
-    FORM.is_match(text)
+    regex!(r"^[[:word:].%+*$\[\]-]+=\S*\s*$").is_match(text)
 }
 
 /// `pairs` is a slice of `text`.
@@ -24,8 +22,8 @@ pub(in crate::redact) fn form<'a>(text: &'a str, pairs: &'a str) -> Node<'a> {
 
 /// The queries, fragments and path parameters of the addresses in `text`.
 pub(in crate::redact) fn queries_in(text: &str) -> impl Iterator<Item = (Range<usize>, Node<'_>)> {
-    static QUERY: LazyLock<Regex> = LazyLock::new(|| compile(r#"[?#;&][[:word:].%\[\]-]+=[^\s"'`<>\\#]*"#));
-    QUERY.find_iter(text).map(|found| {
+    let query = regex!(r#"[?#;&][[:word:].%\[\]-]+=[^\s"'`<>\\#]*"#);
+    query.find_iter(text).map(|found| {
         let pairs = &found.as_str()[1..];
         let pairs = if pairs.contains('(') { pairs } else { pairs.split(')').next().unwrap_or(pairs) };
         let pairs =
@@ -42,15 +40,10 @@ pub(in crate::redact) fn queries_in(text: &str) -> impl Iterator<Item = (Range<u
 
 /// Each event's data, and each other line.
 pub(in crate::redact) fn events(text: &str) -> Vec<Node<'_>> {
-    static FIELD: LazyLock<Regex> =
-        LazyLock::new(|| compile(r"data: ?([^\r\n]*(?:(?:\r\n?|\n)data:[^\r\n]*)*)|[^\r\n]+"));
-    let fields = FIELD.captures_iter(text).map(|field| match field.get(1) {
+    let line_or_data = regex!(r"data: ?([^\r\n]*(?:(?:\r\n?|\n)data:[^\r\n]*)*)|[^\r\n]+");
+    let fields = line_or_data.captures_iter(text).map(|field| match field.get(1) {
         Some(data) => Node::text("", data.range(), Escape::EventLines),
         None => Node::text("", field.get_match().range(), Escape::None),
     });
     fields.collect()
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the built-in patterns are valid")
 }

@@ -1,9 +1,8 @@
 //! The end of one stream of the command's output, in bursts of whole lines.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::regex;
 
 use crate::clock::now_ms;
 use crate::run::{Printed, Stream};
@@ -58,10 +57,9 @@ impl Kept {
     }
 
     fn end_line(&mut self) {
-        static JSON_RPC: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?m-u)^\{(?:.*,)? ?"jsonrpc": ?"2\.0""#).expect("the pattern is valid"));
+        let json_rpc = regex!(r#"(?m-u)^\{(?:.*,)? ?"jsonrpc": ?"2\.0""#);
         let (lines, now) = (std::mem::take(&mut self.unfinished_line), now_ms());
-        self.is_protocol = self.is_protocol || self.stream != Stream::Stderr && JSON_RPC.is_match(&lines);
+        self.is_protocol = self.is_protocol || self.stream != Stream::Stderr && json_rpc.is_match(&lines);
         if self.is_protocol {
             return self.bursts.clear();
         }

@@ -8,26 +8,26 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
-pub(super) struct Tail<T> {
+pub(crate) struct Tail<T> {
     file: File,
     offset: u64,
     /// How many lines have been read.
-    pub(super) count: usize,
+    pub(crate) count: usize,
     lines: PhantomData<T>,
 }
 
 impl<T: DeserializeOwned> Tail<T> {
-    pub(super) fn open(path: PathBuf) -> Result<Self> {
+    pub(crate) fn open(path: PathBuf) -> Result<Self> {
         let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { file, offset: 0, count: 0, lines: PhantomData })
     }
 
-    pub(super) fn read(&mut self) -> Vec<T> {
+    pub(crate) fn read(&mut self) -> Vec<T> {
         self.read_until(|_| false)
     }
 
     /// Stops before a line that is still being written, or that will be written again.
-    pub(super) fn read_until(&mut self, is_provisional: impl Fn(&T) -> bool) -> Vec<T> {
+    pub(crate) fn read_until(&mut self, is_provisional: impl Fn(&T) -> bool) -> Vec<T> {
         let (mut reader, mut line, mut items) = (BufReader::new(&self.file), Vec::new(), Vec::new());
         let _ = reader.seek(SeekFrom::Start(self.offset));
         while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
