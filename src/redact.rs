@@ -21,7 +21,7 @@ mod tests;
 mod values;
 mod writer;
 
-pub(crate) use names::Names;
+pub(crate) use names::{Names, purpose_of};
 pub(crate) use redactor::{Redactor, is_binary};
 pub(crate) use values::Flow;
 pub(crate) use writer::{FinalStatus, Naming, Writer};

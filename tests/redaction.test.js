@@ -143,20 +143,22 @@ test('masked elements, revealed passwords and payment frames are painted out of 
 test('a field is known by its label or its autocomplete, in the step, the page and what is posted', async (t) => {
   const app = await origin(t, {
     '/': `<form method="post" action="/pay"><label>Card number <input name="n"></label><input name="f2" autocomplete="cc-csc" id="short">
-      <label>City <input name="city" role="combobox" autocomplete="new-password"></label><button>Pay</button></form>`,
+      <label>City <input name="city" role="combobox" autocomplete="new-password"></label>
+      <input name="f3" role="combobox" autocomplete="one-time-code" id="listed"><button>Pay</button></form>`,
   });
   const pay = async ({ page, url }) => {
     await page.goto(url);
     await page.getByLabel('Card number').fill('9900 1122 3344');
     await page.fill('#short', '7315');
     await page.getByLabel('City').fill('Oslo');
+    await page.fill('#listed', '640281');
     await page.click('button');
     await page.waitForURL('**/pay');
   };
   const run = await record(['--allow-mutations'], playwright(pay, { url: app.url }));
-  assert.equal(`${app.received.find(({ method }) => method === 'POST').body}`, 'n=9900+1122+3344&f2=7315&city=Oslo');
-  assert.match(everything(run), /n=REDACTED_\d+&f2=REDACTED_\d+&city=Oslo/);
-  assert.doesNotMatch(everything(run), /9900.1122|"7315"|=7315/);
+  assert.equal(`${app.received.find(({ method }) => method === 'POST').body}`, 'n=9900+1122+3344&f2=7315&city=Oslo&f3=640281');
+  assert.match(everything(run), /n=REDACTED_\d+&f2=REDACTED_\d+&city=Oslo&f3=REDACTED_\d+/);
+  assert.doesNotMatch(everything(run), /9900.1122|"7315"|=7315|["=]640281/);
   assert.match(everything(run), /value="Oslo"/, 'a combobox that only turns suggestions off holds no password');
 });
 

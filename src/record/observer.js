@@ -139,7 +139,7 @@ function observe(binding, masks, makeLocating) {
     if (element.matches('html, body') && !element.isContentEditable) return { role: 'page', name: '', box: null };
     const kind = element instanceof HTMLInputElement ? (ROLES[element.type] ?? 'field') : ROLES[element.localName];
     // A combobox says `new-password` only to keep the browser's suggestions off its own list.
-    const purpose = element.role === 'combobox' ? '' : (element.getAttribute('autocomplete') ?? '');
+    const purpose = element.matches('[role=combobox][autocomplete=new-password]') ? '' : (element.getAttribute('autocomplete') ?? '');
     if (element.type === 'password' || /password/.test(purpose)) passwords.add(element);
     const slotted = () => (element.getRootNode() instanceof ShadowRoot ? nameOf(element.getRootNode().host) : '');
     return {

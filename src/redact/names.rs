@@ -185,3 +185,9 @@ pub(super) fn words(name: &str) -> Vec<String> {
 pub(super) fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
+
+/// What a field's `autocomplete` says it is for. A combobox says `new-password` only to keep the browser's suggestions
+/// off its own list.
+pub(crate) fn purpose_of<'a>(role: &str, autocomplete: &'a str) -> &'a str {
+    if (role, autocomplete) == ("combobox", "new-password") { "" } else { autocomplete }
+}

@@ -10,7 +10,7 @@ use super::edits::{Edit, applied};
 use super::escapes::Escape;
 use super::formats::{self, Content, Kind, Node, Value};
 use super::known::Known;
-use super::names::{Names, Secrecy, is_in, words};
+use super::names::{Names, Secrecy, is_in, purpose_of, words};
 use super::values::{Flow, is_mixed, is_secret};
 use super::{search, shapes};
 
@@ -214,10 +214,10 @@ impl<'a> Scan<'a> {
             children.iter().find(|it| it.name.eq_ignore_ascii_case("type")).and_then(written).unwrap_or_default();
         let has_value =
             || children.iter().any(|it| it.name.is_empty() || it.name == "content" || is_in(DECLARED, &it.name));
-        // A combobox says `new-password` only to keep the browser's suggestions off its own list.
-        let is_combobox = children.iter().any(|it| it.name == "role" && written(it) == Some("combobox"));
-        let declares = |name: &str| is_in(DECLARING, name) && !(is_combobox && name == "autocomplete");
-        let names = children.iter().filter(|it| declares(&it.name)).filter_map(written);
+        let role = children.iter().find(|it| it.name == "role").and_then(written).unwrap_or_default();
+        let names = children.iter().filter(|it| is_in(DECLARING, &it.name)).filter_map(|it| {
+            written(it).map(|name| if it.name == "autocomplete" { purpose_of(role, name) } else { name })
+        });
         match kind {
             _ if is_in("password secret securestring", kind) => Secrecy::Password,
             _ if is_in(NOT_ENTERED, kind) || !has_value() => Secrecy::None,

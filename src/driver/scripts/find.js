@@ -99,7 +99,7 @@ export function showsText(page, text) {
 
 /** A secret in a field is `null`. @param {any} element @param {string} what @param {string} attribute */
 export function readElement(element, what, attribute) {
-  const purpose = element.role === 'combobox' ? '' : (element.autocomplete ?? '');
+  const purpose = element.role === 'combobox' && element.autocomplete === 'new-password' ? '' : (element.autocomplete ?? '');
   const isSecret = element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(purpose);
   /** @type {Record<string, () => unknown>} */
   const readers = {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::boxes::Placed;
 use super::snapshot::{Frames, Nodes, Snapshot};
 use crate::record::page::is_sensitive;
-use crate::redact::Redactor;
+use crate::redact::{Redactor, purpose_of};
 use crate::run::MARKER;
 
 const ELEMENT: u8 = 1;
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
             let (kind, value) = (attribute("type").to_lowercase(), live.unwrap_or_default());
             let is_entered = !matches!(kind.as_str(), "checkbox" | "radio" | "submit" | "button" | "reset" | "hidden");
             let is_password = kind == "password" || self.secrets.iter().any(|secret| secret == value);
-            let purpose = if attribute("role") == "combobox" { "" } else { attribute("autocomplete") };
+            let purpose = purpose_of(attribute("role"), attribute("autocomplete"));
             let is_named_secret =
                 [attribute("name"), attribute("id"), purpose].into_iter().any(|it| self.redactor.is_secret_name(it));
             if value.is_empty() {
