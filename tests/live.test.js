@@ -139,12 +139,16 @@ test('a hold that lapses stays under the pointer, and the state is in view to th
   await page.setViewportSize({ width: 390, height: 740 });
   await page.emulateMedia({ colorScheme: 'dark' });
   await page.addInitScript(() => {
-    const look = () => (window.wasArmed ??= document.querySelector('.answers button')?.matches(':enabled'));
+    const look = () => {
+      window.wasArmed ??= document.querySelector('.answers button')?.matches(':enabled');
+      window.wasBlank ||= [...document.querySelectorAll('.switcher button')].some((it) => !it.textContent && it.checkVisibility());
+    };
     new MutationObserver(look).observe(document, { childList: true, subtree: true });
   });
   await page.reload();
   await expect(second.locator('.failure')).toContainText('webwitness.toml');
-  assert.equal(await page.evaluate(() => window.wasArmed), false);
+  await expect(page.locator('.state')).toHaveText('Running');
+  assert.deepEqual(await page.evaluate(() => [window.wasArmed, window.wasBlank]), [false, false]);
   assert.ok((await page.locator('.dock').boundingBox()).height < 370);
   assert.deepEqual(await accessibilityFaults(page), []);
 

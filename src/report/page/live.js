@@ -15,6 +15,8 @@ let hasEnded = false;
 /** @type {ReturnType<typeof handedTab> | undefined} */
 let handed;
 mount(runId, view.sections, runState, stopButton, view.searchButton);
+// They have nothing to show until the run has come.
+view.sections.forEach((section) => section.classList.add('unfilled'));
 questions.element.append(banner);
 document.querySelector('main')?.before(questions.element);
 assetSource.get = (key) => ask(`assets/${key}`);
@@ -61,6 +63,7 @@ async function showRun(run) {
     tell('The run has ended, so this page cannot be loaded again. ', ...(report ? ['Its report is ', h('code', 'remedy', report)] : []));
   }
   showState(run.overview.headline, run.overview.tone);
+  view.sections.forEach((section) => section.classList.remove('unfilled'));
   view.update(run, true);
 }
 
