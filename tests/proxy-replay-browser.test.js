@@ -43,8 +43,6 @@ const visit = (url, thinking) =>
       ]) {
         await page.getByRole('button', { name }).click();
         await page.getByText(line).waitFor();
-        // No capture waits for a push, so one that the next click follows at once can fall to either step.
-        await sleep(400);
       }
       await mark('done');
       return [wasEarly, ...(await page.locator('p').allInnerTexts())];

@@ -108,6 +108,36 @@ test('a change that no action explains is one step, however often the page chang
   assert.match(run.file(change.after.dom), /^ +second/m);
 });
 
+test('a push that the client waits for ends its step, however soon the next action follows', async (t) => {
+  let news;
+  const app = await origin(t, {
+    '/': '<button onclick="fetch(`/order?${this.textContent++}`)">0</button><script>new EventSource("/news").onmessage = ({ data }) => document.body.append(data)</script>',
+    '/news': (_, response) => (news = response.writeHead(200, { 'content-type': 'text/event-stream' })).write('data: open\n\n'),
+    '/order': (request, response) => {
+      const order = request.url.split('?')[1];
+      response.end();
+      // One or another of these falls while the step's screenshot is on its way.
+      setTimeout(() => news.write(`data: done ${order};\n\n`), order * 8);
+    },
+  });
+  const order = async ({ page, url }) => {
+    await page.goto(url);
+    await page.getByText('open').waitFor();
+    for (let order = 0; order < 16; order++) {
+      await page.mouse.click(12, 12);
+      await page.waitForFunction((text) => document.body.textContent.includes(text), `done ${order};`, { polling: 1 });
+      await page.keyboard.press('Escape');
+    }
+  };
+  const run = await record([], playwright(order, { url: app.url }));
+  const clicks = run.steps().filter(({ action }) => action === 'click');
+  assert.equal(clicks.length, 16, run.stderr);
+  assert.deepEqual(
+    clicks.filter(({ after }, order) => !run.file(after.dom).includes(`done ${order};`)).map(({ step }) => step),
+    [],
+  );
+});
+
 test('a dialog that is answered late is noted, and the page gets the answer', async (t) => {
   const app = await origin(t, { '/': '<button onclick="this.after(`answer ${confirm(\'Delete it?\')}`)">Delete</button>' });
   const run = await record(

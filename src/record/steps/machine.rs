@@ -66,6 +66,8 @@ struct Hold {
     wait: Wait,
     /// When it gives up waiting for captures.
     deadline: Option<Time>,
+    /// The page's version when the command came, which its client may have seen.
+    seen_version: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -178,7 +180,10 @@ impl Machine {
                 return self.screenshots.push((id, after, self.timeline.now + BEFORE_INPUT.total));
             }
             (Command::Screenshot, None) => {}
-            (command, _) => return self.holds.push_back(Hold { id, command, wait: Wait::Turn, deadline: None }),
+            (command, _) => {
+                let seen_version = self.timeline.page_version;
+                return self.holds.push_back(Hold { id, command, wait: Wait::Turn, deadline: None, seen_version });
+            }
         }
         self.timeline.outputs.push(Output::Release(id));
     }
@@ -313,6 +318,14 @@ impl Machine {
             {
                 self.timeline.end(before);
                 self.conclude(hold, before)
+            }
+            // A push that showed while the screenshot was on its way may be what the client was waiting for.
+            Wait::StepEnd { step, captures: [_, after], .. }
+                if self.timeline.steps_begun == step
+                    && hold.deadline.is_some_and(|deadline| self.timeline.now < deadline)
+                    && self.timeline.has_missed(after, hold.seen_version) =>
+            {
+                self.end_step(hold)
             }
             Wait::StepEnd { step, captures: [_, after], since } => {
                 self.timeline.overtake(after);

@@ -103,6 +103,28 @@ fn a_change_soon_after_a_step_belongs_to_it_and_a_later_one_is_a_step_of_its_own
 }
 
 #[test]
+fn a_change_that_the_client_saw_and_a_capture_under_way_missed_is_captured_once_more() {
+    play(
+        LOADING,
+        "
+        changed
+        send 2 enter
+        ...
+        > hold 2
+        changed
+        taken #2 home without the changes
+        > capture #3 when settled
+        ...
+        taken #3 pushed without the last change
+        > end navigate to http://app.test/ at #3
+        > move the clock
+        > begin press from #3
+        > release 2
+        ",
+    );
+}
+
+#[test]
 fn an_old_capture_is_taken_again_and_an_unchanged_page_makes_no_step() {
     play(
         LOADING,
@@ -400,8 +422,13 @@ impl Tab {
             ["answer", id] => {
                 return [vec![format!("answered {id}")], self.handle(Input::Answered(CommandId(number(id))))].concat();
             }
-            ["taken", id, page] => {
-                let taken = self.handle(Input::Taken(CaptureId(number(id)), self.version));
+            ["taken", id, page, ref lack @ ..] => {
+                let version = match lack {
+                    [] => self.version,
+                    ["without", "the", "last", "change"] => self.version - 1,
+                    _ => 0,
+                };
+                let taken = self.handle(Input::Taken(CaptureId(number(id)), version));
                 return [taken, self.handle(Input::Decoded(CaptureId(number(id)), Some(page.into())))].concat();
             }
             ["wait", milliseconds] => return self.wait(Duration::from_millis(number(milliseconds))),

@@ -115,12 +115,16 @@ impl Timeline {
 
     /// The `before` and `after` with which the open step can end. It no longer ends by itself.
     pub(super) fn last_captures(&mut self) -> Option<[CaptureId; 2]> {
-        let OpenStep { before, after, absorbs_until, .. } = *self.open.as_ref()?;
-        let is_absorbing = absorbs_until.is_none_or(|until| self.now < until);
-        let after = after.filter(|after| !(is_absorbing && self.is_taken(*after) && !self.is_fresh(*after)));
+        let OpenStep { before, after, .. } = *self.open.as_ref()?;
+        let after = after.filter(|after| !(self.is_absorbing() && self.is_taken(*after) && !self.is_fresh(*after)));
         let after = after.unwrap_or_else(|| self.capture(Moment::Settled(Duration::ZERO)));
         self.set_after(Some(after), Ending::Undecided);
         Some([before, after])
+    }
+
+    /// Whether the open step's `after` is older than this version of the page, which still belongs to the step.
+    pub(super) fn has_missed(&self, after: CaptureId, version: u64) -> bool {
+        self.is_absorbing() && self.taken(after).is_some_and(|(_, shown)| shown < version)
     }
 
     /// Nothing can be captured while a dialog is open.
@@ -196,6 +200,10 @@ impl Timeline {
     /// Whether it still stands for the page as it is.
     pub(super) fn is_fresh(&self, capture: CaptureId) -> bool {
         self.taken(capture).is_some_and(|(time, version)| self.now < time + FRESH && version == self.page_version)
+    }
+
+    fn is_absorbing(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.absorbs_until.is_none_or(|until| self.now < until))
     }
 
     fn fingerprint(&self, capture: CaptureId) -> Option<&String> {
