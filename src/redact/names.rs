@@ -183,7 +183,8 @@ pub(super) fn words(name: &str) -> Vec<String> {
 }
 
 pub(super) fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    // As bytes, since this is asked of every name and value and a search for a character is slow to start.
+    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// What a field's `autocomplete` says it is for. A combobox says `new-password` only to keep the browser's suggestions
