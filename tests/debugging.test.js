@@ -23,6 +23,7 @@ const FAULTY = html(`<style>
 <div style="position: relative"><button id="buy">Buy</button><input id="note"><div id="veil"></div></div>
 <div class="card"><div class="menu"><button id="rename" onclick="fetch('/renamed')">Rename</button></div></div>
 <button id="lost">Lost</button><p class="name">A long product name</p><p class="name">Another long name</p><p class="pale">Total</p>
+<input type="submit" id="blank" value="Save" style="color: navy; background: navy">
 <img id="logo" src="/missing.png" width="30" height="30"><div id="wide"></div>
 <div style="height: 1500px"></div><button id="last">Last</button><div id="bar"></div>`);
 
@@ -30,6 +31,7 @@ const MEANT = html(`<a href="#main" style="position: absolute; left: -999px; col
 <header style="position: fixed; inset: 0 0 auto; height: 50px; background: #eee"></header><div style="height: 60px"></div>
 <span style="position: absolute; width: 1px; height: 1px; overflow: hidden; clip: rect(0 0 0 0)">For screen readers</span>
 <nav style="position: fixed; top: 0; left: 0; width: 200px; transform: translateX(-100%)"><a href="/a">Closed drawer</a></nav>
+<input type="checkbox" style="color: #fff"><input aria-label="Code" value="12" style="color: transparent"><input style="color: #fff">
 <div style="max-height: 0; overflow: hidden"><button>Collapsed</button></div>
 <div style="width: 300px; overflow: hidden"><div style="display: flex; width: 900px">
   ${'<div style="width: 300px">A slide <a href="/b">with a link</a></div>'.repeat(3)}</div></div>
@@ -133,6 +135,7 @@ test('the whole page is checked, what is meant is passed over, and no action doe
     'error (clipped): #rename',
     'error (off-screen): #lost',
     'error (unreadable): p.pale',
+    'error (unreadable): #blank',
     'error (broken image): #logo',
     'warning (cut-off): p.name:nth-child(4)',
     'warning (sideways scrolling): #wide',

@@ -17,6 +17,11 @@ const PAGES = {
     `\n\n#terms {\n  color: ${bad ? 'white' : 'black'};\n}`,
     ['unreadable', /^style ul#terms color: black → white site\.css:4 \d+ px below/],
   ],
+  "a field's own words": (bad) => [
+    '<input type="submit" id="save" value="Save"><input type="checkbox" value="on">',
+    `input { color: white; background: ${bad ? 'white' : 'navy'} }`,
+    [/^unreadable input#save is unreadable against its background$/, 'background-color: #000080 → white'],
+  ],
   'a variable': (bad) => [
     '<p>A</p><p>B</p>',
     `:root {\n --ink: ${bad ? 'red' : 'blue'} }\np { color: var(--ink) }`,

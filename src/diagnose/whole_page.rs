@@ -21,6 +21,7 @@ use crate::record::{LiveLayout, LiveNode};
 const MAX_ALIKE: usize = 12;
 const MAX_SUSPECTS: usize = 600;
 const CONTROLS: [&str; 6] = ["a", "button", "input", "select", "textarea", "summary"];
+const FIELDS: [&str; 3] = ["input", "select", "textarea"];
 
 /// As `scripts/page.js` names them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -98,14 +99,15 @@ fn suspects(live: &LiveLayout) -> BTreeMap<(Suspicion, Option<usize>, usize), Ve
         if !is_control && it.part != Part::Text {
             continue;
         }
-        let key = match troubles.with(index) {
+        let is_field = is_control && live.node_of(index).is_some_and(|node| FIELDS.contains(&node.tag.as_str()));
+        let key = match troubles.with(index, is_field) {
             Some(Trouble::Hidden(_)) => continue,
             Some(Trouble::Covered(cover)) if is_control => (Suspicion::Covered, Some(cover), 0),
             Some(Trouble::Clipped(outer) | Trouble::Unscrollable(outer)) => {
                 (if is_control { Suspicion::Clipped } else { Suspicion::CutOff }, Some(outer), 0)
             }
-            Some(Trouble::Unreadable) => (Suspicion::Unreadable, None, it.style),
             _ if is_control && troubles.is_off_screen(index) => (Suspicion::OffScreen, None, it.style),
+            Some(Trouble::Unreadable) => (Suspicion::Unreadable, None, it.style),
             _ => continue,
         };
         found.entry(key).or_default().push(index);

@@ -43,11 +43,14 @@ impl<'a> Troubles<'a> {
         Self { layout, covers }
     }
 
-    pub(crate) fn with(&self, index: usize) -> Option<Trouble> {
+    /// `is_field` says that it draws words which have no box of their own, as an `<input>` does.
+    pub(crate) fn with(&self, index: usize, is_field: bool) -> Option<Trouble> {
         let hidden = self.layout.hider(index).map(Trouble::Hidden);
         let kept_from_view =
             hidden.or_else(|| self.clipping(index)).or_else(|| self.cover(index).map(Trouble::Covered));
-        kept_from_view.or_else(|| self.is_unreadable(index).then_some(Trouble::Unreadable))
+        let it = &self.layout.boxes[index];
+        let writer = if it.part == Part::Text { it.parent } else { is_field.then_some(index) };
+        kept_from_view.or_else(|| self.is_unreadable(writer?).then_some(Trouble::Unreadable))
     }
 
     /// Whether its middle is before the page's start or beside the viewport, or is fixed outside it.
@@ -117,12 +120,12 @@ impl<'a> Troubles<'a> {
             .find(|&cover| is_apart(cover) && shows_there(cover) && shows_there(index))
     }
 
-    /// Not where an image, or a colour that cannot be read, lies behind it.
+    /// Of an element's text. Not where an image, or a colour that cannot be read, lies behind it.
     fn is_unreadable(&self, index: usize) -> bool {
         let Self { layout, .. } = self;
         let contrast = || {
             let mut grounds = Vec::new();
-            for outer in layout.lineage(index).skip(1) {
+            for outer in layout.lineage(index) {
                 grounds.push(
                     Colour::parse(layout.style(outer, "background-color"))
                         .filter(|_| layout.style(outer, "background-image") == "none")?,
@@ -134,6 +137,6 @@ impl<'a> Troubles<'a> {
             let ground = grounds.iter().rfold(Colour::WHITE, |below, colour| colour.over(below));
             Some(Colour::parse(layout.style(index, "color"))?.contrast(ground))
         };
-        layout.boxes[index].part == Part::Text && contrast().is_some_and(|contrast| contrast < MIN_CONTRAST)
+        contrast().is_some_and(|contrast| contrast < MIN_CONTRAST)
     }
 }

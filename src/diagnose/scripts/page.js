@@ -267,8 +267,9 @@ function cutTextFault(element) {
 /** @param {Element} element @returns {Fault | undefined} */
 function contrastFault(element) {
   const text = textsIn(element).find(({ at }) => at === element);
-  const [line, box] = [lineage(element), text?.ranges[0]?.getBoundingClientRect()];
-  if (!text || !box || !/[\p{L}\p{N}]/u.test(text.ranges.join('')) || !colourOf(css(element, 'color'))[3]) return undefined;
+  const [line, box] = [lineage(element), (text?.ranges[0] ?? element).getBoundingClientRect()];
+  const words = text?.ranges.join('') || ('value' in element ? String(element.value) : '');
+  if (!text || !/[\p{L}\p{N}]/u.test(words) || !colourOf(css(element, 'color'))[3]) return undefined;
   if (!clippingOf(element).share || isParked(element, reachOf(element))) return undefined;
   const ground = line.findIndex((at) => colourOf(css(at, 'background-color'))[3] === 1);
   const isPlain = (/** @type {Element} */ at) =>

@@ -6,6 +6,7 @@ use super::causes::Causes;
 use super::pages::{NEW, OLD, Pages};
 use crate::diff::comparison::{LayoutChange, LayoutKind};
 use crate::diff::sheets::{self, Sheets};
+use crate::diff::tree::Line;
 use crate::layout::{Part, Trouble, Troubles};
 
 const CONTROLS: [&str; 7] = ["button", "a", "input", "select", "textarea", "img", "canvas"];
@@ -73,12 +74,13 @@ pub(super) fn of_use(causes: &mut Causes<'_>, has_edits: bool) {
         })
     };
     for (pair @ [old, new], is_in_control) in pages.pairs().filter_map(|pair| Some((pair, matters(&pair)?))) {
+        let is_field = pages.nodes[NEW][new].is_some_and(|node| shows_a_value(&pages.trees[NEW].nodes[node].line));
         let is_news = |trouble: &Trouble| {
             before
-                .with(old)
+                .with(old, is_field)
                 .is_none_or(|had| std::mem::discriminant(&had) != std::mem::discriminant(trouble) && had > *trouble)
         };
-        let Some(trouble) = after.with(new).filter(is_news) else { continue };
+        let Some(trouble) = after.with(new, is_field).filter(is_news) else { continue };
         let (kind, culprit, words) = match trouble {
             Trouble::Covered(cover) if has_edits && pages.partners[NEW][cover].is_none() => continue,
             Trouble::Hidden(hider) => {
@@ -104,5 +106,13 @@ pub(super) fn of_use(causes: &mut Causes<'_>, has_edits: bool) {
         let what = by.as_ref().filter(|by| **by != name).map_or(words.into(), |by| format!("{words} by {by}"));
         let setting = culprit.and_then(|culprit| Some(pages.trees[NEW].setting(pages.nodes[NEW][culprit]?)));
         causes.find((kind, setting), NEW, new, || pages.change(kind, NEW, new, what));
+    }
+}
+
+fn shows_a_value(element: &Line) -> bool {
+    let is_wordless = matches!(element.text_of("type"), Some("checkbox" | "radio" | "range" | "color" | "image"));
+    match element.tag.as_str() {
+        "input" | "textarea" => element.text_of("value").is_some() && !is_wordless,
+        tag => tag == "select",
     }
 }
