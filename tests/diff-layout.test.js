@@ -158,6 +158,40 @@ describe('layout', () => {
     assert.equal(unchanged.status, 0, unchanged.stdout);
   });
 
+  test('text that a layer has drawn part of a pixel aside is no change, and text that is drawn otherwise is one', async (t) => {
+    const cwd = scratch();
+    for (const [id, from, css] of [
+      ['here', 20, ''],
+      ['arrived', 20.4, ''],
+      ['stroked', 20, '-webkit-text-stroke: 0.3px'],
+      ['reversed', 20, 'direction: rtl; unicode-bidi: bidi-override'],
+    ]) {
+      const site = await origin(t, {
+        '/': `<link rel="stylesheet" href="site.css"><button>Show</button><main hidden><p>Stocked</p></main><script>
+          const main = document.querySelector('main');
+          document.querySelector('button').onclick = () => {
+            main.hidden = false;
+            requestAnimationFrame(() => setTimeout(() => (main.style.marginLeft = '20px')));
+          }</script>`,
+        '/site.css': serve(
+          'text/css',
+          `main { margin-left: ${from}px } body { height: 3000px }
+          p { position: sticky; top: 0; width: fit-content; text-rendering: geometricPrecision; ${css} }`,
+        ),
+      });
+      const arrive = async ({ page, url }) => {
+        await page.goto(url);
+        await page.click('button');
+        await page.waitForSelector('main[style]');
+      };
+      await record([], playwright(arrive, { url: site.url }), { cwd, id });
+    }
+    const told = async (id) => (await webwitness(['diff', 'here', id], { cwd })).stdout;
+    assert.match(await told('arrived'), /^No changes/);
+    assert.match(await told('stroked'), /pixels changed/);
+    assert.match(await told('reversed'), /pixels changed/);
+  });
+
   test('a layout is redacted, and a secret of digits leaves its numbers alone', async (t) => {
     const css = 'p { background: url(/logo?token=tok-5f3a9c1e7b2d); width: 192902px; margin: 0 } p::after { content: "12345728" }';
     const site = await origin(t, { '/': `<!doctype html><style>${css}</style><p style="height: 9px">` });

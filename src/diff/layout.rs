@@ -76,6 +76,19 @@ pub(super) fn compare(
 }
 
 impl LayoutEdits {
+    /// The texts that have the same place and style in both, with a pixel to either side.
+    pub(super) fn unmoved_texts(&self) -> Vec<Rect> {
+        let [was, now] = &self.pages.layouts;
+        let is_unmoved = |&[old, new]: &[usize; 2]| {
+            now.boxes[new].part == Part::Text
+                && was.in_viewport(old) == now.in_viewport(new)
+                && was.styles.get(was.boxes[old].style) == now.styles.get(now.boxes[new].style)
+        };
+        let on_screen = self.pages.pairs().filter(|[_, new]| self.pages.is_on_screen(NEW, *new));
+        let rects = on_screen.filter(is_unmoved).map(|[_, new]| now.in_viewport(new));
+        rects.map(|rect| Rect { x: rect.x - 1.0, width: rect.width + 2.0, ..rect }).collect()
+    }
+
     /// The smallest element that holds most of each region.
     pub(super) fn beneath(&self, regions: &[Region], scale: f64) -> Vec<String> {
         let area = |rect: Rect| rect.width * rect.height;

@@ -1,6 +1,7 @@
 //! Which pixels differ between two screenshots.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,6 +16,8 @@ const MAX_REGIONS: usize = 100;
 /// Chromium can shade the edge of a shape a little differently, depending on what it last repainted.
 const FAINT_SHADE: u8 = 24;
 const FAINT_PIXELS: u64 = 64;
+/// Wider than a glyph's stem, so that what a slight shift takes from one side of it comes back on the other.
+const STEM_PIXELS: usize = 5;
 /// The height, in CSS pixels, that a changed text may disturb: a few lines.
 const TEXT_HEIGHT: u32 = 72;
 const HIGHLIGHT: [u8; 3] = [225, 20, 110];
@@ -59,8 +62,6 @@ impl Pictures {
     /// The change outside the `excused` rectangles of pixels, and whether it is too faint and small to be anything
     /// but antialiasing.
     pub(super) fn change(&self, excused: &[Rect]) -> Option<(PixelChange, bool)> {
-        // Casts saturate, which clips a rectangle at the top and the left.
-        let span = |start: f64, length: f64| start.floor() as usize..(start + length).ceil() as usize;
         let columns = self.width.div_ceil(TILE);
         let mut tiles = vec![None; columns * self.height.div_ceil(TILE)];
         let (mut changed, mut is_faint) = (0, true);
@@ -90,6 +91,22 @@ impl Pictures {
             PixelChange { changed, width, height, regions, excused: false, elements: Vec::new(), image: None },
             is_faint,
         ))
+    }
+
+    /// Makes the two alike in `rect` if its ink has only moved sideways by less than a pixel, and says whether it has.
+    pub(super) fn undo_slight_shift(&mut self, rect: Rect) -> bool {
+        let (Self { old, new, .. }, across) = (&mut *self, span(rect.x, rect.width));
+        let bytes = across.start.saturating_mul(3)..across.end.saturating_mul(3).min(new.row_bytes);
+        let rows = span(rect.y, rect.height).take_while(|&y| !old.row(y).is_empty() && !new.row(y).is_empty());
+        let parts = |y: usize| old.row(y).get(bytes.clone()).zip(new.row(y).get(bytes.clone()));
+        let differing = Vec::from_iter(rows.filter_map(|y| Some((y, parts(y).filter(|(was, now)| was != now)?))));
+        if differing.is_empty() || !is_slight_shift(differing.iter().map(|(_, parts)| *parts)) {
+            return false;
+        }
+        for y in Vec::from_iter(differing.into_iter().map(|(y, _)| y)) {
+            new.rgb[y * new.row_bytes..][bytes.clone()].copy_from_slice(&old.row(y)[bytes.clone()]);
+        }
+        true
     }
 
     /// A PNG of the new screenshot, faded, with the changed pixels picked out.
@@ -177,6 +194,26 @@ impl Patch {
 fn check_size(width: u64, height: u64) -> Result<()> {
     ensure!(width * height <= MAX_PIXELS, "{width}×{height} is over the limit of {} megapixels", MAX_PIXELS >> 20);
     Ok(())
+}
+
+/// Casts saturate, which clips a rectangle at the top and the left.
+fn span(start: f64, length: f64) -> Range<usize> {
+    start.floor() as usize..(start + length).ceil() as usize
+}
+
+/// Whether each row keeps its ink, and no stretch of it gains or loses more than one pixel holds.
+fn is_slight_shift<'a>(rows: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> bool {
+    let (mut changed, mut lost, mut most_moved, mut contrast) = (0, 0, 0, 0);
+    for ((was, now), channel) in rows.flat_map(|row| (0..3).map(move |channel| (row, channel))) {
+        let shades = |row: &'a [u8]| row.iter().skip(channel).step_by(3).map(|shade| i64::from(*shade));
+        let gains = Vec::from_iter(shades(was).zip(shades(now)).map(|(was, now)| now - was));
+        changed += gains.iter().map(|gain| gain.abs()).sum::<i64>();
+        lost += gains.iter().sum::<i64>().abs();
+        most_moved = gains.windows(STEM_PIXELS).map(|near| near.iter().sum::<i64>().abs()).fold(most_moved, i64::max);
+        contrast = contrast.max(shades(was).max().unwrap_or(0) - shades(was).min().unwrap_or(0));
+    }
+    // Antialiasing is not linear, so a little ink does come and go.
+    lost * 3 <= changed && most_moved <= contrast
 }
 
 /// The part of a row that lies in one column of tiles.

@@ -5,6 +5,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
+use super::align::hash;
 use super::comparison::{PixelChange, Region, State, StepPair, StepSide};
 use super::edits::{Edits, Standing, Unequal};
 use super::layout::{self, LayoutEdits};
@@ -99,7 +100,7 @@ impl Compared {
 
 fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, earlier: &Carried) -> Result<Compared> {
     let names = sides.map(|capture| &capture.screenshot);
-    let pictures = match read_both(work, Run::file, names)?.filter(|[old, new]| old != new) {
+    let mut pictures = match read_both(work, Run::file, names)?.filter(|[old, new]| old != new) {
         Some([old, new]) => {
             let decoded = Pictures::decode(&old, &new);
             work.or_gap(decoded.with_context(|| format!("cannot compare {} with {}", names[0], names[1])))?
@@ -109,6 +110,14 @@ fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, e
     let (mut edits, layouts) = pages(work, sides, pictures.is_some(), earlier)?;
     let (mut pixels, mut other_pixels, mut regions) = (None, None, Vec::new());
     let noise = &mut work.differ.noise;
+    // Chromium does not draw a layer again when it moves by part of a pixel, so its text lies where it first did.
+    if let Some((pictures, layouts)) = pictures.as_mut().zip(layouts.as_ref()).filter(|_| !noise.options.raw) {
+        for text in in_pixels(&layouts.unmoved_texts(), pictures.scale(viewport)) {
+            if pictures.undo_slight_shift(text) {
+                noise.count("antialiased edge", Some(hash([text.x, text.y].map(f64::to_bits))));
+            }
+        }
+    }
     match pictures.as_ref().and_then(|pictures| Some((pictures, pictures.change(&[])?))) {
         Some((_, (change, true))) if !noise.options.raw && edits.standing.is_empty() => {
             noise.count("antialiased edge", change.regions.first().map(|region| region.fingerprint));
