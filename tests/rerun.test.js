@@ -77,6 +77,25 @@ test('every kind of step is taken again to the same end, and passes as a test', 
   assert.match((await test()).stdout, /hello Ad[^]*1 failed/);
 });
 
+test('a late sentence that a framework has built of several nodes is waited for, and no longer than it takes', async (t) => {
+  let delay = 3000;
+  const app = await origin(t, {
+    '/': `<button onclick="fetch('/total').then(() => sum.append('Total', ': ', 'twelve'))">Add</button><p id="sum"></p>
+      <a href="/done">Done</a><script>document.querySelector('button').addEventListener('click', () => setTimeout(() => fetch('/idle'), 5500))</script>`,
+    '/total': (_, response) => setTimeout(() => response.end(), delay),
+  });
+  const run = await recordFlow(app.url, async ({ page, url }) => {
+    await page.goto(url);
+    await page.click('button');
+    await page.getByText('Total: twelve').waitFor();
+    await page.click('a');
+  });
+  delay = 0;
+  const again = await rerun(run);
+  assert.equal(labels(again).at(-1), 'click link "Done"', again.said);
+  assert.ok(!app.saw('GET', '/idle'), 'the page was left before it had been idle for long');
+});
+
 test('a dialog that opens late is waited for', async (t) => {
   const app = await origin(t, { '/': `<button onclick="setTimeout(() => (textContent = confirm('Sure?')), 1500)">Ask</button>` });
   const run = await recordFlow(app.url, async ({ page, url }) => {

@@ -149,7 +149,9 @@ impl Taker<'_> {
                 page.await_texts(texts, *patience).await;
                 tokio::time::sleep(*pause).await;
             }
-            let may_merge = ["hover", "scroll", "type", "press"].contains(&&*step.action);
+            let is_keys = |step: &Step| ["type", "press"].contains(&&*step.action);
+            let may_merge = ["hover", "scroll"].contains(&&*step.action)
+                || is_keys(step) && later.first().is_none_or(|next| is_keys(&next.step));
             if step.unsettled.is_none() || may_merge {
                 page.settle().await;
             }

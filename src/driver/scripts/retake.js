@@ -68,9 +68,17 @@ export function setByScript(field, value) {
 export function drawsTexts(_page, texts) {
   const drawn = new Set();
   for (const element of allElements())
-    for (const node of [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])]) {
-      const text = node instanceof Text && oneLine(node.data);
-      if (text && texts.includes(text) && element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) drawn.add(text);
-    }
+    for (const text of runsOfText([...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])]))
+      if (texts.includes(text) && element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) drawn.add(text);
   return texts.map((text) => drawn.has(text));
+}
+
+/** As a DOM file has them: frameworks make one sentence of many nodes. @param {Node[]} siblings */
+function runsOfText(siblings) {
+  const runs = [''];
+  for (const node of siblings) {
+    if (node instanceof Text) runs[runs.length - 1] += node.data;
+    else if (node instanceof Element) runs.push('');
+  }
+  return runs.map(oneLine);
 }
