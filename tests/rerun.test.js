@@ -96,6 +96,15 @@ test('a late sentence that a framework has built of several nodes is waited for,
   assert.ok(!app.saw('GET', '/idle'), 'the page was left before it had been idle for long');
 });
 
+test('an export clicks a wide element whose text is in a small one inside it', async (t) => {
+  const app = await origin(t, {
+    '/': `<div onclick="result.textContent = 'Wrapped'" tabindex="0" style="width: 600px"><span>Gift</span></div><p id="result"></p>`,
+  });
+  const run = await recordFlow(app.url, ({ page, url }) => page.goto(url).then(() => page.click('div', { position: { x: 400, y: 5 } })));
+  const passed = await (await exported(run)).test();
+  assert.equal(passed.status, 0, passed.stdout);
+});
+
 test('a dialog that opens late is waited for', async (t) => {
   const app = await origin(t, { '/': `<button onclick="setTimeout(() => (textContent = confirm('Sure?')), 1500)">Ask</button>` });
   const run = await recordFlow(app.url, async ({ page, url }) => {

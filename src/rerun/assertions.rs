@@ -27,12 +27,24 @@ pub(super) fn locator(scope: &str, it: &Locator) -> String {
     in_frame(&scope, it)
 }
 
+/// Where in it the pointer was, if that may matter. `getByText` finds the innermost element that has the text, and a
+/// place in an outer one may lie outside that.
+pub(super) fn position(it: &Locator) -> Option<[f64; 2]> {
+    let is_by_text = chosen_way(it).is_some_and(|way| way.by == By::Text);
+    it.at.filter(|_| it.look.role == "slider" || it.look.role.is_empty() && !is_by_text)
+}
+
+fn chosen_way(it: &Locator) -> Option<&Way> {
+    let is_usable = |way: &&Way| way.by == By::Path || has_readable_rows(it) && !way.value.contains(MARKER);
+    it.ways.iter().find(is_usable).or(it.ways.last())
+}
+
+fn has_readable_rows(it: &Locator) -> bool {
+    it.rows.iter().all(|row| !row.has_hidden_texts && !row.texts.concat().contains(MARKER))
+}
+
 fn in_frame(frame: &str, it: &Locator) -> String {
-    let has_readable_rows = it.rows.iter().all(|row| !row.has_hidden_texts && !row.texts.concat().contains(MARKER));
-    let is_usable = |way: &&Way| way.by == By::Path || has_readable_rows && !way.value.contains(MARKER);
-    let Some(Way { by, value }) = it.ways.iter().find(is_usable).or(it.ways.last()) else {
-        return format!("{frame}.locator('body')");
-    };
+    let Some(Way { by, value }) = chosen_way(it) else { return format!("{frame}.locator('body')") };
     let (text, role) = (literal(value), literal(&it.look.role));
     let test_id = value.strip_prefix("[data-testid=\"").and_then(|rest| rest.strip_suffix("\"]"));
     let element = match by {
@@ -50,7 +62,7 @@ fn in_frame(frame: &str, it: &Locator) -> String {
     };
     // Far out and with no role, it is a part of the page's frame and no record.
     let is_telling = |row: &&Row| !(row.role.is_empty() && row.depth > MAX_CARD_DEPTH && it.look.alike == 1);
-    let rows = it.rows.iter().filter(|_| *by != By::Path && has_readable_rows).filter(is_telling);
+    let rows = it.rows.iter().filter(|_| *by != By::Path && has_readable_rows(it)).filter(is_telling);
     let rows = rows.map(|it| row(frame, it, &element));
     format!("{frame}{}.{element}", rows.collect::<String>())
 }

@@ -260,13 +260,8 @@ impl Script<'_> {
         let (target, text) = (locator(page, &element.clone().unwrap_or_default()), self.text(step));
         let is_on_page =
             element.as_ref().is_none_or(|it| ["body", "html"].contains(&&*it.look.tag) && it.frames.is_empty());
-        let position = |it: Option<&Locator>| {
-            json!(
-                it.filter(|it| it.look.role.is_empty() || it.look.role == "slider")
-                    .and_then(|it| it.at)
-                    .map(|[x, y]| json!({ "x": x, "y": y }))
-            )
-        };
+        let position =
+            |it: Option<&Locator>| json!(it.and_then(assertions::position).map(|[x, y]| json!({ "x": x, "y": y })));
         let options = |pairs: &[(&str, Value)]| {
             let given: Value = pairs.iter().filter(|(_, value)| !value.is_null()).cloned().collect();
             if given == json!({}) { String::new() } else { source_of(&given) }
