@@ -129,8 +129,8 @@ impl Taker<'_> {
         let patience = Duration::from_millis(earlier.map_or(0, |it| step.t.saturating_sub(it.step.t)))
             .saturating_mul(2)
             .min(MAX_PATIENCE);
-        let expects_dialog =
-            later.iter().find(|next| next.step.tab == step.tab).is_some_and(|next| next.step.action == "dialog");
+        let next_in_tab = later.iter().map(|next| &next.step).find(|next| next.tab == step.tab);
+        let expects_dialog = next_in_tab.is_some_and(|next| next.action == "dialog");
         let connection = self.connection.clone();
         // One that opens during the work is not this step's.
         if step.action == "dialog" && !connection.has_dialog(DIALOG_PATIENCE.max(patience)).await {
@@ -150,8 +150,8 @@ impl Taker<'_> {
                 tokio::time::sleep(*pause).await;
             }
             let is_keys = |step: &Step| ["type", "press"].contains(&&*step.action);
-            let may_merge = ["hover", "scroll"].contains(&&*step.action)
-                || is_keys(step) && later.first().is_none_or(|next| is_keys(&next.step));
+            let may_merge =
+                ["hover", "scroll"].contains(&&*step.action) || is_keys(step) && next_in_tab.is_none_or(is_keys);
             if step.unsettled.is_none() || may_merge {
                 page.settle().await;
             }
