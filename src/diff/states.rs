@@ -5,7 +5,6 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use super::align::hash;
 use super::comparison::{PixelChange, Region, State, StepPair, StepSide};
 use super::edits::{Edits, Standing, Unequal};
 use super::layout::{self, LayoutEdits};
@@ -114,7 +113,7 @@ fn captures(work: &mut Work, sides: [&Capture; 2], viewport: Option<Viewport>, e
     if let Some((pictures, layouts)) = pictures.as_mut().zip(layouts.as_ref()).filter(|_| !noise.options.raw) {
         for text in in_pixels(&layouts.unmoved_texts(), pictures.scale(viewport)) {
             if pictures.undo_slight_shift(text) {
-                noise.count("antialiased edge", Some(hash([text.x, text.y].map(f64::to_bits))));
+                noise.count("antialiased edge", [text.x, text.y].map(f64::to_bits));
             }
         }
     }

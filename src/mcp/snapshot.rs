@@ -66,9 +66,12 @@ pub(super) async fn snapshot(page: &Page, form: Snapshot) -> Result<Reply> {
         tell_rows_apart(&mut lines);
     }
     // Such as `1–10 of 60`: it cannot be clicked, but it says whether there is more.
-    let paging = regex!(r"(?i)^(page|showing|rows|items|results)? ?[\d,]+( ?([-–]|to) ?[\d,]+)? (of|/) [\d,]+( \w+)?$");
+    let is_paging = |text: &str| {
+        regex!(r"(?i)^(page|showing|rows|items|results)? ?[\d,]+( ?([-–]|to) ?[\d,]+)? (of|/) [\d,]+( \w+)?$")
+            .is_match(text)
+    };
     lines.retain(|(_, line)| match (form.interactive, form.compact) {
-        (true, _) => line.is_actionable() || paging.is_match(&line.name),
+        (true, _) => line.is_actionable() || is_paging(&line.name),
         (_, true) => line.is_actionable() || !line.name.is_empty(),
         _ => true,
     });
