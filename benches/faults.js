@@ -1,14 +1,14 @@
 // How many one-line faults in a react-admin app `diff` catches, and whether runs of the unchanged app are the same.
-// The faults were written by a model. Half of the unchanged runs are made while another process keeps a core busy.
+// The faults were written by a model. Half of the unchanged runs are made beside four busy loops a core.
 //
 //   WEBWITNESS=target/release/webwitness node benches/faults.js [faults] [unchanged]
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+
 import fs from 'node:fs';
 import { origin } from '../tests/support/origin.js';
 import { playwright, record, scratch, webwitness } from '../tests/support/webwitness.js';
 import { SOURCE, adminRoutes } from './support/admin.js';
-import { against, measure, row } from './support/figures.js';
+import { against, besideBusyLoops, measure, row } from './support/figures.js';
 
 const IN_SERVER = ['picture swapped', 'cookie flag', 'cached prices'];
 const named = fs.readFileSync(SOURCE, 'utf8').matchAll(/(?:is|when)\('([^']+)'|restyled\('\w+', '\w+', '([^']+)'/g);
@@ -49,8 +49,8 @@ await measure(['measure', 'result', 'target'], {
   async unchanged() {
     let same = 0;
     for (let number = 0; number < 10; number++) {
-      const busy = number % 2 ? spawn(process.execPath, ['-e', 'for (;;);']) : undefined;
-      const { status, stdout } = await differences(`again-${number}`).finally(() => busy?.kill());
+      const again = () => differences(`again-${number}`);
+      const { status, stdout } = await (number % 2 ? besideBusyLoops(again) : again());
       if (status === 0) same++;
       else console.error(stdout);
     }

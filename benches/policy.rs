@@ -3,20 +3,13 @@
 
 #![expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
 
-// The crate has no library, and the benchmark uses only part of the module.
-#[allow(dead_code, unused_imports)]
-#[path = "../src"]
-mod webwitness {
-    pub(crate) mod policy;
-}
-
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
 use hyper::HeaderMap;
 use url::Url;
-use webwitness::policy::{Effect, Facts, Policy, Request, Rule};
+use webwitness::bench::PolicyCase;
 
 const RULES: usize = 1000;
 const SAMPLES: usize = 20_000;
@@ -32,35 +25,39 @@ const CASES: [(&str, &str); 4] = [
 
 fn main() -> Result<()> {
     let url = Url::parse("https://shop.example.com:8443/api/orders/recent/items?page=2")?;
-    let headers = [("host", "shop.example.com:8443"), ("accept", "*/*"), ("content-type", "application/json")];
-    let headers: HeaderMap =
-        headers.iter().map(|(name, value)| Ok((name.parse()?, value.parse()?))).collect::<Result<_>>()?;
-    let request = Request::bare("POST", &url, &headers);
-    let bare = median(&request, &Policy::default())?;
+    let headers = [
+        ("host", "shop.example.com:8443"),
+        ("accept", "*/*"),
+        ("content-type", "application/json"),
+    ];
+    let headers: HeaderMap = headers
+        .iter()
+        .map(|(name, value)| Ok((name.parse()?, value.parse()?)))
+        .collect::<Result<_>>()?;
+    let case = |rules: &[String]| PolicyCase::new(rules, url.clone(), headers.clone()).map_err(|why| anyhow!(why));
+    let bare = median(&case(&[])?)?;
     println!("{:26} {bare:>8.1?}", "no rules");
     let mut slowest = bare;
     for (name, pattern) in CASES {
-        let rules = (0..RULES).map(|number| pattern.replace('N', &number.to_string()).parse());
-        let mut deny: Vec<Rule> = rules.collect::<Result<_, String>>().map_err(|why| anyhow!(why))?;
-        let allow = deny.split_off(RULES / 2);
-        let time = median(&request, &Policy { deny, allow, ..Policy::default() })?;
+        let rules = Vec::from_iter((0..RULES).map(|number| pattern.replace('N', &number.to_string())));
+        let time = median(&case(&rules)?)?;
         println!("{name:26} {time:>8.1?}  {:.1}× no rules", time.div_duration_f64(bare));
         slowest = slowest.max(time);
     }
-    ensure!(slowest < BUDGET, "a decision took {slowest:.1?}, over the budget of {BUDGET:?}");
+    ensure!(
+        slowest < BUDGET,
+        "a decision took {slowest:.1?}, over the budget of {BUDGET:?}"
+    );
     Ok(())
 }
 
-fn median(request: &Request<'_>, policy: &Policy) -> Result<Duration> {
-    let address = "192.0.2.1".parse()?;
+fn median(case: &PolicyCase) -> Result<Duration> {
     let mut times = Vec::with_capacity(SAMPLES);
     for _ in 0..SAMPLES {
         let started = Instant::now();
-        let mut facts = Facts::of(black_box(request), policy);
-        facts.set_addresses(&[address]);
-        let decision = policy.decide(&facts, &[]);
+        let matches_no_rule = black_box(case).matches_no_rule();
         times.push(started.elapsed());
-        ensure!(decision.effect == Effect::Hold && decision.rule.is_none(), "a rule matched: {}", decision.reason);
+        ensure!(matches_no_rule, "a rule matched, so not all were tried");
     }
     times.sort();
     Ok(times[SAMPLES / 2])

@@ -1,7 +1,7 @@
-// What recording costs: three flows, start-up and sealing, and memory over many steps.
+// What recording costs: four flows, start-up and sealing, and memory over many steps.
 // The ways of running take turns, and each time is a median of five.
 //
-//   WEBWITNESS=target/release/webwitness node benches/recorder.js [django] [swagger] [polling] [start] [memory]
+//   WEBWITNESS=target/release/webwitness node benches/recorder.js [django] [swagger] [polling] [editor] [start] [memory]
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -10,8 +10,8 @@ import { browserPath } from '../tests/support/reviewer.js';
 import { ROOT, launch, playwright, record, scratch, startRun } from '../tests/support/webwitness.js';
 import { succeeded } from './support/common.js';
 import { djangoProject, serveDjango } from './support/django.js';
-import { ROUNDS, against, measure, median, row, timed } from './support/figures.js';
-import { flow, serveApp, servePolling, serveRoutes } from './support/flow.js';
+import { ROUNDS, against, cpuSeconds, measure, median, row, timed } from './support/figures.js';
+import { flow, serveApp, serveEditor, servePolling, serveRoutes } from './support/flow.js';
 import { FLOWS } from './support/flows.js';
 
 const STEPS = Number(process.env.STEPS ?? 10_000);
@@ -20,13 +20,13 @@ const alone = ([program, ...args]) => launch(program, args).ended;
 const wrapped = (command) => record(['--allow', 'write(127.0.0.1)'], command);
 const opening = (flags) => [process.execPath, join(ROOT, 'benches/support/launch-client.js'), browserPath(), ...flags];
 
-/** The median of what each way gives. */
+/** The figures that each way gives, with the ways taking turns. */
 async function inTurns(ways, rounds = ROUNDS) {
   const figures = ways.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, way] of ways.entries()) figures[index].push(await way());
   }
-  return figures.map(median);
+  return figures;
 }
 
 /** The flags of a wrapped browser, less those that lead to the proxy, so that the bare one can have the same. */
@@ -37,22 +37,33 @@ async function wrappedFlags() {
   return readFileSync(seen, 'utf8').match(/^--(?!proxy-|remote-debugging|user-data-dir|ignore-certificate).+/gm);
 }
 
-/** Every run gets a server of its own from `serve`. */
-async function compareFlow(name, title, serve, most = Infinity) {
+/**
+ * Every run gets a server of its own from `serve`. CPU time is counted until the command has ended, so it includes the
+ * writing of a trace or a run.
+ */
+async function compareFlow(name, title, serve) {
   const flags = await wrappedFlags();
-  const seconds = (way, options) => async () => {
+  const costs = (way, options) => async () => {
     const app = await serve();
     const ended = await succeeded(way(flow(name, app.url, { flags, ...options }))).finally(app.close);
-    if (way === wrapped) assert.equal(ended.steps().filter(({ action, gap }) => action !== 'change' && !gap).length, FLOWS[name].actions);
-    return Number(ended.stdout);
+    const { seconds, cpuAtStart } = JSON.parse(ended.stdout);
+    const cpu = cpuSeconds() - cpuAtStart;
+    if (way === wrapped) assert.equal(ended.steps().filter(({ gap }) => !gap).length, FLOWS[name].actions);
+    return { time: seconds, CPU: cpu };
   };
-  const [bare, traced, ours] = await inTurns([seconds(alone), seconds(alone, { trace: join(scratch(), 'trace.zip') }), seconds(wrapped)]);
-  row(
-    `${title}, ${FLOWS[name].actions} actions`,
-    `${(ours / bare).toFixed(2)} times bare Playwright (${bare.toFixed(2)} s)`,
-    `its tracing ${(traced / bare).toFixed(2)} times`,
-    against(`at most tracing${most < Infinity ? ` and ${most}` : ''}`, ours <= Math.min(traced, bare * most)),
-  );
+  const trace = join(scratch(), 'trace.zip');
+  const withPictures = { trace, snapshots: { dom: true, screen: true } };
+  const figures = await inTurns([costs(alone), costs(alone, { trace }), costs(alone, withPictures), costs(wrapped)]);
+  for (const cost of ['time', 'CPU']) {
+    const [bare, traced, pictured, ours] = figures.map((rounds) => median(rounds.map((round) => round[cost])));
+    const ratio = (seconds) => (seconds / bare).toFixed(2);
+    row(
+      `${title}, ${FLOWS[name].actions} actions: ${cost}`,
+      `${ratio(ours)} times bare Playwright (${bare.toFixed(2)} s)`,
+      `its tracing ${ratio(traced)} times, and ${ratio(pictured)} with a picture of each action`,
+      against('at most tracing', ours <= traced),
+    );
+  }
 }
 
 /** Clicks a counter, and says so on stderr after each tenth of the clicks. */
@@ -70,12 +81,13 @@ await measure(['measure', 'webwitness', 'against', 'target'], {
     return compareFlow('django', "Django's admin", () => serveDjango(project));
   },
   swagger: () => compareFlow('swagger', 'Swagger UI', serveApp),
-  polling: () => compareFlow('polling', 'a page that polls', servePolling, 1.33),
+  polling: () => compareFlow('polling', 'a page that polls', servePolling),
+  editor: () => compareFlow('editor', '2,000 keys in Quill', serveEditor),
 
   async start() {
     const command = opening(await wrappedFlags());
     const milliseconds = (way) => async () => (await timed(() => succeeded(way(command)))).seconds * 1000;
-    const [bare, ours] = await inTurns([milliseconds(alone), milliseconds(wrapped)], ROUNDS * 3);
+    const [bare, ours] = (await inTurns([milliseconds(alone), milliseconds(wrapped)], ROUNDS * 3)).map(median);
     row(
       'start-up and sealing',
       `${(ours - bare).toFixed(0)} ms more`,

@@ -1,7 +1,11 @@
-//! A person's settings, the project's and the flags, checked and joined into [`Settings`]. They are read once, at the start.
+//! Reads the user's personal settings file, the project's file and the command-line flags, validates them, and merges
+//! them into [`Settings`].
+//!
+//! They are read once, when a command starts.
 
 mod edit;
 mod file;
+mod inherit;
 mod layers;
 mod locate;
 mod merge;

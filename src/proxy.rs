@@ -1,27 +1,7 @@
-//! The intercepting proxy: listening, TLS, exchanges and WebSockets.
+//! The two proxies of a run: `http` for the requests of browsers and other programs, and `relay` for the DevTools
+//! protocol (CDP) between a browser and its clients, such as Playwright.
 //!
-//! Every request passes the gate, and only a `Permit` opens a connection. What answers is the
-//! network or a replayed run. Each exchange ends as one line of `network.jsonl`.
+//! In both, the guard checks the traffic against the policy, and the recorder logs it.
 
-mod answers;
-mod authority;
-mod exchange;
-mod failure;
-mod headers;
-mod http;
-mod listener;
-mod passthrough;
-mod replay;
-mod socket;
-mod state;
-mod tap;
-mod target;
-mod tasks;
-mod tunnel;
-mod upstream;
-mod wire;
-
-pub(crate) use listener::Listener;
-pub(crate) use replay::Replay;
-pub(crate) use state::{Proxy, Role};
-pub(crate) use upstream::Trust;
+pub(crate) mod http;
+pub(crate) mod relay;

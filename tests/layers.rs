@@ -1,36 +1,57 @@
-//! Holds the source to the layers in `docs/architecture.md`, and keeps its files from importing each other in circles.
+//! Checks that imports follow the layers in `docs/architecture.md`, and that no files import each other in a cycle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use syn::visit::{self, Visit};
 
-/// These take no time from the clock and do no I/O, so that their tests need neither.
-const PURE: [&str; 2] = ["policy", "record::steps"];
-const IMPURE: [&str; 6] = ["clock", "browser", "::tokio", "::std::fs", "::std::process", "::std::thread"];
+/// These modules must not read the clock or do I/O, so that their tests need neither.
+const PURE: [&str; 4] = ["model::policy", "model::layout", "model::locator", "record::steps"];
+/// The modules and crates that the `PURE` modules must not use.
+const IMPURE: [&str; 6] = [
+    "system::clock",
+    "record::browser",
+    "::tokio",
+    "::std::fs",
+    "::std::process",
+    "::std::thread",
+];
 
-/// Each file's module path, such as `record::steps`, with the full paths that its code names. Another crate's
-/// paths begin with `::`. Tests are left out.
+/// Maps each file's module path, such as `record::steps`, to the absolute paths that its code refers to. Paths into
+/// other crates begin with `::`. Test code is left out.
 type Source = BTreeMap<String, BTreeSet<String>>;
 
 #[test]
 fn imports_run_down_the_layers() {
-    assert_eq!(imports_against(&layers(), &source()), [""; 0], "see the layers in docs/architecture.md");
+    assert_eq!(
+        layer_violations(&layers(), &source()),
+        [""; 0],
+        "see the layers in docs/architecture.md"
+    );
 }
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    assert_eq!(circles(&source()), [""; 0], "move what they share to a file of its own");
+    assert_eq!(cycles(&source()), [""; 0], "move what they share to a file of its own");
 }
 
 #[test]
 fn the_pure_modules_touch_neither_the_clock_nor_the_world() {
     let source = source();
     for pure in PURE {
-        let paths: Vec<_> =
-            source.iter().filter(|(file, _)| is_within(file, pure)).flat_map(|(_, paths)| paths).collect();
+        let paths: Vec<_> = source
+            .iter()
+            .filter(|(file, _)| is_within(file, pure))
+            .flat_map(|(_, paths)| paths)
+            .collect();
         assert!(!paths.is_empty(), "{pure} is gone");
-        assert_eq!(paths.iter().find(|path| IMPURE.iter().any(|impure| is_within(path, impure))), None, "in {pure}");
+        assert_eq!(
+            paths
+                .iter()
+                .find(|path| IMPURE.iter().any(|impure| is_within(path, impure))),
+            None,
+            "in {pure}"
+        );
     }
 }
 
@@ -38,8 +59,15 @@ fn the_pure_modules_touch_neither_the_clock_nor_the_world() {
 fn an_import_against_the_layers_is_found_however_it_is_written() {
     let layers = ["cli", "gate", "run"].map(String::from);
     let found = |file: &str, code: &str| {
-        let files = [("cli", "use crate::gate::Gate;"), ("gate", "use crate::run::Run;"), (file, code)];
-        imports_against(&layers, &files.map(|(file, code)| (file.to_owned(), paths_in(file, code))).into())
+        let files = [
+            ("cli", "use crate::gate::Gate;"),
+            ("gate", "use crate::run::Run;"),
+            (file, code),
+        ];
+        layer_violations(
+            &layers,
+            &files.map(|(file, code)| (file.to_owned(), paths_in(file, code))).into(),
+        )
     };
     for code in [
         "use crate::cli::Global;",
@@ -50,51 +78,82 @@ fn an_import_against_the_layers_is_found_however_it_is_written() {
     ] {
         assert_eq!(found("gate::holds", code), ["gate::holds imports cli"], "{code}");
     }
-    assert_eq!(found("gate::holds", "use crate::run::Run; #[cfg(test)] mod tests { use crate::cli::Cli; }"), [""; 0]);
+    assert_eq!(
+        found(
+            "gate::holds",
+            "use crate::run::Run; #[cfg(test)] mod tests { use crate::cli::Cli; }"
+        ),
+        [""; 0]
+    );
     assert_eq!(found("film", ""), ["film is in no layer"]);
 }
 
 #[test]
 fn a_circle_is_found_through_a_parent_too() {
-    let files =
-        [("diff", "mod dom; use dom::Tree;"), ("diff::dom", "use super::Options;"), ("cli", "use crate::diff;")];
+    let files = [
+        ("diff", "mod dom; use dom::Tree;"),
+        ("diff::dom", "use super::Options;"),
+        ("cli", "use crate::diff;"),
+    ];
     let source = files.map(|(file, code)| (file.to_owned(), paths_in(file, code))).into();
-    assert_eq!(circles(&source), ["diff → diff::dom → diff"]);
+    assert_eq!(cycles(&source), ["diff → diff::dom → diff"]);
 }
 
-/// The modules in the second column of the table of layers, from the top and from the left.
+/// Reads the layers from the table of folders in `docs/architecture.md`, highest first. The submodules in a row's last
+/// column are layers too, ranked from left to right and above their folder.
 fn layers() -> Vec<String> {
-    let table = include_str!("../docs/architecture.md").lines().skip_while(|line| !line.starts_with("| layer |"));
-    let cells = table.take_while(|line| line.starts_with('|')).filter_map(|row| row.split('|').nth(2));
-    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(String::from).collect()
+    let table = include_str!("../docs/architecture.md")
+        .lines()
+        .skip_while(|line| !line.starts_with("| folder |"));
+    let names_in = |cell: &'static str| cell.split('`').skip(1).step_by(2);
+    let mut layers = Vec::new();
+    for row in table.take_while(|line| line.starts_with('|')) {
+        let cells = Vec::from_iter(row.split('|'));
+        for folder in names_in(cells[1]) {
+            layers.extend(names_in(cells[3]).map(|part| format!("{folder}::{part}")));
+            layers.push(folder.to_owned());
+        }
+    }
+    layers
 }
 
-fn imports_against(layers: &[String], source: &Source) -> Vec<String> {
+/// Describes each import of a higher layer by a lower one, and each file that belongs to no layer.
+fn layer_violations(layers: &[String], source: &Source) -> Vec<String> {
     let rank = |path: &str| layers.iter().position(|module| is_within(path, module));
-    let mut faults = BTreeSet::new();
+    let mut violations = BTreeSet::new();
     for (file, paths) in source {
         match rank(file) {
             Some(own) => {
-                let above = paths.iter().filter_map(|path| rank(path)).filter(|imported| *imported < own);
-                faults.extend(above.map(|imported| format!("{file} imports {}", layers[imported])));
+                let above = paths
+                    .iter()
+                    .filter_map(|path| rank(path))
+                    .filter(|imported| *imported < own);
+                violations.extend(above.map(|imported| format!("{file} imports {}", layers[imported])));
             }
-            None => drop(faults.insert(format!("{file} is in no layer"))),
+            None => drop(violations.insert(format!("{file} is in no layer"))),
         }
     }
-    faults.into_iter().collect()
+    violations.into_iter().collect()
 }
 
-fn circles(source: &Source) -> Vec<String> {
-    fn walk<'a>(source: &'a Source, trail: &mut Vec<&'a str>, seen: &mut BTreeSet<&'a str>, found: &mut Vec<String>) {
-        let file = trail[trail.len() - 1];
+/// Finds import cycles by depth-first search, and formats each as `a → b → a`.
+fn cycles(source: &Source) -> Vec<String> {
+    fn walk<'a>(source: &'a Source, stack: &mut Vec<&'a str>, seen: &mut BTreeSet<&'a str>, found: &mut Vec<String>) {
+        let file = stack[stack.len() - 1];
+        // The keys are sorted, so the last match is the most deeply nested module.
         let file_of = |path: &String| source.keys().rfind(|file| is_within(path, file)).map(String::as_str);
-        for next in source[file].iter().filter_map(file_of).filter(|next| *next != file).collect::<BTreeSet<_>>() {
-            if let Some(start) = trail.iter().position(|earlier| *earlier == next) {
-                found.push(format!("{} → {next}", trail[start..].join(" → ")));
+        for next in source[file]
+            .iter()
+            .filter_map(file_of)
+            .filter(|next| *next != file)
+            .collect::<BTreeSet<_>>()
+        {
+            if let Some(start) = stack.iter().position(|earlier| *earlier == next) {
+                found.push(format!("{} → {next}", stack[start..].join(" → ")));
             } else if seen.insert(next) {
-                trail.push(next);
-                walk(source, trail, seen, found);
-                trail.pop();
+                stack.push(next);
+                walk(source, stack, seen, found);
+                stack.pop();
             }
         }
     }
@@ -107,44 +166,73 @@ fn circles(source: &Source) -> Vec<String> {
     found
 }
 
+/// Whether `path` is `module` itself or something inside it.
 fn is_within(path: &str, module: &str) -> bool {
-    path.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+    path.strip_prefix(module)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }
 
+/// Parses every Rust file under `src`, except the crate roots and the test modules.
 fn source() -> Source {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let (mut source, mut folders) = (Source::new(), vec![root.clone()]);
     while let Some(folder) = folders.pop() {
-        for path in folder.read_dir().expect("src can be listed").flatten().map(|entry| entry.path()) {
-            let module =
-                path.strip_prefix(&root).unwrap_or(&path).with_extension("").to_string_lossy().replace('/', "::");
-            if module == "main" || module.ends_with("::tests") {
+        for path in folder
+            .read_dir()
+            .expect("src can be listed")
+            .flatten()
+            .map(|entry| entry.path())
+        {
+            let module = path
+                .strip_prefix(&root)
+                .unwrap_or(&path)
+                .with_extension("")
+                .to_string_lossy()
+                .replace('/', "::");
+            if ["main", "lib"].contains(&module.as_str()) || module.ends_with("::tests") {
                 continue;
             } else if path.is_dir() {
                 folders.push(path);
             } else if path.extension().is_some_and(|extension| extension == "rs") {
-                source.insert(module.clone(), paths_in(&module, &std::fs::read_to_string(path).expect("it is text")));
+                source.insert(
+                    module.clone(),
+                    paths_in(&module, &std::fs::read_to_string(path).expect("it is text")),
+                );
             }
         }
     }
     source
 }
 
+/// Returns the absolute paths that `code`, the source of `module`, refers to.
 fn paths_in(module: &str, code: &str) -> BTreeSet<String> {
     let file = syn::parse_file(code).expect("it is Rust");
-    let child = |item: &syn::Item| if let syn::Item::Mod(child) = item { Some(child.ident.to_string()) } else { None };
-    let mut paths = Paths { module, children: file.items.iter().filter_map(child).collect(), found: BTreeSet::new() };
+    let child = |item: &syn::Item| {
+        if let syn::Item::Mod(child) = item {
+            Some(child.ident.to_string())
+        } else {
+            None
+        }
+    };
+    let mut paths = PathCollector {
+        module,
+        children: file.items.iter().filter_map(child).collect(),
+        found: BTreeSet::new(),
+    };
     paths.visit_file(&file);
     paths.found
 }
 
-struct Paths<'a> {
+/// A syntax visitor that collects the paths that one file refers to.
+struct PathCollector<'a> {
     module: &'a str,
+    /// The submodules that the file declares. A path that starts with one is relative to `module`.
     children: Vec<String>,
     found: BTreeSet<String>,
 }
 
-impl Paths<'_> {
+impl PathCollector<'_> {
+    /// Resolves a path as it is written in the file to an absolute one, and records it.
     fn add(&mut self, written: &[String]) {
         let is_relative = ["self", "super"].contains(&written[0].as_str()) || self.children.contains(&written[0]);
         let mut full = match written[0].as_str() {
@@ -162,6 +250,7 @@ impl Paths<'_> {
         self.found.insert(full.join("::"));
     }
 
+    /// Records every path in a `use` tree. `path` is the prefix that leads to `tree`.
     fn add_tree(&mut self, mut path: Vec<String>, tree: &syn::UseTree) {
         match tree {
             syn::UseTree::Path(step) => {
@@ -178,19 +267,25 @@ impl Paths<'_> {
     }
 }
 
-impl Visit<'_> for Paths<'_> {
+impl Visit<'_> for PathCollector<'_> {
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
         self.add_tree(Vec::new(), &item.tree);
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.add(&path.segments.iter().map(|segment| segment.ident.to_string()).collect::<Vec<_>>());
+            self.add(
+                &path
+                    .segments
+                    .iter()
+                    .map(|segment| segment.ident.to_string())
+                    .collect::<Vec<_>>(),
+            );
         }
         visit::visit_path(self, path);
     }
 
-    /// A macro's arguments are only tokens.
+    /// `syn` does not parse a macro's arguments, so their text is searched for paths.
     fn visit_macro(&mut self, call: &syn::Macro) {
         let text = call.tokens.to_string().replace(" :: ", "::");
         let words = text.split(|character: char| !(character.is_alphanumeric() || "_:".contains(character)));
@@ -205,5 +300,6 @@ impl Visit<'_> for Paths<'_> {
         }
     }
 
+    /// Skips visibilities, because the path in `pub(in crate::store)` is not an import.
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
 }

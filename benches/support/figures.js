@@ -1,4 +1,5 @@
 // Timing, and the table in which a benchmark prints its figures.
+import { spawn } from 'node:child_process';
 import { cpus, loadavg } from 'node:os';
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 5);
@@ -6,6 +7,19 @@ export const ROUNDS = Number(process.env.ROUNDS ?? 5);
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 export const against = (target, isMet) => `${target}: ${isMet ? 'met' : 'MISSED'}`;
+
+/** The CPU time that all the machine's processes have used so far. */
+export const cpuSeconds = () => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0) / 1000;
+
+/** Does `work` beside four busy loops for each core. */
+export async function besideBusyLoops(work) {
+  const loops = Array.from({ length: 4 * cpus().length }, () => spawn('sh', ['-c', 'while :; do :; done']));
+  try {
+    return await work();
+  } finally {
+    for (const loop of loops) loop.kill();
+  }
+}
 
 export async function timed(work) {
   const began = performance.now();

@@ -1,4 +1,4 @@
-// Swagger UI from npm, a page that polls, and the command that takes an app through its flow.
+// Swagger UI and the Quill editor from npm, a page that polls, and the command that takes an app through its flow.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { browserPath, unguarded } from '../../tests/support/reviewer.js';
 import { ROOT } from '../../tests/support/webwitness.js';
 
 const PREFIX = join(ROOT, '.tools/bench');
-const APP = join(PREFIX, 'node_modules/swagger-ui-dist');
+
 const THINGS = ['books', 'authors', 'loans', 'shelves', 'readers', 'fines'];
 
 const operation = (things, summary, parameter) => ({
@@ -49,15 +49,29 @@ export async function serveRoutes(routes) {
 
 export const servePolling = () => serveRoutes({ '/': POLLING, '/waiting': serve('application/json', '7') });
 
-/** Serves the app on loopback until `close()`, installing it first if it is missing. */
-export async function serveApp(otherRoutes) {
-  if (!existsSync(APP)) {
-    console.error('Installing swagger-ui-dist from npm into .tools');
-    execFileSync('npm', ['install', '--prefix', PREFIX, '--ignore-scripts', '--no-audit', '--no-fund', 'swagger-ui-dist@5'], {
+/** Installs an npm package if it is missing. Returns a function that makes the route for one of its files. */
+function filesOf(name, version) {
+  const folder = join(PREFIX, 'node_modules', name);
+  if (!existsSync(folder)) {
+    console.error(`Installing ${name} from npm into .tools`);
+    execFileSync('npm', ['install', '--prefix', PREFIX, '--ignore-scripts', '--no-audit', '--no-fund', `${name}@${version}`], {
       stdio: ['ignore', 2, 2],
     });
   }
-  const file = (name, type) => [`/${name}`, serve(type, readFileSync(join(APP, name)))];
+  return (path, type) => [`/${path}`, serve(type, readFileSync(join(folder, path)))];
+}
+
+/** Serves a rich text editor on loopback until `close()`. */
+export function serveEditor() {
+  const file = filesOf('quill', 2);
+  const page = `<!doctype html><title>Notes</title><link rel="stylesheet" href="/dist/quill.snow.css"><div id="notes"></div>
+    <script src="/dist/quill.js"></script><script>new Quill('#notes', { theme: 'snow' })</script>`;
+  return serveRoutes(Object.fromEntries([['/', page], file('dist/quill.snow.css', 'text/css'), file('dist/quill.js', 'text/javascript')]));
+}
+
+/** Serves Swagger UI on loopback until `close()`. */
+export async function serveApp(otherRoutes) {
+  const file = filesOf('swagger-ui-dist', 5);
   const json = (value) => serve('application/json', JSON.stringify(value));
   return serveRoutes(
     Object.fromEntries([
@@ -78,9 +92,10 @@ export async function serveApp(otherRoutes) {
 
 /**
  * A flow's command, to be run alone or wrapped. Alone, its browser gets `flags`. With `trace`, Playwright's tracing writes
- * that file. It prints the seconds from its first action until its context has closed.
+ * that file, with these `snapshots`. It prints the `seconds` from its first action until its context has closed, and the
+ * machine's `cpuAtStart`.
  */
-export function flow(name, url, { trace, flags = unguarded().args } = {}) {
-  const task = { name, url, installed: browserPath(), flags, trace };
+export function flow(name, url, { trace, snapshots = true, flags = unguarded().args } = {}) {
+  const task = { name, url, installed: browserPath(), flags, trace, snapshots };
   return [process.execPath, join(ROOT, 'benches/support/flow-client.js'), JSON.stringify(task)];
 }

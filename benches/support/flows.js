@@ -46,6 +46,18 @@ export const FLOWS = {
     },
   },
 
+  editor: {
+    actions: 22,
+    async drive(page, url) {
+      await page.goto(url);
+      await page.click('.ql-editor');
+      for (let paragraph = 0; paragraph < 10; paragraph++) {
+        await page.keyboard.type('Green tea steeps for two minutes. '.repeat(6).slice(0, 199));
+        await page.keyboard.press('Enter');
+      }
+    },
+  },
+
   polling: {
     actions: 11,
     async drive(page, url) {

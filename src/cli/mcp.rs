@@ -1,116 +1,129 @@
-//! `mcp` and `inspect`.
+//! An MCP server whose browser is guarded and recorded. `docs/mcp.md` describes its tools.
+//!
+//! These modules have the tools' schemas, arguments and wording. The work is done in `driver` and `diagnose`.
+//! Calls run one at a time, and none of them can approve a request or change the policy.
 
-use std::process::ExitCode;
+mod actions;
+mod advice;
+mod arguments;
+mod calls;
+mod commands;
+mod evidence;
+mod logs;
+mod person;
+mod pictures;
+mod reply;
+mod snapshot;
+mod storage;
+mod tabs;
+mod target;
+mod tools;
+mod updates;
+mod waiting;
+
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 
-use super::global::{Global, block_on};
-use crate::config::{FOR_THE_COMMAND, Options, Settings};
-use crate::diagnose::{self, Diagnosis};
-use crate::driver::{Driver, attach};
-use crate::mcp;
-use crate::redact::{Names, Redactor};
-use crate::session::{Ending, Signals};
-use crate::terminal::{BOLD, print_json, print_text, printable, say};
+use crate::agent::driver::Driver;
+use calls::Calls;
 
-#[derive(clap::Subcommand)]
-pub(super) enum Command {
-    /// Serve an agent a guarded, recorded browser and layout diagnostics, over MCP on stdio
-    #[command(mut_args = hide_if_for_commands)]
-    Mcp {
-        #[command(flatten)]
-        options: Box<Options>,
-    },
-    /// Say what looks wrong on a page, or why one element does
-    ///
-    /// An element's layout, rules, stacking, accessibility, flex and grid, and other widths are checked. Exits with 1 if
-    /// it finds a problem.
-    #[command(mut_arg("proxy_env", |flag| flag.hide(true)))]
-    Inspect {
-        /// With --attach, a part of the tab's address or title [default: the tab that shows]
-        #[arg(required_unless_present = "attach")]
-        url: Option<String>,
-        /// CSS, text=… or XPath [default: the whole page]
-        selector: Option<String>,
-        /// Read a tab that is open in your own Chrome, which has debugging on at this port [default: 9222]
-        #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "")]
-        attach: Option<String>,
-        #[command(flatten)]
-        options: Box<Options>,
-    },
+/// How often a call reports progress. An MCP host that asks for progress times out a call that sends none.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+
+struct Server {
+    driver: Arc<Mutex<Driver>>,
+    calls: Mutex<Calls>,
+    /// Cancelled when the server ends, which aborts any call in progress.
+    ended: CancellationToken,
 }
 
-impl Command {
-    pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
-        let (Self::Mcp { options } | Self::Inspect { options, .. }) = &self;
-        let settings = Settings::load(options)?;
-        let redactor = Redactor::new(Names::new(&settings.redact_names, &settings.redact_except), 0);
-        let driver = |words: &[&str]| {
-            let command = ["webwitness"].iter().chain(words).map(|word| (*word).into()).collect();
-            Arc::new(Mutex::new(Driver::new(settings, global.runs_dir.clone(), command)))
-        };
-        match &self {
-            Self::Mcp { .. } => {
-                let driver = driver(&["mcp"]);
-                let served = block_on(sealing(&driver, mcp::serve(driver.clone())))?;
-                Ok(served.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS))
-            }
-            Self::Inspect { url, selector, attach: Some(endpoint), .. } => {
-                // An element may be named with no tab before it.
-                let is_selector = |word: &&str| {
-                    selector.is_none() && ["#", ".", "[", "//", "text="].iter().any(|it| word.starts_with(it))
-                };
-                let (url, selector) = (url.as_deref(), selector.as_deref());
-                let (tab, selector) = url.filter(is_selector).map_or((url, selector), |element| (None, Some(element)));
-                let inspection = async {
-                    let page = attach(endpoint, tab.unwrap_or_default(), redactor).await?;
-                    let heading = printable(&page.redactor().text(&page.state().await?.heading()));
-                    say(format_args!("reading {heading} in your own browser, which is neither guarded nor recorded"));
-                    diagnose::inspect(&page, selector).await
-                };
-                print(&block_on(inspection)?, global)
-            }
-            Self::Inspect { url, selector, .. } => {
-                let (url, selector) = (url.as_deref().unwrap_or_default(), selector.as_deref());
-                let driver = driver(&Vec::from_iter(["inspect", url].into_iter().chain(selector)));
-                let inspection = async { diagnose::inspect(&driver.lock().await.visit(url).await?, selector).await };
-                block_on(sealing(&driver, inspection))?
-                    .map_or_else(|status| Ok(status.into()), |found| print(&found, global))
-            }
-        }
-    }
-}
-
-/// Seals the run however `work` ends. The inner error is the exit status after a signal.
-async fn sealing<T>(driver: &Mutex<Driver>, work: impl Future<Output = Result<T>>) -> Result<Result<T, u8>> {
-    let mut signals = Signals::listen()?;
-    let (result, ending) = tokio::select! {
-        result = work => (result.map(Ok), Ending::Exited(0)),
-        (signal, name) = signals.next() => {
-            let status = 128 + signal.as_raw() as u8;
-            (Ok(Err(status)), Ending::Interrupted { status, signal: name })
-        }
+/// Serves on stdin and stdout until the host closes stdin, or until this future is dropped.
+pub(crate) async fn serve(driver: Arc<Mutex<Driver>>) -> Result<()> {
+    let ended = CancellationToken::new();
+    let _end_calls_on_drop = ended.clone().drop_guard();
+    // A host kills the server soon after closing stdin. Calls are aborted at that point, to leave time to finalise the
+    // run.
+    let stdin = stdin_cancelling_at_end(ended.clone());
+    let server = Server {
+        driver,
+        calls: Mutex::default(),
+        ended: ended.clone(),
     };
-    driver.lock().await.end_run(ending).await?;
-    result
-}
-
-fn print(diagnoses: &[Diagnosis], global: &Global) -> Result<ExitCode> {
-    if global.json {
-        print_json(&diagnoses)?;
-    } else {
-        let section = |diagnosis: &Diagnosis| {
-            let lines: String = diagnosis.to_text().lines().map(|line| format!("  {}\n", printable(line))).collect();
-            format!("{BOLD}{}{BOLD:#}\n{lines}", diagnosis.tool)
-        };
-        print_text(&diagnoses.iter().map(section).collect::<Vec<_>>().join("\n"))?;
+    match server.serve((stdin, tokio::io::stdout())).await {
+        Ok(service) => {
+            service.waiting().await?;
+            Ok(())
+        }
+        Err(_) if ended.is_cancelled() => Ok(()),
+        Err(error) => Err(anyhow::Error::new(error).context("stdin does not speak MCP; start this from an MCP host")),
     }
-    Ok(u8::from(diagnoses.iter().any(Diagnosis::has_problems)).into())
 }
 
-fn hide_if_for_commands(flag: clap::Arg) -> clap::Arg {
-    let is_for_commands = flag.get_help_heading() == Some(FOR_THE_COMMAND);
-    flag.hide(is_for_commands)
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_instructions(include_str!("mcp/instructions.txt"))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::catalogue().to_vec()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let work = async {
+            let mut driver = self.driver.lock().await;
+            let mut calls = self.calls.lock().await;
+            let arguments = request.arguments.unwrap_or_default();
+            calls.answer(&mut driver, &request.name, arguments).await
+        };
+        tokio::select! {
+            result = work => Ok(result.into()),
+            () = report_progress(&context) => Err(ErrorData::internal_error("the host has gone", None)),
+            () = context.ct.cancelled() => Err(ErrorData::internal_error("the call was cancelled", None)),
+            () = self.ended.cancelled() => Err(ErrorData::internal_error("the server is ending", None)),
+        }
+    }
+}
+
+/// Wraps stdin so that reaching end-of-file cancels `ended`.
+fn stdin_cancelling_at_end(ended: CancellationToken) -> impl AsyncRead + Send + Unpin + 'static {
+    let end = futures_util::stream::poll_fn(move |_| {
+        ended.cancel();
+        std::task::Poll::Ready(None::<std::io::Result<&'static [u8]>>)
+    });
+    tokio::io::stdin().chain(tokio_util::io::StreamReader::new(end))
+}
+
+/// Reports progress at each [`HEARTBEAT`], if the host asked for that. Returns only if the host cannot be reached.
+async fn report_progress(context: &RequestContext<RoleServer>) {
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
+    for beat in 1.. {
+        tokio::time::sleep(HEARTBEAT).await;
+        let progress = ProgressNotificationParam::new(token.clone(), beat.into());
+        if context.peer.notify_progress(progress).await.is_err() {
+            return;
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! `webwitness.toml`: its keys, its schema, and reading it with errors that point at a line.
+//! Defines the keys of `webwitness.toml` and its schema, and reads the file with errors that point at a line.
 
 use std::fs::File;
 use std::io::Read;
@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue};
 
 use super::values::{ForeignBrowsers, Timers};
-use crate::policy::{Preset, closest};
+use crate::model::policy::{Preset, closest};
 
 pub(crate) const FILE_NAME: &str = "webwitness.toml";
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -71,19 +71,19 @@ pub(super) struct Keys {
     /// How many seconds an origin may take to begin its answer. The default is 120.
     #[schemars(extend("type" = ["number", "string"]))]
     pub(super) upstream_timeout: Option<Text>,
-    /// Guards the command's own requests too, through HTTP(S)_PROXY.
+    /// Judges all of the command's own requests, and not only by production and deny.
     pub(super) proxy_env: bool,
-    /// Hosts, as HOST[:PORT], that the command reaches unread under proxy_env or isolate, such as its model's API.
+    /// Hosts, as HOST[:PORT], that the command always reaches unread, such as its model's API.
     pub(super) passthrough: Vec<Text>,
     /// A run whose record answers in place of the network.
     pub(super) replay: Option<String>,
     /// Rules for what goes to the network despite replay.
     pub(super) live: Vec<Text>,
-    /// Where the pages' clock starts: a date, an RFC 3339 time, "now" or "real".
+    /// Where the pages' clock starts: a date, an RFC 3339 time, "now" or "real". By default it is frozen at the real time.
     pub(super) clock: Option<Text>,
     /// How the pages' timers fire.
     pub(super) timers: Option<Timers>,
-    /// The seed of Math.random.
+    /// The seed of Math.random. By default it is 0, or fresh if a write can reach a server.
     pub(super) seed: Option<u64>,
     /// Seeds crypto.getRandomValues and randomUUID too.
     pub(super) seed_crypto: bool,
@@ -132,14 +132,15 @@ pub(super) struct Keys {
 #[schemars(inline, description = "")]
 pub(super) struct Text(#[schemars(with = "String")] pub(super) Spanned<String>);
 
-/// The file's text, kept in order to point into it.
+/// A settings file's text, which is kept so that an error can name a line.
 pub(super) struct SettingsFile {
     pub(super) path: PathBuf,
     pub(super) text: String,
+    /// The byte offset of each line feed in `text`.
     line_ends: Vec<usize>,
 }
 
-/// The JSON Schema of the file.
+/// Returns the JSON Schema of the file.
 pub(crate) fn schema() -> serde_json::Value {
     schemars::schema_for!(Keys).to_value()
 }
@@ -147,7 +148,11 @@ pub(crate) fn schema() -> serde_json::Value {
 impl SettingsFile {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let unreadable = || format!("cannot read the settings in {}", path.display());
-        ensure!(path.metadata().with_context(unreadable)?.is_file(), "{}: it is not a plain file", unreadable());
+        ensure!(
+            path.metadata().with_context(unreadable)?.is_file(),
+            "{}: it is not a plain file",
+            unreadable()
+        );
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
@@ -161,38 +166,51 @@ impl SettingsFile {
         let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
         let text = text.with_context(|| format!("{}: it is not UTF-8; save it with that encoding", unreadable()))?;
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        Ok(Self { path: path.into(), text, line_ends })
+        Ok(Self {
+            path: path.into(),
+            text,
+            line_ends,
+        })
     }
 
+    /// Parses the file. A key may be spelt with hyphens, as its flag is, or with underscores.
     pub(super) fn keys(&self) -> Result<Keys> {
-        let located = |error: toml::de::Error| self.error(error.span().map_or(0, |span| span.start), error.message());
-        let mut table = DeTable::parse(&self.text).map_err(located)?;
+        let with_line_number =
+            |error: toml::de::Error| self.error(error.span().map_or(0, |span| span.start), error.message());
+        let mut table = DeTable::parse(&self.text).map_err(with_line_number)?;
         let schema = schema();
         for (key, value) in std::mem::take(table.get_mut()) {
-            let (span, name) = (key.span(), key.get_ref().replace('-', "_"));
+            let span = key.span();
+            let name = key.get_ref().replace('-', "_");
             let Some(property) = schema["properties"].get(&name) else {
-                return Err(self.error(span.start, &unknown_key(key.get_ref(), &schema)));
+                return Err(self.error(span.start, &unknown_key_message(key.get_ref(), &schema)));
             };
-            let value = Spanned::new(value.span(), as_declared(value, &property["type"]));
-            if table.get_mut().insert(Spanned::new(span.clone(), name.clone().into()), value).is_some() {
+            let normal_key = Spanned::new(span.clone(), name.clone().into());
+            let value = Spanned::new(value.span(), coerce_to_declared_type(value, &property["type"]));
+            let earlier_value = table.get_mut().insert(normal_key, value);
+            if earlier_value.is_some() {
                 return Err(self.error(span.start, &format!("{name} is set twice, in two spellings; keep one")));
             }
         }
-        Keys::deserialize(toml::de::Deserializer::from(table)).map_err(located)
+        Keys::deserialize(toml::de::Deserializer::from(table)).map_err(with_line_number)
     }
 
-    /// Counts from 1.
+    /// Returns the number of the line that contains the byte at `offset`, counting from 1.
     pub(super) fn line_at(&self, offset: usize) -> usize {
         self.line_ends.partition_point(|end| *end < offset) + 1
     }
 
+    /// Makes an error of the form `PATH:LINE: message`, for the line that contains the byte at `offset`.
     pub(super) fn error(&self, offset: usize, message: &str) -> anyhow::Error {
         anyhow!("{}:{}: {message}", self.path.display(), self.line_at(offset))
     }
 }
 
-fn unknown_key(key: &str, schema: &serde_json::Value) -> String {
-    let known = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
+fn unknown_key_message(key: &str, schema: &serde_json::Value) -> String {
+    let known = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(|properties| properties.keys());
     match closest(key, known.map(String::as_str)) {
         Some(word) => format!("{key:?} is not a setting; did you mean {word:?}?"),
         None => {
@@ -201,15 +219,20 @@ fn unknown_key(key: &str, schema: &serde_json::Value) -> String {
     }
 }
 
-/// Takes one item for a list of one, and a bare date or number where text is parsed later.
-fn as_declared<'a>(value: Spanned<DeValue<'a>>, declared: &serde_json::Value) -> DeValue<'a> {
-    let takes =
-        |kind: &str| declared == kind || declared.as_array().is_some_and(|kinds| kinds.iter().any(|it| it == kind));
+/// Converts `value` to the type that the schema declares, where the meaning is clear. For example, `deny = "x"` becomes
+/// `deny = ["x"]`, and `wait_approval = 30` becomes the string `"30"`, which is parsed later.
+fn coerce_to_declared_type<'a>(value: Spanned<DeValue<'a>>, declared: &serde_json::Value) -> DeValue<'a> {
+    let accepts = |kind: &str| {
+        declared == kind
+            || declared
+                .as_array()
+                .is_some_and(|kinds| kinds.iter().any(|declared_kind| declared_kind == kind))
+    };
     match value.get_ref() {
-        DeValue::String(_) if takes("array") => DeValue::Array([value].into_iter().collect::<DeArray<'_>>()),
-        DeValue::Datetime(time) if takes("string") => DeValue::String(time.to_string().into()),
-        DeValue::Integer(number) if takes("string") => DeValue::String(number.to_string().into()),
-        DeValue::Float(number) if takes("string") => DeValue::String(number.to_string().into()),
+        DeValue::String(_) if accepts("array") => DeValue::Array([value].into_iter().collect::<DeArray<'_>>()),
+        DeValue::Datetime(time) if accepts("string") => DeValue::String(time.to_string().into()),
+        DeValue::Integer(number) if accepts("string") => DeValue::String(number.to_string().into()),
+        DeValue::Float(number) if accepts("string") => DeValue::String(number.to_string().into()),
         _ => value.into_inner(),
     }
 }

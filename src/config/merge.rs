@@ -1,28 +1,53 @@
-//! Joins a person's file, the project's and the flags. Each adds to the lists before it, and overrides their values.
+//! Merges the user's personal file, the project's file and the flags, in that order. Lists are concatenated, and for a
+//! single value the later source wins.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use super::file::Keys;
-use super::layers::{Layer, Layers, NO_FLAG};
+use super::layers::{Flag, Layer, Layers, NO_FLAG};
 use super::options::Options;
 use super::settings::Settings;
 use super::values::{self, FailOn};
 use super::{locate, names};
-use crate::policy::{Form, HostPattern, Policy, Production, RuleKind, Scope, Source};
+use crate::model::policy::{Form, HostPattern, Name, Policy, Production, RuleKind, Scope, SettingSource};
+
+const DEFAULT_UPSTREAM_TIMEOUT: Duration = Duration::from_secs(120);
+const DEFAULT_MAX_UPLOAD_FILES: usize = 20;
+const DEFAULT_MAX_REQUEST_BODY: u64 = 1 << 20;
+const DEFAULT_MAX_RESPONSE_BODY: u64 = 32 << 20;
+const DEFAULT_MAX_TABS: usize = 10;
+
+/// One entry of the `resolve` setting.
+struct PinnedAddress {
+    name: Name,
+    address: IpAddr,
+    scope: Scope,
+}
 
 impl Settings {
-    /// From the flags, the nearest settings file at or above the working directory, and the person's own.
+    /// Reads the user's personal settings file and the nearest project file at or above the working directory, and
+    /// applies the flags on top.
     pub(crate) fn load(flags: &Options) -> Result<Self> {
         let found = locate::all(&working_dir()?);
-        let files = [(found.person, Scope::Person), (found.project, Scope::Project)];
-        let layers = files.into_iter().filter_map(|(path, scope)| Some(Layer::read(&path?, scope)));
-        Layers { files: layers.collect::<Result<_>>()?, warnings: found.warnings.into() }.merge(flags)
+        let mut files = Vec::new();
+        if let Some(path) = &found.person {
+            files.push(Layer::read(path, Scope::Person)?);
+        }
+        if let Some(path) = &found.project {
+            files.push(Layer::read(path, Scope::Project)?);
+        }
+        let layers = Layers {
+            files,
+            warnings: found.warnings.into(),
+        };
+        layers.merge(flags)
     }
 
-    /// Reads no file.
+    /// Makes settings from the flags alone, without reading any file.
     pub(crate) fn from_flags(flags: &Options) -> Result<Self> {
         Layers::default().merge(flags)
     }
@@ -31,134 +56,253 @@ impl Settings {
 impl Layers {
     fn merge(self, flags: &Options) -> Result<Settings> {
         let policy = self.policy(flags)?;
-        let file = |scope| self.files.iter().find(|layer| layer.scope == scope).map(|layer| layer.file.path.clone());
-        let project = file(Scope::Project).and_then(|file| Some(file.parent()?.to_owned()));
-        let run = |flag: &Option<String>, key: fn(&Keys) -> &Option<String>| {
-            let set = |layer: &Layer| match key(&layer.keys).as_ref()? {
-                name if name.starts_with("git:") || name.contains("://") => Some(name.clone()),
-                name => Some(layer.name_or_path(name).to_string_lossy().into_owned()),
-            };
-            flag.clone().or(self.last(set))
-        };
-        let upload_dirs = self.last(|it| Some(it.keys.upload_dirs.as_ref()?.iter().map(|dir| it.path(dir)).collect()));
-        upload_dirs.iter().for_each(|dirs: &Vec<_>| self.warnings.borrow_mut().extend(names::missing_folders(dirs)));
-        let (redact_env, doubts) = names::variables(self.all(|layer| layer.keys.redact_env.clone()));
-        self.warnings.borrow_mut().extend(doubts);
+        let upload_dirs = self.upload_dirs();
+        let redact_env = self.redact_env();
         let isolate = flags.isolate || self.any(|keys| keys.isolate);
         Ok(Settings {
-            file: file(Scope::Project),
-            personal_file: file(Scope::Person),
+            file: self.path_of(Scope::Project),
+            personal_file: self.path_of(Scope::Person),
             name: flags.name.clone().or(self.last(|layer| layer.keys.name.clone())),
             run_id: flags.run_id.clone().or(self.last(|layer| layer.keys.run_id.clone())),
-            wait_approval: self.value("--wait-approval", &flags.wait_approval, |it| &it.wait_approval, values::wait)?,
-            foreign_browsers: flags.foreign_browsers.or(self.last(|it| it.keys.foreign_browsers)).unwrap_or_default(),
+            wait_approval: self.value(
+                Flag::single("--wait-approval", &flags.wait_approval),
+                |keys| &keys.wait_approval,
+                values::wait,
+            )?,
+            foreign_browsers: flags
+                .foreign_browsers
+                .or(self.last(|layer| layer.keys.foreign_browsers))
+                .unwrap_or_default(),
             spare_browsers: self.list(NO_FLAG, |keys| &keys.spare_browsers, |text, _| values::phrase(text))?,
-            upstream_ca: [
-                self.all(|it| it.keys.upstream_ca.iter().map(|ca| it.path(ca)).collect()),
-                flags.upstream_ca.clone(),
-            ]
-            .concat(),
+            upstream_ca: self.upstream_ca(flags),
             insecure_upstream: self.list(
-                ("--insecure-upstream", &flags.insecure_upstream),
+                Flag::repeated("--insecure-upstream", &flags.insecure_upstream),
                 |keys| &keys.insecure_upstream,
-                |text, source| self.typed(text, source, Form::Host, RuleKind::Allowing),
+                |text, source| self.parse_and_warn(text, source, Form::Host, RuleKind::Allowing),
             )?,
             upstream_proxy: self.value(
-                "--upstream-proxy",
-                &flags.upstream_proxy,
-                |it| &it.upstream_proxy,
+                Flag::single("--upstream-proxy", &flags.upstream_proxy),
+                |keys| &keys.upstream_proxy,
                 values::proxy_url,
             )?,
+            inherits_proxy: true,
             upstream_timeout: self
-                .value("--upstream-timeout", &flags.upstream_timeout, |keys| &keys.upstream_timeout, values::wait)?
-                .unwrap_or(Duration::from_secs(120)),
+                .value(
+                    Flag::single("--upstream-timeout", &flags.upstream_timeout),
+                    |keys| &keys.upstream_timeout,
+                    values::wait,
+                )?
+                .unwrap_or(DEFAULT_UPSTREAM_TIMEOUT),
             proxy_env: isolate || flags.proxy_env || self.any(|keys| keys.proxy_env),
             isolate,
             passthrough: self.passthrough(flags, &policy)?,
-            clock: self.value("--clock", &flags.clock, |keys| &keys.clock, str::parse)?,
+            clock: self.value(Flag::single("--clock", &flags.clock), |keys| &keys.clock, str::parse)?,
             timers: flags.timers.or(self.last(|layer| layer.keys.timers)),
             seed: flags.seed.or(self.last(|layer| layer.keys.seed)),
             seed_crypto: flags.seed_crypto || self.any(|keys| keys.seed_crypto),
             no_freeze: flags.no_freeze || self.any(|keys| keys.no_freeze),
-            replay: run(&flags.replay, |keys| &keys.replay),
-            baseline: run(&flags.baseline, |keys| &keys.baseline),
-            live: self.rules(("--live", &flags.live), |keys| &keys.live, RuleKind::Allowing)?,
-            fail_on: fail_on(self.list(
-                ("--fail-on", &flags.fail_on),
-                |it| &it.fail_on,
-                |it, _| values::conditions(it),
-            )?),
+            replay: flags.replay.clone().or(self.run_reference(|keys| &keys.replay)),
+            baseline: flags.baseline.clone().or(self.run_reference(|keys| &keys.baseline)),
+            live: self.rules(
+                Flag::repeated("--live", &flags.live),
+                |keys| &keys.live,
+                RuleKind::Allowing,
+            )?,
+            fail_on: self.fail_on(flags)?,
             browser: flags
                 .browser
                 .clone()
                 .or(self.last(|layer| Some(layer.name_or_path(layer.keys.browser.as_ref()?)))),
             headed: flags.headed || self.any(|keys| keys.headed),
-            profile: flags.profile.clone().or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
+            profile: flags
+                .profile
+                .clone()
+                .or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
             display_flags: None,
+            earlier_freeze: None,
             redact_env,
             redact_names: self.all(|layer| layer.keys.redact_names.clone()),
             redact_except: self.all(|layer| layer.keys.redact_except.clone()),
             mask: self.all(|layer| layer.keys.mask.clone()),
-            upload_dirs: upload_dirs.unwrap_or(vec![project.map_or_else(working_dir, Ok)?, std::env::temp_dir()]),
-            max_upload_size: self.value("", &None, |keys| &keys.max_upload_size, values::size)?,
-            max_upload_files: self.last(|it| it.keys.max_upload_files).unwrap_or(20),
-            max_request_body: self.value("", &None, |keys| &keys.max_request_body, values::size)?.unwrap_or(1 << 20),
-            max_response_body: self.value("", &None, |keys| &keys.max_response_body, values::size)?.unwrap_or(32 << 20),
-            max_tabs: self.last(|layer| layer.keys.max_tabs).map_or(10, usize::from),
+            upload_dirs: upload_dirs.unwrap_or(vec![self.project_dir()?, std::env::temp_dir()]),
+            max_upload_size: self.value(NO_FLAG, |keys| &keys.max_upload_size, values::size)?,
+            max_upload_files: self
+                .last(|layer| layer.keys.max_upload_files)
+                .unwrap_or(DEFAULT_MAX_UPLOAD_FILES),
+            max_request_body: self
+                .value(NO_FLAG, |keys| &keys.max_request_body, values::size)?
+                .unwrap_or(DEFAULT_MAX_REQUEST_BODY),
+            max_response_body: self
+                .value(NO_FLAG, |keys| &keys.max_response_body, values::size)?
+                .unwrap_or(DEFAULT_MAX_RESPONSE_BODY),
+            max_tabs: self
+                .last(|layer| layer.keys.max_tabs)
+                .map_or(DEFAULT_MAX_TABS, usize::from),
             ignore_selectors: self.all(|layer| layer.keys.ignore_selectors.clone()),
             ignore_patterns: self.untrimmed(NO_FLAG, |keys| &keys.ignore_patterns, |text, _| values::pattern(text))?,
             store: flags.store.clone().or(self.last(|layer| layer.keys.store.clone())),
             policy,
-            doubts: self.warnings.take(),
+            // This comes last, because reading the settings above adds to the warnings.
+            parse_warnings: self.warnings.take(),
         })
+    }
+
+    fn path_of(&self, scope: Scope) -> Option<PathBuf> {
+        let layer = self.files.iter().find(|layer| layer.scope == scope)?;
+        Some(layer.file.path.clone())
+    }
+
+    /// Returns the folder of the project's settings file, or the working directory if there is no such file.
+    fn project_dir(&self) -> Result<PathBuf> {
+        if let Some(file) = self.path_of(Scope::Project)
+            && let Some(dir) = file.parent()
+        {
+            return Ok(dir.to_owned());
+        }
+        working_dir()
+    }
+
+    /// Reads a setting that names a run. A path is resolved against its file, but `git:BRANCH` and a URL are not paths.
+    fn run_reference(&self, key: fn(&Keys) -> &Option<String>) -> Option<String> {
+        self.last(|layer| {
+            let name = key(&layer.keys).as_ref()?;
+            if name.starts_with("git:") || name.contains("://") {
+                return Some(name.clone());
+            }
+            Some(layer.name_or_path(name).to_string_lossy().into_owned())
+        })
+    }
+
+    /// Unlike other lists, `upload_dirs` is not concatenated: the last file that sets it wins.
+    fn upload_dirs(&self) -> Option<Vec<PathBuf>> {
+        let dirs: Vec<_> = self.last(|layer| {
+            let dirs = layer.keys.upload_dirs.as_ref()?;
+            Some(dirs.iter().map(|dir| layer.path(dir)).collect())
+        })?;
+        self.warnings.borrow_mut().extend(names::missing_folders(&dirs));
+        Some(dirs)
+    }
+
+    fn redact_env(&self) -> Vec<String> {
+        let variables = names::variables(self.all(|layer| layer.keys.redact_env.clone()));
+        self.warnings.borrow_mut().extend(variables.warnings);
+        variables.names
+    }
+
+    fn upstream_ca(&self, flags: &Options) -> Vec<PathBuf> {
+        let mut files = self.all(|layer| layer.keys.upstream_ca.iter().map(|file| layer.path(file)).collect());
+        files.extend_from_slice(&flags.upstream_ca);
+        files
+    }
+
+    /// The word `none` clears what came before it, so a flag can switch off a file's conditions.
+    fn fail_on(&self, flags: &Options) -> Result<Vec<FailOn>> {
+        let flag = Flag::repeated("--fail-on", &flags.fail_on);
+        let lists = self.list(flag, |keys| &keys.fail_on, |text, _| values::conditions(text))?;
+        if lists.is_empty() {
+            return Ok(vec![FailOn::Blocked]);
+        }
+        let mut conditions = Vec::new();
+        for condition in lists.into_iter().flatten() {
+            match condition {
+                Some(condition) => conditions.push(condition),
+                None => conditions.clear(),
+            }
+        }
+        conditions.sort();
+        conditions.dedup();
+        Ok(conditions)
     }
 
     fn policy(&self, flags: &Options) -> Result<Policy> {
         use RuleKind::{Allowing, Blocking};
-        let production = |text: &str, source: &Source| {
-            let kind = if text.starts_with('!') { Allowing } else { Blocking };
-            Ok(self.typed::<Production>(text, source, Form::Host, kind)?.set_in(source))
-        };
-        let in_file =
-            self.last(|layer| layer.keys.allow_mutations.then(|| format!("allow_mutations in {}", layer.name())));
-        let mut resolve = self.list(
-            ("--resolve", &flags.resolve),
-            |keys| &keys.resolve,
-            |text, source| Ok((values::pinned_address(text)?, source.scope)),
-        )?;
-        let strongest = resolve.clone();
-        resolve.retain(|((name, _), scope)| {
-            strongest.iter().rfind(|((it, _), _)| it == name).is_some_and(|it| it.1 == *scope)
-        });
+        let resolve = self.resolve(flags)?;
+        let first_to_ask = self.files.iter().find(|layer| layer.keys.ask_production);
         Ok(Policy {
-            preset: flags.preset.or(self.last(|layer| layer.keys.preset)).unwrap_or_default(),
-            production: self.list(("--production", &flags.production), |keys| &keys.production, production)?,
-            drop: self.rules(("--drop", &flags.drop), |keys| &keys.drop, Blocking)?,
-            deny: self.rules(("--deny", &flags.deny), |keys| &keys.deny, Blocking)?,
-            ask: self.rules(("--ask", &flags.ask), |keys| &keys.ask, Blocking)?,
-            allow: self.rules(("--allow", &flags.allow), |keys| &keys.allow, Allowing)?,
+            preset: flags
+                .preset
+                .or(self.last(|layer| layer.keys.preset))
+                .unwrap_or_default(),
+            production: self.production(flags)?,
+            drop: self.rules(Flag::repeated("--drop", &flags.drop), |keys| &keys.drop, Blocking)?,
+            deny: self.rules(Flag::repeated("--deny", &flags.deny), |keys| &keys.deny, Blocking)?,
+            ask: self.rules(Flag::repeated("--ask", &flags.ask), |keys| &keys.ask, Blocking)?,
+            allow: self.rules(Flag::repeated("--allow", &flags.allow), |keys| &keys.allow, Allowing)?,
             allow_production: self.rules(
-                ("--allow-production", &flags.allow_production),
-                |it| &it.allow_production,
+                Flag::repeated("--allow-production", &flags.allow_production),
+                |keys| &keys.allow_production,
                 Allowing,
             )?,
-            allow_mutations: flags.allow_mutations.then(|| "--allow-mutations".into()).or(in_file),
-            ask_production: self.files.iter().find(|layer| layer.keys.ask_production).map(|layer| layer.scope),
+            allow_mutations: self.allow_mutations(flags),
+            ask_production: first_to_ask.map(|layer| layer.scope),
             graphql: self.list(
-                ("--graphql", &flags.graphql),
+                Flag::repeated("--graphql", &flags.graphql),
                 |keys| &keys.graphql,
-                |text, source| self.typed(text, source, Form::Target, Allowing),
+                |text, source| self.parse_and_warn(text, source, Form::Target, Allowing),
             )?,
             loopback_only: flags.loopback_only || self.any(|keys| keys.loopback_only),
-            resolve: resolve.into_iter().map(|(pinned, _)| pinned).collect(),
+            resolve,
         })
     }
 
-    /// What passes unread cannot be held to a rule, so a project cannot pass through what a person denies in part.
+    fn production(&self, flags: &Options) -> Result<Vec<Production>> {
+        let parse = |text: &str, source: &SettingSource| {
+            let is_exception = text.starts_with('!');
+            let kind = if is_exception {
+                RuleKind::Allowing
+            } else {
+                RuleKind::Blocking
+            };
+            let entry: Production = self.parse_and_warn(text, source, Form::Host, kind)?;
+            Ok(entry.set_in(source))
+        };
+        self.list(
+            Flag::repeated("--production", &flags.production),
+            |keys| &keys.production,
+            parse,
+        )
+    }
+
+    /// Returns the name of the flag or file that turns on `allow_mutations`, for messages, or `None` if it is off.
+    fn allow_mutations(&self, flags: &Options) -> Option<String> {
+        if flags.allow_mutations {
+            return Some("--allow-mutations".into());
+        }
+        let layer = self.files.iter().rfind(|layer| layer.keys.allow_mutations)?;
+        Some(format!("allow_mutations in {}", layer.name()))
+    }
+
+    /// Reads the `resolve` setting. If several sources give addresses for one name, only those of the source with the
+    /// highest precedence are kept.
+    fn resolve(&self, flags: &Options) -> Result<Vec<(Name, IpAddr)>> {
+        let parse = |text: &str, source: &SettingSource| {
+            let (name, address) = values::pinned_address(text)?;
+            Ok(PinnedAddress {
+                name,
+                address,
+                scope: source.scope,
+            })
+        };
+        let entries = self.list(Flag::repeated("--resolve", &flags.resolve), |keys| &keys.resolve, parse)?;
+        let mut kept = Vec::new();
+        for entry in &entries {
+            let strongest = entries.iter().rfind(|other| other.name == entry.name);
+            if strongest.is_some_and(|strongest| strongest.scope == entry.scope) {
+                kept.push((entry.name.clone(), entry.address));
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Reads the `passthrough` setting. Traffic to these hosts is not inspected, so it would bypass `deny` rules. A
+    /// project's entry is therefore ignored, with a warning, if the user's personal file has a `deny` rule for that
+    /// host.
     fn passthrough(&self, flags: &Options, policy: &Policy) -> Result<Vec<HostPattern>> {
-        let unless_denied = |text: &str, source: &Source| {
-            let hosts = self.typed(text, source, Form::Host, RuleKind::Allowing)?;
-            let Some(rule) = policy.lifted_by_passing(&hosts, source.scope) else { return Ok(Some(hosts)) };
+        let unless_denied = |text: &str, source: &SettingSource| {
+            let hosts = self.parse_and_warn(text, source, Form::Host, RuleKind::Allowing)?;
+            let Some(rule) = policy.deny_rule_bypassed_by(&hosts, source.scope) else {
+                return Ok(Some(hosts));
+            };
             self.warnings.borrow_mut().push(format!(
                 "{source}: {hosts} is not passed through, since that would lift {rule} from {}; \
                  name it in that file, or give --passthrough",
@@ -166,23 +310,10 @@ impl Layers {
             ));
             Ok(None)
         };
-        Ok(self
-            .list(("--passthrough", &flags.passthrough), |keys| &keys.passthrough, unless_denied)?
-            .into_iter()
-            .flatten()
-            .collect())
+        let flag = Flag::repeated("--passthrough", &flags.passthrough);
+        let entries = self.list(flag, |keys| &keys.passthrough, unless_denied)?;
+        Ok(entries.into_iter().flatten().collect())
     }
-}
-
-/// `none` clears what came before it, so a flag can switch off the file's conditions.
-fn fail_on(lists: Vec<Vec<Option<FailOn>>>) -> Vec<FailOn> {
-    if lists.is_empty() {
-        return vec![FailOn::Blocked];
-    }
-    let mut conditions: Vec<_> = lists.into_iter().flatten().rev().map_while(|condition| condition).collect();
-    conditions.sort();
-    conditions.dedup();
-    conditions
 }
 
 fn working_dir() -> Result<PathBuf> {

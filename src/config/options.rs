@@ -1,11 +1,12 @@
-//! The flags. Rules, hosts and times stay text here, so that a flag and a setting are checked alike.
+//! Defines the command-line flags for the settings. Rules, hosts and times are kept as strings here, so that the same
+//! code validates them for flags and for files.
 
 use std::path::PathBuf;
 
 use super::values::{ForeignBrowsers, Timers};
-use crate::policy::Preset;
+use crate::model::policy::Preset;
 
-/// The heading of the flags that matter only where a command is wrapped.
+/// The `--help` heading for the flags that apply only when webwitness wraps a command.
 pub(crate) const FOR_THE_COMMAND: &str = "The command";
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -63,7 +64,7 @@ pub(crate) struct Options {
     /// What happens to an automated browser that is not the run's own [default: stop]
     #[arg(long, value_name = "WHAT", help_heading = FOR_THE_COMMAND)]
     pub(crate) foreign_browsers: Option<ForeignBrowsers>,
-    /// Guard the command's own requests too, through HTTP(S)_PROXY
+    /// Judge all of the command's own requests, and not only by production and deny
     #[arg(long, help_heading = FOR_THE_COMMAND)]
     pub(crate) proxy_env: bool,
     /// Give the command a network whose only way out is the guard (Linux)
@@ -95,13 +96,13 @@ pub(crate) struct Options {
     #[arg(long, value_name = "RULE", help_heading = "Reaching origins")]
     pub(crate) live: Vec<String>,
 
-    /// Where the pages' clock starts: a date, an RFC 3339 time, now or real [default: 2026-07-04T00:00:00Z]
+    /// Where the pages' clock starts: a date, an RFC 3339 time, now or real [default: frozen at the real time]
     #[arg(long, value_name = "TIME", help_heading = "Reproducibility")]
     pub(crate) clock: Option<String>,
     /// How the pages' timers fire
     #[arg(long, help_heading = "Reproducibility")]
     pub(crate) timers: Option<Timers>,
-    /// The seed of Math.random
+    /// The seed of Math.random [default: 0, or a fresh one if a write can reach a server]
     #[arg(long, value_name = "N", help_heading = "Reproducibility")]
     pub(crate) seed: Option<u64>,
     /// Seed crypto.getRandomValues and randomUUID too

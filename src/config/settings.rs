@@ -1,4 +1,4 @@
-//! The settings in force, and what `run.json` and the warnings say of them.
+//! The merged settings, their summary for `run.json`, and the warnings about them.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,16 +7,18 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::values::{Clock, FailOn, ForeignBrowsers, Timers};
-use crate::policy::{HostPattern, Policy, Preset, Rule};
+use crate::model::policy::{HostPattern, Policy, Preset, Rule};
+use crate::model::run::Freeze;
 
-/// `docs/settings.md` describes each of these.
+/// The settings in force for one command. `docs/settings.md` describes each of them.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
-    /// The project's.
+    /// The project's settings file.
     pub(crate) file: Option<PathBuf>,
+    /// The user's settings file for all their projects.
     pub(crate) personal_file: Option<PathBuf>,
-    /// What was read, but may not be what was meant.
-    pub(super) doubts: Vec<String>,
+    /// Warnings about values that were accepted, but may not be what was meant.
+    pub(super) parse_warnings: Vec<String>,
     pub(crate) name: Option<String>,
     pub(crate) run_id: Option<String>,
     pub(crate) policy: Policy,
@@ -24,6 +26,8 @@ pub(crate) struct Settings {
     pub(crate) upstream_ca: Vec<PathBuf>,
     pub(crate) insecure_upstream: Vec<HostPattern>,
     pub(crate) upstream_proxy: Option<Url>,
+    /// Whether to use the upstream proxy that webwitness's own environment variables name. No flag or file sets it.
+    pub(crate) inherits_proxy: bool,
     pub(crate) upstream_timeout: Duration,
     pub(crate) foreign_browsers: ForeignBrowsers,
     pub(crate) spare_browsers: Vec<String>,
@@ -38,13 +42,15 @@ pub(crate) struct Settings {
     pub(crate) replay: Option<String>,
     pub(crate) baseline: Option<String>,
     pub(crate) live: Vec<Rule>,
-    /// Empty for `none`.
+    /// The conditions that fail the run. The list is empty for `none`.
     pub(crate) fail_on: Vec<FailOn>,
     pub(crate) browser: Option<PathBuf>,
     pub(crate) headed: bool,
     pub(crate) profile: Option<PathBuf>,
-    /// Of the run that is taken again. No flag or file sets them.
+    /// In a rerun, the browser's display flags from the original run. No flag or file sets them.
     pub(crate) display_flags: Option<Vec<String>>,
+    /// In a rerun, the original run's clock and random seed. No flag or file sets it.
+    pub(crate) earlier_freeze: Option<Freeze>,
     pub(crate) redact_env: Vec<String>,
     pub(crate) redact_names: Vec<String>,
     pub(crate) redact_except: Vec<String>,
@@ -61,10 +67,15 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// For `run.json`: what is set, under the file's keys, without the upstream proxy's credentials.
+    /// Returns the settings as JSON for `run.json`, under the keys of `webwitness.toml`. Null, false and empty values
+    /// are left out, and so are the upstream proxy's credentials.
     pub(crate) fn in_force(&self) -> Value {
         let policy = &self.policy;
-        let resolve: Vec<_> = policy.resolve.iter().map(|(name, address)| format!("{name}={address}")).collect();
+        let resolve: Vec<_> = policy
+            .resolve
+            .iter()
+            .map(|(name, address)| format!("{name}={address}"))
+            .collect();
         let path = |path: &PathBuf| path.to_string_lossy().into_owned();
         let all = [
             ("file", json!(self.file.as_ref().map(path))),
@@ -79,13 +90,26 @@ impl Settings {
             ("allow_mutations", json!(policy.allow_mutations.is_some())),
             ("ask_production", json!(policy.ask_production.is_some())),
             ("graphql", texts(&policy.graphql)),
-            ("wait_approval", json!(self.wait_approval.map(|wait| wait.as_secs_f64()))),
+            (
+                "wait_approval",
+                json!(self.wait_approval.map(|wait| wait.as_secs_f64())),
+            ),
             ("loopback_only", json!(policy.loopback_only)),
             ("resolve", json!(resolve)),
             ("upstream_ca", self.upstream_ca.iter().map(path).collect()),
             ("insecure_upstream", texts(&self.insecure_upstream)),
-            ("upstream_proxy", json!(self.upstream_proxy.as_ref().map(|url| url.origin().ascii_serialization()))),
-            ("foreign_browsers", json!(Some(self.foreign_browsers).filter(|it| *it != ForeignBrowsers::default()))),
+            (
+                "upstream_proxy",
+                json!(
+                    self.upstream_proxy
+                        .as_ref()
+                        .map(|url| url.origin().ascii_serialization())
+                ),
+            ),
+            (
+                "foreign_browsers",
+                json!(Some(self.foreign_browsers).filter(|choice| *choice != ForeignBrowsers::default())),
+            ),
             ("spare_browsers", json!(self.spare_browsers)),
             ("proxy_env", json!(self.proxy_env)),
             ("isolate", json!(self.isolate)),
@@ -98,7 +122,14 @@ impl Settings {
             ("replay", json!(self.replay)),
             ("live", texts(&self.live)),
             ("baseline", json!(self.baseline)),
-            ("fail_on", if self.fail_on.is_empty() { json!(["none"]) } else { texts(&self.fail_on) }),
+            (
+                "fail_on",
+                if self.fail_on.is_empty() {
+                    json!(["none"])
+                } else {
+                    texts(&self.fail_on)
+                },
+            ),
             ("browser", json!(self.browser.as_ref().map(path))),
             ("headed", json!(self.headed)),
             ("profile", json!(self.profile.as_ref().map(path))),
@@ -116,32 +147,43 @@ impl Settings {
         all.into_iter().filter(|(_, value)| is_set(value)).collect()
     }
 
-    /// Settings that are valid, but unlikely to do what was meant.
+    /// Whether a page's write request could reach a server even if nobody is in `webwitness watch` when the run starts.
+    pub(crate) fn lets_writes_through(&self) -> bool {
+        let is_offline = self.replay.is_some() && self.live.is_empty();
+        !is_offline && (self.policy.allows_some_write() || self.wait_approval.is_some())
+    }
+
+    /// Returns a warning for each setting that is valid, but unlikely to do what was meant.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let policy = &self.policy;
+        let mut warnings = self.parse_warnings.clone();
         let has_no_production = policy.production.iter().all(|entry| entry.is_exception);
-        let unprotected = "lets writes reach every host, as no production host is named; name yours with --production";
-        let warnings = [
-            (has_no_production && policy.allow_mutations.is_some(), format!("--allow-mutations {unprotected}")),
-            (has_no_production && policy.preset == Preset::Observe, format!("--preset observe {unprotected}")),
-            (
-                has_no_production && !policy.allow_production.is_empty(),
-                "--allow-production does nothing, as no production host is named; use --allow".into(),
-            ),
-            (
-                self.fail_on.contains(&FailOn::Diff) && self.baseline.is_none(),
-                "--fail-on diff does nothing without --baseline RUN".into(),
-            ),
-            (
-                self.fail_on.contains(&FailOn::Changed) && self.baseline.is_none(),
-                "--fail-on changed does nothing without a baseline, such as --baseline git:main".into(),
-            ),
-        ];
-        let warnings = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-        self.doubts.iter().cloned().chain(warnings).collect()
+        if has_no_production {
+            let unprotected =
+                "lets writes reach every host, as no production host is named; name yours with --production";
+            if policy.allow_mutations.is_some() {
+                warnings.push(format!("--allow-mutations {unprotected}"));
+            }
+            if policy.preset == Preset::Observe {
+                warnings.push(format!("--preset observe {unprotected}"));
+            }
+            if !policy.allow_production.is_empty() {
+                warnings.push("--allow-production does nothing, as no production host is named; use --allow".into());
+            }
+        }
+        if self.baseline.is_none() {
+            if self.fail_on.contains(&FailOn::Diff) {
+                warnings.push("--fail-on diff does nothing without --baseline RUN".into());
+            }
+            if self.fail_on.contains(&FailOn::Changed) {
+                warnings.push("--fail-on changed does nothing without a baseline, such as --baseline git:main".into());
+            }
+        }
+        warnings
     }
 }
 
+/// Converts `items` to a JSON array of strings.
 pub(super) fn texts(items: &[impl ToString]) -> Value {
     items.iter().map(ToString::to_string).collect()
 }

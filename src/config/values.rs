@@ -1,4 +1,4 @@
-//! The small values of flags and settings, from text.
+//! Parses the small values of flags and settings, such as times, sizes and lists of conditions.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -9,16 +9,18 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 use url::Url;
 
-use crate::policy::{Name, closest};
+use crate::model::policy::{Name, closest};
 
 const MAX_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// Where the pages' clock starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Clock {
-    /// Milliseconds since the epoch.
+    /// The clock starts at this many milliseconds since the epoch.
     At(i64),
+    /// Pages use the real clock. The start time is recorded, so that a replay can start its clock there.
     Now,
+    /// Pages use the real clock, and no start time is recorded.
     Real,
 }
 
@@ -56,9 +58,10 @@ pub(crate) enum ForeignBrowsers {
     Allow,
 }
 
-/// What can fail a run whose command passed.
+/// A condition that fails a run even though its command succeeded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum FailOn {
+    /// The guard blocked a request.
     Blocked,
     ConsoleError,
     HttpError,
@@ -66,6 +69,7 @@ pub(crate) enum FailOn {
     Changed,
 }
 
+/// The words that `fail_on` accepts.
 const CONDITIONS: [(&str, Option<FailOn>); 6] = [
     ("blocked", Some(FailOn::Blocked)),
     ("console-error", Some(FailOn::ConsoleError)),
@@ -75,76 +79,110 @@ const CONDITIONS: [(&str, Option<FailOn>); 6] = [
     ("none", None),
 ];
 
-/// A comma list, in which `None` stands for `none`.
+/// Parses a comma-separated list of `fail_on` conditions. The word `none` gives `None`.
 pub(super) fn conditions(list: &str) -> Result<Vec<Option<FailOn>>, String> {
-    let words = CONDITIONS.map(|(word, _)| word);
-    let condition = |typed: &str| {
-        let found = CONDITIONS.iter().find(|(word, _)| word.eq_ignore_ascii_case(&typed.replace('_', "-")));
-        found.map(|(_, condition)| *condition).ok_or_else(|| match closest(typed, words) {
-            Some(word) => format!("{typed:?} is not a condition; did you mean {word:?}?"),
-            None => format!("{typed:?} is not a condition; choose from {}", words.join(", ")),
-        })
-    };
     list.split(',').map(str::trim).map(condition).collect()
 }
 
-pub(super) fn pinned_address(text: &str) -> Result<(Name, IpAddr), String> {
-    let parsed = text.split_once('=').and_then(|(name, address)| {
-        let name =
-            Name::parse(name.trim()).filter(|name| matches!(name, Name::Domain(domain) if !domain.contains('*')));
-        name.zip(address.trim().trim_matches(['[', ']']).parse().ok())
-    });
-    parsed.ok_or_else(|| "write one name and its address, such as app.test=127.0.0.1".into())
+fn condition(typed: &str) -> Result<Option<FailOn>, String> {
+    let with_hyphens = typed.replace('_', "-");
+    if let Some((_, condition)) = CONDITIONS
+        .iter()
+        .find(|(word, _)| word.eq_ignore_ascii_case(&with_hyphens))
+    {
+        return Ok(*condition);
+    }
+    let words = CONDITIONS.map(|(word, _)| word);
+    Err(match closest(typed, words) {
+        Some(word) => format!("{typed:?} is not a condition; did you mean {word:?}?"),
+        None => format!("{typed:?} is not a condition; choose from {}", words.join(", ")),
+    })
 }
 
+/// Parses `NAME=IP`. The name must be one domain, and not an address or a wildcard.
+pub(super) fn pinned_address(text: &str) -> Result<(Name, IpAddr), String> {
+    if let Some((name, address)) = text.split_once('=')
+        && let Some(Name::Domain(domain)) = Name::parse(name.trim())
+        && !domain.contains('*')
+        && let Ok(address) = address.trim().trim_matches(['[', ']']).parse()
+    {
+        return Ok((Name::Domain(domain), address));
+    }
+    Err("write one name and its address, such as app.test=127.0.0.1".into())
+}
+
+/// Parses the URL of an HTTP proxy. The `http://` may be left out.
 pub(super) fn proxy_url(text: &str) -> Result<Url, String> {
-    let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("http://{text}")) };
+    let url = if text.contains("://") {
+        Url::parse(text)
+    } else {
+        Url::parse(&format!("http://{text}"))
+    };
     url.ok()
         .filter(|url| url.scheme() == "http")
         .ok_or_else(|| "write an HTTP proxy's URL, such as http://proxy.example.com:3128".into())
 }
 
-/// Seconds, or a span such as `2m`.
+/// Parses a number of seconds, or a duration such as `2m`.
 pub(super) fn wait(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let wait = seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|wait| *wait <= MAX_WAIT);
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let wait = seconds
+        .or_else(|| humantime::parse_duration(text).ok())
+        .filter(|wait| *wait <= MAX_WAIT);
     wait.ok_or_else(|| "write a number of seconds, up to a week's".into())
 }
 
+/// Parses a number of bytes, or a size such as `8 MiB`.
 pub(super) fn size(text: &str) -> Result<u64, String> {
     text.parse::<bytesize::ByteSize>()
         .map(|size| size.0)
         .map_err(|_| "write a number of bytes, or a size such as \"8 MiB\"".into())
 }
 
+/// Checks that `text` is a valid regular expression, and returns it unchanged.
 pub(super) fn pattern(text: &str) -> Result<String, String> {
-    regex::Regex::new(text).map(|_| text.into()).map_err(|error| error.to_string())
+    regex::Regex::new(text)
+        .map(|_| text.into())
+        .map_err(|error| error.to_string())
+}
+
+/// Checks a `spare_browsers` entry, which is searched for in command lines. An entry with no letter or digit would
+/// match nearly all of them.
+pub(super) fn phrase(text: &str) -> Result<String, String> {
+    if !text.chars().any(char::is_alphanumeric) {
+        return Err("write part of a command line, such as \"--print-to-pdf\"; there are no wildcards".into());
+    }
+    Ok(text.into())
 }
 
 impl FromStr for Clock {
     type Err = String;
 
-    /// A time with no zone is in UTC, as the pages are.
+    /// A time with no zone is read as UTC, which is the pages' default time zone.
     fn from_str(text: &str) -> Result<Self, String> {
-        let time = || {
-            ["", "Z", ":00Z", "T00:00:00Z"]
-                .iter()
-                .find_map(|rest| OffsetDateTime::parse(&format!("{text}{rest}"), &Rfc3339).ok())
-        };
-        match text.to_ascii_lowercase().as_str() {
-            "now" => Ok(Self::Now),
-            "real" => Ok(Self::Real),
-            _ => time().map(|time| Self::At(time.unix_timestamp() * 1000 + i64::from(time.millisecond()))).ok_or_else(
-                || "write a date such as 2026-07-04, a time such as 2026-07-04T09:30:00Z, now or real".into(),
-            ),
+        if text.eq_ignore_ascii_case("now") {
+            return Ok(Self::Now);
         }
+        if text.eq_ignore_ascii_case("real") {
+            return Ok(Self::Real);
+        }
+        // The text may leave out the zone, the seconds, or the whole time of day.
+        for omitted in ["", "Z", ":00Z", "T00:00:00Z"] {
+            if let Ok(time) = OffsetDateTime::parse(&format!("{text}{omitted}"), &Rfc3339) {
+                return Ok(Self::At(time.unix_timestamp() * 1000 + i64::from(time.millisecond())));
+            }
+        }
+        Err("write a date such as 2026-07-04, a time such as 2026-07-04T09:30:00Z, now or real".into())
     }
 }
 
 impl fmt::Display for Clock {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::At(epoch_ms) => formatter.write_str(&crate::clock::rfc3339(*epoch_ms)),
+            Self::At(epoch_ms) => formatter.write_str(&crate::system::clock::rfc3339(*epoch_ms)),
             Self::Now => formatter.write_str("now"),
             Self::Real => formatter.write_str("real"),
         }
@@ -153,15 +191,11 @@ impl fmt::Display for Clock {
 
 impl fmt::Display for FailOn {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .write_str(CONDITIONS.iter().find(|(_, condition)| *condition == Some(*self)).map_or("", |(word, _)| word))
+        formatter.write_str(
+            CONDITIONS
+                .iter()
+                .find(|(_, condition)| *condition == Some(*self))
+                .map_or("", |(word, _)| word),
+        )
     }
-}
-
-/// Text to look for, which would be found everywhere if it were empty.
-pub(super) fn phrase(text: &str) -> Result<String, String> {
-    let is_telling = text.chars().any(char::is_alphanumeric);
-    is_telling
-        .then(|| text.into())
-        .ok_or("write part of a command line, such as \"--print-to-pdf\"; there are no wildcards".into())
 }

@@ -1,17 +1,38 @@
-//! The types and limits of HTTP that the proxy's two sides share.
+//! The HTTP proxy, which intercepts TLS and WebSockets.
+//!
+//! The guard checks every request against the policy, and a connection to an origin needs its `Permit`. The response
+//! comes from the network or, with `--replay`, from an earlier run. Each exchange (a request and its response) is
+//! logged as one line of `network.jsonl`.
 
-use bytes::Bytes;
-use http_body_util::combinators::UnsyncBoxBody;
+mod answers;
+mod authority;
+mod boxed;
+mod connection;
+mod diversion;
+mod exchange;
+mod failure;
+mod headers;
+mod interception;
+mod limits;
+mod listener;
+mod passthrough;
+mod remote_control;
+mod replay;
+mod screened;
+mod sniff;
+mod socket;
+mod state;
+mod tap;
+mod target;
+mod tasks;
+mod tunnel;
+mod upstream;
+mod wire;
 
-/// For the head of a request or a response. Chromium takes no larger one.
-pub(super) const MAX_HEAD_BYTES: usize = 256 << 10;
-pub(super) const MAX_HEADERS: usize = 1000;
-/// How much an HTTP/2 peer may send ahead on one stream. The connection's window is many times
-/// that, so that a few stalled streams do not stop the rest.
-pub(super) const STREAM_WINDOW: u32 = 2 << 20;
-pub(super) const CONNECTION_WINDOW: u32 = 64 << 20;
-/// Several TLS records are read with one system call.
-pub(super) const READ_BYTES: usize = 64 << 10;
-pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
-
-pub(super) type Response = hyper::Response<UnsyncBoxBody<Bytes, BoxError>>;
+pub(crate) use diversion::{Dialling, Diversion, Purpose, Refusal};
+pub(crate) use listener::Listener;
+pub(crate) use remote_control::RemoteBrowser;
+pub(crate) use replay::{Replay, Simulation};
+pub(crate) use socket::Messages as SocketMessages;
+pub(crate) use state::{Proxy, Role};
+pub(crate) use upstream::{TRUST_VARIABLES, Trust};

@@ -1,68 +1,102 @@
-//! What the recorders of all a run's browsers share.
+//! The logs and settings that the recorders of all a run's browsers share.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 use tokio_util::task::TaskTracker;
 
+use super::blank_pages::BlankPages;
+use super::capture_files::CaptureFiles;
+use super::console_log::ConsoleLog;
 use super::network::NetworkLog;
+use super::seeds::Seeds;
 use super::step_log::StepLog;
 use super::test_log::TestLog;
-use crate::gate::Gate;
-use crate::redact::Writer;
-use crate::run::{Freeze, Unrecorded};
+use crate::config::Settings;
+use crate::guard::Guard;
+use crate::model::run::{Freeze, Unrecorded};
+use crate::store::redact::Writer;
 
 pub(crate) struct Recording {
     pub(super) writer: Arc<Writer>,
-    pub(super) gate: Arc<Gate>,
+    pub(super) guard: Arc<Guard>,
     pub(super) network: NetworkLog,
+    pub(super) console: ConsoleLog,
     pub(super) steps: StepLog,
+    pub(super) capture_files: CaptureFiles,
+    pub(super) blank_pages: BlankPages,
     pub(crate) tests: TestLog,
-    /// What clients have set up in no tab, since the last step.
+    /// The kinds of browser-wide setting, such as cookies, that clients have applied since the last step. Their values
+    /// are not recorded. The next step of any tab lists the kinds.
     pub(super) unrecorded: Mutex<BTreeSet<Unrecorded>>,
+    /// How the pages' clocks and random numbers are frozen, if they are.
     pub(super) freeze: Option<Freeze>,
-    /// Selectors of what screenshots must not show.
+    pub(super) seeds: Seeds,
+    /// The selectors of the elements that screenshots must not show.
     pub(super) masks: Vec<String>,
-    /// What is still on its way to the disk.
+    /// The tasks that still have something to write to the disk.
     pub(super) writes: TaskTracker,
+    /// Ensures that only the first clock to start is noted in the manifest.
+    first_clock: Once,
+    /// How many [`Pause`] values are alive.
     pauses: AtomicU32,
 }
 
-/// While it lives a person has the browser, and what is done there makes no step.
+/// A guard that pauses the recording of steps while a person controls the browser.
 pub(crate) struct Pause(Arc<Recording>);
 
 impl Recording {
     pub(crate) fn new(
         writer: Arc<Writer>,
-        gate: Arc<Gate>,
+        guard: Arc<Guard>,
         network: NetworkLog,
         freeze: Option<Freeze>,
-        masks: Vec<String>,
+        settings: &Settings,
     ) -> Arc<Self> {
-        let (steps, tests, writes) = (StepLog::new(writer.clone()), TestLog::new(writer.clone()), TaskTracker::new());
+        // A closed tracker still accepts tasks, and its `wait` resolves whenever none is running.
+        let writes = TaskTracker::new();
         writes.close();
         Arc::new(Self {
+            steps: StepLog::new(writer.clone()),
+            capture_files: CaptureFiles::new(writer.clone()),
+            blank_pages: BlankPages::default(),
+            tests: TestLog::new(writer.clone()),
+            seeds: Seeds::new(writer.clone(), guard.clone(), freeze.as_ref(), settings),
+            console: ConsoleLog::start(writer.clone()),
             writer,
-            gate,
+            guard,
             network,
-            steps,
-            tests,
             freeze,
-            masks,
+            masks: settings.mask.clone(),
             writes,
             unrecorded: Mutex::default(),
+            first_clock: Once::new(),
             pauses: AtomicU32::new(0),
         })
     }
 
-    /// Resolves when every step that has ended is on disk.
+    /// Resolves when every step that has ended is on disk, together with all that the pages have logged.
     pub(crate) async fn written(&self) {
         self.writes.wait().await;
+        self.console.flush().await;
+    }
+
+    /// Notes that a browser context's clock has started at the real time. A replay of this run will start where the
+    /// first such clock did.
+    pub(super) fn clock_started(&self, time: i64) {
+        self.first_clock.call_once(|| {
+            self.writer.amend(|manifest| {
+                if let Some(freeze) = &mut manifest.freeze {
+                    freeze.clock = Some(time);
+                }
+            });
+        });
     }
 
     pub(super) fn pause(self: &Arc<Self>) -> Pause {
         self.pauses.fetch_add(1, Ordering::Relaxed);
+        self.network.set_private(true);
         Pause(self.clone())
     }
 
@@ -73,6 +107,8 @@ impl Recording {
 
 impl Drop for Pause {
     fn drop(&mut self) {
-        self.0.pauses.fetch_sub(1, Ordering::Relaxed);
+        let recording = &self.0;
+        let was_last = recording.pauses.fetch_sub(1, Ordering::Relaxed) == 1;
+        recording.network.set_private(!was_last);
     }
 }

@@ -1,71 +1,83 @@
-//! What a client's commands set up that is no step: emulation, which is kept, and the rest, which is only noted.
+//! Tracks the client commands that configure a tab without being an action, such as emulation and cookies.
+//!
+//! Emulation is recorded in full, so that a rerun can repeat it. Cookies, headers, mocks and scripts are recorded only
+//! by kind, so that a rerun can warn that it does not repeat them.
 
 use std::collections::BTreeMap;
 
-use regex::bytes::regex;
 use serde_json::Value;
 
-use super::command::SCRIPT_BYTES_READ;
-use crate::browser::cdp;
-use crate::run::{EMULATION, Setup, Unrecorded};
+use super::client_scripts::changes_the_page;
+use super::clients::playwright;
+use crate::model::run::{EMULATION, Setup, Unrecorded};
+use crate::record::browser::cdp;
 
+/// What a client has set up in one tab.
 #[derive(Default)]
 pub(super) struct SetupLog {
-    /// Since the tab's last step.
+    /// What has been set up since the tab's last step began.
     pub(super) pending: Setup,
+    /// The latest parameters of each emulation command, by which a repeat is recognised.
     emulation: BTreeMap<String, Value>,
 }
 
+/// What one command configures.
 pub(super) enum Effect {
+    /// The command is one of [`EMULATION`], with these parameters.
     Emulates(Value),
+    /// The command sets something whose kind is recorded, but not its value.
     Unrecorded(Unrecorded),
 }
 
 impl SetupLog {
     pub(super) fn note(&mut self, method: &str, effect: Effect) {
         match effect {
-            Effect::Emulates(params) if self.emulation.get(method) == Some(&params) => {}
             Effect::Emulates(params) => {
-                self.emulation.insert(method.into(), params.clone());
-                self.pending.emulation.insert(method.into(), params);
+                if self.emulation.get(method) != Some(&params) {
+                    self.emulation.insert(method.into(), params.clone());
+                    self.pending.emulation.insert(method.into(), params);
+                }
             }
-            Effect::Unrecorded(what) => self.pending.unrecorded.extend([what]),
+            Effect::Unrecorded(what) => {
+                self.pending.unrecorded.insert(what);
+            }
         }
     }
 }
 
+/// What a CDP command sets up, if anything.
 pub(super) fn effect_of(method: &str, params: &str) -> Option<Effect> {
-    let value = || cdp::parse::<Value>(params).ok();
-    let unrecorded = match method {
-        _ if EMULATION.contains(&method) => return value().map(Effect::Emulates),
-        "Storage.setCookies" | "Network.setCookies" if value()?["cookies"].as_array()?.is_empty() => return None,
-        "Storage.setCookies" | "Network.setCookies" | "Network.setCookie" => Unrecorded::Cookies,
-        "Network.setExtraHTTPHeaders"
-            if value()?["headers"].as_object()?.keys().any(|name| !name.eq_ignore_ascii_case("accept-language")) =>
-        {
-            Unrecorded::Headers
-        }
-        "Runtime.evaluate" | "Runtime.callFunctionOn" | "Page.addScriptToEvaluateOnNewDocument"
-            if changes_the_page(params) =>
-        {
-            Unrecorded::Script
-        }
-        "Page.setDocumentContent" => Unrecorded::Script,
-        _ => return None,
-    };
-    Some(Effect::Unrecorded(unrecorded))
+    if EMULATION.contains(&method) {
+        return cdp::parse(params).ok().map(Effect::Emulates);
+    }
+    unrecorded_effect_of(method, params).map(Effect::Unrecorded)
 }
 
-/// A guess from its text. Most scripts only look, and one that clicks or types makes a step.
-pub(crate) fn changes_the_page(script: &str) -> bool {
-    let signs = regex!(
-        r"(?x-u) Storage\.(setItem|removeItem|clear)\( | Storage(\.\w+|\[[^\]]+\])\s*=[^=] | \bfetch\( | \bXMLHttpRequest\b
-            | (document\.cookie | document\.title | location(\.href|\.hash)? | \.(innerHTML|textContent|innerText) | \.style\.\w+)\s*=[^=>]
-            | location\.(assign|replace|reload)\( | history\.(go|pushState)\( | document\.write\( | window\.[a-bd-z]\w*\s*=[^=>]
-            | \.remove\(\) | classList\.(add|remove|toggle)\("
-    );
-    let of_a_library =
-        regex!(r"__commonJS|__defProp|module\.exports|__pw|__playwright|injected\.|pptr:internal|__ab|cdc_");
-    let start = &script.as_bytes()[..script.len().min(SCRIPT_BYTES_READ)];
-    signs.is_match(start) && !of_a_library.is_match(start)
+fn unrecorded_effect_of(method: &str, params: &str) -> Option<Unrecorded> {
+    let parse_params = || cdp::parse::<Value>(params).ok();
+    match method {
+        "Network.setCookie" => Some(Unrecorded::Cookies),
+        "Storage.setCookies" | "Network.setCookies" => {
+            let has_cookies = !parse_params()?["cookies"].as_array()?.is_empty();
+            has_cookies.then_some(Unrecorded::Cookies)
+        }
+        "Network.setExtraHTTPHeaders" => {
+            let params = parse_params()?;
+            let mut names = params["headers"].as_object()?.keys();
+            let sets_more_than_language = names.any(|name| !name.eq_ignore_ascii_case("accept-language"));
+            sets_more_than_language.then_some(Unrecorded::Headers)
+        }
+        "Runtime.evaluate" | "Runtime.callFunctionOn" => changes_the_page(params).then_some(Unrecorded::Script),
+        "Page.addScriptToEvaluateOnNewDocument" => {
+            let has_effect = changes_the_page(params) || playwright::mocks_web_sockets(params);
+            has_effect.then_some(Unrecorded::Script)
+        }
+        "Page.setDocumentContent" => Some(Unrecorded::Script),
+        "Network.setBlockedURLs" => {
+            let blocks_nothing = parse_params()?["urls"].as_array().is_some_and(Vec::is_empty);
+            if blocks_nothing { None } else { Some(Unrecorded::Mock) }
+        }
+        "Fetch.enable" => Some(Unrecorded::Mock),
+        _ => None,
+    }
 }

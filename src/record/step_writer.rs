@@ -1,191 +1,303 @@
-//! Writes one tab's steps, each once its captures are ready, and in order.
+//! Writes one tab's steps in order, each as soon as its captures are ready. A step is one action, with a capture
+//! (screenshot, DOM and layout) from before it and one of each state that the page then settled in.
+//!
+//! The methods are called under the tab's lock, so they only start work and never wait for it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, Shared};
-use tokio::task::JoinHandle;
+use futures_util::future::{BoxFuture, OptionFuture, Shared};
 use tokio::time::timeout;
 use tracing::debug;
 
 use super::background::in_background;
-use super::capture::{CaptureResult, PendingCapture};
-use super::frame_names;
+use super::capture::{Captured, PendingCapture};
+use super::frame_locators;
 use super::page::Page;
 use super::recording::Recording;
-use super::steps::Intent;
-use crate::locked::Locked;
-use crate::run::{Act, Input, Locator, Rect, Setup, Step, slug};
-use crate::terminal::shortened;
+use super::step_line::{StepCaptures, StepLine, redacted_label};
+use super::steps::{Ending, Intent};
+use crate::model::run::{Capture, Input, Locator, Outlines, RecordedAction, Rect, Setup, Step, StepAction, Unrecorded};
+use crate::system::clock::now_ms;
+use crate::system::locked::Locked;
 
-const MAX_LABEL_CHARS: usize = 300;
-const MEASURING_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long the browser has to report an element's position, and the `iframe` elements that contain it.
+const LOCATING_TIMEOUT: Duration = Duration::from_secs(5);
+/// A step keeps at most this many captures besides its first and its last.
+const MAX_STATES: usize = 12;
 
+/// Turns the beginning and end of each of a tab's steps into a line of `steps.jsonl` and its capture files.
 pub(super) struct StepWriter {
+    /// The tab's number in the record, which it gets at its first step.
     pub(super) tab_number: Option<u32>,
-    /// The step of the last action.
-    pub(super) cause: Option<u32>,
-    /// That of the last step.
+    /// The number of the last step that acted on the page, as opposed to a mark, an inspection or a change by the page
+    /// itself.
+    pub(super) last_action: Option<u32>,
+    /// The test that the last step belongs to.
     pub(super) test: Option<u32>,
-    /// Resolves to the last step that has ended, once it is written.
+    /// Resolves to the last step that has been saved or has ended, once it is written.
     pub(super) last_written: Option<Shared<BoxFuture<'static, Option<Step>>>>,
     page: Arc<Page>,
     recording: Arc<Recording>,
     open: Option<OpenStep>,
+    /// The capture on which the last step that was written ended.
+    last_capture: Arc<Mutex<Option<Arc<Captured>>>>,
 }
 
+/// The result of a question to the browser about the step's element. It is `None` if there was no answer in time.
+type Located<T> = Shared<BoxFuture<'static, Option<T>>>;
+
+/// A step that has begun and not ended.
+#[derive(Clone)]
 struct OpenStep {
     number: u32,
     before: PendingCapture,
-    element_box: Option<JoinHandle<Option<Rect>>>,
+    /// The states that the page has reached since the action.
+    states: Vec<PendingCapture>,
+    /// How often the step has been written so far.
+    saves: u32,
     setup: Setup,
-    /// Of the frame that its element is in, which the action may remove.
-    frames: Option<JoinHandle<Option<Vec<Locator>>>>,
+    /// The element's place in the viewport.
+    element_box: Option<Located<Rect>>,
+    /// The `iframe` elements that contain the element. They are asked for as soon as the element is known, since the
+    /// action may remove the element's frame.
+    element_frames: Option<Located<Vec<Locator>>>,
 }
 
 impl StepWriter {
     pub(super) fn new(page: Arc<Page>, recording: Arc<Recording>) -> Self {
-        Self { page, recording, tab_number: None, cause: None, test: None, last_written: None, open: None }
+        Self {
+            page,
+            recording,
+            tab_number: None,
+            last_action: None,
+            test: None,
+            last_written: None,
+            open: None,
+            last_capture: Arc::default(),
+        }
     }
 
+    /// Numbers a new step and writes a provisional line for it in `steps.jsonl`, which is replaced when the step is
+    /// finished.
     pub(super) fn begin(&mut self, intent: &Intent, before: PendingCapture) {
-        let log = &self.recording.steps;
-        let mut setup = std::mem::take(&mut self.page.setup.locked().pending);
-        setup.unrecorded.append(&mut self.recording.unrecorded.locked());
-        if self.tab_number.is_none() {
-            let (context, is_incognito) = log.context(&self.page.context, false);
-            let (seed, came_with_browser) = (Some(self.page.seed), self.page.came_with_browser);
-            setup = Setup { context: Some(context), is_incognito, came_with_browser, seed, ..setup };
-        }
+        let setup = self.take_setup();
         let (test, hook) = self.recording.tests.current(&self.page.client.locked()).unzip();
-        // Between two tests, what the page does by itself comes of the first.
-        self.test = test.or(self.test.filter(|_| intent.action() == "change"));
+        // A change that the page makes by itself between two tests is attributed to the earlier test.
+        let stays_in_last_test = test.is_none() && intent.action() == StepAction::Change;
+        if !stays_in_last_test {
+            self.test = test;
+        }
+        let log = &self.recording.steps;
         let number = log.begin(Step {
             test: self.test,
             hook: hook.flatten(),
-            action: intent.action().into(),
-            label: label(&self.recording, intent),
+            action: intent.action(),
+            label: redacted_label(&self.recording, &intent.label()),
             tab: *self.tab_number.get_or_insert_with(|| log.next_tab_number()),
             url: self.page.address(),
-            before: before.finished().and_then(|captured| log.known(&captured)),
+            before: existing_files_of(&self.recording, &before),
             ..Step::default()
         });
-        debug!(tab = self.page.ordinal, step = number, action = intent.action(), "a step begins");
-        self.cause = intent.is_cause().then_some(number).or(self.cause);
-        self.open = Some(OpenStep { number, before, element_box: None, setup, frames: None });
+        debug!(tab = self.page.ordinal, step = number, action = %intent.action(), "a step begins");
+        if intent.is_action() {
+            self.last_action = Some(number);
+            // These were passed before the action.
+            self.page.outlines.locked().take_passed();
+        }
+        self.open = Some(OpenStep {
+            number,
+            before,
+            states: Vec::new(),
+            saves: 0,
+            setup,
+            element_box: None,
+            element_frames: None,
+        });
     }
 
     /// Brings the open step's provisional line up to date.
     pub(super) fn relabel(&self, intent: &Intent) {
-        let (Some(open), log) = (&self.open, &self.recording.steps) else { return };
-        log.amend(open.number, |step| {
-            (step.action, step.label) = (intent.action().into(), label(&self.recording, intent));
-            step.before = open.before.finished().and_then(|captured| log.known(&captured));
+        let Some(open) = &self.open else { return };
+        self.recording.steps.amend(open.number, |step| {
+            step.action = intent.action();
+            step.label = redacted_label(&self.recording, &intent.label());
+            step.before = existing_files_of(&self.recording, &open.before);
         });
     }
 
+    /// Starts to find where the open step's element is. `rect` is its box in the coordinates of `frame`.
     pub(super) fn locate(&mut self, frame: String, rect: Option<Rect>) {
-        let (Some(open), page) = (&mut self.open, self.page.clone()) else { return };
-        open.frames = Some(name_frames(&page, &frame));
-        open.element_box = Some(tokio::spawn(async move { page.in_viewport(&frame, rect?).await }));
+        let Some(open) = &mut self.open else { return };
+        open.element_frames = Some(locate_frames(&self.page, &frame));
+        let page = self.page.clone();
+        open.element_box = Some(ask(async move { page.frames.in_viewport(&frame, rect?).await }));
     }
 
-    pub(super) fn end(&mut self, intent: Intent, after: PendingCapture) {
-        let Some(OpenStep { number, before, element_box, mut setup, frames }) = self.open.take() else { return };
-        // These steps are the emulation.
-        if matches!(intent.action(), "resize" | "emulate" | "popup") {
-            setup.emulation.append(&mut self.page.setup.locked().pending.emulation);
+    /// Adds a state to the open step.
+    pub(super) fn reach(&mut self, state: PendingCapture) {
+        if let Some(open) = self.open.as_mut().filter(|open| open.states.len() < MAX_STATES) {
+            open.states.push(state);
         }
-        let [own, dropped_in] = intent.frames().map(|frame| frame.map(|frame| (&self.page, frame)));
-        let frames = [
-            frames.or_else(|| own.map(|(page, it)| name_frames(page, it))),
-            dropped_in.map(|(page, it)| name_frames(page, it)),
-        ];
-        let (page, recording, earlier) = (self.page.clone(), self.recording.clone(), self.last_written.take());
-        let writing = self.recording.writes.spawn(async move {
-            if let Some(earlier) = earlier {
-                earlier.await;
-            }
-            let results = [before.result().await, after.result().await];
-            let element_box = async { timeout(MEASURING_TIMEOUT, element_box?).await.ok()?.ok()? }.await;
-            let (answer, unsettled) = (intent.answer.clone(), after.unsettled());
-            let (input, setup) =
-                (input_of(&intent, frames).await, Some(setup).filter(|setup| *setup != Setup::default()));
-            let known = Step {
-                step: number,
-                url: page.address(),
-                answer,
-                unsettled,
-                element_box,
-                input,
-                setup,
+    }
+
+    pub(super) fn forget_states(&mut self) {
+        if let Some(open) = &mut self.open {
+            open.states.clear();
+        }
+    }
+
+    /// Writes what the open step has so far to its provisional line, for the live page and in case the run is killed.
+    pub(super) fn save(&mut self, intent: Intent) {
+        let Some(open) = &mut self.open else { return };
+        let mut saved = open.clone();
+        open.saves += 1;
+        if let Some(latest) = saved.states.pop() {
+            let partial = Step {
+                derived: self.page.derived.locked().clone(),
                 ..Step::default()
             };
-            in_background(move || write(&recording, &intent, results, known)).await.flatten()
+            self.write(saved, intent, latest, None, partial);
+        }
+    }
+
+    /// Ends the open step, and writes it.
+    pub(super) fn end(&mut self, intent: Intent, after: PendingCapture, ending: Ending) {
+        let Some(mut step) = self.open.take() else { return };
+        self.add_setup_made_during(&intent, &mut step.setup);
+        let partial = Step {
+            ended: Some(now_ms()),
+            outlines: Outlines {
+                passed: self.page.outlines.locked().take_passed(),
+                last: Vec::new(),
+            },
+            ..Step::default()
+        };
+        self.write(step, intent, after, Some(ending), partial);
+    }
+
+    /// Starts a task that writes a step after the tab's earlier ones, once its captures and locators are ready. A step
+    /// with no `ending` is still open.
+    fn write(&mut self, step: OpenStep, intent: Intent, after: PendingCapture, ending: Option<Ending>, partial: Step) {
+        let page = self.page.clone();
+        let locate = |frame| locate_frames(&page, frame);
+        let element_frames = step.element_frames.or_else(|| intent.element_frame().map(locate));
+        let drop_target_frames = intent.drop_frame().map(locate);
+        let recording = self.recording.clone();
+        let previous = self.last_written.take();
+        let last_capture = self.last_capture.clone();
+        let writing = self.recording.writes.spawn(async move {
+            OptionFuture::from(previous).await;
+            let earlier = last_capture.locked().take();
+            let captures = StepCaptures::when_ready(earlier, &step.before, &step.states, &after).await;
+            *last_capture.locked() = captures.last();
+            let mut partial = Step {
+                step: step.number,
+                url: page.address(),
+                answer: intent.answer.clone(),
+                element_box: OptionFuture::from(step.element_box).await.flatten(),
+                input: rerun_input(&intent, element_frames, drop_target_frames).await,
+                setup: (step.setup != Setup::default()).then_some(step.setup),
+                ..partial
+            };
+            if ending.is_some() {
+                partial.derived = std::mem::take(&mut *page.derived.locked());
+            }
+            let line = StepLine {
+                intent,
+                captures,
+                ending,
+                earlier_saves: step.saves,
+                partial,
+            };
+            in_background(move || line.write(&recording)).await.flatten()
         });
         self.last_written = Some(writing.map(|written| written.ok().flatten()).boxed().shared());
     }
-}
 
-fn name_frames(page: &Arc<Page>, frame: &str) -> JoinHandle<Option<Vec<Locator>>> {
-    let (page, frame) = (page.clone(), frame.to_owned());
-    tokio::spawn(async move { timeout(MEASURING_TIMEOUT, frame_names::around(&page, &frame)).await.ok()?.ok() })
-}
-
-/// An element whose frames could not be named is not named at all.
-async fn input_of(intent: &Intent, frames: [Option<JoinHandle<Option<Vec<Locator>>>>; 2]) -> Option<Input> {
-    let mut input = intent.input()?;
-    let onto = if let Act::Drag { onto, .. } = &mut input.act { onto.as_deref_mut() } else { None };
-    for (locator, frames) in
-        [input.element.as_mut(), onto].into_iter().zip(frames).filter_map(|(it, frames)| it.zip(frames))
-    {
-        locator.frames = frames.await.ok()??;
+    /// Removes and returns the settings, such as emulation, that were applied since the last step. A tab's first step
+    /// also says how the tab was opened.
+    fn take_setup(&self) -> Setup {
+        let mut setup = std::mem::take(&mut self.page.setup.locked().pending);
+        setup.unrecorded.append(&mut self.recording.unrecorded.locked());
+        if self.tab_number.is_none() {
+            let context = self.recording.steps.browser_context(&self.page.browser_context);
+            setup.context = Some(context.number);
+            setup.is_incognito = context.is_incognito;
+            setup.came_with_browser = self.page.came_with_browser;
+            setup.seed = Some(self.page.seed);
+        }
+        setup
     }
-    if let (Act::Upload { files }, Ok(here)) = (&mut input.act, std::env::current_dir()) {
-        let inside = format!("{}/", here.display());
-        files.iter_mut().for_each(|file| *file = file.strip_prefix(&inside).unwrap_or(file).into());
+
+    /// Moves into `setup` what was set up during a step and belongs to that step, not to the next.
+    fn add_setup_made_during(&self, intent: &Intent, setup: &mut Setup) {
+        let pending = &mut self.page.setup.locked().pending;
+        // The emulation that comes during these steps is part of what they do.
+        if matches!(
+            intent.action(),
+            StepAction::Resize | StepAction::Emulate | StepAction::Popup
+        ) {
+            setup.emulation.append(&mut pending.emulation);
+        }
+        // A client's route handler rewrites a request during the step that sent it. Note it on this step, since there
+        // may be no later one.
+        if pending.unrecorded.remove(&Unrecorded::Rewrite) {
+            setup.unrecorded.insert(Unrecorded::Rewrite);
+        }
+    }
+}
+
+/// The files of a capture, if it is finished and an earlier step has stored the same state.
+fn existing_files_of(recording: &Recording, capture: &PendingCapture) -> Option<Capture> {
+    let captured = capture.finished()?;
+    recording.capture_files.existing_files_of(&captured)
+}
+
+fn locate_frames(page: &Arc<Page>, frame: &str) -> Located<Vec<Locator>> {
+    let page = page.clone();
+    let frame = frame.to_owned();
+    ask(async move { frame_locators::around(&page, &frame).await.ok() })
+}
+
+/// Runs a question to the browser in a task of its own, so that it is asked at once.
+fn ask<T: Clone + Send + 'static>(question: impl Future<Output = Option<T>> + Send + 'static) -> Located<T> {
+    let task = tokio::spawn(timeout(LOCATING_TIMEOUT, question));
+    task.map(|joined| joined.ok()?.ok()?).boxed().shared()
+}
+
+/// What a rerun needs to repeat the step. Returns `None` if the `iframe` elements that contain one of its elements
+/// could not be located, since the locator would then find the wrong element.
+async fn rerun_input(
+    intent: &Intent,
+    element_frames: Option<Located<Vec<Locator>>>,
+    drop_target_frames: Option<Located<Vec<Locator>>>,
+) -> Option<Input> {
+    let mut input = intent.input()?;
+    if let Some(element) = &mut input.element
+        && let Some(task) = element_frames
+    {
+        element.frames = task.await?;
+    }
+    if let RecordedAction::Drag { onto: Some(onto), .. } = &mut input.act
+        && let Some(task) = drop_target_frames
+    {
+        onto.frames = task.await?;
+    }
+    if let RecordedAction::Upload { files } = &mut input.act {
+        make_relative(files);
     }
     Some(input)
 }
 
-/// Stores the captures and finishes the line, of which `known` has the fields that need neither. Blocks.
-fn write(recording: &Recording, intent: &Intent, [before, after]: [CaptureResult; 2], known: Step) -> Option<Step> {
-    let words = slug(&recording.writer.redactor.text(&intent.file_words())).to_lowercase();
-    let mut gaps = Vec::new();
-    let mut store = |result: &CaptureResult, side: &str| {
-        gaps.extend(result.as_ref().ok().and_then(|captured| captured.gap.clone()));
-        let stem = format!("{:03}-{words}.{side}", known.step);
-        let stored = result.clone().and_then(|captured| recording.steps.store(&captured, &stem));
-        stored.map_err(|why| gaps.push(format!("no capture {side} the step: {why}"))).ok()
-    };
-    let captures = (store(&before, "before"), store(&after, "after"));
-    gaps.dedup();
-    let label = match (intent.action(), &after) {
-        ("popup", Ok(captured)) => label(recording, &Intent::plain("popup", format!("popup opens {}", captured.url))),
-        _ => label(recording, intent),
-    };
-    recording.steps.finish(known.step, |step| {
-        *step = Step {
-            t: step.t,
-            test: step.test,
-            hook: step.hook.take(),
-            tab: step.tab,
-            action: intent.action().into(),
-            label,
-            url: after.as_ref().map_or(known.url, |captured| captured.url.clone()),
-            before: captures.0,
-            after: captures.1,
-            gap: (!gaps.is_empty()).then(|| gaps.join("; ")),
-            changed_at: after.as_ref().ok().filter(|_| intent.action() == "change").map(|captured| captured.since),
-            clock: after.as_ref().ok().and_then(|captured| captured.reading.clock),
-            viewport: after.or(before).ok().and_then(|captured| captured.viewport),
-            ..known
-        };
-    })
-}
-
-/// Redacted before it is cut, since half of a secret is not recognised.
-fn label(recording: &Recording, intent: &Intent) -> String {
-    shortened(&recording.writer.redactor.text(&intent.label()), MAX_LABEL_CHARS)
+/// Makes the paths inside the working directory relative to it, so that they are the same in every checkout.
+fn make_relative(paths: &mut [String]) {
+    let Ok(directory) = std::env::current_dir() else { return };
+    let prefix = format!("{}/", directory.display());
+    for path in paths {
+        if let Some(relative) = path.strip_prefix(&prefix) {
+            *path = relative.to_owned();
+        }
+    }
 }

@@ -1,4 +1,5 @@
-//! Runs a tab's step machine: carries out what it asks for, and tells it what came of that.
+//! Runs the state machine that divides a tab's activity into steps. It carries out the machine's outputs, and feeds
+//! their results back in as inputs.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,44 +11,63 @@ use tokio::time::{sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::debug;
 
+use super::blank_pages::BlankPages;
 use super::capture::PendingCapture;
 use super::frozen_clock::{FrozenClock, Occasion};
+use super::pacing::Pace;
 use super::page::Page;
 use super::recording::Recording;
 use super::step_writer::StepWriter;
-use super::steps::{CaptureId, Command, CommandId, INPUT_SETTLING, Input, Machine, Moment, Output};
+use super::steps::{CaptureId, Command, CommandId, Input, Machine, Moment, Output};
 use super::traffic::Traffic;
-use crate::clock;
-use crate::locked::Locked;
-use crate::run::Step;
+use crate::model::run::Step;
+use crate::system::clock;
+use crate::system::locked::Locked;
 
+/// How long the page has to report whether it has scrolled.
 const SCROLL_QUERY_TIMEOUT: Duration = Duration::from_millis(400);
+/// How long a client's screenshot waits for the recorder's to end.
 const SCREENSHOT_LOCK_TIMEOUT: Duration = Duration::from_secs(4);
 
 pub(super) struct Tab {
     pub(super) page: Arc<Page>,
     clock: Option<Arc<FrozenClock>>,
+    /// The tab that opened this one, if this is a popup.
     opener: Weak<Tab>,
     recording: Arc<Recording>,
-    opened: Instant,
-    commands_seen: AtomicU64,
+    /// The step machine counts its time from this moment.
+    opened_at: Instant,
+    next_command_id: AtomicU64,
     state: Mutex<State>,
+}
+
+/// A command on its way to the browser. Drop it when the browser has answered.
+pub(crate) struct InFlight {
+    tab: Arc<Tab>,
+    id: CommandId,
+    _screenshot_lock: Option<OwnedMutexGuard<()>>,
 }
 
 struct State {
     machine: Machine,
     steps: StepWriter,
-    /// Each with the task that reports its progress.
-    captures: HashMap<CaptureId, (PendingCapture, AbortOnDropHandle<()>)>,
-    held: HashMap<CommandId, oneshot::Sender<()>>,
-    timer: Option<(Duration, AbortOnDropHandle<()>)>,
+    captures: HashMap<CaptureId, RunningCapture>,
+    /// For each delayed command, the channel that releases it.
+    releases: HashMap<CommandId, oneshot::Sender<()>>,
+    timer: Option<Timer>,
 }
 
-/// A command on its way. Drop it when the browser has answered.
-pub(crate) struct InFlight {
-    tab: Arc<Tab>,
-    id: CommandId,
-    _screenshot_lock: Option<OwnedMutexGuard<()>>,
+struct RunningCapture {
+    capture: PendingCapture,
+    /// The task that reports the capture's progress to the machine.
+    _reporting: AbortOnDropHandle<()>,
+}
+
+/// A task that sends the machine its next [`Input::Tick`].
+struct Timer {
+    /// When the tick is due, counted from the opening of the tab.
+    due: Duration,
+    _task: AbortOnDropHandle<()>,
 }
 
 impl Tab {
@@ -57,67 +77,97 @@ impl Tab {
         opener: Weak<Self>,
         recording: Arc<Recording>,
     ) -> Arc<Self> {
-        let steps = StepWriter::new(page.clone(), recording.clone());
-        let (machine, captures, held, commands_seen) = Default::default();
-        let state = Mutex::new(State { machine, steps, captures, held, timer: None });
-        Arc::new(Self { page, clock, opener, recording, opened: clock::now(), commands_seen, state })
+        let state = State {
+            machine: Machine::default(),
+            steps: StepWriter::new(page.clone(), recording.clone()),
+            captures: HashMap::new(),
+            releases: HashMap::new(),
+            timer: None,
+        };
+        Arc::new(Self {
+            page,
+            clock,
+            opener,
+            recording,
+            opened_at: clock::now(),
+            next_command_id: AtomicU64::new(0),
+            state: Mutex::new(state),
+        })
     }
 
-    /// Given at first use, so that a blank tab which nobody touches takes none.
+    /// The tab's number in the record. It is assigned at the first step, so a blank tab that nobody uses has none.
     pub(super) fn number(&self) -> Option<u32> {
         self.state.locked().steps.tab_number
     }
 
-    /// The step of the last action.
-    pub(super) fn cause(&self) -> Option<u32> {
-        self.state.locked().steps.cause
+    /// The number of the last action's step. The requests and errors that follow are attributed to it.
+    pub(super) fn last_action(&self) -> Option<u32> {
+        self.state.locked().steps.last_action
     }
 
-    /// That of its last step.
+    pub(super) fn has_open_step(&self) -> bool {
+        self.state.locked().machine.has_open_step()
+    }
+
+    /// The test that the tab's last step belongs to.
     pub(super) fn test(&self) -> Option<u32> {
         self.state.locked().steps.test
     }
 
-    /// The last step that has ended, once it is written.
+    /// Returns the last step that has ended, once it is written.
     pub(super) async fn last_step(&self) -> Option<Step> {
         let written = self.state.locked().steps.last_written.clone();
         written?.await
     }
 
     /// Returns when the command may go to the browser, which is often at once.
-    pub(super) async fn hold(self: &Arc<Self>, command: Command) -> InFlight {
-        self.hold_aimed(command, async || false).await
+    pub(super) async fn delay(self: &Arc<Self>, command: Command) -> InFlight {
+        self.delay_aimed(command, async || false).await
     }
 
-    /// `is_under_pointer` tells of the command's element, and is asked only if that matters.
-    pub(super) async fn hold_aimed(
+    /// Like [`Self::delay`], for a command that is aimed at an element. `is_under_pointer` says whether the pointer is
+    /// on that element, and is only called while the command waits for a click to settle.
+    pub(super) async fn delay_aimed(
         self: &Arc<Self>,
         command: Command,
         is_under_pointer: impl AsyncFnOnce() -> bool,
     ) -> InFlight {
-        let id = CommandId(self.commands_seen.fetch_add(1, Ordering::Relaxed));
-        let mut in_flight = InFlight { tab: self.clone(), id, _screenshot_lock: None };
+        let id = CommandId(self.next_command_id.fetch_add(1, Ordering::Relaxed));
+        // Create this before the first `await`, so that its `Drop` notifies the machine if the caller is cancelled.
+        let mut in_flight = InFlight {
+            tab: self.clone(),
+            id,
+            _screenshot_lock: None,
+        };
         let is_screenshot = matches!(command, Command::Screenshot);
         let is_input = matches!(command, Command::Act(_));
+
         let (release, mut released) = oneshot::channel();
-        self.state.locked().held.insert(id, release);
+        self.state.locked().releases.insert(id, release);
         self.handle(Input::Command(id, command));
         if released.is_empty() {
             let since = clock::now();
-            let aiming = async {
-                if self.state.locked().machine.is_settling_a_click() && is_under_pointer().await {
+            let check_aim = async {
+                let is_settling_a_click = self.state.locked().machine.is_settling_a_click();
+                if is_settling_a_click && is_under_pointer().await {
                     self.handle(Input::Aimed(id));
                 }
+                // Only the release ends the wait.
                 std::future::pending().await
             };
-            tokio::select! { biased; _ = &mut released => {}, () = aiming => {} }
+            tokio::select! {
+                biased;
+                _ = &mut released => {}
+                () = check_aim => {}
+            }
             debug!(tab = self.page.ordinal, command = id.0, waited = ?clock::since(since), "released the client");
         }
-        if let Some(clock) = self.clock.as_ref().filter(|_| is_input) {
-            clock.advance(&self.page, Occasion::RestOfAction).await;
-        }
+
         if is_input {
-            self.page.traffic.locked().note_input();
+            if let Some(clock) = &self.clock {
+                clock.advance(&self.page, Occasion::RestOfAction).await;
+            }
+            self.page.activity.traffic().note_input();
         }
         if is_screenshot {
             let lock = self.page.screenshot_lock.clone().lock_owned();
@@ -126,110 +176,197 @@ impl Tab {
         in_flight
     }
 
-    /// Tells the machine if `change` begins or ends a navigation.
-    pub(super) fn with_traffic<T>(self: &Arc<Self>, change: impl FnOnce(&mut Traffic) -> T) -> T {
-        let mut traffic = self.page.traffic.locked();
-        let (was_leaving, result, is_leaving) = (traffic.is_leaving(), change(&mut traffic), traffic.is_leaving());
+    /// Applies `change` to the tab's requests, and tells the machine if that begins or ends a navigation.
+    pub(super) fn update_traffic<T>(self: &Arc<Self>, change: impl FnOnce(&mut Traffic) -> T) -> T {
+        let mut traffic = self.page.activity.traffic();
+        let was_navigating = traffic.is_navigating();
+        let result = change(&mut traffic);
+        let is_navigating = traffic.is_navigating();
         drop(traffic);
-        if is_leaving != was_leaving {
-            self.handle(Input::Leaving(is_leaving));
+        if is_navigating != was_navigating {
+            self.handle(Input::Navigating(is_navigating));
         }
         result
     }
 
-    pub(super) fn changed(self: &Arc<Self>) {
-        self.handle(Input::Changed(self.page.version.fetch_add(1, Ordering::Relaxed) + 1));
+    /// Notes that a client's script has run as far as it can at once. Returns whether it is still to be answered.
+    pub(super) fn note_script_awaits(&self, command: CommandId) -> bool {
+        self.state.locked().machine.note_script_awaits(command)
     }
 
+    /// Notes that the page differs from its last capture.
+    pub(super) fn note_change(self: &Arc<Self>) {
+        let version = self.page.activity.note_change();
+        self.handle(Input::Changed(version));
+    }
+
+    /// Sends the machine an input, and carries out what it asks for. This never waits.
     pub(super) fn handle(self: &Arc<Self>, input: Input) {
         let state = &mut *self.state.locked();
         state.machine.is_paused = self.recording.is_paused();
-        for output in state.machine.handle(input, clock::since(self.opened)) {
+        for output in state.machine.handle(input, clock::since(self.opened_at)) {
             self.carry_out(output, state);
         }
-        let tick = state.machine.next_tick();
-        if tick != state.timer.as_ref().map(|(time, _)| *time) {
-            let tab = self.clone();
-            let wake = |time: Duration| async move {
-                sleep_until((tab.opened + time).into()).await;
-                tab.handle(Input::Tick);
-            };
-            state.timer = tick.map(|time| (time, AbortOnDropHandle::new(tokio::spawn(wake(time)))));
+        let next_tick = state.machine.next_tick();
+        if next_tick != state.timer.as_ref().map(|timer| timer.due) {
+            state.timer = next_tick.map(|due| self.start_timer(due));
+        }
+    }
+
+    fn start_timer(self: &Arc<Self>, due: Duration) -> Timer {
+        let tab = self.clone();
+        let task = tokio::spawn(async move {
+            sleep_until((tab.opened_at + due).into()).await;
+            tab.handle(Input::Tick);
+        });
+        Timer {
+            due,
+            _task: AbortOnDropHandle::new(task),
         }
     }
 
     fn carry_out(self: &Arc<Self>, output: Output, state: &mut State) {
-        let (tab, capture) = (self.clone(), |id| state.captures.get(&id).map(|(capture, _)| capture.clone()));
         match output {
-            Output::Hold(id) => debug!(tab = self.page.ordinal, command = id.0, "holding the client for a capture"),
-            Output::Release(id) => drop(state.held.remove(&id).map(|release| release.send(()))),
+            Output::Delay(id) => debug!(
+                tab = self.page.ordinal,
+                command = id.0,
+                "delaying the client for a capture"
+            ),
+            Output::Release(id) => {
+                if let Some(release) = state.releases.remove(&id) {
+                    let _ = release.send(());
+                }
+            }
             Output::Capture(id, moment) => {
-                let capture = self.capture(moment);
-                let reporting = AbortOnDropHandle::new(tokio::spawn(tab.report(id, capture.clone())));
-                state.captures.insert(id, (capture, reporting));
+                let is_unused = state.steps.tab_number.is_none() && self.opener.strong_count() == 0;
+                let capture = match BlankPages::key_of(&self.page).filter(|_| is_unused) {
+                    Some(key) => self.capture_blank_page(key, moment),
+                    None => self.start_capture(moment),
+                };
+                let reporting = tokio::spawn(self.clone().report_progress(id, capture.clone()));
+                let running = RunningCapture {
+                    capture,
+                    _reporting: AbortOnDropHandle::new(reporting),
+                };
+                state.captures.insert(id, running);
             }
-            Output::Hurry(id, within) => {
-                capture(id).into_iter().for_each(|capture| capture.hurry(within, within <= INPUT_SETTLING))
+            Output::Hurry(id, within, pace) => {
+                if let Some(capture) = state.capture(id) {
+                    capture.hurry(within, pace);
+                }
             }
-            Output::Overtake(id) => capture(id).iter().for_each(PendingCapture::overtaken),
-            Output::Discard(id) => drop(state.captures.remove(&id)),
-            Output::Begin(intent, id) => capture(id).into_iter().for_each(|before| state.steps.begin(&intent, before)),
+            Output::Abandon(id) => {
+                if let Some(capture) = state.capture(id) {
+                    capture.abandon();
+                }
+            }
+            Output::Discard(id) => {
+                state.captures.remove(&id);
+            }
+            Output::Begin(intent, id) => {
+                if let Some(before) = state.capture(id) {
+                    state.steps.begin(&intent, before);
+                }
+            }
             Output::Relabel(intent) => state.steps.relabel(&intent),
-            Output::Locate(frame, rect) => state.steps.locate(frame, rect),
-            Output::End(intent, id) => capture(id).map_or((), |after| state.steps.end(intent, after)),
-            Output::AskScrolled(id) => {
-                tokio::spawn(async move { tab.handle(Input::Scrolled(id, tab.has_scrolled().await)) });
+            Output::Locate { frame, rect } => state.steps.locate(frame, rect),
+            Output::Reach(id) => {
+                if let Some(capture) = state.capture(id) {
+                    state.steps.reach(capture);
+                }
+            }
+            Output::ForgetStates => state.steps.forget_states(),
+            Output::Save(intent) => state.steps.save(intent),
+            Output::End(intent, id, ending) => {
+                if let Some(after) = state.capture(id) {
+                    state.steps.end(intent, after, ending);
+                }
+            }
+            Output::AskScrolled(command) => {
+                tokio::spawn(self.clone().report_scrolling(command));
             }
             Output::MoveClock { command, is_navigation } => {
-                tokio::spawn(async move {
-                    if let Some(clock) = &tab.clock {
-                        clock
-                            .advance(&tab.page, if is_navigation { Occasion::Navigation } else { Occasion::Action })
-                            .await;
-                    }
-                    tab.handle(Input::ClockMoved(command));
-                });
+                let occasion = if is_navigation {
+                    Occasion::Navigation
+                } else {
+                    Occasion::Action
+                };
+                tokio::spawn(self.clone().move_clock(command, occasion));
             }
         }
     }
 
-    fn capture(&self, moment: Moment) -> PendingCapture {
-        let start =
-            |page: &Arc<Page>, delay| PendingCapture::start(page, delay, self.recording.writer.redactor.clone());
-        match (moment, self.opener.upgrade().filter(|opener| opener.page.end.get().is_none())) {
-            (Moment::Settled(delay), _) => start(&self.page, Some(delay)),
-            (Moment::AtRest, _) => start(&self.page, Some(Duration::ZERO)).at_leisure(),
-            (Moment::BeforeOpening, Some(opener)) => {
-                opener.latest_capture().unwrap_or_else(|| start(&opener.page, None))
+    /// Captures a blank tab, unless one with this key has been captured before.
+    fn capture_blank_page(&self, key: String, moment: Moment) -> PendingCapture {
+        if let Some(captured) = self.recording.blank_pages.get(&key) {
+            return PendingCapture::reusing(captured, &self.page);
+        }
+        let capture = self.start_capture(moment);
+        let (pending, recording) = (capture.clone(), self.recording.clone());
+        tokio::spawn(async move {
+            if let Ok(captured) = pending.result().await {
+                recording.blank_pages.remember(key, captured);
             }
-            (Moment::AfterClosing, Some(opener)) => start(&opener.page, Some(Duration::ZERO)),
-            (Moment::Now | Moment::BeforeOpening | Moment::AfterClosing, _) => start(&self.page, None),
+        });
+        capture
+    }
+
+    fn start_capture(&self, moment: Moment) -> PendingCapture {
+        let redactor = &self.recording.writer.redactor;
+        let at_once = |page| PendingCapture::at_once(page, redactor.clone());
+        let settled = |page, delay, pace| PendingCapture::when_settled(page, delay, pace, redactor.clone());
+        let opener = self.opener.upgrade().filter(|opener| !opener.page.liveness.has_ended());
+        match (moment, &opener) {
+            (Moment::Now, _) | (Moment::BeforeOpening | Moment::AfterClosing, None) => at_once(&self.page),
+            (Moment::Settled(delay), _) => settled(&self.page, delay, Pace::Usual),
+            (Moment::AtRest, _) => settled(&self.page, Duration::ZERO, Pace::Leisurely),
+            (Moment::BeforeOpening, Some(opener)) => opener.latest_capture().unwrap_or_else(|| at_once(&opener.page)),
+            (Moment::AfterClosing, Some(opener)) => settled(&opener.page, Duration::ZERO, Pace::Usual),
         }
     }
 
     fn latest_capture(&self) -> Option<PendingCapture> {
         let state = self.state.locked();
-        Some(state.captures.get(&state.machine.latest_capture()?)?.0.clone())
+        state.capture(state.machine.latest_capture()?)
     }
 
-    async fn report(self: Arc<Self>, id: CaptureId, capture: PendingCapture) {
-        self.handle(Input::Taken(id, capture.taken().await));
-        let captured = capture.result().await.ok();
-        if let Some(date) = captured.as_ref().and_then(|captured| captured.reading.compared_with) {
-            self.recording.network.date_check().page_compared(date);
+    async fn report_progress(self: Arc<Self>, id: CaptureId, capture: PendingCapture) {
+        let taken = capture.taken().await;
+        self.handle(Input::Taken(id, taken));
+        let fingerprint = capture.result().await.ok().map(|captured| captured.fingerprint());
+        self.handle(Input::Decoded(id, fingerprint));
+    }
+
+    async fn report_scrolling(self: Arc<Self>, command: CommandId) {
+        let question = self.page.ask_observers("webwitnessObserver.hasScrolled()");
+        let answers = timeout(SCROLL_QUERY_TIMEOUT, question).await.unwrap_or_default();
+        let has_scrolled = answers.contains(&true.into());
+        self.handle(Input::Scrolled(command, has_scrolled));
+    }
+
+    async fn move_clock(self: Arc<Self>, command: CommandId, occasion: Occasion) {
+        if let Some(clock) = &self.clock {
+            clock.advance(&self.page, occasion).await;
         }
-        self.handle(Input::Decoded(id, captured.map(|captured| captured.fingerprint())));
+        self.handle(Input::ClockMoved(command));
     }
+}
 
-    async fn has_scrolled(&self) -> bool {
-        let asked = self.page.ask_observers("webwitnessObserver.hasScrolled()");
-        timeout(SCROLL_QUERY_TIMEOUT, asked).await.is_ok_and(|answers| answers.contains(&true.into()))
+impl State {
+    fn capture(&self, id: CaptureId) -> Option<PendingCapture> {
+        self.captures.get(&id).map(|running| running.capture.clone())
+    }
+}
+
+impl InFlight {
+    pub(super) fn id(&self) -> CommandId {
+        self.id
     }
 }
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        self.tab.state.locked().held.remove(&self.id);
+        self.tab.state.locked().releases.remove(&self.id);
         self.tab.handle(Input::Answered(self.id));
     }
 }

@@ -1,5 +1,7 @@
-//! Which test each client is in. A runner's worker says when its tests begin and end, and a client is that worker's if it
-//! descends from it.
+//! Tracks which test each client process, such as Playwright, is currently running.
+//!
+//! A test runner's worker process announces when its tests begin and end. A client is in a worker's test if the client
+//! is that process or descends from it.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -7,10 +9,11 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use crate::locked::Locked;
-use crate::redact::Writer;
-use crate::run::{Outcome, Test, TestName, sha256};
-use crate::terminal::shortened;
+use super::seeds::seed_from_text;
+use crate::model::run::{Outcome, Test, TestName};
+use crate::store::redact::Writer;
+use crate::system::locked::Locked;
+use crate::system::terminal::shortened;
 
 const MAX_ERROR_CHARACTERS: usize = 4000;
 
@@ -53,98 +56,164 @@ pub(crate) struct TestLog {
 
 #[derive(Default)]
 struct State {
-    /// Each by its process id.
-    workers: Vec<(i32, Option<Running>)>,
+    /// The workers, in the order in which they first began a test.
+    workers: Vec<Worker>,
+    /// The number of each test's latest attempt.
     attempts: HashMap<TestName, u32>,
+    /// Whether two tests have ever been running at once.
     has_run_in_parallel: bool,
 }
 
-struct Running {
-    test: u32,
+struct Worker {
+    pid: i32,
+    running: Option<RunningTest>,
+}
+
+struct RunningTest {
+    /// The test's number in the run.
+    number: u32,
     name: TestName,
+    /// The hook that the worker is in, such as `beforeAll`, if it is not in the test's own body.
     hook: Option<String>,
-    /// How many the test itself has opened, under no hook, and how many each hook has.
+    /// How many tabs each hook has opened. The test's own tabs are counted under `None`.
     tabs_opened: HashMap<Option<String>, u32>,
 }
 
 impl TestLog {
     pub(super) fn new(writer: Arc<Writer>) -> Self {
-        Self { writer, state: Mutex::default() }
+        Self {
+            writer,
+            state: Mutex::default(),
+        }
     }
 
+    /// Handles an announcement from the process with the id `worker`.
     pub(crate) fn announce(&self, worker: i32, announcement: Announcement) {
         let state = &mut *self.state.locked();
         match announcement {
-            Announcement::Begin { title, file, project, attempt, shard } => {
-                let (file, project) = (file.as_deref().map(relative), project.filter(|name| !name.is_empty()));
+            Announcement::Begin {
+                title,
+                file,
+                project,
+                attempt,
+                shard,
+            } => {
+                let name = TestName {
+                    file: file.as_deref().map(relative_to_working_directory),
+                    title,
+                    project: project.filter(|name| !name.is_empty()),
+                };
                 self.begin(
                     state,
                     worker,
-                    Test { name: TestName { file, title, project }, shard, ..Test::default() },
+                    Test {
+                        name,
+                        shard,
+                        ..Test::default()
+                    },
                     attempt,
                 );
             }
             Announcement::Hook { name } => {
-                if let Some(Some(running)) = state.running(&[worker]) {
+                if let Some(running) = state.test_of(&[worker]) {
                     running.hook = name;
                 }
             }
             Announcement::End { outcome, error } => {
-                let Some(ended) = state.running(&[worker]).and_then(Option::take) else { return };
-                let plain = error.map(|error| anstream::adapter::strip_str(&error).to_string());
-                let error = plain.map(|error| shortened(&self.writer.redactor.text(&error), MAX_ERROR_CHARACTERS));
-                self.writer.end_test(ended.test, outcome, error);
+                let Some(worker) = state.worker_of(&[worker]) else {
+                    return;
+                };
+                let Some(ended) = worker.running.take() else { return };
+                let error = error.map(|error| self.recordable_error(&error));
+                self.writer.end_test(ended.number, outcome, error);
             }
         }
     }
 
-    /// The test that a client is in, and the hook.
+    /// The number of the test that a client is in, and the hook if it is in one. `client` is the client's ancestry.
     pub(crate) fn current(&self, client: &[i32]) -> Option<(u32, Option<String>)> {
-        self.state.locked().running(client)?.as_ref().map(|running| (running.test, running.hook.clone()))
+        let mut state = self.state.locked();
+        let running = state.test_of(client)?;
+        Some((running.number, running.hook.clone()))
     }
 
     /// A seed for the client's new tab that is the same whichever tests ran before, and in whichever browser.
     pub(super) fn next_seed(&self, client: &[i32]) -> Option<u32> {
         let mut state = self.state.locked();
-        let Running { name, hook, tabs_opened, .. } = state.running(client)?.as_mut()?;
-        let count = tabs_opened.entry(hook.clone()).or_default();
+        let running = state.test_of(client)?;
+        let count = running.tabs_opened.entry(running.hook.clone()).or_default();
         *count += 1;
-        let opener = hook.clone().unwrap_or_else(|| name.to_string());
-        u32::from_str_radix(&sha256(format!("{opener} {count}").as_bytes())[..7], 16).ok()
+        let opener = running.hook.clone().unwrap_or_else(|| running.name.to_string());
+        seed_from_text(&format!("{opener} {count}"))
     }
 
-    fn begin(&self, state: &mut State, worker: i32, test: Test, attempt: Option<u32>) {
-        let place = state.workers.iter().position(|(pid, _)| *pid == worker).unwrap_or_else(|| {
-            state.workers.push((worker, None));
-            state.workers.len() - 1
-        });
-        if let Some(unended) = state.workers[place].1.take() {
-            self.writer.end_test(unended.test, Outcome::Interrupted, None);
+    fn begin(&self, state: &mut State, pid: i32, mut test: Test, attempt: Option<u32>) {
+        let index = state.register_worker(pid);
+        if let Some(unended) = state.workers[index].running.take() {
+            self.writer.end_test(unended.number, Outcome::Interrupted, None);
         }
-        state.has_run_in_parallel |= state.workers.iter().any(|(_, running)| running.is_some());
-        let last = state.attempts.entry(test.name.clone()).or_default();
-        *last = attempt.unwrap_or(last.saturating_add(1));
+        state.has_run_in_parallel |= state.workers.iter().any(|worker| worker.running.is_some());
+
+        let latest_attempt = state.attempts.entry(test.name.clone()).or_default();
+        *latest_attempt = attempt.unwrap_or(latest_attempt.saturating_add(1));
+        test.attempt = *latest_attempt;
+        test.worker = index as u32 + 1;
+
         let name = test.name.clone();
-        let test = self.writer.begin_test(Test { attempt: *last, worker: place as u32 + 1, ..test });
-        state.workers[place].1 = Some(Running { test, name, hook: None, tabs_opened: HashMap::new() });
+        let number = self.writer.begin_test(test);
+        state.workers[index].running = Some(RunningTest {
+            number,
+            name,
+            hook: None,
+            tabs_opened: HashMap::new(),
+        });
+    }
+
+    /// A test's error without terminal colours, redacted and then shortened.
+    fn recordable_error(&self, error: &str) -> String {
+        let plain = anstream::adapter::strip_str(error).to_string();
+        shortened(&self.writer.redactor.text(&plain), MAX_ERROR_CHARACTERS)
     }
 }
 
 impl State {
-    /// Where tests run one at a time, even a client of no worker's, such as a daemon, is in the present one.
-    fn running(&mut self, client: &[i32]) -> Option<&mut Option<Running>> {
-        let own = client.iter().find_map(|pid| self.workers.iter().position(|(worker, _)| worker == pid));
-        let any = || self.workers.iter().position(|(_, running)| running.is_some() && !self.has_run_in_parallel);
-        let place = own.or_else(any)?;
-        Some(&mut self.workers[place].1)
+    /// Returns the index of the worker with this process id, and adds the worker if it is new.
+    fn register_worker(&mut self, pid: i32) -> usize {
+        if let Some(index) = self.index_of(pid) {
+            return index;
+        }
+        self.workers.push(Worker { pid, running: None });
+        self.workers.len() - 1
+    }
+
+    fn index_of(&self, pid: i32) -> Option<usize> {
+        self.workers.iter().position(|worker| worker.pid == pid)
+    }
+
+    /// The nearest worker in a client's ancestry. While tests run one at a time, a client that descends from no worker,
+    /// such as a daemon, belongs to the worker that is running a test.
+    fn worker_of(&mut self, client: &[i32]) -> Option<&mut Worker> {
+        if let Some(index) = client.iter().find_map(|pid| self.index_of(*pid)) {
+            return Some(&mut self.workers[index]);
+        }
+        if self.has_run_in_parallel {
+            return None;
+        }
+        self.workers.iter_mut().find(|worker| worker.running.is_some())
+    }
+
+    fn test_of(&mut self, client: &[i32]) -> Option<&mut RunningTest> {
+        self.worker_of(client)?.running.as_mut()
     }
 }
 
-/// To the working directory, so that it is the same in every checkout.
-fn relative(file: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let mut climbs = here.ancestors().enumerate();
-    let found =
-        climbs.find_map(|(up, folder)| Some("../".repeat(up) + &file.strip_prefix(folder).ok()?.to_string_lossy()));
-    found.unwrap_or_else(|| file.to_string_lossy().into_owned())
+/// Makes a test file's path relative to the working directory, so that it is the same in every checkout.
+fn relative_to_working_directory(file: &Path) -> String {
+    let working_directory = std::env::current_dir().unwrap_or_default();
+    for (levels_up, folder) in working_directory.ancestors().enumerate() {
+        if let Ok(inside) = file.strip_prefix(folder) {
+            return "../".repeat(levels_up) + &inside.to_string_lossy();
+        }
+    }
+    file.to_string_lossy().into_owned()
 }

@@ -1,9 +1,9 @@
 /* exported watchPeers */
 
 /**
- * Reports each peer connection once: its ICE servers when it starts to gather candidates, or else the
- * page's address when it learns of a peer.
- * @param {string} binding the name of the function that reaches the recorder, which the page never sees
+ * Reports each WebRTC peer connection once: its ICE servers when it starts to gather candidates, or else the page's
+ * address when it is given a remote description.
+ * @param {string} binding the name of the CDP binding that sends to the recorder, which is hidden from the page
  */
 function watchPeers(binding) {
   const world = /** @type {any} */ (globalThis);
@@ -15,12 +15,14 @@ function watchPeers(binding) {
   const reported = new WeakSet();
 
   /**
+   * Reports the addresses of a connection's ICE servers, unless the connection has been reported before.
    * @param {RTCPeerConnection} peer
-   * @param {string[]} otherwise
+   * @param {string[]} fallback the addresses to report if it has no ICE servers
    */
-  function notice(peer, otherwise) {
+  function reportOnce(peer, fallback) {
     const servers = (peer.getConfiguration().iceServers ?? []).flatMap(({ urls }) => urls);
-    const addresses = servers.length ? servers.map((url) => url.replace(':', '://')) : otherwise;
+    // An address such as `stun:host` needs the slashes to be parsed as a URL with a host.
+    const addresses = servers.length ? servers.map((url) => url.replace(':', '://')) : fallback;
     if (reported.has(peer) || !addresses.length) return;
     reported.add(peer);
     for (const address of addresses) report(address);
@@ -29,7 +31,11 @@ function watchPeers(binding) {
   for (const name of ['setLocalDescription', 'setRemoteDescription']) {
     prototype[name] = new Proxy(prototype[name], {
       apply(original, peer, args) {
-        if (Object.prototype.isPrototypeOf.call(prototype, peer)) notice(peer, name === 'setRemoteDescription' ? [location.href] : []);
+        const isPeerConnection = Object.prototype.isPrototypeOf.call(prototype, peer);
+        if (isPeerConnection) {
+          const fallback = name === 'setRemoteDescription' ? [location.href] : [];
+          reportOnce(peer, fallback);
+        }
         return Reflect.apply(original, peer, args);
       },
     });

@@ -1,47 +1,61 @@
-//! Compares a run with its baseline before it is sealed, and says whether that fails it.
+//! Compares a finished run with its baseline, the earlier run that `--baseline` names, and decides whether the
+//! differences fail it.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::baseline::{self, Baseline, Places, Search};
+use crate::compare::{self, Comparison, Judgement};
 use crate::config::{FailOn, Settings};
-use crate::diff::{self, Check, Comparison, Judgement, TestState};
-use crate::redact::Writer;
-use crate::report;
-use crate::run::{Run, Status};
-use crate::terminal::{BOLD, eprint_text, printable, say, warn};
+use crate::model::run::{RunFailure, Status};
+use crate::present;
+use crate::present::check::{self, Check};
+use crate::store::baseline::{self, Baseline, Places, Search};
+use crate::store::redact::Writer;
+use crate::store::run::Run;
+use crate::system::terminal::warn;
 
-const MAX_NAMED_TESTS: usize = 3;
-
+/// The baseline and the comparison settings. They are resolved at start-up, so that a wrong name fails early.
 pub(super) struct BaselineCheck {
+    /// The baseline's runs, or the reason why there are none yet.
     search: Search,
-    options: diff::Options,
+    options: compare::Options,
     fail_on: Vec<FailOn>,
     runs_dir: PathBuf,
 }
 
 impl BaselineCheck {
+    /// Looks up the baseline. Returns `None` if the settings name none.
     pub(super) fn open(settings: &Settings, runs_dir: &Path) -> Result<Option<Self>> {
-        let Some(name) = &settings.baseline else { return Ok(None) };
-        let places = Places { runs_dir, store: settings.store.as_deref() };
+        let Some(name) = &settings.baseline else {
+            return Ok(None);
+        };
+        let places = Places {
+            runs_dir,
+            store: settings.store.as_deref(),
+        };
         let search = baseline::find(name, places, None).context("cannot use --baseline")?;
-        let (mut options, fail_on) = (diff::Options::from_settings(settings)?, settings.fail_on.clone());
-        options.skips_failed = name.starts_with("git:") || fail_on.contains(&FailOn::Changed);
-        match &search {
-            Search::Found(baseline) => {
-                baseline.origin.iter().for_each(|it| say(format_args!("baseline: {}", printable(it))))
-            }
-            Search::NoneYet(why) => say(printable(why)),
-        }
-        Ok(Some(Self { search, options, fail_on, runs_dir: runs_dir.into() }))
+        let mut options = compare::Options::from_settings(settings)?;
+        options.skips_failed = name.starts_with("git:") || settings.fail_on.contains(&FailOn::Changed);
+        check::say_search(&search);
+        Ok(Some(Self {
+            search,
+            options,
+            fail_on: settings.fail_on.clone(),
+            runs_dir: runs_dir.into(),
+        }))
     }
 
+    /// The latest of the baseline's runs.
     pub(super) fn latest_run(&self) -> Option<&Run> {
-        if let Search::Found(baseline) = &self.search { baseline.runs.first() } else { None }
+        match &self.search {
+            Search::Found(baseline) => baseline.runs.first(),
+            Search::NoneYet(_) => None,
+        }
     }
 
-    /// Prints how the run differs, and keeps that in it. Returns the `--fail-on` condition that holds, in words.
+    /// Prints the differences from the baseline and stores them in the run. If they meet a `--fail-on` condition,
+    /// returns the failure message.
     pub(super) fn judge(&self, writer: &Writer, status: Status) -> Option<String> {
         let baseline = match &self.search {
             Search::Found(baseline) => baseline,
@@ -51,83 +65,65 @@ impl BaselineCheck {
             }
         };
         self.compare(baseline, writer, status).unwrap_or_else(|error| {
-            let why = format!("the baseline could not be compared: {error:#}");
+            let why = check::not_compared(&error);
             writer.warn(why.clone());
-            let condition = self.fail_on.iter().find(|it| matches!(it, FailOn::Diff | FailOn::Changed))?;
-            Some(format!("--fail-on {condition}: {why}"))
+            // If the user asked to fail on differences, a comparison that could not be made is a failure too.
+            let condition = self
+                .fail_on
+                .iter()
+                .find(|condition| matches!(condition, FailOn::Diff | FailOn::Changed))?;
+            Some(check::failure_for(condition, &why))
         })
     }
 
+    /// Does the work of [`Self::judge`] once a baseline is found, and writes the HTML diff if anything differs.
     fn compare(&self, baseline: &Baseline, writer: &Writer, status: Status) -> Result<Option<String>> {
         let mut run = Run::open(writer.dir())?;
         run.manifest.status = status;
-        let comparison = diff::against(baseline, &run, &self.options)?;
-        say("against the baseline:");
-        eprint_text(&comparison.to_text());
+        let comparison = compare::against(baseline, &run, &self.options)?;
+        check::say_comparison(&comparison);
 
-        let (failure, headline) = (self.failure(&comparison), comparison.headline());
-        let has_changed = comparison.summary.judged(Judgement::New).next().is_some();
-        if comparison.differs()
-            && (failure.is_none() || status != Status::Passed)
-            && (has_changed || !comparison.gaps.is_empty())
-        {
-            writer.warn(format!("against the baseline: {headline}"));
+        let condition = self.fail_on.iter().rfind(|condition| is_met(condition, &comparison));
+        let failure = condition.map(|condition| check::failure(condition, &comparison));
+        let mut check = Check::new(&baseline.name, &comparison);
+        check.fails = failure.is_some();
+        let has_changed = has_new_changes(&comparison);
+        let is_only_failure = check.fails && status == Status::Passed;
+        if (has_changed || comparison.has_gaps()) && !is_only_failure {
+            writer.warn(check.warning());
         }
-        let mut check = Check {
-            a: baseline.name.clone(),
-            verdict: comparison.verdict,
-            headline,
-            fails: failure.is_some(),
-            warnings: comparison.warnings.clone(),
-            gaps: comparison.gaps.clone(),
-            summary: comparison.summary.clone(),
-            accept: (has_changed || failure.is_some() && comparison.gaps.is_empty() && comparison.differs())
-                .then(|| self.accept_command(baseline, &run)),
-            report: None,
-        };
+        // If the runs differ with no new change and no missing data, a test was added or removed. That can be accepted
+        // too.
+        if has_changed || (check.fails && comparison.differs() && !comparison.has_gaps()) {
+            check.offer_to_accept(&run.manifest.id, &self.runs_dir);
+        }
+
         if !comparison.summary.differences.is_empty() {
-            if status == Status::Passed && failure.is_some() {
-                (run.manifest.status, run.manifest.failure) = (Status::Failed, failure.clone());
+            // The report shows the status that the run is about to get.
+            if is_only_failure {
+                run.manifest.status = Status::Failed;
+                run.manifest.failure = failure.clone().map(RunFailure::Other);
             }
             let path = self.runs_dir.join(format!("{}.diff.html", run.file_name()?));
-            let written = report::write_diff(&baseline.runs, &run, comparison, &path);
-            check.report =
-                written.inspect_err(|error| warn(&format!("{error:#}"))).ok().map(|()| path.to_string_lossy().into());
+            match present::write_diff(&baseline.runs, &run, comparison, &path) {
+                Ok(()) => check.report = Some(path.to_string_lossy().into()),
+                Err(error) => warn(&format!("{error:#}")),
+            }
         }
-        for (words, value) in [("to see the changes, open", &check.report), ("if they are meant, run", &check.accept)] {
-            value.iter().for_each(|value| say(format_args!("{words}: {BOLD}{}{BOLD:#}", printable(value))));
-        }
+        check.say_what_next();
         writer.baseline(serde_json::to_value(&check)?)?;
         Ok(failure)
     }
+}
 
-    fn failure(&self, comparison: &Comparison) -> Option<String> {
-        let summary = &comparison.summary;
-        let holds = |condition: &&FailOn| match condition {
-            FailOn::Diff => comparison.differs() || summary.has_other_retries(),
-            FailOn::Changed => summary.judged(Judgement::New).next().is_some() || !comparison.gaps.is_empty(),
-            _ => false,
-        };
-        let condition = self.fail_on.iter().rfind(holds)?;
-        let mut names: Vec<_> = summary.tests_that(TestState::Changed).map(|test| test.name.to_string()).collect();
-        if names.len() > MAX_NAMED_TESTS {
-            names.splice(MAX_NAMED_TESTS.., ["…".to_owned()]);
-        }
-        Some(match comparison.headline() {
-            _ if !comparison.differs() => format!("--fail-on {condition}: a test took another number of attempts"),
-            headline if names.is_empty() => format!("--fail-on {condition}: {headline}"),
-            headline => format!(
-                "--fail-on {condition}: {}: {}",
-                headline.split(';').next().unwrap_or_default(),
-                names.join(", ")
-            ),
-        })
+fn is_met(condition: &FailOn, comparison: &Comparison) -> bool {
+    match condition {
+        FailOn::Diff => comparison.differs() || comparison.summary.has_other_retries(),
+        FailOn::Changed => has_new_changes(comparison) || comparison.has_gaps(),
+        _ => false,
     }
+}
 
-    fn accept_command(&self, baseline: &Baseline, run: &Run) -> String {
-        let folder = self.runs_dir.to_string_lossy();
-        let elsewhere = (folder != "runs").then_some(["--runs-dir", &folder]).into_iter().flatten();
-        let words = ["webwitness", "accept", &baseline.name, &run.manifest.id].into_iter().chain(elsewhere);
-        shlex::try_join(words).unwrap_or_default()
-    }
+fn has_new_changes(comparison: &Comparison) -> bool {
+    comparison.summary.count(Judgement::New) > 0
 }

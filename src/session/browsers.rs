@@ -1,4 +1,5 @@
-//! A run's browsers. None is handed out before it is proven to use the proxy, and is being recorded.
+//! Launches a run's browsers. A client gets a browser only after it is shown to use the proxy and recording has
+//! started.
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -12,106 +13,143 @@ use rustix::process::{Pid, getpgid};
 use tokio::time::timeout;
 
 use super::live_run::LiveRun;
-use crate::browser::cdp::target::{CloseTargetParams, CreateTargetParams};
-use crate::browser::cdp::{Cdp, Session};
-use crate::browser::{Browser, Candidates, Launch, Offline, Plan, Setup};
-use crate::locked::Locked;
-use crate::proxy::{Listener, Role};
-use crate::record::{Ancestry, Announcement, Recorder, Recording};
-use crate::relay::{Ports, Relay};
-use crate::run::{Freeze, Message, MessageKind, Step};
+use crate::model::run::{Freeze, Message, MessageKind, Step, StepAction};
+use crate::proxy::http::{Listener, Role};
+use crate::proxy::relay::{Ports, Relay};
+use crate::record::browser::cdp::target::{CloseTargetParams, CreateTargetParams};
+use crate::record::browser::cdp::{Cdp, Session};
+use crate::record::browser::{Browser, Candidates, Launch, Offline, Plan, RunOptions};
+use crate::record::{Ancestry, Announcement, Recorder, Recording, RunView, TestLog};
+use crate::system::locked::Locked;
 
+/// How long a new browser has to send its first request through the proxy.
 const PROBE_DEADLINE: Duration = Duration::from_secs(20);
-/// Every capture has a shorter deadline of its own.
-const WRITING_DEADLINE: Duration = Duration::from_secs(30);
 
+/// Launches the browsers of one run, and keeps track of them until the run ends.
 pub(crate) struct Browsers {
+    /// The installed browser executables, which are tried in turn until one starts.
     candidates: Candidates,
+    /// Whether the run freezes the pages' clock, randomness and animations.
     is_frozen: bool,
-    /// Why the first launch that failed did.
-    pub(super) failure: OnceLock<String>,
+    /// The error of the first launch that failed.
+    pub(super) first_failure: OnceLock<String>,
     run: Arc<LiveRun>,
     recording: Arc<Recording>,
-    /// Those that run, and the latest whether or not it does.
+    /// The browsers that are running, and the latest one even if it has ended.
     launched: Mutex<Vec<Arc<Relay>>>,
-    /// Their process groups. It is held during a launch, so that no browser is seen before it is listed.
-    groups: Mutex<Vec<Pid>>,
-    /// The browser that no client launched.
+    /// The browsers' process groups. The lock is held across a spawn, so that the scan for foreign browsers cannot see
+    /// one of ours before it is listed.
+    process_groups: Mutex<Vec<Pid>>,
+    /// The browser that we launch ourselves, for clients that connect to `WEBWITNESS_CDP_URL`.
     own: tokio::sync::Mutex<Option<Arc<Relay>>>,
-    /// Shared by launches, and taken for good by the end of the run, when it becomes false.
+    /// Whether a browser may still be launched. Each launch takes the read lock, so that closing waits for it.
     is_open: tokio::sync::RwLock<bool>,
 }
 
 impl Browsers {
     pub(crate) fn new(run: Arc<LiveRun>, candidates: Candidates, freeze: Option<Freeze>) -> Arc<Self> {
-        let (is_frozen, masks) = (freeze.is_some(), run.settings.mask.clone());
-        let recording = Recording::new(run.writer.clone(), run.gate.clone(), run.network.clone(), freeze, masks);
-        let (failure, launched, groups, own) = Default::default();
-        Arc::new(Self { candidates, is_frozen, failure, run, recording, launched, groups, own, is_open: true.into() })
+        let is_frozen = freeze.is_some();
+        let recording = Recording::new(
+            run.writer.clone(),
+            run.guard.clone(),
+            run.network.clone(),
+            freeze,
+            &run.settings,
+        );
+        Arc::new(Self {
+            candidates,
+            is_frozen,
+            first_failure: OnceLock::new(),
+            run,
+            recording,
+            launched: Mutex::default(),
+            process_groups: Mutex::default(),
+            own: tokio::sync::Mutex::default(),
+            is_open: tokio::sync::RwLock::new(true),
+        })
     }
 
-    /// Starts it at the first call, and again if it has ended.
+    /// Returns the run's own browser. It is started at the first call, and again if it has ended.
     pub(crate) async fn own(&self) -> Result<Arc<Relay>> {
         let mut own = self.own.lock().await;
-        match own.clone().filter(|relay| relay.browser.is_running()) {
-            Some(relay) => Ok(relay),
-            None => Ok(own
-                .insert(
-                    self.launch(Launch::own(self.run.settings.display_flags.as_deref()), Ancestry::default()).await?,
-                )
-                .clone()),
+        if let Some(relay) = own.as_ref()
+            && relay.browser.is_running()
+        {
+            return Ok(relay.clone());
         }
+        let launch = Launch::own(self.run.settings.display_flags.as_deref());
+        let relay = self.launch(launch, Ancestry::default()).await?;
+        *own = Some(relay.clone());
+        Ok(relay)
     }
 
-    /// The one that starts. Before any launch, finding that out may take a launch of its own.
+    /// Returns the path of the browser executable in use. If there are several candidates and none has been launched
+    /// yet, it does a trial launch to find one that works.
     pub(crate) async fn program(&self) -> Result<PathBuf> {
         if self.candidates.chosen().is_none() {
-            Offline::start(&self.candidates, self.run.scratch.path()).await?.close().await;
+            let trial = Offline::start(&self.candidates, self.run.scratch.path()).await?;
+            trial.close().await;
         }
         Ok(self.candidates.chosen().context("no browser has started")?.into())
     }
 
-    /// Ends them all, and returns when their steps are written.
+    /// Ends every browser, and returns when their steps are written.
     pub(crate) async fn close(&self) {
         *self.is_open.write().await = false;
         let launched = self.launched.locked().clone();
         join_all(launched.iter().map(|relay| relay.close())).await;
-        let _ = timeout(WRITING_DEADLINE, self.recording.written()).await;
+        self.recording.written().await;
     }
 
+    /// Starts a browser. `launcher` is the process that asked for it, with its ancestors.
     pub(super) async fn launch(&self, launch: Launch, launcher: Ancestry) -> Result<Arc<Relay>> {
         let is_open = self.is_open.read().await;
-        if !*is_open || self.run.gate.stopped().is_cancelled() {
+        if !*is_open || self.run.guard.stopped().is_cancelled() {
             bail!("the run has been stopped");
         }
-        let started =
-            self.candidates.first_that_starts(|program| self.start(program, launch.clone(), launcher.clone()));
-        let relay = started.await.inspect_err(|error| drop(self.failure.set(format!("{error:#}"))))?;
+        let started = self
+            .candidates
+            .first_that_starts(|program| self.start(program, launch.clone(), launcher.clone()));
+        let relay = started.await.inspect_err(|error| {
+            self.first_failure.get_or_init(|| format!("{error:#}"));
+        })?;
         let mut launched = self.launched.locked();
         launched.retain(|relay| relay.browser.is_running());
         launched.push(relay.clone());
         Ok(relay)
     }
 
+    /// Whether a process is part of one of these browsers.
     pub(super) fn owns(&self, pid: i32) -> bool {
-        let groups = self.groups.locked();
-        Pid::from_raw(pid).and_then(|pid| getpgid(Some(pid)).ok()).is_some_and(|group| groups.contains(&group))
+        let process_groups = self.process_groups.locked();
+        let Some(pid) = Pid::from_raw(pid) else {
+            return false;
+        };
+        getpgid(Some(pid)).is_ok_and(|group| process_groups.contains(&group))
     }
 
     pub(super) fn has_launched(&self) -> bool {
         !self.launched.locked().is_empty()
     }
 
-    /// Settles and captures the tab that was acted on last.
+    /// Implements `webwitness mark`: waits for the most recently used tab to settle, and records its state as a step.
     pub(super) async fn mark(&self, label: String) -> Result<Step> {
-        let running = self.launched.locked().clone().into_iter().filter(|relay| relay.browser.is_running());
-        let tabs = running.filter_map(|relay| Some((relay.recorder.current_tab()?, relay)));
-        let ((_, target), relay) =
-            tabs.max_by_key(|((step, _), _)| *step).context("there is no tab to mark; open a page first")?;
-        relay.recorder.note(&target, "mark", label, None).await
+        let launched = self.launched.locked().clone();
+        let mut current_tabs = Vec::new();
+        for relay in launched.iter().filter(|relay| relay.browser.is_running()) {
+            if let Some((last_step, target)) = relay.recorder.current_tab() {
+                current_tabs.push((last_step, target, relay));
+            }
+        }
+        let (_, target, relay) = current_tabs
+            .into_iter()
+            .max_by_key(|(last_step, ..)| *last_step)
+            .context("there is no tab to mark; open a page first")?;
+        relay.recorder.note(&target, StepAction::Mark, label, None).await
     }
 
-    /// Takes a test runner's word, once the steps that came before it have ended.
+    /// Records a test runner's event, such as a test beginning or ending. It first waits for the open steps of that
+    /// worker's current test, so that they are attributed to that test.
     pub(crate) async fn announce(&self, worker: i32, announcement: Announcement) {
         if let Some((test, _)) = self.recording.tests.current(&[worker]) {
             let launched = self.launched.locked().clone();
@@ -120,35 +158,58 @@ impl Browsers {
         self.recording.tests.announce(worker, announcement);
     }
 
+    /// Starts one candidate with a proxy port and a recorder of its own, and kills it if it does not use that port.
     async fn start(&self, program: PathBuf, launch: Launch, launcher: Ancestry) -> Result<Arc<Relay>> {
-        let LiveRun { settings, writer, gate, proxy, scratch, .. } = &*self.run;
+        let LiveRun {
+            settings,
+            writer,
+            guard,
+            proxy,
+            scratch,
+            ..
+        } = &*self.run;
         let (cdp, outgoing) = Cdp::new();
         let recorder = Recorder::new(self.recording.clone(), cdp.root(), launcher);
         let listener = Arc::new(proxy.listen(Role::Browser(recorder.clone())).await?);
-        let (program, is_frozen, spki_hash) = (&program, self.is_frozen, proxy.spki_hash());
-        let setup =
-            Setup { program, settings, scratch: scratch.path(), is_frozen, proxy: listener.address(), spki_hash };
+        let setup = RunOptions {
+            program: &program,
+            settings,
+            scratch: scratch.path(),
+            is_frozen: self.is_frozen,
+            proxy: listener.address(),
+            spki_hash: proxy.spki_hash(),
+        };
         let ports = Ports::new(proxy.clone(), recorder.clone(), listener.clone());
         ports.ignore_certificate_errors(None, launch.flag("ignore-certificate-errors").is_some());
-        writer.amend(|manifest| _ = manifest.display_flags.get_or_insert_with(|| launch.display_flags()));
+        writer.amend(|manifest| {
+            manifest.display_flags.get_or_insert_with(|| launch.display_flags());
+        });
         let plan = Plan::new(launch, &setup)?;
-        plan.warnings.iter().cloned().for_each(|warning| writer.warn(warning));
+        for warning in &plan.warnings {
+            writer.warn(warning.clone());
+        }
         let (browser, mut incoming) = {
-            let mut groups = self.groups.locked();
-            Browser::spawn(&plan, cdp, outgoing).inspect(|(browser, _)| groups.extend(browser.group))?
+            let mut process_groups = self.process_groups.locked();
+            let (browser, incoming) = Browser::spawn(&plan, cdp, outgoing)?;
+            process_groups.extend(browser.group);
+            (browser, incoming)
         };
-        let relay = Relay::new(browser, recorder, ports, gate.clone());
+        let relay = Relay::new(browser, recorder, ports, guard.clone());
 
-        let (reader, writer) = (relay.clone(), writer.clone());
-        tokio::spawn(async move {
-            while let Some(message) = incoming.next().await {
-                reader.receive(&message);
-            }
-            reader.disconnect_all();
-            if !reader.browser.is_exit_expected.load(Ordering::Relaxed) {
-                let text = "the browser crashed or was killed";
-                writer.message(Message::ours(MessageKind::Gap, text));
-                reader.recorder.browser_ended(text);
+        // Forward the browser's CDP messages to the relay until its pipe closes, and then record any crash.
+        tokio::spawn({
+            let relay = relay.clone();
+            let writer = writer.clone();
+            async move {
+                while let Some(message) = incoming.next().await {
+                    relay.receive(&message);
+                }
+                relay.disconnect_all();
+                if !relay.browser.is_exit_expected.load(Ordering::Relaxed) {
+                    let text = "the browser crashed or was killed";
+                    writer.message(Message::ours(MessageKind::Gap, text));
+                    relay.recorder.browser_ended(text);
+                }
             }
         });
         if let Err(error) = self.prepare(&relay, &plan, &listener).await {
@@ -159,10 +220,14 @@ impl Browsers {
         Ok(relay)
     }
 
+    /// Proves that a new browser uses the proxy, starts recording it, and opens the pages that it was asked for.
     async fn prepare(&self, relay: &Relay, plan: &Plan, listener: &Listener) -> Result<()> {
-        let (root, program) = (relay.browser.cdp.root(), plan.program.display());
+        let root = relay.browser.cdp.root();
+        let program = plan.program.display();
         let version = relay.browser.version().await?;
-        self.run.writer.amend(|manifest| manifest.versions.browser = Some(version));
+        self.run
+            .writer
+            .amend(|manifest| manifest.versions.browser = Some(version));
         probe(&root.within(PROBE_DEADLINE), listener).await.map_err(|cause| {
             anyhow!(
                 "the browser {program} does not use the guard's proxy ({cause}), so it was stopped; \
@@ -177,12 +242,31 @@ impl Browsers {
     }
 }
 
-/// Loopback is what a browser is keenest to reach directly, so that is what the probe asks for.
+impl RunView for Browsers {
+    fn tests(&self) -> &TestLog {
+        &self.recording.tests
+    }
+
+    fn recorders(&self) -> Vec<Arc<Recorder>> {
+        self.launched
+            .locked()
+            .iter()
+            .map(|relay| relay.recorder.clone())
+            .collect()
+    }
+}
+
+/// Checks that the browser uses the proxy, by opening a page that only the proxy serves. The page is on loopback,
+/// because that is where a browser is most likely to bypass its proxy.
 async fn probe(root: &Session, listener: &Listener) -> Result<()> {
     let open = |is_hidden| {
-        root.call(CreateTargetParams { hidden: Some(is_hidden), background: Some(true), ..listener.probe_url().into() })
+        root.call(CreateTargetParams {
+            hidden: Some(is_hidden),
+            background: Some(true),
+            ..listener.probe_url().into()
+        })
     };
-    // A hidden tab is cheaper, but Chromium refuses one while it has no other.
+    // A hidden tab is cheaper, but Chromium refuses to create one when no other tab is open.
     let created = open(true).or_else(|_| open(false)).await?;
     let is_proxied = timeout(PROBE_DEADLINE, listener.probed()).await;
     let _ = root.call(CloseTargetParams::new(created.target_id)).await;

@@ -1,22 +1,17 @@
-//! The environment that leads each known client to our browser. `docs/clients.md` lists them.
+//! Builds the environment variables that make each known client use our browser. A client is a program that drives a
+//! browser, such as Playwright or Selenium. `docs/clients.md` lists them.
 
 use std::ffi::OsString;
 use std::fs;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use serde_json::json;
 use url::Url;
 
 use super::live_run::LiveRun;
-use super::{playwright, runners, stand_in};
+use super::{devtools_mcp, playwright, preloads, proxy_variables, stand_in};
 
-/// Variables to set, or to remove.
-pub(super) type Environment = Vec<(&'static str, Option<OsString>)>;
-
+/// The variables from which clients take the path of the browser to launch.
 const EXECUTABLE_VARIABLES: [&str; 7] = [
     "WEBWITNESS_BROWSER",
     "PLAYWRIGHT_MCP_EXECUTABLE_PATH",
@@ -26,7 +21,7 @@ const EXECUTABLE_VARIABLES: [&str; 7] = [
     "CHROME_PATH",
     "CHROME_BIN",
 ];
-/// Each would attach a client to a browser that is not ours.
+/// Each of these variables would attach a client to a browser that is not ours.
 const DIVERTING_VARIABLES: [&str; 8] = [
     "PLAYWRIGHT_MCP_CDP_ENDPOINT",
     "PLAYWRIGHT_MCP_EXTENSION",
@@ -37,142 +32,130 @@ const DIVERTING_VARIABLES: [&str; 8] = [
     "AGENT_BROWSER_ENGINE",
     "SELENIUM_REMOTE_URL",
 ];
-/// These replace a program's trusted roots, where Node's adds to them.
-const TRUST_VARIABLES: [&str; 4] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"];
-/// Where clients look for their daemons. One that is already running has a browser of its own.
-const DAEMON_FOLDERS: [(&str, &str); 3] = [
-    ("AGENT_BROWSER_SOCKET_DIR", "agent-browser"),
-    ("PWTEST_DAEMON_SESSION_DIR", "daemons"),
-    ("PWTEST_SOCKETS_DIR", "s"),
-];
 
-pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxy: SocketAddr) -> Result<Environment> {
+/// How the command's environment differs from ours.
+pub(super) struct Environment {
+    pub(super) set: Vec<(&'static str, OsString)>,
+    pub(super) unset: Vec<&'static str>,
+}
+
+/// The addresses at which the command reaches the run's proxy.
+#[derive(Clone, Copy)]
+pub(super) struct ProxyAddresses {
+    /// Applies the whole policy. It is published as `WEBWITNESS_PROXY`.
+    pub(super) strict: SocketAddr,
+    /// The proxy in `HTTP_PROXY` and related variables. It enforces only production hosts and `deny` rules, unless
+    /// `proxy_env` is set, in which case it is `strict`.
+    pub(super) default: SocketAddr,
+}
+
+/// Writes the stand-in (our fake Chrome executable) and the Node.js and Python preloads to the run's scratch folder,
+/// and returns the environment that makes the command use them.
+pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxies: ProxyAddresses) -> Result<Environment> {
     let scratch = run.scratch.path();
-    let failed = || format!("cannot write to {}; free some space there", scratch.display());
-    let stand_in = stand_in::install(scratch).with_context(failed)?;
-    let proxy = format!("http://{proxy}");
-    let mut set: Vec<(_, OsString)> = vec![
-        ("WEBWITNESS_RUN_ID", run.writer.id().into()),
-        ("WEBWITNESS_RUN_DIR", run.writer.dir().into()),
-        ("WEBWITNESS_PROXY", (&proxy).into()),
-        ("WEBWITNESS_CA", (&run.ca_file).into()),
-        ("WEBWITNESS_CDP_URL", cdp_url.into()),
-        ("PLAYWRIGHT_BROWSERS_PATH", playwright::browsers_folder(scratch, &stand_in).with_context(failed)?.into()),
-        ("PLAYWRIGHT_SKIP_BROWSER_GC", "1".into()),
-        ("PYTHONPATH", runners::python_path(scratch).with_context(failed)?),
-        ("CD4A_INTERNAL_DAEMON_SESSION_ID", format!("{:x}", std::process::id()).into()),
-    ];
-    set.extend(DAEMON_FOLDERS.map(|(name, folder)| (name, scratch.join(folder).into())));
-    set.extend(devtools_mcp_settings(scratch).with_context(failed)?.map(|folder| ("PLUGIN_DATA", folder.into())));
-    set.extend(EXECUTABLE_VARIABLES.map(|name| (name, (&stand_in).into())));
-    // Playwright MCP would otherwise keep one profile for all runs.
-    if std::env::var_os("PLAYWRIGHT_MCP_USER_DATA_DIR").is_none() {
-        set.push(("PWMCP_PROFILES_DIR_FOR_TEST", scratch.join("profiles").into()));
-    }
+    let cannot_write = || format!("cannot write to {}; free some space there", scratch.display());
+    let mut set = run_variables(run, cdp_url, proxies);
+    set.extend(client_variables(run, proxies.default).with_context(cannot_write)?);
+    warn_of_other_browsers(run);
+
+    let endpoint = Url::parse(cdp_url)?;
+    set.extend(proxy_variables::all(run, proxies.default, endpoint.authority()).with_context(cannot_write)?);
+    let for_task_runners = task_runner_variables(run, &set).with_context(cannot_write)?;
+    set.extend(for_task_runners);
+    set.push(("PATH", preloads::install_shims(scratch).with_context(cannot_write)?));
+
     let mut unset = DIVERTING_VARIABLES.to_vec();
-    for name in DIVERTING_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_some()) {
-        run.writer.warn(format!("{name} was unset for the command, since it names a browser that is not guarded"));
-    }
-    playwright::unguarded_browsers().into_iter().for_each(|warning| run.writer.warn(warning));
     if run.settings.proxy_env {
-        set.extend(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, (&proxy).into())));
-        set.extend([
-            ("NODE_USE_ENV_PROXY", "1".into()),
-            ("NODE_EXTRA_CA_CERTS", node_roots(run).with_context(failed)?.into()),
-        ]);
-        let bundle = all_roots(run).with_context(failed)?;
-        set.extend(TRUST_VARIABLES.map(|name| (name, (&bundle).into())));
-        // The proxy keeps requests away from our own ports.
-        let endpoint = Url::parse(cdp_url)?;
-        set.extend(["NO_PROXY", "no_proxy"].map(|name| (name, endpoint.authority().into())));
         unset.extend(["ALL_PROXY", "all_proxy"]);
     }
-    set.extend(through_task_runners(run, &set).with_context(failed)?);
-    Ok(set
-        .into_iter()
-        .map(|(name, value)| (name, Some(value)))
-        .chain(unset.into_iter().map(|name| (name, None)))
-        .collect())
+    Ok(Environment { set, unset })
 }
 
-/// Whether a process is a client's daemon, which would outlive the run with no browser.
-pub(super) fn is_daemon(words: &[String]) -> bool {
-    let is_script = |word: &String| {
-        word.ends_with("/cliDaemon.js") || word.contains("chrome-devtools") && word.ends_with("/daemon/daemon.js")
+/// Whether a command line is that of a client's daemon, which would outlive the run with no browser.
+pub(super) fn is_daemon(command_line: &[String]) -> bool {
+    let Some(program) = command_line.first() else {
+        return false;
     };
-    let is_agent_browser =
-        |program: &String| program.rsplit('/').next().is_some_and(|name| name.starts_with("agent-browser"));
-    words.iter().take(3).any(is_script) || words.first().is_some_and(is_agent_browser)
+    let program_name = program.rsplit('/').next().unwrap_or_default();
+    // The script is within the first three words, as in `node --flag daemon.js`.
+    let mut possible_scripts = command_line.iter().take(3);
+    program_name.starts_with("agent-browser")
+        || possible_scripts.any(|path| playwright::is_daemon_script(path) || devtools_mcp::is_daemon_script(path))
 }
 
-/// The variables that even a task runner passes on, made to bring the others with them.
-fn through_task_runners(run: &LiveRun, set: &[(&str, OsString)]) -> Result<[(&'static str, OsString); 2]> {
+/// Returns our own variables, which describe the run.
+fn run_variables(run: &LiveRun, cdp_url: &str, proxies: ProxyAddresses) -> Vec<(&'static str, OsString)> {
+    vec![
+        ("WEBWITNESS_RUN_ID", run.writer.id().into()),
+        ("WEBWITNESS_RUN_DIR", run.writer.dir().into()),
+        ("WEBWITNESS_PROXY", format!("http://{}", proxies.strict).into()),
+        (
+            "WEBWITNESS_HIDDEN_PROXY",
+            preloads::hidden_proxy(run, proxies.default).into(),
+        ),
+        ("WEBWITNESS_CA", run.ca_file.clone().into()),
+        ("WEBWITNESS_CDP_URL", cdp_url.into()),
+    ]
+}
+
+/// Returns the variables that point clients at the stand-in, and stop them from reusing a daemon that already has a
+/// browser.
+fn client_variables(run: &LiveRun, default_proxy: SocketAddr) -> Result<Vec<(&'static str, OsString)>> {
     let scratch = run.scratch.path();
-    let values: serde_json::Map<_, _> =
-        set.iter().map(|(name, value)| ((*name).into(), value.to_string_lossy().into())).collect();
+    let stand_in = stand_in::install(scratch)?;
+    let mut variables = playwright::variables(scratch, &stand_in)?;
+    variables.push(("PYTHONPATH", preloads::install_for_python(run, default_proxy)?));
+    variables.extend(devtools_mcp::variables(scratch)?);
+    variables.push(("AGENT_BROWSER_SOCKET_DIR", scratch.join("agent-browser").into()));
+    for name in EXECUTABLE_VARIABLES {
+        variables.push((name, stand_in.clone().into()));
+    }
+    Ok(variables)
+}
+
+/// Warns about each of the user's variables and Playwright settings that selects a browser other than ours.
+fn warn_of_other_browsers(run: &LiveRun) {
+    for name in DIVERTING_VARIABLES {
+        if std::env::var_os(name).is_some() {
+            run.writer.warn(format!(
+                "{name} was unset for the command, since it names a browser that is not guarded"
+            ));
+        }
+    }
+    for warning in playwright::unguarded_browsers() {
+        run.writer.warn(warning);
+    }
+}
+
+/// Returns the variables that preserve `others` under a task runner that clears the environment. `NODE_OPTIONS` loads
+/// our preload, which restores them from a file, and `TOX_OVERRIDE` tells tox to pass them on.
+fn task_runner_variables(run: &LiveRun, others: &[(&str, OsString)]) -> Result<[(&'static str, OsString); 2]> {
+    let scratch = run.scratch.path();
+    let mut values = serde_json::Map::new();
+    for (name, value) in others {
+        values.insert((*name).into(), value.to_string_lossy().into());
+    }
     fs::write(scratch.join("environment.json"), serde_json::to_vec(&values)?)?;
-    let mut preloads = vec![("lead.cjs", include_str!("lead.cjs")), runners::playwright_test(scratch)?];
-    preloads.extend(run.settings.proxy_env.then_some(("node-proxy.cjs", include_str!("node-proxy.cjs"))));
-    let mut options = Vec::new();
-    for (name, source) in preloads {
-        fs::write(scratch.join(name), source)?;
-        options.push(format!("--require {}", json!(scratch.join(name).to_string_lossy())));
+
+    let mut node_options = OsString::from(preloads::install_for_node(scratch)?);
+    if let Some(user_options) = non_empty_variable("NODE_OPTIONS") {
+        node_options.push(" ");
+        node_options.push(user_options);
     }
-    let options = options.join(" ");
 
-    let names: Vec<_> = set.iter().map(|(name, _)| *name).chain(["NODE_OPTIONS"]).collect();
-    let passed = ["testenv", "env_run_base"].map(|table| format!("{table}.pass_env+={}", names.join(",")));
-    let users = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let joined = |parts: [Option<OsString>; 2], between: &str| {
-        Vec::from_iter(parts.into_iter().flatten()).join(between.as_ref())
-    };
-    Ok([
-        ("NODE_OPTIONS", joined([Some(options.into()), users("NODE_OPTIONS")], " ")),
-        ("TOX_OVERRIDE", joined([users("TOX_OVERRIDE"), Some(passed.join(";").into())], ";")),
-    ])
-}
-
-/// A folder with a copy of the user's chrome-devtools-mcp settings, if they name another browser, less that.
-fn devtools_mcp_settings(scratch: &Path) -> Result<Option<PathBuf>> {
-    const NAME: &str = "cd4a.config.json";
-    let folder = |name| std::env::var_os(name).map(PathBuf::from);
-    let configuration = folder("XDG_CONFIG_HOME").or(std::env::home_dir().map(|home| home.join(".config")));
-    let places =
-        [folder("PLUGIN_DATA").map(|data| data.join(NAME)), configuration.map(|all| all.join("cd4a/config.json"))];
-    let users = places.into_iter().flatten().find_map(|path| fs::read(path).ok());
-    let mut settings: serde_json::Map<_, _> =
-        users.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-    let before = settings.len();
-    settings.retain(|name, _| {
-        !["executablePath", "browserUrl", "wsEndpoint", "autoConnect", "userDataDir"].contains(&name.as_str())
-    });
-    if settings.len() == before {
-        return Ok(None);
+    let mut names: Vec<_> = others.iter().map(|(name, _)| *name).collect();
+    names.push("NODE_OPTIONS");
+    let names = names.join(",");
+    let mut tox_override = OsString::new();
+    if let Some(user_override) = non_empty_variable("TOX_OVERRIDE") {
+        tox_override.push(user_override);
+        tox_override.push(";");
     }
-    let data = scratch.join("plugin");
-    fs::create_dir(&data)?;
-    fs::write(data.join(NAME), serde_json::to_vec(&settings)?)?;
-    Ok(Some(data))
+    tox_override.push(format!("testenv.pass_env+={names};env_run_base.pass_env+={names}"));
+
+    Ok([("NODE_OPTIONS", node_options), ("TOX_OVERRIDE", tox_override)])
 }
 
-fn node_roots(run: &LiveRun) -> Result<PathBuf> {
-    let users = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| fs::read_to_string(path).ok());
-    with_our_root(run, "node-roots.pem", &users.unwrap_or_default())
-}
-
-/// Hosts that pass untouched show their real certificates, so the usual roots stay trusted.
-fn all_roots(run: &LiveRun) -> Result<PathBuf> {
-    let as_pem = |certificate: rustls::pki_types::CertificateDer<'_>| {
-        let encoded = BASE64_STANDARD.encode(certificate);
-        let lines: Vec<_> = encoded.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
-        format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", lines.join("\n"))
-    };
-    let usual: String = rustls_native_certs::load_native_certs().certs.into_iter().map(as_pem).collect();
-    with_our_root(run, "roots.pem", &usual)
-}
-
-fn with_our_root(run: &LiveRun, name: &str, others: &str) -> Result<PathBuf> {
-    let path = run.scratch.path().join(name);
-    fs::write(&path, [run.proxy.ca_pem(), others].concat())?;
-    Ok(path)
+fn non_empty_variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }

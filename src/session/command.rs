@@ -1,4 +1,4 @@
-//! Runs a command inside a run.
+//! The core of `webwitness run`: starts a run, executes the user's command under its guard, and finalises the run.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,52 +6,101 @@ use std::path::Path;
 use anyhow::Result;
 use futures_util::FutureExt;
 
-use super::child::{self, Ending, NotStarted, Signals};
-use super::foreign::Watch;
+use super::child::{self, Ending, NotStarted};
+use super::clients::{self, ProxyAddresses};
+use super::command_socket;
+use super::foreign::{self, ForeignBrowserWatch};
 use super::network::CommandNetwork;
+use super::signals::Signals;
 use super::supervisor::{OUR_FAILURE, Supervisor};
-use super::{clients, stand_in_socket};
 use crate::config::Settings;
-use crate::proxy::Role;
-use crate::relay::{Access, Endpoint};
-use crate::run::Run;
+use crate::model::policy::Scrutiny;
+use crate::proxy::http::Role;
+use crate::proxy::relay::{Access, Endpoint};
+use crate::store::run::Run;
 
-/// Returns the sealed run with our exit status. `shown` is what the run says was run.
+/// Guards and records a command, and returns the finished run with our exit status. `manifest_command` is the command
+/// line to store in the run's manifest.
 pub(crate) async fn record(
     settings: Settings,
     runs_dir: &Path,
     command: &[OsString],
-    shown: Vec<String>,
+    manifest_command: Vec<String>,
 ) -> Result<(Run, u8)> {
-    let (signals, network) = (Signals::listen()?, CommandNetwork::new(&settings)?);
-    let mut supervisor = Supervisor::start(settings, runs_dir, shown).await?;
-    let ending = supervise(&mut supervisor, &network, command, signals).await;
-    let not_started = |error| Ending::NotStarted { status: exit_status(&error), why: format!("{error:#}") };
-    supervisor.finish(ending.unwrap_or_else(not_started)).await
+    let signals = Signals::listen()?;
+    let network = CommandNetwork::new(&settings)?;
+    let mut supervisor = Supervisor::start(settings, runs_dir, manifest_command).await?;
+    let ending = match supervise(&mut supervisor, &network, command, signals).await {
+        Ok(ending) => ending,
+        Err(error) => Ending::NotStarted {
+            status: exit_status(&error),
+            why: format!("{error:#}"),
+        },
+    };
+    supervisor.finish(ending).await
 }
 
-/// Ours, for an error that kept the command from running.
+/// Returns our exit status for an error that kept the command from running.
 pub(crate) fn exit_status(error: &anyhow::Error) -> u8 {
-    error.downcast_ref::<NotStarted>().map_or(OUR_FAILURE, |failure| failure.status)
+    match error.downcast_ref::<NotStarted>() {
+        Some(failure) => failure.status,
+        None => OUR_FAILURE,
+    }
 }
 
+/// Opens the ports and the socket by which the command reaches the run, and keeps them open until the command ends.
 async fn supervise(
     supervisor: &mut Supervisor,
     network: &CommandNetwork,
     command: &[OsString],
     signals: Signals,
 ) -> Result<Ending> {
-    let (run, browsers) = (&supervisor.run, supervisor.browsers.clone());
+    let run = &supervisor.run;
+    let browsers = supervisor.browsers.clone();
     network.connect_to(&run.proxy)?;
-    let proxy = run.proxy.serve(network.listen(0).await?, Role::Command)?;
-    let _socket = stand_in_socket::open(run, &browsers, network)?;
-    let own_browser = move || {
-        // A client that gives up must not abandon a browser in mid-launch.
-        let browsers = browsers.clone();
-        tokio::spawn(async move { browsers.own().await }).map(|launched| launched?).boxed()
+    let strict_proxy = run
+        .proxy
+        .serve(network.listen(0).await?, Role::Command(Scrutiny::Full))?;
+    // The lenient proxy enforces only production hosts and `deny` rules. `--isolate` implies `proxy_env`, so an
+    // isolated command never gets one.
+    let lenient_proxy = if run.settings.proxy_env {
+        None
+    } else {
+        let listener = network.listen(0).await?;
+        Some(run.proxy.serve(listener, Role::Command(Scrutiny::Prohibitions))?)
     };
-    let endpoint = Endpoint::open(network.listen(0).await?, Access::Token, &run.gate, Box::new(own_browser))?;
-    let environment = clients::environment(run, &endpoint.url(), proxy.address())?;
-    supervisor.watch = Some(Watch::start(run.clone(), supervisor.browsers.clone())?);
-    child::run(&network.enter(command), environment, signals, &mut supervisor.janitor, &mut supervisor.output).await
+    foreign::refuse_browsers_elsewhere(run);
+    let _socket = command_socket::open(run, &browsers, network)?;
+
+    let own_browser = move || {
+        // The launch gets a task of its own, so that a client that gives up does not abandon it half done.
+        let browsers = browsers.clone();
+        let launching = tokio::spawn(async move { browsers.own().await });
+        launching.map(|launched| launched?).boxed()
+    };
+    let cdp_endpoint = Endpoint::open(
+        network.listen(0).await?,
+        Access::Token,
+        &run.guard,
+        Box::new(own_browser),
+    )?;
+
+    let proxies = ProxyAddresses {
+        strict: strict_proxy.address(),
+        default: lenient_proxy.as_ref().unwrap_or(&strict_proxy).address(),
+    };
+    let environment = clients::environment(run, &cdp_endpoint.url(), proxies)?;
+    let lenient_port = lenient_proxy.as_ref().map(|proxy| proxy.address().port());
+    let watch = ForeignBrowserWatch::start(run.clone(), supervisor.browsers.clone(), lenient_port)?;
+    supervisor.foreign_browser_watch = Some(watch);
+
+    let command = network.wrap_command(command);
+    child::run(
+        &command,
+        environment,
+        signals,
+        &mut supervisor.janitor,
+        &mut supervisor.output,
+    )
+    .await
 }

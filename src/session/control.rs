@@ -1,16 +1,16 @@
-//! The control socket of a live run, by which a person answers what is held, or stops the run.
+//! The control socket of a live run, over which a person approves or denies held requests, or stops the run.
 //!
-//! It is a Unix socket in a folder that only the user can enter, so no page can reach it, and it
-//! takes no orders from a process that the run started.
+//! It is a Unix socket in a folder that only the user can enter, so no web page can reach it. A process that the run
+//! started may only list the held requests, so an agent cannot approve its own.
 
 mod ancestry;
 mod client;
-mod remote_hands;
+mod handed_tab;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -18,111 +18,182 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::accept::next_client;
 use crate::config::{FILE_NAME, add_rules};
-use crate::gate::Gate;
-use crate::policy::Suggestion;
-use crate::redact::Writer;
-use crate::run::{Message, MessageKind, STOPPED};
+use crate::guard::Guard;
+use crate::model::policy::Suggestion;
+use crate::model::run::{Message, MessageKind, RunFailure};
+use crate::record::HandedTab;
+use crate::record::browser::cdp::Session;
+use crate::store::redact::Writer;
+use crate::system::listening::next_client;
+use crate::system::locked::Locked;
 pub(crate) use client::Client;
 use client::{FROM_INSIDE, Request, Response, send};
+use handed_tab::{Input, Screen};
 
+/// The longest request line that the socket reads.
 pub(crate) const MAX_REQUEST_BYTES: u64 = 64 << 10;
+/// The longest `TMPDIR` that we use before falling back to `/tmp`. Our sockets and Chromium's are created below it, and
+/// macOS limits a socket's path to 104 bytes.
+const MAX_TEMP_DIR_BYTES: usize = 30;
 
-/// Serves until it is dropped.
+/// The listening socket, which serves until this is dropped.
 pub(super) struct ControlSocket {
+    server: Arc<Server>,
     _serving: DropGuard,
     _folder: TempDir,
 }
 
 struct Server {
-    gate: Arc<Gate>,
+    guard: Arc<Guard>,
     writer: Arc<Writer>,
-    /// Where an approval for good is saved.
+    /// The file to which the rules of an "always" answer are added.
     settings_file: PathBuf,
+    /// The tab of the latest hand-over, in which the agent asks a person to take over, for example to sign in.
+    handed_tab: Mutex<Option<HandedTab>>,
 }
 
-/// Opens the socket, and names it in `run.json`.
-pub(super) fn open(gate: &Arc<Gate>, writer: &Arc<Writer>, settings_file: Option<&Path>) -> Result<ControlSocket> {
+impl ControlSocket {
+    /// Lets a person in `webwitness watch` see and use this tab during the hand-over that is about to begin.
+    pub(super) fn offer_tab(&self, tab: HandedTab) {
+        *self.server.handed_tab.locked() = Some(tab);
+    }
+}
+
+/// Opens the socket, and writes its path to `run.json` so that other commands can find it.
+pub(super) fn open(guard: &Arc<Guard>, writer: &Arc<Writer>, settings_file: Option<&Path>) -> Result<ControlSocket> {
     let folder = private_folder()?;
     let path = folder.path().join("control");
-    let failed = || format!("cannot open the control socket {}", path.display());
-    let listener = UnixListener::bind(&path).with_context(failed)?;
-    std::fs::set_permissions(&path, Permissions::from_mode(0o600)).with_context(failed)?;
+    let cannot_open = || format!("cannot open the control socket {}", path.display());
+    let listener = UnixListener::bind(&path).with_context(cannot_open)?;
+    std::fs::set_permissions(&path, Permissions::from_mode(0o600)).with_context(cannot_open)?;
     writer.amend(|manifest| manifest.control = Some(path));
+
+    let server = Arc::new(Server {
+        guard: guard.clone(),
+        writer: writer.clone(),
+        settings_file: settings_file.map_or_else(|| Path::new(".").join(FILE_NAME), Path::to_owned),
+        handed_tab: Mutex::default(),
+    });
     let closed = CancellationToken::new();
-    let settings_file = settings_file.map_or_else(|| Path::new(".").join(FILE_NAME), Path::to_owned);
-    let server = Arc::new(Server { gate: gate.clone(), writer: writer.clone(), settings_file });
-    tokio::spawn(closed.clone().run_until_cancelled_owned(accept(listener, server, closed.clone())));
-    Ok(ControlSocket { _serving: closed.drop_guard(), _folder: folder })
+    let accepting = accept(listener, server.clone(), closed.clone());
+    tokio::spawn(closed.clone().run_until_cancelled_owned(accepting));
+    Ok(ControlSocket {
+        server,
+        _serving: closed.drop_guard(),
+        _folder: folder,
+    })
 }
 
-/// A temporary folder that only the user can enter.
+/// Makes a temporary folder that only the user can enter.
 pub(crate) fn private_folder() -> Result<TempDir> {
-    // It holds our sockets and Chromium's, whose whole paths must fit in 104 bytes.
-    let parent = Some(std::env::temp_dir()).filter(|dir| dir.is_absolute() && dir.as_os_str().len() <= 30);
-    let private = PermissionsExt::from_mode(0o700);
-    let made =
-        tempfile::Builder::new().prefix("webwitness-").permissions(private).tempdir_in(parent.unwrap_or("/tmp".into()));
-    made.context("cannot make a temporary folder; check TMPDIR")
+    let mut parent = std::env::temp_dir();
+    if !parent.is_absolute() || parent.as_os_str().len() > MAX_TEMP_DIR_BYTES {
+        parent = PathBuf::from("/tmp");
+    }
+    tempfile::Builder::new()
+        .prefix("webwitness-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(parent)
+        .context("cannot make a temporary folder; check TMPDIR")
 }
 
 async fn accept(listener: UnixListener, server: Arc<Server>, closed: CancellationToken) {
     loop {
         let stream = next_client(|| listener.accept()).await;
-        tokio::spawn(closed.clone().run_until_cancelled_owned(serve(stream, server.clone())));
+        tokio::spawn(closed.clone().run_until_cancelled_owned(server.clone().serve(stream)));
     }
 }
 
-async fn serve(mut stream: UnixStream, server: Arc<Server>) -> Result<()> {
-    let Server { gate, writer, settings_file } = &*server;
-    let peer = stream.peer_cred()?;
-    let mut line = String::new();
-    BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).read_line(&mut line).await?;
-    let outsider = tokio::task::spawn_blocking(move || peer.pid().filter(|pid| ancestry::is_outside_run(*pid))).await?;
-    let response = match (serde_json::from_str(&line)?, outsider) {
-        (Request::Pending, _) => Ok(gate.holds.list()),
-        (_, None) => Err(FROM_INSIDE.into()),
-        (Request::Watch, Some(pid)) => return follow(stream, gate, pid).await,
-        (Request::Answer(id, answer), Some(pid)) => {
-            let keep = |rules: &[Suggestion]| add_rules(settings_file, rules).map_err(|error| format!("{error:#}"));
-            gate.holds.answer(&id, answer, (&user(peer.uid()), pid), keep).map(|held| vec![held])
-        }
-        (Request::Look(id), Some(pid)) => {
-            let look =
-                async { remote_hands::look(gate.holds.handed_tab(&id, pid)?).await.map_err(|error| error.to_string()) };
-            return send(&mut stream, &look.await).await;
-        }
-        (Request::Touch(id, touches), Some(pid)) => gate.holds.handed_tab(&id, pid).map(|tab| {
-            touches.into_iter().for_each(|touch| remote_hands::pass_on(&tab, touch));
-            Vec::new()
-        }),
-        (Request::Stop, Some(_)) => {
-            writer.message(Message::ours(MessageKind::Note, format!("{} stopped the run", user(peer.uid()))));
-            gate.stop();
-            writer.amend(|manifest| manifest.failure = Some(STOPPED.into()));
-            Ok(Vec::new())
-        }
-        (Request::ReservePort(port), Some(_)) => {
-            gate.reserve_port(port);
-            Ok(Vec::new())
-        }
-    };
-    send::<Response>(&mut stream, &response).await
-}
+impl Server {
+    /// Answers the one request of a connection. A process inside the run may only list what is held.
+    async fn serve(self: Arc<Self>, mut stream: UnixStream) -> Result<()> {
+        let peer = stream.peer_cred()?;
+        let mut line = String::new();
+        let mut reader = BufReader::new((&mut stream).take(MAX_REQUEST_BYTES));
+        reader.read_line(&mut line).await?;
+        let outsider_pid =
+            tokio::task::spawn_blocking(move || peer.pid().filter(|pid| ancestry::is_outside_run(*pid))).await?;
 
-async fn follow(mut stream: UnixStream, gate: &Gate, pid: i32) -> Result<()> {
-    let (_watcher, mut changes) = (gate.holds.watch(pid), gate.holds.changes());
-    loop {
-        send::<Response>(&mut stream, &Ok(gate.holds.list())).await?;
-        tokio::select! {
-            changed = changes.changed() => changed?,
-            _hung_up = stream.read_u8() => return Ok(()),
+        let response: Response = match (serde_json::from_str(&line)?, outsider_pid) {
+            (Request::Pending, _) => Ok(self.guard.holds.list()),
+            (_, None) => Err(FROM_INSIDE.into()),
+            (Request::Watch, Some(pid)) => return self.send_changes(stream, pid).await,
+            (Request::Answer(id, answer), Some(pid)) => {
+                let user = user_name(peer.uid());
+                let save_rules = |rules: &[Suggestion]| self.save_rules(rules);
+                let answered = self.guard.holds.answer(&id, answer, (&user, pid), save_rules);
+                answered.map(|held| vec![held])
+            }
+            (Request::Look(id), Some(pid)) => return send(&mut stream, &self.capture_tab(&id, pid).await).await,
+            (Request::Touch(id, inputs), Some(pid)) => self.dispatch_inputs(&id, pid, inputs).map(|()| Vec::new()),
+            (Request::Stop, Some(_)) => {
+                self.stop_run(&user_name(peer.uid()));
+                Ok(Vec::new())
+            }
+            (Request::ReservePort(port), Some(_)) => {
+                self.guard.reserve_port(port);
+                Ok(Vec::new())
+            }
+        };
+        send(&mut stream, &response).await
+    }
+
+    /// Registers the process as a watcher, and sends it the list of held requests at each change until it disconnects.
+    async fn send_changes(&self, mut stream: UnixStream, pid: i32) -> Result<()> {
+        let holds = &self.guard.holds;
+        let _watcher = holds.watch(pid);
+        let mut changes = holds.changes();
+        loop {
+            send::<Response>(&mut stream, &Ok(holds.list())).await?;
+            tokio::select! {
+                changed = changes.changed() => changed?,
+                _hung_up = stream.read_u8() => return Ok(()),
+            }
+        }
+    }
+
+    fn save_rules(&self, rules: &[Suggestion]) -> Result<(), String> {
+        add_rules(&self.settings_file, rules).map_err(|error| format!("{error:#}"))
+    }
+
+    fn stop_run(&self, user: &str) {
+        self.writer
+            .message(Message::ours(MessageKind::Note, format!("{user} stopped the run")));
+        self.guard.stop();
+        self.writer
+            .amend(|manifest| manifest.failure = Some(RunFailure::StoppedByPerson));
+    }
+
+    async fn capture_tab(&self, hand_over: &str, pid: i32) -> Result<Screen, String> {
+        let tab = self.tab_handed_to(hand_over, pid)?;
+        handed_tab::capture(tab).await.map_err(|error| error.to_string())
+    }
+
+    fn dispatch_inputs(&self, hand_over: &str, pid: i32, inputs: Vec<Input>) -> Result<(), String> {
+        let tab = self.tab_handed_to(hand_over, pid)?;
+        for input in inputs {
+            handed_tab::dispatch(&tab, input);
+        }
+        Ok(())
+    }
+
+    /// Returns the tab of a hand-over, provided that the hand-over is still open and `pid` is a connected watcher.
+    fn tab_handed_to(&self, hand_over: &str, pid: i32) -> Result<Session, String> {
+        match self.handed_tab.locked().clone() {
+            Some(find_tab) if self.guard.holds.is_handed_to(hand_over, pid) => {
+                find_tab().ok_or_else(|| "the tab is closed".into())
+            }
+            _ => Err("the browser is the agent's again".into()),
         }
     }
 }
 
-fn user(uid: u32) -> String {
-    let name = std::env::var("USER").ok().filter(|name| !name.is_empty() && uid == rustix::process::geteuid().as_raw());
-    name.unwrap_or_else(|| format!("user {uid}"))
+/// Returns a user's name for the run's record: `$USER` if the uid is our own, and otherwise `user UID`.
+fn user_name(uid: u32) -> String {
+    let is_own_user = uid == rustix::process::geteuid().as_raw();
+    match std::env::var("USER") {
+        Ok(name) if is_own_user && !name.is_empty() => name,
+        _ => format!("user {uid}"),
+    }
 }

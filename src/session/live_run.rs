@@ -1,4 +1,4 @@
-//! The parts of a run that need no browser: the writer, the gate, the control socket and the proxy.
+//! The parts of a run that need no browser: the writer, the guard, the control socket and the proxy.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,34 +7,37 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::control::{self, ControlSocket};
-use super::{near_misses, summary};
-use crate::archive;
-use crate::clock::now_ms;
+use super::near_misses;
 use crate::config::{FailOn, Settings};
-use crate::gate::Gate;
-use crate::logging;
-use crate::proxy::{Proxy, Replay, Trust};
-use crate::record::DateCheck;
+use crate::guard::Guard;
+use crate::model::run::{Freeze, Manifest};
+use crate::present::closing;
+use crate::proxy::http::{Proxy, Replay, Trust};
+use crate::record::HandedTab;
 use crate::record::network::NetworkLog;
-use crate::redact::{FinalStatus, Names, Naming, Redactor, Writer};
-use crate::run::{Freeze, Manifest, Run};
-use crate::terminal::{counted, warn};
+use crate::store::archive;
+use crate::store::debug_log;
+use crate::store::redact::{FinalStatus, Names, Naming, Redactor, Writer};
+use crate::store::run::Run;
+use crate::system::clock::{self, now_ms};
+use crate::system::terminal::{counted, warn};
 
+/// A run that is being written. Its proxy guards requests as soon as it is given a port to serve.
 pub(crate) struct LiveRun {
     pub(super) settings: Arc<Settings>,
     pub(crate) writer: Arc<Writer>,
-    pub(crate) gate: Arc<Gate>,
+    pub(crate) guard: Arc<Guard>,
     pub(super) network: NetworkLog,
     pub(crate) proxy: Arc<Proxy>,
-    /// The user's alone, and removed when the session is dropped.
+    /// A folder that only the user can enter, for the run's sockets, preloads and profiles. It is removed on drop.
     pub(super) scratch: TempDir,
     /// The proxy's certificate authority, as PEM, in `scratch`.
     pub(crate) ca_file: PathBuf,
-    _control: ControlSocket,
+    control: ControlSocket,
 }
 
 impl LiveRun {
-    /// What the user may have named wrongly is opened first, so that a mistake leaves no run behind.
+    /// Creates the run. The files that the user names are opened first, so that a wrong name leaves no run behind.
     pub(crate) async fn start(
         settings: Settings,
         runs_dir: &Path,
@@ -42,38 +45,65 @@ impl LiveRun {
         freeze: Option<Freeze>,
     ) -> Result<Arc<Self>> {
         let trust = Trust::load(&settings.upstream_ca)?;
-        let names = || Names::new(&settings.redact_names, &settings.redact_except);
-        // A replayed page sends the recorded markers back, so this run's own must have other numbers.
-        let first_number = if settings.replay.is_some() { (now_ms() % 900 + 100) * 1_000_000 } else { 0 };
-        let replay = settings.replay.as_ref().map(|name| {
-            Replay::of(archive::open(runs_dir, name)?, &settings.live, &Redactor::new(names(), 2 * first_number))
-        });
-        let replay = replay.transpose().context("cannot use --replay")?;
+        let first_marker = first_marker_number(&settings);
+        let replay = open_replay(&settings, runs_dir, first_marker).context("cannot use --replay")?;
         let scratch = control::private_folder()?;
 
-        let redactor = Redactor::new(names(), first_number);
-        settings.redact_env.iter().filter_map(|name| std::env::var(name).ok()).for_each(|value| redactor.learn(&value));
+        let redactor = new_redactor(&settings, first_marker);
+        redactor.learn_environment(&settings.redact_env);
         let naming = match &settings.run_id {
             Some(id) => Naming::Exact(id),
-            None => Naming::Timestamp { suffix: settings.name.as_deref() },
+            None => Naming::Timestamp {
+                suffix: settings.name.as_deref(),
+            },
         };
-        let (frozen_at, warnings) = (freeze.as_ref().and_then(Freeze::frozen_at), settings.warnings());
-        let manifest = Manifest { command, settings: settings.in_force(), freeze, warnings, ..Manifest::default() };
+        let manifest = Manifest {
+            command,
+            utc_offset: clock::utc_offset(),
+            settings: settings.in_force(),
+            freeze,
+            warnings: settings.warnings(),
+            ..Manifest::default()
+        };
         let writer = Arc::new(Writer::create(runs_dir, naming, redactor, manifest)?);
-        logging::redact_with(writer.redactor.clone());
-        settings.warnings().iter().for_each(|warning| warn(&writer.redactor.text(warning)));
+        debug_log::redact_with(writer.redactor.clone());
+        for warning in settings.warnings() {
+            warn(&writer.redactor.text(&warning));
+        }
 
         let settings = Arc::new(settings);
-        let gate = Gate::new(settings.clone(), writer.clone());
-        let network = NetworkLog::start(writer.clone(), &settings, DateCheck::new(writer.clone(), frozen_at))?;
-        let proxy = Proxy::new(settings.clone(), gate.clone(), writer.clone(), network.clone(), replay, trust)?;
+        let guard = Guard::new(settings.clone(), writer.clone());
+        let network = NetworkLog::start(writer.clone(), &settings)?;
+        let proxy = Proxy::new(
+            settings.clone(),
+            guard.clone(),
+            writer.clone(),
+            network.clone(),
+            replay,
+            trust,
+        )?;
         let ca_file = scratch.path().join("ca.pem");
         std::fs::write(&ca_file, proxy.ca_pem()).with_context(|| format!("cannot write {}", ca_file.display()))?;
-        let _control = control::open(&gate, &writer, settings.file.as_deref())?;
-        Ok(Arc::new(Self { settings, writer, gate, network, proxy, scratch, ca_file, _control }))
+        let control = control::open(&guard, &writer, settings.file.as_deref())?;
+        Ok(Arc::new(Self {
+            settings,
+            writer,
+            guard,
+            network,
+            proxy,
+            scratch,
+            ca_file,
+            control,
+        }))
     }
 
-    /// The first `--fail-on` condition that holds, in words. `diff` and `changed` are the caller's to judge.
+    /// Lets a person in `webwitness watch` see and use this tab, which the agent is about to hand over to them.
+    pub(crate) fn offer_tab(&self, tab: HandedTab) {
+        self.control.offer_tab(tab);
+    }
+
+    /// Describes the first `--fail-on` condition that is met. `diff` and `changed` need a baseline, so the caller
+    /// checks those.
     pub(crate) fn failed_condition(&self) -> Option<String> {
         let counts = self.writer.counts();
         self.settings.fail_on.iter().find_map(|condition| {
@@ -87,15 +117,45 @@ impl LiveRun {
         })
     }
 
-    /// Seals the run and sums it up. Once it is sealed, a summary that fails is only a warning.
+    /// Seals the run (writes its final status and checksums) and prints its summary. The writer must already be closed.
+    /// A failure to print the summary is only a warning.
     pub(crate) fn seal(&self, status: &FinalStatus) -> Result<Run> {
-        let near_misses = near_misses::warnings(self.writer.dir(), &self.settings.policy);
-        near_misses.into_iter().flatten().for_each(|warning| self.writer.warn(warning));
+        // These warnings are only advice, so logs that cannot be read do not stop the seal.
+        let near_misses = near_misses::warnings(self.writer.dir(), &self.settings.policy).unwrap_or_default();
+        for warning in near_misses {
+            self.writer.warn(warning);
+        }
         let digest = self.writer.seal(status)?;
         let run = Run::open(self.writer.dir())?;
-        if let Err(error) = summary::print(&run, &digest).and_then(|()| crate::report::append_step_summary(&run)) {
+        if let Err(error) = closing::print(&run, &digest).and_then(|()| crate::present::append_step_summary(&run)) {
             warn(&format!("{error:#}"));
         }
         Ok(run)
     }
+}
+
+/// Chooses the first number for the markers that replace redacted secrets. A replayed page sends the recorded run's
+/// markers back, so a replay numbers its own from a clock-derived multiple of a million, from 100 to 999 million, to
+/// avoid collisions.
+fn first_marker_number(settings: &Settings) -> u64 {
+    if settings.replay.is_none() {
+        return 0;
+    }
+    (now_ms() % 900 + 100) * 1_000_000
+}
+
+/// Opens the run that `--replay` names, if any.
+fn open_replay(settings: &Settings, runs_dir: &Path, first_marker: u64) -> Result<Option<Replay>> {
+    let Some(name) = &settings.replay else {
+        return Ok(None);
+    };
+    let recorded = archive::open(runs_dir, name)?;
+    // This redactor's markers must not collide with those of the recorded run or of the new one.
+    let redactor = new_redactor(settings, 2 * first_marker);
+    Replay::of(recorded, &settings.live, &redactor).map(Some)
+}
+
+fn new_redactor(settings: &Settings, first_marker: u64) -> Redactor {
+    let names = Names::new(&settings.redact_names, &settings.redact_except);
+    Redactor::new(names, first_marker)
 }

@@ -1,4 +1,5 @@
-//! The network that the command sees: this machine's, or under `--isolate` one whose only ways out are ours.
+//! The network that the command sees: the host's, or under `--isolate` a network namespace whose only exits are our
+//! listeners.
 
 use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -8,20 +9,28 @@ use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 
 use crate::config::Settings;
-use crate::namespace::Namespace;
-use crate::policy::Name;
-use crate::proxy::Proxy;
+use crate::guard::namespace::Namespace;
+use crate::model::policy::Name;
+use crate::proxy::http::Proxy;
 
-/// Inside, each passthrough host's name has a loopback address of its own, counted from here.
-const FIRST_NAMED_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 77, 0, 1);
-/// For a passthrough host that is given no port.
+/// Inside the namespace, each passthrough domain has a loopback address of its own, counted from this one.
+const FIRST_DOMAIN_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 77, 0, 1);
+/// The port of a passthrough host that is given none.
 const HTTPS_PORT: u16 = 443;
 
 #[derive(Clone, Default)]
 pub(super) struct CommandNetwork {
+    /// The network namespace of `--isolate`. Without one, the command shares this machine's network.
     namespace: Option<Arc<Namespace>>,
-    /// Where each passthrough host is reached inside by a program that uses no proxy.
-    passed_through: Vec<(Name, SocketAddr)>,
+    passthrough_hosts: Vec<PassthroughHost>,
+}
+
+/// A host in the `passthrough` setting. A program inside the namespace may reach it without proxy support.
+#[derive(Clone)]
+struct PassthroughHost {
+    name: Name,
+    /// The address inside the namespace where we accept connections for this host.
+    inside: SocketAddr,
 }
 
 impl CommandNetwork {
@@ -29,35 +38,54 @@ impl CommandNetwork {
         if !settings.isolate {
             return Ok(Self::default());
         }
-        let (mut passed_through, mut domains, mut addresses) = (Vec::new(), Vec::new(), Vec::new());
-        for (name, port) in settings.passthrough.iter().filter_map(|hosts| Some((hosts.one()?, hosts.port()))) {
-            let inside = match name {
+        let mut passthrough_hosts: Vec<PassthroughHost> = Vec::new();
+        let mut domains = Vec::new();
+        // Addresses outside loopback must be assigned to the namespace before we can listen on them.
+        let mut extra_addresses = Vec::new();
+        for pattern in &settings.passthrough {
+            // A pattern with a wildcard or a range names no single host that could be given an address.
+            let Some(name) = pattern.single_host() else { continue };
+            let address = match name {
                 Name::Address(address) => *address,
                 Name::Domain(domain) if domain == "localhost" => Ipv4Addr::LOCALHOST.into(),
-                Name::Domain(domain) => named_address(place_in(&mut domains, domain)),
+                Name::Domain(domain) => domain_address(find_or_push(&mut domains, domain)),
             };
-            if !inside.is_loopback() {
-                place_in(&mut addresses, inside);
+            if !address.is_loopback() && !extra_addresses.contains(&address) {
+                extra_addresses.push(address);
             }
-            let inside = SocketAddr::new(inside, port.unwrap_or(HTTPS_PORT));
-            if passed_through.iter().all(|(_, known)| *known != inside) {
-                passed_through.push((name.clone(), inside));
+            let inside = SocketAddr::new(address, pattern.port().unwrap_or(HTTPS_PORT));
+            if passthrough_hosts.iter().all(|host| host.inside != inside) {
+                passthrough_hosts.push(PassthroughHost {
+                    name: name.clone(),
+                    inside,
+                });
             }
         }
-        let hosts: String =
-            domains.iter().enumerate().map(|(at, name)| format!("{} {name}\n", named_address(at))).collect();
-        Ok(Self { namespace: Some(Namespace::create(&addresses, &hosts)?.into()), passed_through })
+        let hosts_file: String = domains
+            .iter()
+            .enumerate()
+            .map(|(index, domain)| format!("{} {domain}\n", domain_address(index)))
+            .collect();
+        Ok(Self {
+            namespace: Some(Arc::new(Namespace::create(&extra_addresses, &hosts_file)?)),
+            passthrough_hosts,
+        })
     }
 
-    /// Lets the proxy reach the command's servers, and the command its passthrough hosts.
+    /// Under `--isolate`, lets the proxy reach servers inside the namespace, and forwards each passthrough host out of
+    /// it.
     pub(super) fn connect_to(&self, proxy: &Arc<Proxy>) -> Result<()> {
-        let Some(namespace) = &self.namespace else { return Ok(()) };
+        let Some(namespace) = &self.namespace else {
+            return Ok(());
+        };
         proxy.reach_into(namespace.clone());
-        for (name, inside) in &self.passed_through {
+        for PassthroughHost { name, inside } in &self.passthrough_hosts {
             let authority = format!("{name}:{}", inside.port());
-            let listener = namespace.listen(*inside).with_context(|| format!("cannot pass {authority} through"))?;
+            let listener = namespace
+                .listen(*inside)
+                .with_context(|| format!("cannot pass {authority} through"))?;
             proxy.pass_through(listener, &authority)?;
-            // Some programs take localhost for ::1 alone, which a machine may not have.
+            // Some programs resolve localhost only to ::1. The machine may have no IPv6, so a failure here is ignored.
             if inside.ip() == Ipv4Addr::LOCALHOST
                 && let Ok(listener) = namespace.listen((Ipv6Addr::LOCALHOST, inside.port()).into())
             {
@@ -67,7 +95,7 @@ impl CommandNetwork {
         Ok(())
     }
 
-    /// On the command's loopback. Port 0 is any free one.
+    /// Listens on the loopback that the command sees. Port 0 takes any free port.
     pub(super) async fn listen(&self, port: u16) -> Result<TcpListener> {
         let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
         let bound = if let Some(namespace) = &self.namespace {
@@ -78,20 +106,25 @@ impl CommandNetwork {
         bound.with_context(|| format!("cannot open the port {port} for the command; ask for port 0"))
     }
 
-    /// The words that run `command` in it.
-    pub(super) fn enter(&self, command: &[OsString]) -> Vec<OsString> {
-        self.namespace.as_ref().map_or(command.into(), |namespace| namespace.enter(command))
+    /// Returns the command line that runs `command` in this network.
+    pub(super) fn wrap_command(&self, command: &[OsString]) -> Vec<OsString> {
+        match &self.namespace {
+            Some(namespace) => namespace.enter(command),
+            None => command.to_vec(),
+        }
     }
 }
 
-/// Adds `item` if it is new.
-fn place_in<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().position(|known| *known == item).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
+/// Returns the index of `item`, after adding it if it is new.
+fn find_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    if let Some(index) = items.iter().position(|known| *known == item) {
+        return index;
+    }
+    items.push(item);
+    items.len() - 1
 }
 
-fn named_address(number: usize) -> IpAddr {
-    Ipv4Addr::from_bits(FIRST_NAMED_ADDRESS.to_bits() + number as u32).into()
+/// Returns the loopback address that the passthrough domain with this index has inside the namespace.
+fn domain_address(index: usize) -> IpAddr {
+    Ipv4Addr::from_bits(FIRST_DOMAIN_ADDRESS.to_bits() + index as u32).into()
 }

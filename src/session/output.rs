@@ -1,170 +1,145 @@
-//! Listens to what the command prints, without changing it. A terminal is left alone.
+//! Records the command's stdout and stderr without changing them. Output to a terminal is not recorded.
 //!
-//! A file stays the command's own, and is read as it grows: programs such as Node lose output to a pipe when they exit
-//! at once, and none to a file. A pipe or a socket gets a pipe of ours in front of it.
+//! If the output goes to a file, the command writes to it directly and we tail it: programs such as Node.js can lose
+//! output to a pipe when they exit abruptly, but not to a file. If it goes to a pipe or a socket, we insert a pipe of
+//! our own and forward from that.
 
-mod kept;
+mod buffer;
+mod tap;
 
 use std::fs::File;
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, PipeWriter};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::process::Command;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
 use futures_util::future::join_all;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{ioctl_fionread, retry_on_intr};
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use crate::locked::Locked;
-use crate::redact::Writer;
-use crate::run::{Printed, Run, Stream};
-use kept::Kept;
+use crate::model::run::Stream;
+use crate::store::redact::Writer;
+use crate::system::locked::Locked;
+use buffer::StreamBuffer;
+use tap::Tap;
 
-const FILE_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
-const CHUNK_BYTES: usize = 64 << 10;
+/// The command's output is written to the run this often.
+const WRITING_INTERVAL: Duration = Duration::from_millis(200);
 
-#[derive(Default)]
+/// Records the command's stdout and stderr in the run.
 pub(super) struct Output {
-    streams: Vec<Arc<Mutex<Kept>>>,
-    listeners: Vec<JoinHandle<io::Result<()>>>,
-    /// Closing them tells the listeners that the command has ended.
-    running: Vec<PipeWriter>,
+    writer: Arc<Writer>,
+    buffers: Vec<Arc<Mutex<StreamBuffer>>>,
+    writing: Option<WritingThread>,
+    /// The tasks that read the command's streams into the buffers.
+    taps: Vec<JoinHandle<io::Result<()>>>,
+    /// Closing these pipes tells the taps that the command has ended.
+    end_signals: Vec<PipeWriter>,
 }
 
-struct Listener {
-    kept: Arc<Mutex<Kept>>,
-    ended: PipeReader,
+/// The thread that empties the buffers into the run.
+struct WritingThread {
+    /// Dropping this tells the thread to write what is left and finish.
+    keep_running: mpsc::Sender<()>,
+    handle: std::thread::JoinHandle<()>,
 }
 
 impl Output {
-    pub(super) fn listen(&mut self, command: &mut Command) -> io::Result<()> {
-        let [stdout, stderr] = [io::stdout().as_fd(), io::stderr().as_fd()].map(|it| it.try_clone_to_owned());
-        let (stdout, stderr) = (File::from(stdout?), File::from(stderr?));
-        let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino()));
-        // Two pipes into one place would lose the order.
-        let places = match identity(&stdout)? == identity(&stderr)? {
-            true => vec![(Stream::Both, stdout)],
-            false => vec![(Stream::Stdout, stdout), (Stream::Stderr, stderr)],
-        };
-        for (stream, place) in places {
-            let (kind, (ended, running)) = (place.metadata()?.file_type(), io::pipe()?);
-            let listener = Listener { kept: Arc::new(Mutex::new(Kept::new(stream))), ended };
-            self.streams.push(listener.kept.clone());
-            self.running.push(running);
-            if kind.is_fifo() || kind.is_socket() {
-                let (source, inlet) = io::pipe()?;
-                // No less room than a socket has.
-                #[cfg(target_os = "linux")]
-                let _ = rustix::pipe::fcntl_setpipe_size(&inlet, 1 << 20);
-                match stream {
-                    Stream::Stdout => command.stdout(inlet),
-                    Stream::Stderr => command.stderr(inlet),
-                    Stream::Both => command.stdout(inlet.try_clone()?).stderr(inlet),
-                };
-                self.listeners.push(spawn_blocking(move || listener.pass_on(source, place)));
-            } else if let Some(Ok(file)) = kind.is_file().then(|| reopened(&place)) {
-                self.listeners.push(spawn_blocking(move || listener.follow(file)));
-            }
+    pub(super) fn new(writer: Arc<Writer>) -> Self {
+        Self {
+            writer,
+            buffers: Vec::new(),
+            writing: None,
+            taps: Vec::new(),
+            end_signals: Vec::new(),
         }
+    }
+
+    /// Starts listening to a command that is about to be spawned, and redirects its streams where that is needed.
+    pub(super) fn listen(&mut self, command: &mut Command) -> io::Result<()> {
+        let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        let stderr = File::from(io::stderr().as_fd().try_clone_to_owned()?);
+        if is_same_file(&stdout, &stderr)? {
+            // Two pipes into one destination would lose the order of the lines.
+            self.tap(Stream::Both, stdout, command)?;
+        } else {
+            self.tap(Stream::Stdout, stdout, command)?;
+            self.tap(Stream::Stderr, stderr, command)?;
+        }
+
+        let (keep_running, stopped) = mpsc::channel();
+        let writer = self.writer.clone();
+        let buffers = self.buffers.clone();
+        let handle = std::thread::Builder::new()
+            .name("output".into())
+            .spawn(move || write_until_stopped(&writer, &buffers, &stopped))?;
+        self.writing = Some(WritingThread { keep_running, handle });
         Ok(())
     }
 
-    /// For when the command has ended. Returns once all that it printed is passed on.
+    /// Tells the taps that the command has ended, and returns once all that it printed is passed on.
     pub(super) async fn drain(&mut self) {
-        self.running.clear();
-        join_all(self.listeners.drain(..)).await;
+        self.end_signals.clear();
+        join_all(self.taps.drain(..)).await;
     }
 
-    /// Comes last, so that it is redacted with all the secrets that the run has met.
-    pub(super) fn write(&self, writer: &Writer) {
-        let mut printed: Vec<Printed> = self.streams.iter().flat_map(|kept| kept.locked().take()).collect();
-        printed.sort_by_key(|lines| lines.t);
-        if printed.is_empty() {
+    /// Writes what is left to the run, including a last line that has no newline.
+    pub(super) fn finish(&mut self) {
+        if let Some(thread) = self.writing.take() {
+            drop(thread.keep_running);
+            let _ = thread.handle.join();
+        }
+    }
+
+    /// Listens to one stream, in the way that suits the kind of file that it goes to.
+    fn tap(&mut self, stream: Stream, destination: File, command: &mut Command) -> io::Result<()> {
+        let file_type = destination.metadata()?.file_type();
+        let (command_ended, end_signal) = io::pipe()?;
+        let buffer = Arc::new(Mutex::new(StreamBuffer::new(stream)));
+        self.buffers.push(buffer.clone());
+        self.end_signals.push(end_signal);
+        let tap = Tap { buffer, command_ended };
+
+        if file_type.is_fifo() || file_type.is_socket() {
+            let (our_end, command_end) = io::pipe()?;
+            // Grow the pipe to 1 MiB. With a smaller buffer than the socket that it replaces, a program that exits
+            // abruptly would lose output.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(&command_end, 1 << 20);
+            match stream {
+                Stream::Stdout => command.stdout(command_end),
+                Stream::Stderr => command.stderr(command_end),
+                Stream::Both => command.stdout(command_end.try_clone()?).stderr(command_end),
+            };
+            self.taps
+                .push(spawn_blocking(move || tap.forward_pipe(our_end, destination)));
+        } else if file_type.is_file()
+            && let Ok(file) = tap::reopen_at_end(&destination)
+        {
+            self.taps.push(spawn_blocking(move || tap.follow_file(file)));
+        }
+        Ok(())
+    }
+}
+
+fn is_same_file(first: &File, second: &File) -> io::Result<bool> {
+    let first = first.metadata()?;
+    let second = second.metadata()?;
+    Ok(first.dev() == second.dev() && first.ino() == second.ino())
+}
+
+fn write_until_stopped(writer: &Writer, buffers: &[Arc<Mutex<StreamBuffer>>], stopped: &mpsc::Receiver<()>) {
+    loop {
+        let has_ended = stopped.recv_timeout(WRITING_INTERVAL) == Err(mpsc::RecvTimeoutError::Disconnected);
+        let mut printed = Vec::new();
+        for buffer in buffers {
+            printed.extend(buffer.locked().take(has_ended));
+        }
+        printed.sort_by_key(|burst| burst.t);
+        writer.output(printed);
+        if has_ended {
             return;
         }
-        let mut steps = Run::open(writer.dir()).and_then(|run| run.steps()).unwrap_or_default();
-        steps.sort_by_key(|step| step.t);
-        for lines in &mut printed {
-            lines.step = steps[..steps.partition_point(|step| step.t <= lines.t)].last().map(|step| step.step);
-        }
-        writer.output(printed);
     }
-}
-
-impl Listener {
-    /// If `sink` closes, so does `source`, and the command finds out as it would have.
-    fn pass_on(self, mut source: PipeReader, mut sink: File) -> io::Result<()> {
-        let mut buffer = vec![0; CHUNK_BYTES];
-        let mut pass = |source: &mut PipeReader| {
-            let count = source.read(&mut buffer)?;
-            self.kept.locked().add(&buffer[..count]);
-            write_patiently(&mut sink, &buffer[..count]).map(|()| count as u64)
-        };
-        loop {
-            let mut awaited = [PollFd::new(&self.ended, PollFlags::IN), PollFd::new(&source, PollFlags::IN)];
-            retry_on_intr(|| poll(&mut awaited, None))?;
-            if !awaited[0].revents().is_empty() {
-                break;
-            }
-            if pass(&mut source)? == 0 {
-                return Ok(());
-            }
-        }
-        let mut left = ioctl_fionread(&source)?;
-        while left > 0 {
-            left = left.saturating_sub(pass(&mut source)?.max(1));
-        }
-        let has_writers = !is_readable(&source, &Timespec::default())? || ioctl_fionread(&source)? > 0;
-        if has_writers {
-            // A child has outlived the command, and may outlive us.
-            Command::new("cat").stdin(source).stdout(sink).stderr(Stdio::null()).process_group(0).spawn()?;
-        }
-        Ok(())
-    }
-
-    fn follow(self, mut file: File) -> io::Result<()> {
-        let mut buffer = vec![0; CHUNK_BYTES];
-        loop {
-            let has_ended = is_readable(&self.ended, &FILE_INTERVAL)?;
-            let added = file.metadata()?.len().saturating_sub(file.stream_position()?);
-            let mut added = (&file).take(added);
-            while let count @ 1.. = added.read(&mut buffer)? {
-                self.kept.locked().add(&buffer[..count]);
-            }
-            if has_ended {
-                return Ok(());
-            }
-        }
-    }
-}
-
-/// For reading, at its end.
-fn reopened(file: &File) -> io::Result<File> {
-    #[cfg(target_os = "macos")]
-    let path = rustix::fs::getpath(file)?.to_string_lossy().into_owned();
-    #[cfg(not(target_os = "macos"))]
-    let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::End(0)).map(|_| file)
-}
-
-fn is_readable(pipe: &PipeReader, within: &Timespec) -> io::Result<bool> {
-    Ok(retry_on_intr(|| poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(within)))? > 0)
-}
-
-/// Whoever shares `sink` with us may have made it non-blocking.
-fn write_patiently(sink: &mut File, mut bytes: &[u8]) -> io::Result<()> {
-    while !bytes.is_empty() {
-        match sink.write(bytes) {
-            Ok(count) => bytes = &bytes[count..],
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
-                retry_on_intr(|| poll(&mut [PollFd::new(sink, PollFlags::OUT)], None))?;
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
 }

@@ -1,25 +1,33 @@
-//! Leads Playwright to the stand-in, by a folder in which every browser of every release is that,
-//! and finds the settings that would lead it elsewhere.
+//! Makes Playwright launch the stand-in, our fake Chrome executable, by building a browsers folder in which every
+//! revision of every browser links to it. Also finds config settings that would select another browser.
+//!
+//! It assumes the following about Playwright:
+//! - A browser is at `NAME-REVISION/PROGRAM` in the browsers folder, as [`REVISIONS`] and [`PROGRAMS`] list them. A
+//!   release that looks elsewhere finds no browser, and `preloads/playwright.cjs` says why.
+//! - The files in [`MARKER_FILES`] make it treat a browser as installed, with its system libraries checked.
+//! - The undocumented variables in [`variables`] move its daemons and its MCP server's profiles.
+//! - The script of its command-line daemon is called `cliDaemon.js`.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
+use regex::regex;
 
-use crate::browser::playwright_cache;
+use crate::record::browser::playwright_cache;
 
-/// Playwright looks for `NAME-REVISION`, and which release will run cannot be known. These span
-/// release 1.45 to about two years past 1.66.
+/// The revisions of each browser that get a folder, since we cannot know which release will run. They span release
+/// 1.45 to about two years past 1.66.
 const REVISIONS: [(&str, Range<u32>); 4] = [
     ("chromium", 1124..1380),
     ("chromium_headless_shell", 1148..1380),
     ("firefox", 1454..1680),
     ("webkit", 2035..2600),
 ];
-/// Where releases have looked inside such a folder.
+/// The paths at which releases have looked for the executable inside a browser's folder.
 const PROGRAMS: &[&str] = if cfg!(target_os = "macos") {
     &[
         "chrome-mac-arm64/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
@@ -43,19 +51,77 @@ const PROGRAMS: &[&str] = if cfg!(target_os = "macos") {
         "pw_run.sh",
     ]
 };
+/// With these, Playwright neither installs a real browser in the folder nor looks for the stand-in's libraries.
+const MARKER_FILES: [&str; 2] = ["INSTALLATION_COMPLETE", "DEPENDENCIES_VALIDATED"];
+const CONFIG_EXTENSIONS: [&str; 6] = ["ts", "js", "mjs", "cjs", "mts", "cts"];
 
-pub(super) fn browsers_folder(scratch: &Path, stand_in: &Path) -> io::Result<PathBuf> {
+/// Builds the browsers folder in `scratch`, and returns the variables that make Playwright use it and keep its daemons
+/// and profiles private to this run.
+pub(super) fn variables(scratch: &Path, stand_in: &Path) -> io::Result<Vec<(&'static str, OsString)>> {
+    let mut variables = vec![
+        (
+            "PLAYWRIGHT_BROWSERS_PATH",
+            make_browsers_folder(scratch, stand_in)?.into(),
+        ),
+        ("PLAYWRIGHT_SKIP_BROWSER_GC", "1".into()),
+        // A daemon that is already running has a browser of its own, so the client must not find it.
+        ("PWTEST_DAEMON_SESSION_DIR", scratch.join("daemons").into()),
+        ("PWTEST_SOCKETS_DIR", scratch.join("s").into()),
+    ];
+    // Playwright MCP would otherwise keep one profile for all runs.
+    if std::env::var_os("PLAYWRIGHT_MCP_USER_DATA_DIR").is_none() {
+        variables.push(("PWMCP_PROFILES_DIR_FOR_TEST", scratch.join("profiles").into()));
+    }
+    Ok(variables)
+}
+
+pub(super) fn is_daemon_script(path: &str) -> bool {
+    path.ends_with("/cliDaemon.js")
+}
+
+/// Returns a warning for each line of the working directory's Playwright config that names a browser of its own.
+pub(crate) fn unguarded_browsers() -> Vec<String> {
+    let Some((file_name, config)) = read_config() else {
+        return Vec::new();
+    };
+    // Matches a `channel:` or `executablePath:` key (group 1) and the rest of its line (group 2). Comments and strings
+    // are matched too, so that a key inside one is skipped.
+    let tokens = regex!(
+        r#"(?x) ["']? \b(channel|executablePath) ["']? \s*: (.*)
+            | //.* | /\*(?s:.*?)\*/ | "[^"\n]*" | '[^'\n]*' | `[^`]*`"#
+    );
+    let mut warnings = Vec::new();
+    for token in tokens.captures_iter(&config) {
+        let Some(key) = token.get(1) else { continue };
+        if names_our_browser(&token[2]) {
+            continue;
+        }
+        let line = config[..key.start()].matches('\n').count() + 1;
+        let key = key.as_str();
+        let consequence = if key == "channel" {
+            "and the run's own browser is used in its place; --browser chooses that"
+        } else {
+            "and the browser that it names is not guarded; remove it, or set \
+             `launchOptions: { executablePath: process.env.WEBWITNESS_BROWSER }`"
+        };
+        warnings.push(format!("{file_name}:{line} sets `{key}`, {consequence}"));
+    }
+    warnings
+}
+
+fn make_browsers_folder(scratch: &Path, stand_in: &Path) -> io::Result<PathBuf> {
     let folder = scratch.join("playwright");
-    let any = folder.join("any");
-    for program in PROGRAMS.iter().map(|program| any.join(program)) {
-        fs::create_dir_all(program.parent().unwrap_or(&any))?;
+    // This one folder serves as every revision of every browser.
+    let any_browser = folder.join("any");
+    for program in PROGRAMS {
+        let program = any_browser.join(program);
+        fs::create_dir_all(program.parent().unwrap_or(&any_browser))?;
         symlink(stand_in, program)?;
     }
-    // So that Playwright neither installs a real browser here nor looks for the stand-in's libraries.
-    for marker in ["INSTALLATION_COMPLETE", "DEPENDENCIES_VALIDATED"] {
-        fs::write(any.join(marker), "")?;
+    for marker in MARKER_FILES {
+        fs::write(any_browser.join(marker), "")?;
     }
-    // More names for one link cost a fraction of as many links.
+    // Hard links to one symbolic link are much cheaper to make than as many symbolic links.
     let link = folder.join("link");
     symlink("any", &link)?;
     for (name, revisions) in REVISIONS {
@@ -63,42 +129,37 @@ pub(super) fn browsers_folder(scratch: &Path, stand_in: &Path) -> io::Result<Pat
             fs::hard_link(&link, folder.join(format!("{name}-{revision}")))?;
         }
     }
-    // Videos need the user's own ffmpeg.
-    let installed = playwright_cache().into_iter().flat_map(|cache| cache.read_dir()).flatten().flatten();
-    for entry in installed.filter(|entry| entry.file_name().to_string_lossy().starts_with("ffmpeg")) {
-        symlink(std::path::absolute(entry.path())?, folder.join(entry.file_name()))?;
-    }
+    link_installed_ffmpeg(&folder)?;
     Ok(folder)
 }
 
-/// A warning for each line of the working directory's Playwright config that names a browser of its own.
-pub(crate) fn unguarded_browsers() -> Vec<String> {
-    let names = ["ts", "js", "mjs", "cjs", "mts", "cts"].map(|extension| format!("playwright.config.{extension}"));
-    let Some((name, config)) = names.iter().find_map(|name| Some((name, fs::read(name).ok()?))) else {
-        return Vec::new();
+/// Playwright records videos with an ffmpeg from its browsers folder, so the user's installed copies are linked into
+/// ours.
+fn link_installed_ffmpeg(browsers_folder: &Path) -> io::Result<()> {
+    let Some(installed) = playwright_cache().and_then(|cache| cache.read_dir().ok()) else {
+        return Ok(());
     };
-    // Comments and strings are matched too, only so that what is inside them is passed over.
-    let tokens = Regex::new(
-        r#"(?x) ["']? \b(channel|executablePath|connectOptions) ["']? \s*: (.*)
-            | //.* | /\*(?s:.*?)\*/ | "[^"\n]*" | '[^'\n]*' | `[^`]*`"#,
-    );
-    let config = String::from_utf8_lossy(&config);
-    let is_ours = |value: &str| ["WEBWITNESS_", "'chromium'", "\"chromium\""].iter().any(|ours| value.contains(ours));
-    let settings = tokens.iter().flat_map(|tokens| tokens.captures_iter(&config));
-    settings
-        .filter_map(|setting| setting.get(1).filter(|_| !is_ours(&setting[2])))
-        .map(|key| {
-            format!(
-                "{name}:{} sets `{}`, {}",
-                config[..key.start()].matches('\n').count() + 1,
-                key.as_str(),
-                match key.as_str() {
-                    "channel" => "and the run's own browser is used in its place; --browser chooses that",
-                    _ =>
-                        "and the browser that it names is not guarded; remove it, or set \
-                        `launchOptions: { executablePath: process.env.WEBWITNESS_BROWSER }`",
-                }
-            )
-        })
-        .collect()
+    for entry in installed.flatten() {
+        let name = entry.file_name();
+        if name.to_string_lossy().starts_with("ffmpeg") {
+            symlink(std::path::absolute(entry.path())?, browsers_folder.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the name and the text of the working directory's Playwright config.
+fn read_config() -> Option<(String, String)> {
+    CONFIG_EXTENSIONS.iter().find_map(|extension| {
+        let name = format!("playwright.config.{extension}");
+        let bytes = fs::read(&name).ok()?;
+        Some((name, String::from_utf8_lossy(&bytes).into_owned()))
+    })
+}
+
+/// Whether the value of a `channel` or `executablePath` setting results in our browser being launched.
+fn names_our_browser(value: &str) -> bool {
+    ["WEBWITNESS_", "'chromium'", "\"chromium\""]
+        .iter()
+        .any(|sign| value.contains(sign))
 }

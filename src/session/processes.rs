@@ -1,4 +1,4 @@
-//! What the system tells of other processes. A process may end at any moment, so every answer may be empty.
+//! Asks the system about other processes. A process may end at any moment, so every answer may be empty.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -10,10 +10,15 @@ pub(super) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(super) use portable::*;
 
-/// Far deeper than any real tree of processes.
-const MAX_GENERATIONS: usize = 4096;
+/// Bounds a walk up the parent chain, in case reused pids form a cycle. It is far deeper than any real process tree.
+pub(super) const MAX_GENERATIONS: usize = 4096;
 
-/// `pid`, and then its ancestors.
+/// Returns our own process id.
+pub(super) fn own_pid() -> i32 {
+    rustix::process::getpid().as_raw_nonzero().get()
+}
+
+/// Yields `pid`, and then its ancestors from the nearest on.
 pub(super) fn ancestry(pid: i32) -> impl Iterator<Item = i32> {
     std::iter::successors(Some(pid), |pid| parent(*pid)).take(MAX_GENERATIONS)
 }
@@ -28,14 +33,24 @@ mod tests {
     #[test]
     fn both_ways_of_looking_see_a_process_alike() {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", "echo; read -r _", "two words"]).env_clear().env("SEEN", "a=b").current_dir("/");
+        command
+            .args(["-c", "echo; read -r _", "two words"])
+            .env_clear()
+            .env("SEEN", "a=b")
+            .current_dir("/");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let pid = child.id().cast_signed();
 
         assert!(linux::all().contains(&pid) && portable::all().contains(&pid));
-        assert_eq!([linux::parent(pid), portable::parent(pid)], [Some(std::process::id().cast_signed()); 2]);
-        assert_eq!([linux::words(pid), portable::words(pid)], [["/bin/sh", "-c", "echo; read -r _", "two words"]; 2]);
+        assert_eq!(
+            [linux::parent(pid), portable::parent(pid)],
+            [Some(std::process::id().cast_signed()); 2]
+        );
+        assert_eq!(
+            [linux::command_line(pid), portable::command_line(pid)],
+            [["/bin/sh", "-c", "echo; read -r _", "two words"]; 2]
+        );
         assert_eq!([linux::environment(pid), portable::environment(pid)], [["SEEN=a=b"]; 2]);
         for path in [linux::executable(pid), portable::executable(pid)] {
             assert_eq!(path, std::fs::canonicalize("/bin/sh").ok());

@@ -1,5 +1,5 @@
-//! The executable that clients launch in Chrome's place. It asks the run for a browser, and lives
-//! as long as that does.
+//! The stand-in is the fake Chrome executable that clients launch. It asks the run to start the real browser, relays
+//! the client's debugging pipe, and exits when that browser does.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
@@ -11,70 +11,107 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::stand_in_socket::{Reply, Request, ask};
-use crate::browser::Launch;
+use super::command_socket::{DebuggingPort, Reply, Request, ask};
+use crate::record::browser::Launch;
 
-/// What clients pass only to Firefox or to WebKit.
-const FOREIGN_FLAGS: [(&str, &str); 5] = [
+/// The flags that clients pass only to Firefox or to WebKit, each with that browser's name.
+const OTHER_BROWSERS_FLAGS: [(&str, &str); 5] = [
     ("juggler-pipe", "Firefox"),
     ("marionette", "Firefox"),
     ("no-remote", "Firefox"),
     ("profile", "Firefox"),
     ("inspector-pipe", "WebKit"),
 ];
+/// The flags that make Chromium print its version and exit.
+const VERSION_FLAGS: [&str; 2] = ["version", "product-version"];
+const COPY_BUFFER_BYTES: usize = 256 << 10;
 
+/// Writes the stand-in's script to the scratch folder, and returns its path.
 pub(super) fn install(scratch: &Path) -> Result<PathBuf> {
     let path = scratch.join("chrome");
-    let quoted = |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned());
-    let call = format!("{} stand-in -- {}", quoted(&std::env::current_exe()?)?, quoted(&path)?);
-    fs::write(&path, include_str!("stand-in.sh").replace("WEBWITNESS stand-in -- STAND_IN", &call))?;
+    let call = format!(
+        "{} stand-in -- {}",
+        shell_quoted(&std::env::current_exe()?)?,
+        shell_quoted(&path)?
+    );
+    let script = include_str!("stand-in.sh").replace("WEBWITNESS stand-in -- STAND_IN", &call);
+    fs::write(&path, script)?;
     fs::set_permissions(&path, Permissions::from_mode(0o700))?;
     Ok(path)
 }
 
-/// Acts as the stand-in at `path`, given Chrome's arguments. A client's pipe is on stdin and stdout.
+/// The stand-in's `main`. `path` is its script, and `arguments` are those that the client meant for Chrome. The script
+/// has moved any debugging pipe to stdin and stdout.
 pub(crate) fn act(path: &Path, arguments: Vec<String>) -> Result<()> {
     let launch = Launch::asked(arguments);
-    if let Some((_, name)) = FOREIGN_FLAGS.into_iter().find(|(flag, _)| launch.flag(flag).is_some()) {
-        let why = format!(
-            "{name} cannot be guarded, so it was not started; use Chromium (in Playwright, --project=chromium)"
-        );
-        ask(path, &Request::Warn(why.clone()))?;
-        bail!("webwitness: {why}");
-    }
-    if let Some(flag) = ["version", "product-version"].into_iter().find(|flag| launch.flag(flag).is_some())
+    refuse_other_browsers(path, &launch)?;
+    let version_flag = VERSION_FLAGS.into_iter().find(|flag| launch.flag(flag).is_some());
+    if let Some(flag) = version_flag
         && let (Reply::Program(program), _) = ask(path, &Request::Program)?
     {
-        return Err(std::process::Command::new(program).arg(format!("--{flag}")).exec().into());
+        // The real browser takes this process over, so `exec` returns only if it fails.
+        let error = std::process::Command::new(program).arg(format!("--{flag}")).exec();
+        return Err(error.into());
     }
-    let (is_piped, profile) = (launch.flag("remote-debugging-pipe").is_some(), launch.profile());
+
+    let is_piped = launch.flag("remote-debugging-pipe").is_some();
+    let profile = launch.profile();
     let (reply, stream) = ask(path, &Request::Launch(launch))?;
-    if let Reply::Printed(text) = reply {
-        return Ok(io::stdout().write_all(text.as_bytes())?);
-    }
-    if let Reply::Launched(Some((url, active_port))) = reply {
-        if let Some(profile) = profile {
-            let written =
-                fs::create_dir_all(&profile).and_then(|()| fs::write(profile.join("DevToolsActivePort"), active_port));
-            written.with_context(|| format!("cannot write to the profile {}", profile.display()))?;
-        }
-        let _ = writeln!(io::stderr(), "\nDevTools listening on {url}");
+    match reply {
+        Reply::Printed(text) => return Ok(io::stdout().write_all(text.as_bytes())?),
+        Reply::Launched(Some(port)) => publish_port(&port, profile.as_deref())?,
+        _ => {}
     }
     if is_piped {
-        let (from_client, to_run) = (File::from(io::stdin().as_fd().try_clone_to_owned()?), stream.try_clone()?);
+        let from_client = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let to_run = stream.try_clone()?;
         std::thread::spawn(move || {
-            pump(from_client, &to_run);
+            copy_until_closed(from_client, &to_run);
             to_run.shutdown(Shutdown::Write)
         });
     }
-    pump(&stream, File::from(io::stdout().as_fd().try_clone_to_owned()?));
+    // The run closes the connection when the browser has ended.
+    let to_client = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    copy_until_closed(&stream, to_client);
     Ok(())
 }
 
-/// `io::copy` would splice, which keeps a pipe locked while it waits for the socket.
-fn pump(mut from: impl Read, mut to: impl Write) {
-    let mut buffer = vec![0; 256 << 10];
-    while let Ok(length @ 1..) = from.read(&mut buffer)
-        && to.write_all(&buffer[..length]).is_ok()
-    {}
+/// Fails, and leaves a warning in the run, if the client meant to launch Firefox or WebKit.
+fn refuse_other_browsers(stand_in: &Path, launch: &Launch) -> Result<()> {
+    for (flag, name) in OTHER_BROWSERS_FLAGS {
+        if launch.flag(flag).is_some() {
+            let why = format!(
+                "{name} cannot be guarded, so it was not started; use Chromium (in Playwright, --project=chromium)"
+            );
+            ask(stand_in, &Request::Warn(why.clone()))?;
+            bail!("webwitness: {why}");
+        }
+    }
+    Ok(())
+}
+
+/// Publishes the debugging port as Chromium does: in the profile's `DevToolsActivePort` file, and on stderr.
+fn publish_port(port: &DebuggingPort, profile: Option<&Path>) -> Result<()> {
+    if let Some(profile) = profile {
+        let cannot_write = || format!("cannot write to the profile {}", profile.display());
+        fs::create_dir_all(profile).with_context(cannot_write)?;
+        fs::write(profile.join("DevToolsActivePort"), &port.active_port_file).with_context(cannot_write)?;
+    }
+    let _ = writeln!(io::stderr(), "\nDevTools listening on {}", port.url);
+    Ok(())
+}
+
+/// Copies until either side ends or fails. `io::copy` is avoided because it uses `splice`, which holds the pipe's lock
+/// while it waits for the socket.
+fn copy_until_closed(mut from: impl Read, mut to: impl Write) {
+    let mut buffer = vec![0; COPY_BUFFER_BYTES];
+    while let Ok(length @ 1..) = from.read(&mut buffer) {
+        if to.write_all(&buffer[..length]).is_err() {
+            return;
+        }
+    }
+}
+
+fn shell_quoted(path: &Path) -> Result<String> {
+    Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned())
 }

@@ -1,4 +1,4 @@
-//! A run with browsers in it, from start-up to its status.
+//! Starts a run that uses browsers. At its end, decides its status and seals it, which writes its checksums.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,99 +7,155 @@ use anyhow::Result;
 
 use super::baseline_check::BaselineCheck;
 use super::browsers::Browsers;
-use super::child::{Ending, Janitor};
-use super::foreign::Watch;
+use super::child::Ending;
+use super::foreign::ForeignBrowserWatch;
+use super::janitor::Janitor;
 use super::live_run::LiveRun;
 use super::output::Output;
 use super::reproduction;
-use crate::browser::Candidates;
+use super::sealing::SealingDeadline;
 use crate::config::Settings;
-use crate::redact::FinalStatus;
-use crate::run::{COMMAND_FAILED, Run, STOPPED, Status};
-use crate::terminal::{BOLD, printable, say};
+use crate::model::run::{RunFailure, Status};
+use crate::record::browser::Candidates;
+use crate::store::redact::FinalStatus;
+use crate::store::run::Run;
+use crate::system::terminal::{BOLD, printable, say};
 
-/// We could not guard or record.
+/// The exit status when we could not guard or record.
 pub(crate) const OUR_FAILURE: u8 = 125;
-const CONDITION_HOLDS: u8 = 3;
-const STOPPED_A_BROWSER: &str = "the command started a browser that is not guarded";
+/// The exit status when the command succeeded but a `--fail-on` condition is met.
+const FAIL_ON_STATUS: u8 = 3;
+const STOPPED_A_BROWSER: &str = "the command tried to use a browser that is not guarded";
+const NOTHING_GUARDED: &str = "nothing was guarded: no browser attached and no request reached the proxy; \
+    `webwitness doctor` shows how each client attaches";
 
+/// Owns the parts of a run that must be shut down in a fixed order.
 pub(crate) struct Supervisor {
     pub(crate) run: Arc<LiveRun>,
     pub(crate) browsers: Arc<Browsers>,
     pub(super) janitor: Janitor,
     pub(super) output: Output,
-    /// Where a command is run.
-    pub(super) watch: Option<Watch>,
+    /// This is set only in a run that wraps a command.
+    pub(super) foreign_browser_watch: Option<ForeignBrowserWatch>,
     baseline: Option<BaselineCheck>,
 }
 
 impl Supervisor {
-    /// `command` is what the run says was run.
+    /// Creates the run and prints its id. `command` is the command line to store in its manifest.
     pub(crate) async fn start(settings: Settings, runs_dir: &Path, command: Vec<String>) -> Result<Self> {
         let candidates = Candidates::find(settings.browser.as_deref())?;
         let baseline = BaselineCheck::open(&settings, runs_dir)?;
-        let freeze = reproduction::freeze(&settings, runs_dir, baseline.as_ref().and_then(BaselineCheck::latest_run));
+        let baseline_run = baseline.as_ref().and_then(BaselineCheck::latest_run);
+        let freeze = reproduction::choose_freeze(&settings, runs_dir, baseline_run)?;
         let run = LiveRun::start(settings, runs_dir, command, freeze.clone()).await?;
-        let (id, frozen) = (printable(run.writer.id()), reproduction::announcement(freeze.as_ref()));
-        say(format_args!("recording {BOLD}{id}{BOLD:#}; {frozen}"));
-        let (janitor, browsers) = (Janitor::spawn(run.scratch.path())?, Browsers::new(run.clone(), candidates, freeze));
-        Ok(Self { run, browsers, janitor, output: Output::default(), watch: None, baseline })
+
+        let id = printable(run.writer.id());
+        let what_is_frozen = reproduction::describe_freeze(freeze.as_ref());
+        say(format_args!("recording {BOLD}{id}{BOLD:#}; {what_is_frozen}"));
+
+        let janitor = Janitor::spawn(&run)?;
+        let browsers = Browsers::new(run.clone(), candidates, freeze);
+        let output = Output::new(run.writer.clone());
+        Ok(Self {
+            run,
+            browsers,
+            janitor,
+            output,
+            foreign_browser_watch: None,
+            baseline,
+        })
     }
 
-    /// Ends the browsers, seals the run, sums it up and cleans up. Returns the run with our exit status.
-    pub(crate) async fn finish(mut self, ending: Ending) -> Result<(Run, u8)> {
-        self.browsers.close().await;
-        self.run.proxy.drain().await;
-        self.output.write(&self.run.writer);
-        let watched = self.watch.take().map_or(Ok(()), Watch::finish);
-        let sealed = self.seal(
-            &watched
-                .map_or_else(|error| Ending::NotStarted { status: OUR_FAILURE, why: error.to_string() }, |()| ending),
-        );
+    /// Closes the browsers, seals the run, prints its summary and cleans up. Returns the run with our exit status.
+    pub(crate) async fn finish(mut self, mut ending: Ending) -> Result<(Run, u8)> {
+        let deadline = SealingDeadline::start()?;
+        let last_lines = async {
+            self.browsers.close().await;
+            self.run.proxy.drain().await;
+        };
+        deadline.wind_up(&self.run.writer, last_lines).await;
+        self.output.finish();
+        if let Some(watch) = self.foreign_browser_watch.take()
+            && let Err(error) = watch.finish()
+        {
+            ending = Ending::NotStarted {
+                status: OUR_FAILURE,
+                why: error.to_string(),
+            };
+        }
+        let sealed = tokio::task::block_in_place(|| self.seal(&ending));
         self.janitor.clean_up();
         sealed
     }
 
     fn seal(&self, ending: &Ending) -> Result<(Run, u8)> {
-        let mut last = self.status(ending);
-        let failure = self.baseline.as_ref().and_then(|baseline| baseline.judge(&self.run.writer, last.status));
-        if let Some(why) = failure.filter(|_| last.exit_code == 0) {
-            last = failed(CONDITION_HOLDS, why);
+        self.run.writer.close();
+        let mut outcome = self.final_status(ending);
+        // A failed run is still compared with the baseline, but it keeps its original failure.
+        if let Some(baseline) = &self.baseline
+            && let Some(why) = baseline.judge(&self.run.writer, outcome.status)
+            && outcome.exit_code == 0
+        {
+            outcome = failed(FAIL_ON_STATUS, why);
         }
-        Ok((self.run.seal(&last)?, last.exit_code))
+        let run = self.run.seal(&outcome)?;
+        Ok((run, outcome.exit_code))
     }
 
-    fn status(&self, ending: &Ending) -> FinalStatus {
-        if let Some(failure) = self.browsers.failure.get().map(String::as_str).or(self.run.writer.failure()) {
+    /// Decides the run's status. A failure of webwitness itself takes precedence, then an interruption, then the rest.
+    fn final_status(&self, ending: &Ending) -> FinalStatus {
+        let launch_failure = self.browsers.first_failure.get().map(String::as_str);
+        if let Some(failure) = launch_failure.or(self.run.writer.failure()) {
             return failed(OUR_FAILURE, failure.replace('\n', ";"));
         }
-        let is_unused = !self.browsers.has_launched() && self.run.proxy.requests_seen() == 0;
-        let last = match ending {
-            _ if self.run.writer.has_stopped_a_browser() => failed(OUR_FAILURE, STOPPED_A_BROWSER.into()),
-            Ending::NotStarted { status, why } => failed(*status, why.clone()),
-            Ending::Exited(status @ 1..) | Ending::Interrupted { status: status @ 1.., .. } => {
-                failed(*status, format!("{COMMAND_FAILED} {status}"))
-            }
-            _ if is_unused => failed(
-                OUR_FAILURE,
-                "nothing was guarded: no browser attached and no request reached the proxy; \
-                 `webwitness doctor` shows how each client attaches"
-                    .into(),
-            ),
-            _ => match self.run.failed_condition() {
-                Some(condition) => failed(CONDITION_HOLDS, condition),
-                None => FinalStatus { status: Status::Passed, exit_code: 0, failure: None },
-            },
+        let outcome = self.status_unless_interrupted(ending);
+        let interruption = if let Ending::Interrupted { signal, .. } = ending {
+            RunFailure::Other(format!("by {signal}"))
+        } else if self.run.guard.stopped().is_cancelled() {
+            RunFailure::StoppedByPerson
+        } else {
+            return outcome;
         };
-        let interruption = match ending {
-            Ending::Interrupted { signal, .. } => format!("by {signal}"),
-            _ if self.run.gate.stopped().is_cancelled() => STOPPED.into(),
-            _ => return last,
+        FinalStatus {
+            status: Status::Interrupted,
+            exit_code: outcome.exit_code,
+            failure: Some(interruption),
+        }
+    }
+
+    fn status_unless_interrupted(&self, ending: &Ending) -> FinalStatus {
+        if self.run.writer.has_stopped_a_browser() {
+            return failed(OUR_FAILURE, STOPPED_A_BROWSER.into());
+        }
+        let command_status = match ending {
+            Ending::NotStarted { status, why } => return failed(*status, why.clone()),
+            Ending::Exited(status) | Ending::Interrupted { status, .. } => *status,
         };
-        FinalStatus { status: Status::Interrupted, failure: Some(interruption), ..last }
+        if command_status != 0 {
+            return FinalStatus {
+                status: Status::Failed,
+                exit_code: command_status,
+                failure: Some(RunFailure::CommandExited(command_status)),
+            };
+        }
+        if !self.browsers.has_launched() && self.run.proxy.requests_seen() == 0 {
+            return failed(OUR_FAILURE, NOTHING_GUARDED.into());
+        }
+        if let Some(condition) = self.run.failed_condition() {
+            return failed(FAIL_ON_STATUS, condition);
+        }
+        FinalStatus {
+            status: Status::Passed,
+            exit_code: 0,
+            failure: None,
+        }
     }
 }
 
 fn failed(exit_code: u8, why: String) -> FinalStatus {
-    FinalStatus { status: Status::Failed, exit_code, failure: Some(why) }
+    FinalStatus {
+        status: Status::Failed,
+        exit_code,
+        failure: Some(RunFailure::Other(why)),
+    }
 }

@@ -1,4 +1,5 @@
-// What the tests of real clients share: a shop with one form, and what must be true of a run that used it.
+// Shared by the tests of real browser clients, such as Playwright and Selenium: a shop page with one form, and the
+// assertions on a run that submitted it.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -8,6 +9,7 @@ import { ROOT, scratch, startRun } from './webwitness.js';
 
 export const MODULES = join(ROOT, 'node_modules');
 export const PYTHON_BIN = join(ROOT, '.tools/python/bin');
+/** Puts this project's packages on PATH, and turns off their telemetry and update checks. */
 export const env = {
   PATH: `${MODULES}/.bin:${process.env.PATH}`,
   NODE_PATH: MODULES,
@@ -25,7 +27,9 @@ export const FORM = `<label>Promo code <input></label>
   <output id="answer"></output>`;
 export const script = (name) => join(ROOT, 'fixtures/clients', name);
 
+/** Asserts that the run recorded the steps on `FORM`, and that the guard blocked the order before it reached `shop`. */
 export function assertWitnessed(run, shop) {
+  // Status 3 means that a `--fail-on` condition was met, here by the blocked request.
   assert.equal(run.status, 3, run.stderr);
   assert.ok(shop.saw('GET', '/'));
   assert.ok(!shop.saw('POST', '/order'));
@@ -52,7 +56,10 @@ export function assertWitnessed(run, shop) {
   assert.deepEqual(run.manifest().warnings ?? [], []);
 }
 
-/** Speaks to a wrapped MCP server as a host does. Any line on stdout that is not JSON fails the test. */
+/**
+ * Runs an MCP server under `webwitness run`, and acts as its MCP host over stdio. `call` returns a tool's text. Any
+ * line on stdout that is not JSON fails the test.
+ */
 export async function host(command, options) {
   const run = startRun([], command, { env, ...options });
   const lines = createInterface(run.child.stdout)[Symbol.asyncIterator]();
@@ -76,7 +83,7 @@ export async function host(command, options) {
   return { run, call };
 }
 
-/** A folder with these files, and our packages. */
+/** Creates a temporary folder with these files and a link to our `node_modules`, and returns its path. */
 export function project(files) {
   const cwd = scratch();
   for (const [name, text] of Object.entries(files)) {
@@ -87,13 +94,13 @@ export function project(files) {
   return cwd;
 }
 
-/** The command for a package's program. Two releases of one package cannot both be on PATH. */
+/** Returns the command that runs a package's binary by its path, since two versions of it cannot both be on PATH. */
 export function programOf(name, program = name) {
   const { bin } = JSON.parse(readFileSync(join(MODULES, name, 'package.json')));
   return [process.execPath, join(MODULES, name, bin[program])];
 }
 
-/** False for a process that has ended, even if no one has collected its status. */
+/** Whether the process is running. A zombie, whose state in `ps` is `Z`, counts as ended. */
 export function isRunning(pid) {
   return /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim());
 }

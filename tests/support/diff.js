@@ -1,17 +1,17 @@
-// Runs `diff`, and picks out what it found.
+// Runs `webwitness diff`, and extracts the changes from its output.
 import assert from 'node:assert/strict';
 import { webwitness } from './webwitness.js';
 
-/** The output of `diff --json`, whose exit status must agree with its verdict. */
+/** Returns the parsed output of `diff --json`, after asserting that the exit status agrees with the verdict. */
 export async function diff(cwd, ...args) {
   const { status, stdout, stderr } = await webwitness(['diff', '--json', ...args], { cwd });
   assert.ok(stdout, stderr);
   const found = JSON.parse(stdout);
-  assert.equal(status, found.verdict === 'same' ? 0 : 1);
+  assert.equal(status, ['same', 'accepted'].includes(found.verdict) ? 0 : 1);
   return found;
 }
 
-/** For each DOM change, its removed and added words, or the whole of what came or went. */
+/** Lists each DOM change as its removed and added words, or as `[before, after]` if it has no word-level diff. */
 export const edits = (found) =>
   found.steps
     .flatMap((pair) => pair.dom.changes)

@@ -1,4 +1,5 @@
-// The wrapped command behind `playwright()` in webwitness.js.
+// The script that `playwright()` in webwitness.js runs under `webwitness run`. It connects to the run's browser, calls
+// `drive` from the module named by its argument, and prints the result as JSON.
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';

@@ -1,4 +1,4 @@
-// `webwitness mcp`, through the official client.
+// Drives `webwitness mcp` through the official MCP client.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -6,8 +6,9 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { readers, scratch, WEBWITNESS } from './webwitness.js';
 
 /**
- * Starts a server, fenced to loopback, that ends with the test `t`. `call` gives a tool's text and `fail` its
- * error's; each fails the test on the other outcome. The run's readers are those of its first run.
+ * Starts a server that can reach only loopback, and stops it when the test `t` ends. `call` returns a tool's text, and
+ * `fail` returns its error's text. Each fails the test on the other outcome. The result also has the accessors of
+ * `readers` for the server's first run.
  */
 export async function server(t, flags = [], { cwd = scratch(), env } = {}) {
   const args = ['mcp', '--loopback-only', '--run-id', 'run', ...flags];
@@ -35,12 +36,13 @@ export async function server(t, flags = [], { cwd = scratch(), env } = {}) {
     evaluate: async (expression) => (await call('browser_eval', { expression })).split('\n')[1],
     async picture(name, values) {
       const { texts, png } = await result(name, values, false);
+      // A PNG stores its width at byte 16 and its height at byte 20.
       return { text: texts.join('\n'), png, size: [png.readUInt32BE(16), png.readUInt32BE(20)] };
     },
   };
 }
 
-/** The ref that ends the snapshot's first line with `words` in it. */
+/** Returns the element ref, such as `@e12`, at the end of the first line of the snapshot that contains `words`. */
 export function refOf(snapshot, words) {
   const ref = snapshot
     .split('\n')
@@ -50,4 +52,5 @@ export function refOf(snapshot, words) {
   return ref;
 }
 
+/** Makes a page of `body`. The empty icon stops the browser from requesting /favicon.ico. */
 export const html = (body) => `<!DOCTYPE html><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">${body}`;

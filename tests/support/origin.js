@@ -1,9 +1,10 @@
-// Mock origins on loopback that keep their own log of what reached them.
+// Mock HTTP servers on loopback that log the requests that reach them.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
+import net from 'node:net';
 import { join } from 'node:path';
 import { scratch } from './webwitness.js';
 
@@ -45,13 +46,31 @@ export async function origin(t, routes = {}, { tls, address = '127.0.0.1' } = {}
   return mock;
 }
 
+/**
+ * An address that refuses connections until the test `t` ends. It is the near end of an open connection, so no server
+ * can be given its port meanwhile.
+ */
+export async function closedPort(t) {
+  const server = net.createServer((peer) => peer.on('error', () => {}));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const holder = net.connect({ host: '127.0.0.1', port: server.address().port, localAddress: '127.0.0.1' });
+  await once(holder, 'connect');
+  holder.on('error', () => {});
+  t.after(() => {
+    holder.destroy();
+    server.close();
+  });
+  const host = `127.0.0.1:${holder.localPort}`;
+  return { host, url: `http://${host}` };
+}
+
 /** A route that answers with `body` as `type`. */
 export const serve =
   (type, body, headers = {}, status = 200) =>
   (_, response) =>
     response.writeHead(status, { 'content-type': type, ...headers }).end(body);
 
-/** A throwaway CA (`caFile`) and a certificate from it for loopback and `names`. */
+/** Creates a throwaway CA (`caFile`), and a `key` and `cert` signed by it for loopback and the host `names`. */
 export function certificate(names = []) {
   const cwd = scratch();
   const issue = (name, ...more) =>

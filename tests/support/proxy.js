@@ -1,4 +1,5 @@
-// `webwitness proxy`, and clients that speak through it.
+// Starts `webwitness proxy`, and provides HTTP/1.1, HTTP/2 and WebSocket clients that go through it. A client's `route`
+// is the result of `startProxy`, or an object with no `port` to connect directly.
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
@@ -9,7 +10,7 @@ import tls from 'node:tls';
 import WebSocket, { WebSocketServer } from 'ws';
 import { readers, scratch, start, until, webwitness } from './webwitness.js';
 
-/** Starts the proxy, fenced to loopback, until `stop()` or the end of the test `t`. */
+/** Starts the proxy with `--loopback-only`. It runs until `stop()` or the end of the test `t`. */
 export async function startProxy(t, flags = [], { id = 'run', cwd = scratch(), env } = {}) {
   const proxy = start(['proxy', '--json', '--loopback-only', '--run-id', id, ...flags], { cwd, env });
   proxy.stop = () => {
@@ -28,13 +29,14 @@ export async function startProxy(t, flags = [], { id = 'run', cwd = scratch(), e
   });
 }
 
-/** A folder to work in that holds `settings`. */
+/** Returns `{ cwd }`, a new folder whose webwitness.toml contains `settings`. */
 export function withSettings(settings) {
   const cwd = scratch();
   writeFileSync(join(cwd, 'webwitness.toml'), settings);
   return { cwd };
 }
 
+/** Returns the first entry in the run's network log for this URL path. */
 export const lineFor = (run, path) => run.network().find(({ url }) => new URL(url).pathname === path);
 
 /** A run's exchanges with their stored bodies, as HAR entries by path. */
@@ -43,7 +45,9 @@ export async function stored(run) {
   return Object.fromEntries(entries.map((entry) => [new URL(entry.request.url).pathname, entry]));
 }
 
-/** A connection to `url`'s origin: through a CONNECT if `route` has a port, and under TLS if `url` asks. */
+/**
+ * Opens a socket to `url`'s origin: through a CONNECT tunnel if `route` has a port, and with TLS for https: and wss:.
+ */
 export async function connect(route, url, protocols = ['http/1.1']) {
   const { hostname, port, protocol } = new URL(url);
   const host = hostname.replace(/^\[|\]$/g, '');
@@ -71,7 +75,7 @@ export async function open(route, url, { method = 'GET', headers } = {}) {
   });
 }
 
-/** One whole HTTP/1.1 exchange. */
+/** Sends an HTTP/1.1 request, and returns the response with its whole body. */
 export async function send(route, url, { body, ...options } = {}) {
   const request = await open(route, url, options);
   const [response] = await once(request.end(body), 'response');
@@ -89,7 +93,7 @@ export async function session(t, route, url) {
   return client;
 }
 
-/** An open WebSocket, which gathers what it hears in `heard`. `closed` resolves to the code and reason. */
+/** Opens a WebSocket that collects received messages in `heard`. `closed` resolves to the close code and reason. */
 export async function socket(t, route, url, protocols) {
   const connection = await connect(route, url);
   const client = new WebSocket(url, protocols, { createConnection: () => connection });
@@ -101,7 +105,7 @@ export async function socket(t, route, url, protocols) {
   return client;
 }
 
-/** Lets a mock origin take WebSockets. Their messages gather in `mock.heard`. */
+/** Makes a mock origin accept WebSockets, and collects their messages in `mock.heard`. */
 export function takeSockets(mock, onOpen = () => {}) {
   mock.heard = [];
   new WebSocketServer({ server: mock.server, perMessageDeflate: true }).on('connection', (peer) => {
@@ -111,7 +115,7 @@ export function takeSockets(mock, onOpen = () => {}) {
   return mock;
 }
 
-/** Listens with any server on loopback until the test ends, and gives its port. */
+/** Makes `server` listen on loopback until the test ends, and returns its port. */
 export async function listen(t, server) {
   const sockets = [];
   server.on('connection', (connection) => sockets.push(connection.on('error', () => {})));

@@ -1,4 +1,4 @@
-// A real git repository, and a shop in it with a Playwright suite.
+// Creates real git repositories for tests, optionally with a small shop and a Playwright suite for it.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,12 +7,15 @@ import { origin } from './origin.js';
 
 const IDENTITY = ['-c', 'user.name=test', '-c', 'user.email=test@shop.test', '-c', 'commit.gpgsign=false'];
 
+/** Returns a function that runs git in `cwd` and returns its output. */
 export const gitIn =
   (cwd) =>
   (...words) =>
     execFileSync('git', [...IDENTITY, ...words], { cwd, encoding: 'utf8', stdio: 'pipe' }).trim();
 
-/** With these files committed on `main`. `commit` writes more, and returns the new commit. */
+/**
+ * Creates a repository with `files` committed on `main`. `commit` writes and commits more files, and returns the hash.
+ */
 export function repository(files = {}) {
   const cwd = project({ '.gitignore': 'runs\nnode_modules\ntest-results\n', ...files });
   const git = gitIn(cwd);
@@ -28,7 +31,9 @@ export function repository(files = {}) {
 
 export const STYLE = '.buy { color: black; width: 80px }\n';
 
-/** Each test opens the page of its own name, and clicks there. Only `tea` and `mug` have something to buy. */
+/**
+ * Returns the source of a Playwright suite. Each test opens `/TITLE`, clicks "Draw", and then runs the code in `more`.
+ */
 export const suite = (titles, more = '') => `import { test } from '@playwright/test';
   for (const title of ${JSON.stringify(titles)})
     test(title, async ({ page }) => {
@@ -37,7 +42,10 @@ export const suite = (titles, more = '') => `import { test } from '@playwright/t
       ${more}
     });`;
 
-/** The shop serves the style sheet of the checkout that `served.cwd` names. */
+/**
+ * Starts the shop, and creates a repository with its suite. Only `/tea` and `/mug` have a Buy button. The style sheet
+ * is read from `served.cwd`, so a test can switch the shop to another checkout.
+ */
 export async function shopRepository(t, titles) {
   const served = {};
   const page = (name) => `<link rel="stylesheet" href="/shop.css"><h1>${name}</h1>

@@ -1,4 +1,4 @@
-// Records a flow with a browser of Playwright's own launching, takes it again, and runs its export.
+// Records a flow in a browser that Playwright launches, reruns it, and runs the Playwright test exported from it.
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,19 +13,21 @@ export async function recordFlow(url, drive, { flags = [], options = {}, files =
     await (${drive})({ browser, page: await browser.newPage(${JSON.stringify(options)}), url: ${JSON.stringify(url)} });
     await browser.close();`;
   const run = await record(flags, [process.execPath, 'flow.mjs'], { cwd: project({ ...files, 'flow.mjs': script }) });
+  // Status 3 means that a `--fail-on` condition was met, as when a flow makes a request that is blocked.
   assert.ok([0, 3].includes(run.status), run.stderr);
   return run;
 }
 
 let reruns = 0;
 
+/** Reruns the run called `name`. Returns the ended process, with the new run's readers and all its output as `said`. */
 export async function rerun({ cwd }, flags = [], variables = {}, name = 'run') {
   const id = `rerun-${++reruns}`;
   const ended = await webwitness(['rerun', name, '--loopback-only', '--run-id', id, ...flags], { cwd, env: variables });
   return Object.assign(ended, readers(join(cwd, 'runs', id)), { said: ended.stdout + ended.stderr });
 }
 
-/** Returns the test's source, and a function that runs it under plain Playwright Test. */
+/** Exports a run as a Playwright test. Returns its source, and a function that runs it without webwitness. */
 export async function exported({ cwd }, flags = [], name = 'run') {
   const { status, stdout, stderr } = await webwitness(['export', 'playwright', name, ...flags], { cwd });
   assert.equal(status, 0, stderr);

@@ -1,4 +1,4 @@
-// A browser that nothing guards, for looking at reports and for learning how a script goes alone.
+// Launches browsers without webwitness, to open reports and to see how a script behaves when it is not recorded.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,7 +13,7 @@ const onPath = (names) => execFileSync('sh', ['-c', names.map((name) => `command
 
 export const browserPath = () => ON_MACOS.find(existsSync) ?? onPath(NAMES);
 
-/** Playwright's launch options for the installed browser, fenced to loopback. */
+/** Playwright's launch options for the installed browser, which is set to resolve only loopback hosts. */
 export const unguarded = () => ({
   executablePath: browserPath(),
   args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'],
@@ -21,21 +21,21 @@ export const unguarded = () => ({
 
 export const launchBrowser = () => chromium.launch(unguarded());
 
-/** The system's own, which looks up no names. It cannot emulate a colour scheme, so it is always in the dark one. */
+/** Launches the installed Firefox with DNS off. It cannot emulate a colour scheme, so it is always in dark mode. */
 export async function launchFirefox() {
   const browser = await firefox.launch({
     channel: 'moz-firefox',
     executablePath: existsSync(FIREFOX_ON_MACOS) ? FIREFOX_ON_MACOS : onPath(['firefox-esr', 'firefox']),
     firefoxUserPrefs: { 'network.dns.disabled': true, 'layout.css.prefers-color-scheme.content-override': 0 },
   });
-  // Playwright asks for that emulation in every new context, and has no option to leave it out.
+  // Playwright requests that emulation for every new context and has no option to skip it, so the command is stubbed.
   const session = browser._connection.toImpl(browser)._browserSession;
   const send = session.send.bind(session);
   session.send = async (method, params) => method === 'emulation.setMediaFeaturesOverride' || send(method, params);
   return browser;
 }
 
-/** What axe-core finds wrong with the page as it stands. */
+/** Returns the accessibility violations that axe-core finds in the page's current state. */
 export async function accessibilityFaults(page) {
   await page.evaluate(`window.axe || void (() => { ${axe.source} })()`);
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
@@ -51,7 +51,7 @@ export async function tabTo(page, target) {
   throw new Error(`the Tab key does not reach ${target}`);
 }
 
-/** Opens `url`. `page.troubles` gathers errors, dialogs, policy violations and requests for anything outside `url`. */
+/** Opens `url`. `page.troubles` collects errors, dialogs, CSP violations and requests for anything outside `url`. */
 export async function openPage(browser, url, options) {
   const page = await browser.newPage(options);
   page.troubles = [];
@@ -66,7 +66,10 @@ export async function openPage(browser, url, options) {
   return page;
 }
 
-/** Gives `drive` what `playwright()` does, in a browser that nothing watches. Its result comes back as JSON would. */
+/**
+ * Calls `drive` as `playwright()` in webwitness.js does, but without webwitness. The result is passed through JSON, so
+ * that the two can be compared.
+ */
 export async function bare(drive, values) {
   const browser = await launchBrowser();
   try {

@@ -1,4 +1,4 @@
-// A real S3 server.
+// Runs a real S3-compatible server for the tests.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
@@ -6,10 +6,11 @@ import net from 'node:net';
 import { join } from 'node:path';
 import { launch, ROOT, until } from './webwitness.js';
 
-/** Starts SeaweedFS on loopback with a bucket `runs`, and returns the variables that lead to it. */
+/** Starts SeaweedFS on loopback with a bucket `runs`, and returns the environment variables for connecting to it. */
 export async function seaweedfs(t) {
   const weed = execFileSync(join(ROOT, 'scripts/seaweedfs'), { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
   const flags = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
+  // Finds a free port for each flag, by listening on all of them at once and then closing them.
   const holders = flags.map(() => net.createServer().listen(0, '127.0.0.1'));
   await Promise.all(holders.map((holder) => once(holder, 'listening')));
   const ports = Object.fromEntries(flags.map((flag, index) => [flag, holders[index].address().port]));

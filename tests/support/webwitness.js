@@ -17,10 +17,13 @@ if (!process.env.KEEP_RUNS) process.on('exit', () => rmSync(scratchRoot, { recur
 /** A new empty folder, removed when the test file ends unless KEEP_RUNS is set. */
 export const scratch = () => mkdtempSync(join(scratchRoot, 'case-'));
 
-/** In place of the settings of whoever runs the tests. */
+/** An empty config folder, so that the developer's own settings do not affect the tests. */
 const noSettings = scratch();
 
-/** Starts any program. `stdout` and `stderr` grow as it speaks; `ended` adds its `status`. */
+/**
+ * Starts a program. `stdout` and `stderr` accumulate its output. `ended` resolves to the same object, with `status` and
+ * `signal` added.
+ */
 export function launch(program, args, { cwd = scratch(), env = {}, ...options } = {}) {
   const child = spawn(program, args, {
     cwd,
@@ -37,15 +40,18 @@ export function launch(program, args, { cwd = scratch(), env = {}, ...options } 
   return started;
 }
 
+/** Starts the webwitness binary without waiting for it. */
 export const start = (args, options) => launch(WEBWITNESS, args, options);
+/** Runs the webwitness binary to completion. */
 export const webwitness = (args, options) => start(args, options).ended;
 
-/** Starts `webwitness run FLAGS -- COMMAND`, fenced to loopback, recording in `dir`. */
+/** Starts `webwitness run --loopback-only FLAGS -- COMMAND`. The result also has the `readers` of the new run. */
 export function startRun(flags, command, { id = 'run', cwd = scratch(), ...options } = {}) {
   const started = start(['run', '--loopback-only', '--run-id', id, ...flags, '--', ...command], { cwd, ...options });
   return Object.assign(started, readers(join(cwd, 'runs', id)));
 }
 
+/** Like `startRun`, but waits for the run to end. */
 export const record = (...args) => startRun(...args).ended;
 
 /** Accessors for the run in `dir`. */
@@ -71,8 +77,9 @@ export function readers(dir) {
 }
 
 /**
- * The command that runs `drive` in a process of its own, with Playwright connected to the run's browser.
- * It gets `{ browser, context, page, mark, sleep, ...values }`; its result is printed as JSON on stdout.
+ * Returns a command that runs `drive` in its own process, with Playwright connected to the run's browser. `drive`
+ * receives `{ browser, context, page, mark, sleep, ...values }`, and its result is printed as JSON on stdout. It is
+ * passed as source text, so it cannot use variables from the test's scope.
  */
 export function playwright(drive, values = {}) {
   const script = join(scratch(), 'drive.mjs');
@@ -80,7 +87,7 @@ export function playwright(drive, values = {}) {
   return [process.execPath, join(ROOT, 'tests/support/drive.js'), script];
 }
 
-/** Polls until `probe` gives something truthy, and returns that. */
+/** Polls until `probe` returns something truthy, and returns that. */
 export async function until(probe, seconds = 60) {
   for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(25)) {
     const found = await probe();

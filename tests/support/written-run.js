@@ -1,4 +1,5 @@
-// Writes runs by hand, for contents that no honest recording would hold and sizes that would take long to record.
+// Writes run directories directly, for content that a real recording would never have, or would take too long to
+// produce.
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -13,8 +14,9 @@ export const filesIn = (dir) =>
     .sort();
 
 /**
- * Writes and seals `runs/ID` under `cwd`, and returns its path. A step's `before` and `after` are
- * `{ text, shot }`; an exchange's `request` and `response` are its bodies, and `transcript` its messages.
+ * Writes `runs/ID` under `cwd`, with its checksums, and returns its path. A step's `before` and `after` are
+ * `{ text, dom, shot }`: the page's text or its whole HTML, and a PNG. In `network`, `request` and `response` are
+ * bodies, and `transcript` is a list of socket messages.
  */
 export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = [], guard = [], console = [], output } = {}) {
   const dir = join(cwd, 'runs', id);
@@ -110,32 +112,35 @@ export function writeRun(cwd, id, { manifest, tests = [], steps = [], network = 
   return dir;
 }
 
-/** A zstd frame of uncompressed blocks. */
+/** Wraps `content` in a zstd frame of uncompressed blocks. */
 export function zstd(content) {
-  const [bytes, most] = [Buffer.from(content), 128 << 10];
+  const [bytes, blockSize] = [Buffer.from(content), 128 << 10];
+  // The magic number, a frame header with no flags, and a window of 128 KiB.
   const parts = [Buffer.from('28b52ffd0038', 'hex')];
-  for (let at = 0; at === 0 || at < bytes.length; at += most) {
-    const [block, header] = [bytes.subarray(at, at + most), Buffer.alloc(3)];
-    header.writeUIntLE((block.length << 3) | (at + most >= bytes.length), 0, 3);
+  for (let at = 0; at === 0 || at < bytes.length; at += blockSize) {
+    const [block, header] = [bytes.subarray(at, at + blockSize), Buffer.alloc(3)];
+    // Bit 0 marks the last block, bits 1 and 2 are the type (0 is raw), and the rest is the size.
+    header.writeUIntLE((block.length << 3) | (at + blockSize >= bytes.length), 0, 3);
     parts.push(header, block);
   }
   return Buffer.concat(parts);
 }
 
-/** A grey picture; `shade(x, y)` is from 0 to 255. */
+/** Encodes a greyscale PNG. `shade(x, y)` returns a pixel's brightness, from 0 to 255. */
 export function png(width, height, shade = () => 255) {
-  const number = (value) => Buffer.from(Uint32Array.of(value).buffer).swap32();
+  const uint32BE = (value) => Buffer.from(Uint32Array.of(value).buffer).swap32();
   const chunk = (name, ...parts) => {
     const content = Buffer.concat([Buffer.from(name), ...parts]);
-    return Buffer.concat([number(content.length - 4), content, number(crc32(content))]);
+    return Buffer.concat([uint32BE(content.length - 4), content, uint32BE(crc32(content))]);
   };
   // Each row starts with its filter type, 0.
   const rows = new Uint8Array((width + 1) * height).map((_, at) =>
     at % (width + 1) ? shade((at % (width + 1)) - 1, Math.floor(at / (width + 1))) : 0,
   );
   return Buffer.concat([
+    // The PNG signature. The five bytes that end IHDR mean 8-bit greyscale, not interlaced.
     Buffer.from('89504e470d0a1a0a', 'hex'),
-    chunk('IHDR', number(width), number(height), Buffer.from([8, 0, 0, 0, 0])),
+    chunk('IHDR', uint32BE(width), uint32BE(height), Buffer.from([8, 0, 0, 0, 0])),
     chunk('IDAT', deflateSync(rows)),
     chunk('IEND'),
   ]);

@@ -1,86 +1,98 @@
-//! A capture from settling to its finished result, shared by the steps that need it.
-//! It is abandoned when the last of them lets go.
+//! A capture (screenshot, DOM and layout) in progress, from waiting for the page to settle until the result is decoded.
+//! Several steps may share one, and it is cancelled when the last handle is dropped.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::read::{self, Captured, Failure};
-use super::settle::{Look, Pace, Patience, Settling};
-use crate::clock;
-use crate::locked::Locked;
+use super::captured::{Captured, RawCapture};
+use super::read::{Attempt, Failure};
+use super::settle::{Check, Patience, Settling, Unsettled, deadline_reached};
+use crate::model::run::CaptureFailure;
+use crate::record::pacing::{Pace, Taken};
 use crate::record::page::Page;
-use crate::redact::Redactor;
+use crate::store::redact::Redactor;
+use crate::system::clock;
 
+/// How long a page may take to settle unless [`PendingCapture::hurry`] shortens the wait.
 const MAX_SETTLING: Duration = Duration::from_secs(5);
-/// The first is on an early look, and a navigation that begins in mid-capture spoils any.
-const ATTEMPTS: usize = 4;
+/// Retries are needed because the page may change or navigate during any attempt.
+const MAX_ATTEMPTS: usize = 5;
+/// After this many attempts, a capture is kept even if the page changed while it was being taken.
+const MAX_ATTEMPTS_AT_STILLNESS: usize = 3;
 
 /// A capture, or why there is none.
-pub(crate) type CaptureResult = Result<Arc<Captured>, String>;
+pub(crate) type CaptureResult = Result<Arc<Captured>, CaptureFailure>;
 
 #[derive(Clone)]
 pub(crate) struct PendingCapture {
     progress: watch::Sender<Progress>,
     patience: watch::Sender<Patience>,
-    _task: Arc<AbortOnDropHandle<()>>,
+    abandoned: CancellationToken,
+    _task: Option<Arc<AbortOnDropHandle<()>>>,
 }
 
 #[derive(Default)]
 struct Progress {
-    /// Once the browser has answered: the page's version from just before.
-    taken: Option<u64>,
+    taken: Option<Taken>,
     result: Option<CaptureResult>,
-    unsettled: Option<String>,
 }
 
 impl PendingCapture {
-    /// Captures the page at once, or else when it has settled, and no sooner than `delay` unless hurried.
-    pub(crate) fn start(page: &Arc<Page>, delay: Option<Duration>, redactor: Arc<Redactor>) -> Self {
-        let progress = watch::Sender::new(Progress::default());
-        let patience = watch::Sender::new(Patience {
-            until: clock::now() + MAX_SETTLING + delay.unwrap_or_default(),
-            pace: Pace::Usual,
-        });
-        let (page, report, deadline) = (page.clone(), progress.clone(), patience.subscribe());
-        let task = tokio::spawn(async move {
-            let mut crashes = page.has_crashed.subscribe();
-            let result = tokio::select! {
-                biased;
-                result = take(&page, delay, deadline, &report, redactor) => result,
-                () = async { drop(crashes.wait_for(|has_crashed| *has_crashed).await) } => Err("the tab crashed".into()),
-            };
-            report.send_modify(|progress| {
-                progress.taken.get_or_insert(page.version.load(Ordering::Relaxed));
-                progress.result = Some(result.map_err(|why| page.end.get().cloned().unwrap_or(why)));
-            });
-        });
-        Self { progress, patience, _task: Arc::new(AbortOnDropHandle::new(task)) }
+    /// Captures the page as it is, whether or not it has settled.
+    pub(crate) fn at_once(page: &Arc<Page>, redactor: Arc<Redactor>) -> Self {
+        let patience = Patience {
+            until: clock::now(),
+            pace: Pace::BeforeInput,
+        };
+        Self::start(page, Duration::ZERO, patience, redactor)
     }
 
-    /// For a mark, which is in no hurry and would have the page at rest.
-    pub(crate) fn at_leisure(self) -> Self {
-        self.patience.send_if_modified(|patience| {
-            patience.pace = Pace::Leisurely;
-            false
-        });
-        self
+    /// Captures the page when it has settled, and no sooner than after `delay` unless the capture is hurried.
+    pub(crate) fn when_settled(page: &Arc<Page>, delay: Duration, pace: Pace, redactor: Arc<Redactor>) -> Self {
+        let until = clock::now() + delay + MAX_SETTLING;
+        Self::start(page, delay, Patience { until, pace }, redactor)
     }
 
-    /// Leaves the page at most this much longer to settle.
-    pub(crate) fn hurry(&self, within: Duration, is_for_input: bool) {
-        self.patience.send_modify(|it| {
-            it.until = it.until.min(clock::now() + within);
-            it.pace = if is_for_input { Pace::Hurried } else { it.pace };
+    /// Stands for a capture of `page`, which is known to look like this earlier one.
+    pub(crate) fn reusing(captured: Arc<Captured>, page: &Page) -> Self {
+        let progress = Progress {
+            taken: Some(Taken {
+                version: page.activity.version(),
+                was_cut_short: false,
+            }),
+            result: Some(Ok(captured)),
+        };
+        Self {
+            progress: watch::Sender::new(progress),
+            patience: watch::Sender::new(Patience {
+                until: clock::now(),
+                pace: Pace::Usual,
+            }),
+            abandoned: CancellationToken::new(),
+            _task: None,
+        }
+    }
+
+    /// Shortens the wait for the page to settle to at most `within` from this moment.
+    pub(crate) fn hurry(&self, within: Duration, pace: Pace) {
+        self.patience.send_modify(|patience| {
+            patience.until = patience.until.min(clock::now() + within);
+            patience.pace = patience.pace.max(pace);
         });
     }
 
-    /// Resolves when the page may change again without showing in the capture. Gives its version just before.
-    pub(crate) async fn taken(&self) -> u64 {
+    /// Makes the capture fail, unless it has been taken.
+    pub(crate) fn abandon(&self) {
+        self.abandoned.cancel();
+    }
+
+    /// Resolves once the browser has returned the raw data, or the capture has failed.
+    pub(crate) async fn taken(&self) -> Taken {
         let mut progress = self.progress.subscribe();
         let taken = progress.wait_for(|progress| progress.taken.is_some()).await;
         taken.ok().and_then(|progress| progress.taken).unwrap_or_default()
@@ -89,71 +101,140 @@ impl PendingCapture {
     pub(crate) async fn result(&self) -> CaptureResult {
         let mut progress = self.progress.subscribe();
         let finished = progress.wait_for(|progress| progress.result.is_some()).await;
-        finished.ok().and_then(|progress| progress.result.clone()).unwrap_or(Err("the capture was abandoned".into()))
+        let result = finished.ok().and_then(|progress| progress.result.clone());
+        result.unwrap_or(Err(CaptureFailure::Other("the capture was abandoned".into())))
     }
 
-    /// The capture, if it is finished.
+    /// The capture, if it has succeeded already.
     pub(crate) fn finished(&self) -> Option<Arc<Captured>> {
         self.progress.borrow().result.clone()?.ok()
     }
 
-    pub(crate) fn unsettled(&self) -> Option<String> {
-        self.progress.borrow().unsettled.clone()
-    }
-
-    /// Notes that the client could be held no longer.
-    pub(crate) fn overtaken(&self) {
-        self.progress.send_if_modified(|progress| {
-            if progress.taken.is_none() {
-                progress.unsettled = Some("its capture, so the next action may show in it".into());
-            }
-            false
-        });
+    fn start(page: &Arc<Page>, delay: Duration, patience: Patience, redactor: Arc<Redactor>) -> Self {
+        let progress = watch::Sender::new(Progress::default());
+        let patience = watch::Sender::new(patience);
+        let abandoned = CancellationToken::new();
+        let task = CaptureTask {
+            page: page.clone(),
+            delay,
+            patience: patience.subscribe(),
+            progress: progress.clone(),
+            abandoned: abandoned.clone(),
+            redactor,
+        };
+        let task = AbortOnDropHandle::new(tokio::spawn(task.run()));
+        Self {
+            progress,
+            patience,
+            abandoned,
+            _task: Some(Arc::new(task)),
+        }
     }
 }
 
-async fn take(
-    page: &Arc<Page>,
-    delay: Option<Duration>,
+/// The work behind a [`PendingCapture`].
+struct CaptureTask {
+    page: Arc<Page>,
+    delay: Duration,
     patience: watch::Receiver<Patience>,
-    report: &watch::Sender<Progress>,
+    progress: watch::Sender<Progress>,
+    abandoned: CancellationToken,
     redactor: Arc<Redactor>,
-) -> CaptureResult {
-    if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
-        let mut hurried = patience.clone();
-        tokio::select! { () = sleep(delay) => {}, _ = hurried.changed() => {} }
-    }
-    let mut attempt = 1;
-    let mut settling = Settling::new(page, patience);
-    loop {
-        let look = if attempt > 1 { Some(Look::Full) } else { delay.map(|_| Look::Early) };
-        let has_settled = if let Some(look) = look { settling.wait(look).await } else { false };
-        if let Some(why) = page.end.get() {
-            return Err(why.clone());
-        }
-        if let Some(dialog) = page.dialog.locked().as_ref() {
-            return Err(format!("the dialog {dialog} was open"));
-        }
-        let version = page.version.load(Ordering::Relaxed);
-        let reading = async {
-            let begun = read::begin(page).await?;
-            if has_settled && look == Some(Look::Early) && !settling.confirm().await {
-                return Err(Failure { why: "the page kept changing".into(), may_pass: true });
-            }
-            begun.finish().await
+}
+
+impl CaptureTask {
+    async fn run(self) {
+        let liveness = &self.page.liveness;
+        let raw = tokio::select! {
+            biased;
+            () = self.abandoned.cancelled() => Err("the page was not ready before the next action".into()),
+            raw = self.settle_and_read() => raw,
+            () = liveness.crashed() => Err("the tab crashed".into()),
         };
-        let raw = match reading.await {
-            Err(failure) if failure.may_pass && attempt < ATTEMPTS => {
-                attempt += 1;
-                continue;
-            }
-            other => other.map_err(|failure| failure.why)?,
+        let result = match raw {
+            Ok((raw, unsettled)) => self.decode(raw, unsettled).await,
+            Err(why) => Err(why),
         };
-        report.send_modify(|progress| {
-            progress.taken = Some(version);
-            progress.unsettled = progress.unsettled.take().or(settling.awaited);
+        self.progress.send_modify(|progress| {
+            progress.taken.get_or_insert(Taken {
+                version: self.page.activity.version(),
+                was_cut_short: false,
+            });
+            // If the tab is gone, report that instead of the error that it caused.
+            let result = result.map_err(|why| liveness.why_ended().cloned().unwrap_or(CaptureFailure::Other(why)));
+            progress.result = Some(result);
         });
-        let decoded = tokio::task::spawn_blocking(move || raw.decode(&redactor)).await;
-        return decoded.map_err(|error| error.to_string())?.map(Arc::new);
+    }
+
+    async fn decode(&self, raw: RawCapture, unsettled: Option<Unsettled>) -> Result<Arc<Captured>, String> {
+        let redactor = self.redactor.clone();
+        let decoding = tokio::task::spawn_blocking(move || raw.decode(unsettled, &redactor));
+        let captured = decoding.await.map_err(|error| error.to_string())??;
+        Ok(Arc::new(captured))
+    }
+
+    /// Waits for the page to settle and reads it, with retries, and then reports the capture as taken.
+    async fn settle_and_read(&self) -> Result<(RawCapture, Option<Unsettled>), String> {
+        if !self.delay.is_zero() {
+            let mut patience = self.patience.clone();
+            tokio::select! {
+                () = sleep(self.delay) => {}
+                _hurried = patience.changed() => {}
+            }
+        }
+        let mut settling = Settling::new(&self.page, self.patience.clone());
+        let mut attempts = 0;
+        let raw = loop {
+            attempts += 1;
+            match self.attempt(&mut settling, attempts).await {
+                Ok(raw) => break raw,
+                Err(failure) if failure.is_retryable && attempts < MAX_ATTEMPTS => {}
+                Err(failure) => return Err(failure.why),
+            }
+        };
+        self.page.activity.set_restless(settling.has_page_changed());
+        let unsettled = settling.unsettled();
+        self.progress.send_modify(|progress| {
+            progress.taken = Some(Taken {
+                version: settling.version,
+                was_cut_short: unsettled.as_ref().is_some_and(|unsettled| unsettled.was_cut_short),
+            });
+        });
+        Ok((raw, unsettled))
+    }
+
+    /// Makes the attempt with this number, from 1. The first one takes its screenshot during the animation frame that
+    /// confirms that the page has settled.
+    async fn attempt(&self, settling: &mut Settling<'_>, number: usize) -> Result<RawCapture, Failure> {
+        let check = if number == 1 { Check::Early } else { Check::Full };
+        let has_settled = settling.wait(check).await;
+        self.ensure_capturable().await?;
+
+        let attempt = Attempt::begin(&self.page).await?;
+        if check == Check::Early && has_settled && !settling.confirm().await {
+            return Err(Failure::retryable("the page kept changing"));
+        }
+        let raw = attempt.finish().await?;
+        // The screenshot may be of any frame up to its arrival, so it belongs to the DOM only if nothing has changed.
+        // A page that never stops changing would only use up the attempts.
+        let may_come_to_rest = number < MAX_ATTEMPTS_AT_STILLNESS && !self.page.activity.is_restless();
+        if settling.has_page_changed() && may_come_to_rest {
+            return Err(Failure::retryable("the page kept changing"));
+        }
+        Ok(raw)
+    }
+
+    /// Fails if the tab is gone, or shows a dialog that is not answered in time.
+    async fn ensure_capturable(&self) -> Result<(), Failure> {
+        if let Some(why) = self.page.liveness.why_ended() {
+            return Err(Failure::lasting(why));
+        }
+        let Some(dialog) = self.page.dialog.get() else {
+            return Ok(());
+        };
+        tokio::select! {
+            () = self.page.dialog.closed() => Err(Failure::retryable("the page kept opening dialogs")),
+            () = deadline_reached(self.patience.clone()) => Err(Failure::lasting(format!("the dialog {dialog} was open"))),
+        }
     }
 }

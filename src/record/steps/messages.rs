@@ -1,13 +1,14 @@
-//! What goes into the step machine, and what comes out.
+//! The inputs and outputs of the state machine that divides a tab's activity into steps.
 
 use std::time::Duration;
 
 use super::dom_event::DomEvent;
 use super::gesture::Gesture;
 use super::intent::Intent;
-use crate::run::Rect;
+use crate::model::run::Rect;
+use crate::record::pacing::{Pace, Taken};
 
-/// Since the tab opened.
+/// A moment, given as the time since the tab opened.
 pub(super) type Time = Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,27 +18,28 @@ pub(crate) struct CommandId(pub(crate) u64);
 pub(crate) struct CaptureId(pub(super) u64);
 
 pub(crate) enum Input {
-    /// Every command is released in the end, unless it is [`Input::Answered`] first.
+    /// A client has sent a command. Every command is released in the end, unless it is [`Input::Answered`] first.
     Command(CommandId, Command),
     /// The browser has answered the command, or its client has given up on it.
     Answered(CommandId),
-    /// A client has begun a script that seems only to look.
-    Script,
-    DomEvent(DomEvent),
-    /// The page has changed since its last capture, and is now at this version.
+
+    DomEvent(Box<DomEvent>),
+    /// The page has changed since its last capture, and this is its new version (its change counter).
     Changed(u64),
     /// Another page has opened this tab.
     Opened,
-    /// Whether the tab awaits the answer to a navigation. Until that comes it cannot be captured.
-    Leaving(bool),
-    /// The command is aimed at the element that the pointer is on.
+    /// Says whether the tab awaits the response to a navigation. Until that comes, the tab cannot be captured.
+    Navigating(bool),
+    /// The command targets the element that is already under the pointer, so it is probably a repeated click.
     Aimed(CommandId),
     DialogOpened,
+    /// The dialog has been answered, as this step describes.
     DialogClosed(Box<Intent>),
+    /// The tab has closed.
     Closed,
-    /// The browser has given a capture of the page at this version, and the page may change again.
-    Taken(CaptureId, u64),
-    /// A capture is decoded. Equal pages give equal fingerprints, and a capture that failed gives none.
+    /// The browser has delivered a capture, so later changes to the page cannot affect it.
+    Taken(CaptureId, Taken),
+    /// A capture is decoded. Identical pages have the same fingerprint, and a failed capture has none.
     Decoded(CaptureId, Option<String>),
     /// The answer to [`Output::AskScrolled`].
     Scrolled(CommandId, bool),
@@ -47,58 +49,74 @@ pub(crate) enum Input {
     Tick,
 }
 
-/// What a client may have to wait for.
+/// A client's command that may have to wait for a capture.
 pub(crate) enum Command {
     Act(Gesture),
-    /// The client's own, which changes the page's size and style while it lasts.
+    /// The client takes its own screenshot, which changes the page's size and style while it lasts.
     Screenshot,
-    /// Ends the open step, and records what has changed since the last one.
+    /// The client runs a script, which may change the page.
+    Script,
+    /// Ends the open step, or else records what has changed since the last one.
     Finish,
-    /// As `Finish`, for a client that closes this tab alone.
+    /// Does the same as `Finish`, and then records that the client closes this tab.
     Close,
-    /// Settles and captures the page, as a step that changes nothing.
+    /// Waits for the page to settle, and captures it as a step with no action, such as a mark.
     Note(Intent),
 }
 
 pub(crate) enum Output {
-    /// The command waits.
-    Hold(CommandId),
+    /// The command has to wait.
+    Delay(CommandId),
     /// The command may go to the browser.
     Release(CommandId),
+    /// Starts a capture.
     Capture(CaptureId, Moment),
-    /// The page has at most this much longer to settle.
-    Hurry(CaptureId, Duration),
-    /// The client could be held no longer, so its next action may show in the capture.
-    Overtake(CaptureId),
-    /// No later output names this capture.
+    /// The page has at most this much longer to settle for the capture.
+    Hurry(CaptureId, Duration, Pace),
+    /// The client is being released before the capture was taken, so the capture must fail.
+    Abandon(CaptureId),
+    /// The capture can be dropped, since no later output refers to it.
     Discard(CaptureId),
-    /// Begins a step, with the page before it. The one before has ended.
+    /// Begins a step, with the capture of the page before it. The previous step has ended.
     Begin(Intent, CaptureId),
-    /// More is known of what the open step does.
+    /// Updates the open step's action and label.
     Relabel(Intent),
-    /// The open step's element is at this place in this frame.
-    Locate(String, Option<Rect>),
-    /// Ends the open step, with the page after it.
-    End(Intent, CaptureId),
-    /// Has anything scrolled since the last capture?
+    /// The open step's element is in this frame, at this place in the frame's coordinates.
+    Locate { frame: String, rect: Option<Rect> },
+    /// The open step's page has reached the state in this capture.
+    Reach(CaptureId),
+    /// The states that the open step has reached were in the middle of its action.
+    ForgetStates,
+    /// Writes what the open step has so far, since its end may be a long time off.
+    Save(Intent),
+    /// Ends the open step, with the capture of the page's last state.
+    End(Intent, CaptureId, Ending),
+    /// Asks the page whether anything has scrolled since the last capture.
     AskScrolled(CommandId),
     /// Moves the frozen clock on, for the action that is about to come.
-    MoveClock {
-        command: CommandId,
-        is_navigation: bool,
-    },
+    MoveClock { command: CommandId, is_navigation: bool },
 }
 
-/// What a capture is to show.
+/// How a step ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ending {
+    Usual,
+    /// The page was being replaced and could not be captured, so the step ends on an earlier capture.
+    DuringNavigation,
+    /// The tab closed by itself.
+    TabClosed,
+}
+
+/// The state that a capture is to show.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Moment {
     Now,
-    /// The page once it has settled, and no sooner than this unless it is hurried.
+    /// The page once it has settled, and no sooner than after this delay unless the capture is hurried.
     Settled(Duration),
-    /// The page once it has settled, longer animations and all.
+    /// The page once it has settled and even its longer animations have ended.
     AtRest,
     /// The opener, as it was before it opened this tab.
     BeforeOpening,
-    /// What is left in view when this tab has closed: its opener, if it has one.
+    /// The opener, if there is one, which is what is left in view when this tab has closed.
     AfterClosing,
 }

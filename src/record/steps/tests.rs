@@ -1,5 +1,9 @@
-//! Transcripts. A line is an input, or after `>` an output that must follow it. Commands are numbered as the
-//! transcript says, and captures as they begin. `taken #1 a` delivers capture 1, showing a page that we call `a`.
+//! Tests of the step machine, written as transcripts of its inputs and outputs.
+//!
+//! A line is an input, or after `>` an output that must follow it. Commands have the numbers that the transcript
+//! gives them, and captures are numbered as they begin. `taken #1 home` delivers capture 1, which shows a page that
+//! the transcript calls `home`. `user` fires a trusted DOM event, `page` a synthetic one, `script` one that
+//! a client's script caused, and `wait` takes milliseconds.
 
 mod player;
 
@@ -10,11 +14,12 @@ use proptest::test_runner::RngSeed;
 
 use player::{Tab, play};
 
-/// A tab whose first page has yet to settle.
+/// The start of most transcripts. It leaves a tab whose first page has yet to settle.
 const LOADING: &str = "
     send 1 navigate
-    > capture #1 now
-    > hold 1
+    > capture #1 when settled
+    > hurry #1 to 1500 ms
+    > delay 1
     taken #1 blank
     > move the clock
     > begin navigate from #1
@@ -29,13 +34,12 @@ fn a_click_waits_only_for_the_last_step_and_shares_its_capture() {
         LOADING,
         "
         taken #2 home
+        > reach #2
         wait 100
         send 2 move
-        > hurry #1 to 400 ms
-        > hurry #2 to 400 ms
         > end navigate to http://app.test/ at #2
         > move the clock
-        > hold 2
+        > delay 2
         > begin hover from #2
         > release 2
         send 3 down
@@ -48,54 +52,57 @@ fn a_click_waits_only_for_the_last_step_and_shares_its_capture() {
         answer 4
         > capture #3 when settled
         taken #3 cart
+        > reach #3
         wait 499
         wait 1
-        > end click button \"Apply\" at #3
+        > save
         ",
     );
 }
 
 #[test]
-fn a_page_that_never_settles_holds_input_for_900_ms_and_no_longer() {
+fn a_page_that_is_being_replaced_delays_input_for_900_ms_and_no_longer() {
     play(
         LOADING,
         "
+        navigating
         send 2 enter
-        > hurry #1 to 400 ms
         > hurry #2 to 400 ms
-        > hold 2
+        > delay 2
         wait 899
         wait 1
-        > overtake #2
-        > end navigate to http://app.test/ at #2
+        > end navigate to http://app.test/ at #1
         > move the clock
-        > begin press from #2
+        > begin press from #1
         > release 2
         ",
     );
 }
 
 #[test]
-fn a_change_soon_after_a_step_belongs_to_it_and_a_later_one_is_a_step_of_its_own() {
+fn every_state_until_the_next_action_belongs_to_the_step() {
     play(
         LOADING,
         "
         taken #2 home
+        > reach #2
         wait 200
         changed
         > capture #3 when settled, after 40 ms
         taken #3 list
+        > reach #3
         wait 300
-        > end navigate to http://app.test/ at #3
-        wait 1000
+        > save
+        wait 60000
         changed
+        > capture #4 when settled, after 80 ms
         send 2 enter
-        > capture #4 now
-        > hold 2
+        > hurry #4 to 400 ms
+        > delay 2
         taken #4 toast
+        > reach #4
+        > end navigate to http://app.test/ at #4
         > move the clock
-        > begin change from #3
-        > end the page changed at #4
         > begin press from #4
         > release 2
         ",
@@ -103,39 +110,44 @@ fn a_change_soon_after_a_step_belongs_to_it_and_a_later_one_is_a_step_of_its_own
 }
 
 #[test]
-fn a_change_that_the_client_saw_and_a_capture_under_way_missed_is_captured_once_more() {
+fn a_change_after_a_step_was_ended_is_a_step_of_its_own() {
     play(
         LOADING,
         "
-        changed
-        send 2 enter
-        ...
-        > hold 2
-        changed
-        taken #2 home without the changes
-        > capture #3 when settled
-        ...
-        taken #3 pushed without the last change
-        > end navigate to http://app.test/ at #3
-        > move the clock
-        > begin press from #3
+        taken #2 home
+        > reach #2
+        send 2 finish
+        > end navigate to http://app.test/ at #2
         > release 2
+        changed
+        send 3 finish
+        > capture #3 when settled
+        > hurry #3 to 2500 ms
+        > delay 3
+        taken #3 pushed
+        > begin change from #2
+        > end the page changed at #3
+        > release 3
         ",
     );
 }
 
 #[test]
-fn an_old_capture_is_taken_again_and_an_unchanged_page_makes_no_step() {
+fn an_old_capture_is_taken_again_before_its_step_ends() {
     play(
         LOADING,
         "
         taken #2 home
+        > reach #2
         wait 500
-        > end navigate to http://app.test/ at #2
+        > save
         send 2 finish
-        > capture #3 now
-        > hold 2
+        > capture #3 when settled
+        > hurry #3 to 2500 ms
+        > delay 2
         taken #3 home
+        > reach #3
+        > end navigate to http://app.test/ at #3
         > release 2
         ",
     );
@@ -147,6 +159,7 @@ fn keys_are_one_step_until_they_pause_for_two_seconds() {
         LOADING,
         "
         taken #2 home
+        > reach #2
         send 2 type
         ...
         > begin type from #2
@@ -155,14 +168,23 @@ fn keys_are_one_step_until_they_pause_for_two_seconds() {
         answer 2
         > capture #3 when settled, after 40 ms
         taken #3 a
+        > reach #3
         wait 1900
         send 3 type
+        > forget the states
         > release 3
         answer 3
         > capture #4 when settled, after 40 ms
         taken #4 aa
+        > reach #4
         wait 2000
-        > end type \"aa\" in Apply at #4
+        > save
+        send 4 type
+        ...
+        taken #5 aa
+        ...
+        > end type \"aa\" in Apply at #5
+        ...
         ",
     );
 }
@@ -173,13 +195,15 @@ fn scrolling_to_an_element_belongs_to_its_click_whose_before_shows_the_element()
         LOADING,
         "
         taken #2 home
+        > reach #2
         send 2 focus
         ...
         > release 2
         send 3 down
         > ask whether it scrolled
-        > hold 3
+        > delay 3
         scrolled 3 yes
+        > end navigate to http://app.test/ at #2
         > capture #3 now
         taken #3 further-down
         > begin click from #3
@@ -194,17 +218,20 @@ fn scrolling_for_its_own_sake_is_a_step() {
         LOADING,
         "
         taken #2 home
+        > reach #2
         send 2 scroll
         ...
         > release 2
         send 3 finish
         > ask whether it scrolled
-        > hold 3
+        > delay 3
         scrolled 3 yes
+        > end navigate to http://app.test/ at #2
         > begin scroll from #2
         > capture #3 when settled
         ...
         taken #3 further-down
+        > reach #3
         > end scroll at #3
         > release 3
         ",
@@ -212,20 +239,27 @@ fn scrolling_for_its_own_sake_is_a_step() {
 }
 
 #[test]
-fn a_made_up_event_is_a_step_only_just_after_a_clients_script() {
+fn a_script_waits_for_the_present_state_and_is_a_step_only_if_it_acts() {
     play(
         LOADING,
         "
-        taken #2 home
-        script
-        wait 150
+        send 2 script
+        > hurry #2 to 0 ms
+        > delay 2
+        taken #2 loading cut short
+        > reach #2
+        > release 2
+        answer 2
+        > capture #3 when settled, after 40 ms
+        taken #3 home
+        > reach #3
         page click
-        script
-        page click
-        > end navigate to http://app.test/ at #2
-        > begin click from #2
-        > capture #3 when settled
-        page click
+        send 3 script
+        > release 3
+        script mutation
+        > end navigate to http://app.test/ at #3
+        > begin evaluate from #3
+        > capture #4 when settled
         ",
     );
 }
@@ -236,6 +270,7 @@ fn a_dialog_and_the_step_that_opened_it_share_the_capture_after_it() {
         LOADING,
         "
         taken #2 home
+        > reach #2
         send 2 enter
         ...
         > release 2
@@ -274,23 +309,25 @@ fn a_clients_screenshot_waits_for_ours_and_ends_no_step() {
         "
         send 2 screenshot
         > hurry #2 to 400 ms
-        > hold 2
+        > delay 2
         taken #2 home
+        > reach #2
         > release 2
         ",
     );
 }
 
 #[test]
-fn held_commands_take_turns_and_one_that_is_given_up_loses_its_own() {
+fn delayed_commands_take_turns_and_one_that_is_given_up_loses_its_turn() {
     play(
         "",
         "
         send 1 enter
-        > capture #1 now
-        > hold 1
+        > capture #1 when settled
+        > hurry #1 to 400 ms
+        > delay 1
         send 2 mark
-        > hold 2
+        > delay 2
         answer 1
         > capture #2 when settled
         taken #2 home
@@ -314,8 +351,7 @@ fn nothing_makes_a_step_in_a_tab_that_is_only_sized_or_that_a_person_has() {
         send 3 down
         > release 3
         opened
-        script
-        page click
+        script click
         ",
     );
 }
@@ -325,34 +361,60 @@ proptest! {
 
     #[test]
     fn whatever_happens_every_command_is_released_and_no_capture_is_lost_or_kept(
-        lines in prop::collection::vec((prop::sample::select(&ANYTHING[..]), 1..30_u64), 0..80)
+        inputs in prop::collection::vec((prop::sample::select(&INPUT_TEMPLATES[..]), 1..30_u64), 0..80)
     ) {
-        let (mut tab, mut held) = (Tab::default(), BTreeSet::new());
-        let line = |(at, (line, any)): (usize, &(&str, u64))| line.replace('N', &at.to_string()).replace('X', &any.to_string());
-        let mut outputs: Vec<_> = lines.iter().enumerate().map(line).flat_map(|line| tab.feed(&line)).collect();
-        // The browser answers in the end, if only with a failure.
-        for _ in 0..lines.len() {
-            let answers = tab.live.iter().map(|capture| format!("taken #{} late", capture.0));
-            let answers: Vec<_> = answers.chain(tab.asked.drain(..).map(|id| format!("scrolled {} no", id.0))).collect();
-            outputs.extend(answers.iter().flat_map(|line| tab.feed(line)));
-            outputs.extend(tab.feed("wait 15000"));
+        let mut tab = Tab::default();
+        let mut outputs = Vec::new();
+        for (position, (template, number)) in inputs.iter().enumerate() {
+            let line = template.replace('N', &position.to_string()).replace('X', &number.to_string());
+            outputs.extend(tab.feed(&line));
         }
-        let mut is_open = false;
-        for output in outputs {
-            match output.split(' ').collect::<Vec<_>>()[..] {
-                ["hold", id] => drop(held.insert(id.to_owned())),
-                ["release" | "answered", id] => drop(held.remove(id)),
-                [edge @ ("begin" | "end"), ..] => prop_assert_ne!(std::mem::replace(&mut is_open, edge == "begin"), is_open),
+        for _ in 0..inputs.len() {
+            outputs.extend(answer_everything(&mut tab));
+        }
+
+        let mut delayed = BTreeSet::new();
+        let mut is_step_open = false;
+        for output in &outputs {
+            let words: Vec<&str> = output.split(' ').collect();
+            match words[..] {
+                ["delay", id] => {
+                    delayed.insert(id);
+                }
+                ["release" | "answered", id] => {
+                    delayed.remove(id);
+                }
+                ["begin", ..] => {
+                    prop_assert!(!is_step_open, "a step began inside another");
+                    is_step_open = true;
+                }
+                ["end", ..] => {
+                    prop_assert!(is_step_open, "a step ended that had not begun");
+                    is_step_open = false;
+                }
                 _ => {}
             }
         }
-        prop_assert_eq!(held, BTreeSet::new());
-        prop_assert!(tab.live.len() <= 4, "{:?} are kept", tab.live);
+        prop_assert_eq!(delayed, BTreeSet::new());
+        prop_assert!(tab.live_captures.len() <= 6, "{:?} are kept", tab.live_captures);
     }
 }
 
-/// `N` is the line's own number, and `X` any.
-const ANYTHING: [&str; 26] = [
+/// Answers all that the machine has asked for, as the browser does in the end, and lets every deadline pass.
+fn answer_everything(tab: &mut Tab) -> Vec<String> {
+    let mut lines = Vec::new();
+    for capture in &tab.live_captures {
+        lines.push(format!("taken #{} late", capture.0));
+    }
+    for command in tab.scroll_questions.drain(..) {
+        lines.push(format!("scrolled {} no", command.0));
+    }
+    lines.push("wait 20000".into());
+    lines.iter().flat_map(|line| tab.feed(line)).collect()
+}
+
+/// The inputs that the property test picks from. `N` becomes the line's position, and `X` a random number.
+const INPUT_TEMPLATES: [&str; 29] = [
     "send N navigate",
     "send N move",
     "send N down",
@@ -367,7 +429,10 @@ const ANYTHING: [&str; 26] = [
     "send N close",
     "send N mark",
     "answer X",
-    "script",
+    "send N script",
+    "script mutation",
+    "navigating",
+    "taken #X c cut short",
     "page click",
     "user pointerdown",
     "changed",

@@ -1,13 +1,13 @@
-//! Tells an automated browser by its program and its flags.
+//! Recognises an automated browser by its program and its flags.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use url::Url;
 
 use crate::session::processes;
 
-/// How programs' names start, in lower case and with `-` for a space.
-const NAMES: [(Engine, &[&str]); 3] = [
+/// The prefixes of each engine's executable names, as normalised by [`program_name`].
+const NAME_PREFIXES: [(Engine, &[&str]); 3] = [
     (
         Engine::Chromium,
         &[
@@ -25,19 +25,34 @@ const NAMES: [(Engine, &[&str]); 3] = [
     (Engine::Firefox, &["firefox", "nightly", "camoufox", "librewolf"]),
     (Engine::WebKit, &["minibrowser", "epiphany"]),
 ];
-/// What may follow such a start. Other endings name other programs, as `chrome-devtools-mcp` does.
-const ENDINGS: [&str; 13] = [
+/// The words that may follow such a prefix. Any other word means another program, as in `chrome-devtools-mcp`.
+const NAME_SUFFIXES: [&str; 13] = [
     "browser", "bin", "stable", "beta", "dev", "unstable", "canary", "esr", "wrapper", "headless", "shell", "for",
     "testing",
 ];
-/// Files beside an executable that give its engine away, whatever it is called.
-const NEIGHBOURS: [(Engine, &str); 2] = [(Engine::Chromium, "resources.pak"), (Engine::Firefox, "libxul.so")];
-const DEBUGGING_FLAGS: [&str; 6] =
-    ["remote-debugging-pipe", "remote-debugging-port", "juggler-pipe", "marionette", "inspector-pipe", "automation"];
+/// Files next to an executable that identify its engine even if it has been renamed.
+const ENGINE_FILES: [(Engine, &str); 2] = [(Engine::Chromium, "resources.pak"), (Engine::Firefox, "libxul.so")];
+/// The flags that let another program control a browser.
+const DEBUGGING_FLAGS: [&str; 6] = [
+    "remote-debugging-pipe",
+    "remote-debugging-port",
+    "juggler-pipe",
+    "marionette",
+    "inspector-pipe",
+    "automation",
+];
 const HEADLESS_FLAGS: [&str; 2] = ["headless", "screenshot"];
+/// The flags of a browser's helper processes, and those that only print its version.
+const NOT_A_BROWSER_FLAGS: [&str; 4] = ["type", "contentproc", "version", "product-version"];
 const INTERPRETERS: [&str; 6] = ["sh", "bash", "dash", "zsh", "node", "python3"];
-/// A script that names one of these hands on to the stand-in, or is the stand-in.
-const SIGNS_OF_US: [&str; 5] = ["webwitness", "_executable_path", "se_browser_path", "$chrome_bin", "$chrome_path"];
+/// A wrapper script whose lower-cased text contains one of these is assumed to launch our browser.
+const STAND_IN_SIGNS: [&str; 5] = [
+    "webwitness",
+    "_executable_path",
+    "se_browser_path",
+    "$chrome_bin",
+    "$chrome_path",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Engine {
@@ -48,88 +63,164 @@ pub(super) enum Engine {
 
 pub(super) struct AutomatedBrowser {
     pub(super) engine: Engine,
+    /// The path of the executable, or of the script that launches it.
     pub(super) program: String,
-    /// Without their dashes.
-    flags: Vec<String>,
+    pub(super) flags: Flags,
 }
 
-/// `words` is the process's command line. The system is asked more only where that leaves a doubt.
-pub(super) fn recognise(pid: i32, words: &[String]) -> Option<AutomatedBrowser> {
-    let (program, flags) = match words {
-        // Chromium makes one string of its command line.
-        [title] => title.split_once(" -").map_or((&**title, Vec::new()), |(it, rest)| (it, rest.split(" -").collect())),
-        [program, rest @ ..] => (&**program, rest.iter().filter_map(|word| word.strip_prefix('-')).collect()),
-        [] => return None,
-    };
-    let flags = flags.into_iter().map(|flag| flag.trim_start_matches('-').to_owned()).collect();
-    let mut browser = AutomatedBrowser { engine: Engine::Chromium, program: program.into(), flags };
-    // Its helpers have a type, and asking for its version starts nothing.
-    if browser.has_any(&["type", "contentproc", "version", "product-version"]) {
+/// The flags of a command line, without their leading dashes.
+pub(super) struct Flags(Vec<String>);
+
+/// Identifies a process as an automated browser, or returns `None`. Its executable and environment are read only if the
+/// command line is not conclusive.
+pub(super) fn recognise(pid: i32, command_line: &[String]) -> Option<AutomatedBrowser> {
+    let (executable, flags) = split_command_line(command_line)?;
+    if flags.has_any(&NOT_A_BROWSER_FLAGS) {
         return None;
     }
-    let is_debugged = browser.has_any(&DEBUGGING_FLAGS);
-    let script = words.get(1).filter(|_| INTERPRETERS.contains(&&*name_of(program)));
-    browser.program = script.cloned().unwrap_or(browser.program);
-    let name = name_of(&browser.program);
-    let is_headless = browser.has_any(&HEADLESS_FLAGS) || name.contains("headless");
-    browser.engine = match engine_named(&name) {
-        Some(Engine::Firefox) if processes::environment(pid).iter().any(|it| it.starts_with("MOZ_HEADLESS=")) => {
-            Engine::Firefox
-        }
-        _ if !is_debugged && !is_headless => return None,
+    let is_interpreter = INTERPRETERS.contains(&program_name(executable).as_str());
+    let script = if is_interpreter { command_line.get(1) } else { None };
+    let program = script.map_or(executable, String::as_str);
+    let name = program_name(program);
+    let named_engine = engine_by_name(&name);
+
+    let is_debugged = flags.has_any(&DEBUGGING_FLAGS);
+    let is_headless = flags.has_any(&HEADLESS_FLAGS)
+        || name.contains("headless")
+        || (named_engine == Some(Engine::Firefox) && has_firefox_headless_variable(pid));
+    if !is_debugged && !is_headless {
+        return None;
+    }
+
+    let engine = match named_engine {
         Some(engine) => engine,
-        None if browser.has_any(&["inspector-pipe"]) && script.is_none() => Engine::WebKit,
-        None => engine_of(&processes::executable(pid)?, is_debugged)?,
+        None if flags.has_any(&["inspector-pipe"]) && script.is_none() => Engine::WebKit,
+        None => engine_by_executable(&processes::executable(pid)?, is_debugged)?,
     };
-    let path = |script| processes::working_dir(pid).map(|dir: PathBuf| dir.join(script));
-    script.is_none_or(|script| path(script).is_some_and(|path| is_launcher(&path))).then_some(browser)
+    if let Some(script) = script {
+        let path = processes::working_dir(pid)?.join(script);
+        if !launches_another_browser(&path) {
+            return None;
+        }
+    }
+    Some(AutomatedBrowser {
+        engine,
+        program: program.into(),
+        flags,
+    })
+}
+
+/// Returns the last part of a program's path, in lower case and with `-` for each space.
+pub(super) fn program_name(path: &str) -> String {
+    let file_name = path.rsplit('/').next().unwrap_or_default();
+    file_name.to_lowercase().replace(' ', "-")
 }
 
 impl AutomatedBrowser {
-    /// The loopback port of its proxy.
+    /// Returns the port of the browser's proxy, if that is on loopback and no other flag overrides it.
     pub(super) fn proxy_port(&self) -> Option<u16> {
-        let named = self.value("proxy-server").filter(|_| !self.has_any(&["no-proxy-server", "proxy-pac-url"]))?;
-        let url = Url::parse(&format!("http://{}", named.trim_start_matches("http://"))).ok()?;
-        url.port().filter(|_| matches!(url.host_str(), Some("127.0.0.1" | "localhost")))
+        if self.flags.has_any(&["no-proxy-server", "proxy-pac-url"]) {
+            return None;
+        }
+        let authority = self.flags.value("proxy-server")?.trim_start_matches("http://");
+        let url = Url::parse(&format!("http://{authority}")).ok()?;
+        match url.host_str() {
+            Some("127.0.0.1" | "localhost") => url.port(),
+            _ => None,
+        }
     }
 
-    /// Unless it is told otherwise, Chromium sends nothing on loopback to its proxy.
+    /// Whether some requests bypass the proxy. By default Chromium bypasses it for loopback, and only a bypass list of
+    /// exactly `<-loopback>` leaves no exception.
     pub(super) fn bypasses_its_proxy(&self) -> bool {
-        self.value("proxy-bypass-list") != Some("<-loopback>")
+        self.flags.value("proxy-bypass-list") != Some("<-loopback>")
     }
+}
 
+impl Flags {
     pub(super) fn has_any(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.value(name).is_some())
     }
 
-    /// Of the last flag of that name.
+    /// Returns the value of the last flag with this name, which is empty for a flag that has no value.
     fn value(&self, name: &str) -> Option<&str> {
-        let mut flags = self.flags.iter().rev().filter_map(|flag| flag.split(' ').next()?.strip_prefix(name));
-        flags.find_map(|rest| rest.strip_prefix('=').or(rest.is_empty().then_some("")))
+        self.0.iter().rev().find_map(|flag| {
+            // If the command line was rewritten as one string, a URL may follow the flag after a space.
+            let flag = flag.split(' ').next()?;
+            match flag.strip_prefix(name)? {
+                "" => Some(""),
+                rest => rest.strip_prefix('='),
+            }
+        })
     }
 }
 
-pub(super) fn name_of(program: &str) -> String {
-    program.rsplit('/').next().unwrap_or_default().to_lowercase().replace(' ', "-")
+/// Splits a command line into its executable and its flags.
+fn split_command_line(command_line: &[String]) -> Option<(&str, Flags)> {
+    let (first, arguments) = command_line.split_first()?;
+    let mut executable = first.as_str();
+    let mut flags: Vec<&str> = arguments.iter().filter_map(|word| word.strip_prefix('-')).collect();
+    // Chromium rewrites its command line as one string.
+    if arguments.is_empty()
+        && let Some((before_flags, rest)) = first.split_once(" -")
+    {
+        executable = before_flags;
+        flags = rest.split(" -").collect();
+    }
+    let flags = flags.into_iter().map(|flag| flag.trim_start_matches('-').to_owned());
+    Some((executable, Flags(flags.collect())))
 }
 
-fn engine_named(name: &str) -> Option<Engine> {
-    let is_it = |start: &&str| {
-        let rest = name.strip_prefix(start).map(|rest| rest.split('-').collect::<Vec<_>>());
-        matches!(rest.as_deref(), Some(["", endings @ ..]) if endings.iter().all(|ending| ENDINGS.contains(ending)))
+fn has_firefox_headless_variable(pid: i32) -> bool {
+    processes::environment(pid)
+        .iter()
+        .any(|variable| variable.starts_with("MOZ_HEADLESS="))
+}
+
+fn engine_by_name(name: &str) -> Option<Engine> {
+    for (engine, prefixes) in NAME_PREFIXES {
+        if prefixes.iter().any(|prefix| is_browser_name(name, prefix)) {
+            return Some(engine);
+        }
+    }
+    None
+}
+
+/// Whether `name` is `prefix` followed by zero or more [`NAME_SUFFIXES`], as in `google-chrome-stable`.
+fn is_browser_name(name: &str, prefix: &str) -> bool {
+    let Some(rest) = name.strip_prefix(prefix) else {
+        return false;
     };
-    NAMES.iter().find(|(_, starts)| starts.iter().any(is_it)).map(|(engine, _)| *engine)
+    match rest.strip_prefix('-') {
+        Some(suffixes) => suffixes.split('-').all(|suffix| NAME_SUFFIXES.contains(&suffix)),
+        None => rest.is_empty(),
+    }
 }
 
-/// An editor built on Chromium also serves as Node, for scripts that take `--headless`, so that alone proves nothing.
-fn engine_of(executable: &Path, is_debugged: bool) -> Option<Engine> {
-    let by_neighbour = NEIGHBOURS.iter().find(|(_, file)| is_debugged && executable.with_file_name(file).exists());
-    engine_named(&name_of(&executable.to_string_lossy())).or(by_neighbour.map(|(engine, _)| *engine))
+/// Finds the engine from the real executable's name, or from the files beside it.
+fn engine_by_executable(executable: &Path, is_debugged: bool) -> Option<Engine> {
+    if let Some(engine) = engine_by_name(&program_name(&executable.to_string_lossy())) {
+        return Some(engine);
+    }
+    // Electron apps have these files too, and one may be acting as Node.js for a script that takes `--headless`. So the
+    // files count only together with a debugging flag.
+    if !is_debugged {
+        return None;
+    }
+    let (engine, _) = ENGINE_FILES
+        .iter()
+        .find(|(_, file)| executable.with_file_name(file).exists())?;
+    Some(*engine)
 }
 
-fn is_launcher(script: &Path) -> bool {
-    let text = std::fs::read(script).map(|bytes| String::from_utf8_lossy(&bytes).to_lowercase());
-    text.is_ok_and(|text| !SIGNS_OF_US.iter().any(|sign| text.contains(sign)))
+/// Whether a wrapper script, such as `/usr/bin/google-chrome`, launches a browser other than ours. It is false if the
+/// script cannot be read.
+fn launches_another_browser(script: &Path) -> bool {
+    let Ok(bytes) = std::fs::read(script) else {
+        return false;
+    };
+    let text = String::from_utf8_lossy(&bytes).to_lowercase();
+    !STAND_IN_SIGNS.iter().any(|sign| text.contains(sign))
 }
 
 #[cfg(test)]
@@ -141,8 +232,14 @@ mod tests {
     fn a_browser_counts_only_when_it_is_automated() {
         const CHROME: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
         for (words, engine) in [
-            (&["/opt/google/chrome/chrome", "--remote-debugging-pipe"][..], Some(Chromium)),
-            (&["/usr/lib/chromium/chromium --no-sandbox --headless=new http://app.test/"], Some(Chromium)),
+            (
+                &["/opt/google/chrome/chrome", "--remote-debugging-pipe"][..],
+                Some(Chromium),
+            ),
+            (
+                &["/usr/lib/chromium/chromium --no-sandbox --headless=new http://app.test/"],
+                Some(Chromium),
+            ),
             (&[CHROME, "--remote-debugging-port=0"], Some(Chromium)),
             (&["/x/Google Chrome for Testing", "--headless"], Some(Chromium)),
             (&["/x/chrome-headless-shell", "http://app.test/"], Some(Chromium)),
@@ -150,7 +247,10 @@ mod tests {
             (&["/usr/lib/firefox-esr/firefox-esr", "--marionette"], Some(Firefox)),
             (&["firefox", "-no-remote", "-juggler-pipe"], Some(Firefox)),
             (&["/x/MiniBrowser", "--automation"], Some(WebKit)),
-            (&["/x/Playwright.app/Contents/MacOS/Playwright", "--inspector-pipe"], Some(WebKit)),
+            (
+                &["/x/Playwright.app/Contents/MacOS/Playwright", "--inspector-pipe"],
+                Some(WebKit),
+            ),
             (&[CHROME, "http://app.test/--headless"], None),
             (&["firefox", "--new-tab", "http://app.test/"], None),
             (&["chromium", "--type=renderer", "--remote-debugging-pipe"], None),
@@ -158,11 +258,18 @@ mod tests {
             (&["chromedriver", "--headless"], None),
             (&["chrome-devtools-mcp", "--headless"], None),
             (&["soffice", "--headless"], None),
-            (&["node", "/x/playwright", "--headless", "--remote-debugging-port=9222"], None),
+            (
+                &["node", "/x/playwright", "--headless", "--remote-debugging-port=9222"],
+                None,
+            ),
             (&["timeout", "5", "chromium", "--headless"], None),
         ] {
             let words: Vec<_> = words.iter().map(|word| (*word).to_owned()).collect();
-            assert_eq!(recognise(i32::MAX, &words).map(|browser| browser.engine), engine, "{words:?}");
+            assert_eq!(
+                recognise(i32::MAX, &words).map(|browser| browser.engine),
+                engine,
+                "{words:?}"
+            );
         }
     }
 }

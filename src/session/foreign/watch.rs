@@ -1,214 +1,290 @@
-//! Looks over the command's descendants many times a second, and stops or notes each foreign browser.
+//! Scans the command's descendants many times a second for foreign browsers (automated ones that we did not launch),
+//! and kills or reports each.
 //!
-//! On Linux we adopt the command's orphans, so none can leave our tree. Elsewhere an orphan is known by the run's
-//! variables in its environment.
+//! On Linux we are the subreaper of the command's orphans, so none can leave our process tree. On other systems an
+//! orphan is recognised by the run's variables in its environment.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use anyhow::Result;
-use rustix::process::{Pid, Signal, getpid, kill_process};
+use anyhow::{Result, bail};
+use rustix::process::{Pid, Signal, kill_process};
 use tracing::debug;
 
-use super::recognise::{AutomatedBrowser, name_of, recognise};
+use super::fate;
+use super::recognise::{AutomatedBrowser, program_name, recognise};
 use super::remedy::{Lineage, remedy};
-use crate::config::ForeignBrowsers;
-use crate::run::{Fate, ForeignBrowser};
+use crate::model::run::{Fate, ForeignBrowser};
 use crate::session::browsers::Browsers;
+use crate::session::clients;
 use crate::session::live_run::LiveRun;
-use crate::session::{clients, processes};
-use crate::terminal::{BOLD, RED, printable, say, shortened, warn};
+use crate::session::processes::{self, MAX_GENERATIONS};
+use crate::system::terminal::shortened;
 
-/// A browser needs several times as long to load a page.
-const INTERVAL: Duration = Duration::from_millis(20);
-const MAX_GENERATIONS: usize = 4096;
+/// The time between two scans. A browser needs several times as long to load a page.
+const SCAN_INTERVAL: Duration = Duration::from_millis(20);
+/// The command that started a foreign browser is shortened to this length in the run.
+const MAX_COMMAND_CHARACTERS: usize = 200;
 
-pub(crate) struct Watch {
-    running: mpsc::Sender<()>,
-    thread: JoinHandle<Tree>,
+/// The thread that scans the processes.
+pub(crate) struct ForeignBrowserWatch {
+    /// Dropping this tells the thread to scan once more and finish.
+    keep_running: mpsc::Sender<()>,
+    thread: JoinHandle<ProcessTree>,
 }
 
-struct Tree {
+/// The machine's processes as of the latest scan.
+struct ProcessTree {
     run: Arc<LiveRun>,
     browsers: Arc<Browsers>,
     own_pid: i32,
+    /// The port of the proxy that enforces only production hosts and `deny` rules. A browser that uses it does not
+    /// count as guarded.
+    lenient_port: Option<u16>,
     known: HashMap<i32, Process>,
 }
 
-#[derive(Clone)]
 struct Process {
-    /// When it was first seen.
+    /// The parent that it had when it was first seen.
     parent: i32,
-    standing: Standing,
-    /// At the last look.
-    words: Vec<String>,
+    treatment: Treatment,
+    /// Its command line at the latest scan. This is read only while the process is watched.
+    command_line: Vec<String>,
 }
 
-/// A new process has its parent's.
+/// What the scan does with a process. A new process inherits its parent's treatment.
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
-    /// It does not descend from the command, or is part of a browser that stays, or of a nested run.
+enum Treatment {
+    /// It does not descend from the command, or it is part of a nested run or of a browser that may stay.
     Ignored,
+    /// It is examined at each scan.
     Watched,
-    Ended,
+    /// It has been sent SIGKILL.
+    Killed,
 }
 
-impl Watch {
-    pub(crate) fn start(run: Arc<LiveRun>, browsers: Arc<Browsers>) -> Result<Self> {
-        let mut tree = Tree { run, browsers, own_pid: getpid().as_raw_nonzero().get(), known: HashMap::new() };
-        let (running, stopped) = mpsc::channel();
-        let thread = std::thread::Builder::new().name("foreign browsers".into()).spawn(move || {
-            tree.look();
-            while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                tree.look();
-            }
-            tree.look();
-            tree
-        })?;
-        Ok(Self { running, thread })
+impl ForeignBrowserWatch {
+    pub(crate) fn start(run: Arc<LiveRun>, browsers: Arc<Browsers>, lenient_port: Option<u16>) -> Result<Self> {
+        let mut tree = ProcessTree {
+            run,
+            browsers,
+            own_pid: processes::own_pid(),
+            lenient_port,
+            known: HashMap::new(),
+        };
+        let (keep_running, stopped) = mpsc::channel();
+        let thread = std::thread::Builder::new()
+            .name("foreign browsers".into())
+            .spawn(move || {
+                tree.scan();
+                while stopped.recv_timeout(SCAN_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    tree.scan();
+                }
+                tree.scan();
+                tree
+            })?;
+        Ok(Self { keep_running, thread })
     }
 
-    /// Looks once more, and ends the clients' daemons that the command has left, whose browsers are gone.
+    /// Scans once more, and kills any client daemons that the command left running, since their browsers are gone.
     pub(crate) fn finish(self) -> Result<()> {
-        drop(self.running);
-        let mut tree = self.thread.join().map_err(|_| anyhow::anyhow!("the watch for foreign browsers failed"))?;
-        let watched = tree.known.iter().filter(|(_, process)| process.standing == Standing::Watched);
-        let daemons: Vec<_> =
-            watched.filter(|(_, process)| clients::is_daemon(&process.words)).map(|(pid, _)| *pid).collect();
-        daemons.into_iter().for_each(|pid| tree.set_standing(pid, Standing::Ended));
+        drop(self.keep_running);
+        let Ok(mut tree) = self.thread.join() else {
+            bail!("the watch for foreign browsers failed");
+        };
+        tree.kill_daemons();
         Ok(())
     }
 }
 
-impl Tree {
-    fn look(&mut self) {
-        let mut present = processes::all();
-        let is_present: HashSet<_> = present.iter().copied().collect();
-        self.known.retain(|pid, _| is_present.contains(pid));
-        present.sort_unstable();
-        for pid in present {
-            if self.standing(pid, MAX_GENERATIONS) == Some(Standing::Watched) {
+impl ProcessTree {
+    fn scan(&mut self) {
+        let mut pids = processes::all();
+        let alive: HashSet<_> = pids.iter().copied().collect();
+        self.known.retain(|pid, _| alive.contains(pid));
+        pids.sort_unstable();
+        for pid in pids {
+            if self.find_treatment(pid, MAX_GENERATIONS) == Some(Treatment::Watched) {
                 self.examine(pid);
             }
         }
     }
 
-    /// `None` if it or its parent has just ended, or cannot be read. It is then asked for again at the next look.
-    fn standing(&mut self, pid: i32, generations: usize) -> Option<Standing> {
-        if let Some(known) = self.known.get(&pid) {
-            return Some(known.standing);
+    /// Returns a process's treatment, after adding it and its ancestors to the tree if they are new.
+    ///
+    /// It is `None` if the process or its parent has just ended or cannot be read. The next scan then tries again.
+    fn find_treatment(&mut self, pid: i32, generations_left: usize) -> Option<Treatment> {
+        if let Some(process) = self.known.get(&pid) {
+            return Some(process.treatment);
         }
         let parent = processes::parent(pid)?;
-        let standing = match parent {
-            _ if parent == self.own_pid && self.browsers.owns(pid) => Standing::Ignored,
-            _ if parent == self.own_pid => Standing::Watched,
-            1 if !cfg!(target_os = "linux") && self.has_our_environment(pid) == Some(true) => Standing::Watched,
-            ..=1 => Standing::Ignored,
-            _ => self.standing(parent, generations.checked_sub(1)?)?,
+        let treatment = if parent == self.own_pid {
+            if self.browsers.owns(pid) {
+                Treatment::Ignored
+            } else {
+                Treatment::Watched
+            }
+        } else if parent > 1 {
+            self.find_treatment(parent, generations_left.checked_sub(1)?)?
+        } else if parent == 1 && self.is_orphan_of_command(pid) {
+            Treatment::Watched
+        } else {
+            Treatment::Ignored
         };
-        self.known.insert(pid, Process { parent, standing, words: Vec::new() });
-        if standing == Standing::Ended {
-            end(pid);
+        let process = Process {
+            parent,
+            treatment,
+            command_line: Vec::new(),
+        };
+        self.known.insert(pid, process);
+        if treatment == Treatment::Killed {
+            kill(pid);
         }
-        Some(standing)
+        Some(treatment)
     }
 
-    /// Any process may become a browser by `exec`, so each is read again.
+    /// Checks whether a watched process has become a browser or a nested run. Any process can do so by `exec`, so the
+    /// check is repeated whenever its command line changes.
     fn examine(&mut self, pid: i32) {
-        let words = processes::words(pid);
-        let Some(process) = self.known.get_mut(&pid).filter(|it| !words.is_empty() && it.words != words) else {
+        let command_line = processes::command_line(pid);
+        let Some(process) = self.known.get_mut(&pid) else {
             return;
         };
-        process.words.clone_from(&words);
-        if is_nested_run(pid, &words) {
-            return self.set_standing(pid, Standing::Ignored);
+        if command_line.is_empty() || process.command_line == command_line {
+            return;
         }
-        let Some(browser) = recognise(pid, &words) else { return };
-        let is_given_our_proxy = browser.proxy_port().is_some_and(|port| self.run.gate.is_own_port(port));
+        process.command_line.clone_from(&command_line);
+        if is_nested_run(pid, &command_line) {
+            // A nested run guards its own browsers.
+            self.treat_subtree(pid, Treatment::Ignored);
+        } else if let Some(browser) = recognise(pid, &command_line) {
+            self.handle_browser(pid, &command_line, &browser);
+        }
+    }
+
+    /// Leaves a browser alone if all its traffic is guarded. Any other is reported, and killed if the settings say so.
+    fn handle_browser(&mut self, pid: i32, command_line: &[String], browser: &AutomatedBrowser) {
+        let is_strict_proxy = |port| self.run.guard.is_own_port(port) && Some(port) != self.lenient_port;
+        let is_given_our_proxy = browser.proxy_port().is_some_and(is_strict_proxy);
         if is_given_our_proxy && !browser.bypasses_its_proxy() {
             debug!(pid, program = %browser.program, "a browser of the command's own uses our proxy");
-            return self.set_standing(pid, Standing::Ignored);
-        }
-        let lineage = self.lineage(pid);
-        let fate = self.fate_of(&words, &lineage);
-        self.set_standing(pid, if fate == Fate::Stopped { Standing::Ended } else { Standing::Ignored });
-        self.report(&browser, fate, lineage.starter(), remedy(&browser, &lineage, is_given_our_proxy));
-    }
-
-    fn lineage(&self, pid: i32) -> Lineage {
-        let parent_of = |pid: &i32| Some(self.known.get(pid)?.parent);
-        let parents = std::iter::successors(parent_of(&pid), parent_of).take(MAX_GENERATIONS);
-        let watched = parents.map_while(|pid| self.known.get(&pid).filter(|it| it.standing == Standing::Watched));
-        Lineage {
-            command_lines: watched.map(|process| process.words.clone()).collect(),
-            lacks_environment: parent_of(&pid)
-                .is_some_and(|parent| parent != self.own_pid && self.has_our_environment(parent) == Some(false)),
-        }
-    }
-
-    fn fate_of(&self, words: &[String], lineage: &Lineage) -> Fate {
-        let lines = [words.join(" "), lineage.starter().unwrap_or_default()];
-        let is_named = |phrase: &String| lines.iter().any(|line| line.contains(phrase));
-        match self.run.settings.foreign_browsers {
-            _ if self.run.settings.spare_browsers.iter().any(is_named) => Fate::Spared,
-            ForeignBrowsers::Allow => Fate::Allowed,
-            ForeignBrowsers::Stop => Fate::Stopped,
-        }
-    }
-
-    fn report(&self, browser: &AutomatedBrowser, fate: Fate, starter: Option<String>, remedy: String) {
-        let writer = &self.run.writer;
-        let started_by =
-            starter.map_or("the command".into(), |line| shortened(&writer.redactor.command(&[line]).concat(), 200));
-        let found = ForeignBrowser { program: browser.program.clone(), started_by, fate, remedy, count: 1 };
-        debug!(?fate, program = %found.program, "found a foreign browser");
-        if !writer.note_foreign(found.clone()) {
+            self.treat_subtree(pid, Treatment::Ignored);
             return;
         }
-        match fate {
-            Fate::Stopped => say(format_args!("{RED}{BOLD}error:{BOLD:#} {}", printable(&found.to_string()))),
-            Fate::Allowed => warn(&found.to_string()),
-            Fate::Spared => say(printable(&found.to_string())),
+
+        let lineage = self.lineage(pid);
+        let descriptions = [command_line.join(" "), lineage.parent_command().unwrap_or_default()];
+        let fate = fate::decide(&self.run.settings, &descriptions);
+        let treatment = if fate == Fate::Stopped {
+            Treatment::Killed
+        } else {
+            Treatment::Ignored
+        };
+        self.treat_subtree(pid, treatment);
+
+        let writer = &self.run.writer;
+        let started_by = match lineage.parent_command() {
+            Some(command) => shortened(&writer.redactor.command(&[command]).concat(), MAX_COMMAND_CHARACTERS),
+            None => "the command".into(),
+        };
+        let found = ForeignBrowser {
+            program: browser.program.clone(),
+            is_elsewhere: false,
+            started_by,
+            fate,
+            remedy: remedy(browser, &lineage, is_given_our_proxy),
+            count: 1,
+        };
+        fate::announce(writer, &found);
+    }
+
+    /// Describes the watched ancestors of a process.
+    fn lineage(&self, pid: i32) -> Lineage {
+        let parent = self.known.get(&pid).map(|process| process.parent);
+        let mut command_lines = Vec::new();
+        let mut ancestor = parent.and_then(|parent| self.known.get(&parent));
+        while let Some(process) = ancestor
+            && process.treatment == Treatment::Watched
+            && command_lines.len() < MAX_GENERATIONS
+        {
+            command_lines.push(process.command_line.clone());
+            ancestor = self.known.get(&process.parent);
+        }
+        let lacks_environment =
+            parent.is_some_and(|parent| parent != self.own_pid && self.has_our_environment(parent) == Some(false));
+        Lineage {
+            command_lines,
+            lacks_environment,
         }
     }
 
-    /// For a process and all that descend from it.
-    fn set_standing(&mut self, root: i32, standing: Standing) {
+    fn kill_daemons(&mut self) {
+        let mut daemons = Vec::new();
+        for (pid, process) in &self.known {
+            if process.treatment == Treatment::Watched && clients::is_daemon(&process.command_line) {
+                daemons.push(*pid);
+            }
+        }
+        for pid in daemons {
+            self.treat_subtree(pid, Treatment::Killed);
+        }
+    }
+
+    /// Gives a watched process and its watched descendants another treatment.
+    fn treat_subtree(&mut self, root: i32, treatment: Treatment) {
         let mut waiting = vec![root];
         while let Some(pid) = waiting.pop() {
-            let Some(process) = self.known.get_mut(&pid).filter(|it| it.standing == Standing::Watched) else {
-                continue;
-            };
-            process.standing = standing;
-            if standing == Standing::Ended {
-                end(pid);
+            match self.known.get_mut(&pid) {
+                Some(process) if process.treatment == Treatment::Watched => process.treatment = treatment,
+                _ => continue,
             }
-            waiting.extend(self.known.iter().filter(|(_, child)| child.parent == pid).map(|(child, _)| *child));
+            if treatment == Treatment::Killed {
+                kill(pid);
+            }
+            for (child_pid, child) in &self.known {
+                if child.parent == pid {
+                    waiting.push(*child_pid);
+                }
+            }
         }
     }
 
-    /// `None` if its environment cannot be read.
+    /// Whether a child of `init` came from the command. On Linux none does, because we adopt the command's orphans.
+    fn is_orphan_of_command(&self, pid: i32) -> bool {
+        !cfg!(target_os = "linux") && self.has_our_environment(pid) == Some(true)
+    }
+
+    /// Whether a process was started with this run's variables. It is `None` if its environment cannot be read.
     fn has_our_environment(&self, pid: i32) -> Option<bool> {
+        // An unreadable environment looks like an empty one. Reading the executable's path needs the same permission
+        // and reports failure, so it tells the two apart.
+        processes::executable(pid)?;
         let ours = format!("WEBWITNESS_RUN_DIR={}", self.run.writer.dir().display());
-        let is_readable = processes::executable(pid).is_some();
-        is_readable.then(|| processes::environment(pid).contains(&ours))
+        Some(processes::environment(pid).contains(&ours))
     }
 }
 
-/// Such a run answers for its own browsers. A child of ours looks like us until it has called `exec`.
-fn is_nested_run(pid: i32, words: &[String]) -> bool {
-    let is_webwitness = || {
-        let own = std::env::current_exe().ok();
-        processes::executable(pid).is_some_and(|it| name_of(&it.to_string_lossy()) == "webwitness" || Some(it) == own)
+/// Whether a process is another `webwitness`.
+fn is_nested_run(pid: i32, command_line: &[String]) -> bool {
+    let Some(executable) = processes::executable(pid) else {
+        return false;
     };
-    let is_our_fork =
-        || std::env::args_os().eq(words.iter().map(std::ffi::OsString::from)) || processes::words(pid) != words;
-    is_webwitness() && !is_our_fork()
+    let is_webwitness = program_name(&executable.to_string_lossy()) == "webwitness"
+        || std::env::current_exe().is_ok_and(|own| own == executable);
+    if !is_webwitness {
+        return false;
+    }
+    // A child of ours looks like us until it has called `exec`, and it may do that while we read it.
+    let has_our_command_line = std::env::args_os().eq(command_line.iter().map(OsString::from));
+    !has_our_command_line && processes::command_line(pid) == command_line
 }
 
-fn end(pid: i32) {
-    let _ = Pid::from_raw(pid).map(|pid| kill_process(pid, Signal::KILL));
+fn kill(pid: i32) {
+    if let Some(pid) = Pid::from_raw(pid) {
+        let _ = kill_process(pid, Signal::KILL);
+    }
 }

@@ -1,4 +1,4 @@
-//! Through `sysinfo`, which on macOS asks libproc and `sysctl`.
+//! Reads processes through `sysinfo`, which on macOS asks libproc and `sysctl`. It has the same functions as `linux`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -6,43 +6,77 @@ use std::path::PathBuf;
 use sysinfo::UpdateKind::Always;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// Returns the id of every process.
 pub(crate) fn all() -> Vec<i32> {
-    let Ok(mut system) = System::new() else { return Vec::new() };
-    system.refresh_processes_specifics(ProcessesToUpdate::All, false, least());
-    system.processes().keys().map(|pid| pid.as_u32().cast_signed()).collect()
+    let Ok(mut system) = System::new() else {
+        return Vec::new();
+    };
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, minimal());
+    system
+        .processes()
+        .keys()
+        .map(|pid| pid.as_u32().cast_signed())
+        .collect()
 }
 
 pub(crate) fn parent(pid: i32) -> Option<i32> {
-    ask(pid, least(), |process| Some(process.parent()?.as_u32().cast_signed()))
+    read_process(pid, minimal(), |process| Some(process.parent()?.as_u32().cast_signed()))
 }
 
-pub(crate) fn words(pid: i32) -> Vec<String> {
-    ask(pid, least().with_cmd(Always), |process| texts(process.cmd()))
+pub(crate) fn command_line(pid: i32) -> Vec<String> {
+    read_process(pid, minimal().with_cmd(Always), |process| to_strings(process.cmd()))
 }
 
+/// Returns the variables that a process was started with, each as `NAME=value`.
 pub(crate) fn environment(pid: i32) -> Vec<String> {
-    ask(pid, least().with_environ(Always), |process| texts(process.environ()))
+    read_process(pid, minimal().with_environ(Always), |process| {
+        to_strings(process.environ())
+    })
 }
 
 pub(crate) fn executable(pid: i32) -> Option<PathBuf> {
-    ask(pid, least().with_exe(Always), |process| process.exe().map(Into::into))
+    read_process(pid, minimal().with_exe(Always), |process| process.exe().map(Into::into))
 }
 
 pub(crate) fn working_dir(pid: i32) -> Option<PathBuf> {
-    ask(pid, least().with_cwd(Always), |process| process.cwd().map(Into::into))
+    read_process(pid, minimal().with_cwd(Always), |process| process.cwd().map(Into::into))
 }
 
-fn least() -> ProcessRefreshKind {
+/// Whether a process listens on a TCP port. `sysinfo` does not expose sockets, but macOS always has `lsof`.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn listens_on(pid: i32, port: u16) -> bool {
+    let mut lsof = std::process::Command::new("/usr/sbin/lsof");
+    lsof.args([
+        "-a",
+        "-n",
+        "-P",
+        "-t",
+        "-sTCP:LISTEN",
+        &format!("-iTCP:{port}"),
+        "-p",
+        &pid.to_string(),
+    ]);
+    lsof.output().is_ok_and(|listed| !listed.stdout.is_empty())
+}
+
+/// Asks for no more than a process's id and its parent.
+fn minimal() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().without_tasks()
 }
 
-fn ask<T: Default>(pid: i32, wanted: ProcessRefreshKind, read: impl FnOnce(&Process) -> T) -> T {
-    let Ok(mut system) = System::new() else { return T::default() };
+/// Loads the `wanted` details of one process and passes it to `read`. Returns the default if the process has ended.
+fn read_process<T: Default>(pid: i32, wanted: ProcessRefreshKind, read: impl FnOnce(&Process) -> T) -> T {
+    let Ok(mut system) = System::new() else {
+        return T::default();
+    };
     let pid = Pid::from_u32(pid.cast_unsigned());
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
     system.process(pid).map(read).unwrap_or_default()
 }
 
-fn texts(strings: &[OsString]) -> Vec<String> {
-    strings.iter().map(|string| string.to_string_lossy().into_owned()).collect()
+fn to_strings(strings: &[OsString]) -> Vec<String> {
+    strings
+        .iter()
+        .map(|string| string.to_string_lossy().into_owned())
+        .collect()
 }

@@ -1,0 +1,162 @@
+//! `run` and `demo`, and the commands that are used inside a run.
+
+use std::ffi::OsString;
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::global::{Global, block_on, fail};
+use crate::cli::demo;
+use crate::config::{Options, Settings};
+use crate::record::Announcement;
+use crate::session::command_socket::{self, Reply, Request};
+use crate::session::{self, command, stand_in};
+use crate::store::redact;
+use crate::store::run::Run;
+use crate::system::terminal::print_json;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Guard and record a command that drives Chromium
+    Run {
+        #[command(flatten)]
+        options: Box<Options>,
+        /// The command, which keeps stdin, stdout and the terminal
+        #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+        command: Vec<OsString>,
+    },
+    /// Record a shop with a bug and then without it, and show the difference
+    Demo {
+        /// The Chromium or Chrome executable
+        #[arg(long, value_name = "PATH")]
+        browser: Option<PathBuf>,
+        /// Show the browser's window
+        #[arg(long)]
+        headed: bool,
+    },
+    /// Settle and capture the tab acted on last, as a step
+    Mark {
+        #[arg(required = true)]
+        label: Vec<String>,
+    },
+    /// Say which test the steps belong to, in a runner other than Playwright Test or pytest
+    Test {
+        #[command(subcommand)]
+        announcement: Announcement,
+        /// The process that runs the test and starts its browser [default: the one that calls this]
+        #[arg(long, global = true, value_name = "PID")]
+        worker: Option<i32>,
+    },
+    // The fake Chrome script that clients launch, `session/stand-in.sh`, calls this.
+    #[command(hide = true)]
+    StandIn { path: PathBuf, arguments: Vec<String> },
+    /// Adds a warning from one of the preloads to the run that this is called in
+    #[command(hide = true)]
+    NoteWarning { warning: String },
+    /// Finishes the redaction of a killed run, with the secrets that it reads from stdin
+    #[command(hide = true, name = session::REDACT_COMMAND)]
+    RedactKilled { dir: PathBuf },
+    /// Keeps the network namespace of --isolate alive
+    #[cfg(target_os = "linux")]
+    #[command(hide = true, name = crate::guard::namespace::KEEPER_COMMAND)]
+    KeepNamespace {
+        outer: PathBuf,
+        hosts: String,
+        addresses: Vec<std::net::IpAddr>,
+    },
+    /// Serves the demo's shop, and prints its address
+    #[command(hide = true)]
+    DemoShop {
+        #[arg(long)]
+        fixed: bool,
+    },
+    /// Drives the demo's shop, as an agent would
+    #[command(hide = true)]
+    DemoAgent { url: String },
+}
+
+impl Command {
+    pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
+        match self {
+            Self::Run { options, command } => {
+                return match run(&options, &command, global) {
+                    Ok(status) => Ok(status),
+                    Err(error) => Ok(fail(&error, command::exit_status(&error))),
+                };
+            }
+            Self::Demo { browser, headed } => {
+                let options = Options {
+                    browser,
+                    headed,
+                    ..Options::default()
+                };
+                block_on(demo::run_demo(options, &global.runs_dir, global.json))?;
+            }
+            Self::Mark { label } => mark(label.join(" "), global)?,
+            Self::Test { announcement, worker } => announce(announcement, worker)?,
+            Self::StandIn { path, arguments } => stand_in::act(&path, arguments)?,
+            Self::NoteWarning { warning } => note_warning(warning)?,
+            Self::RedactKilled { dir } => {
+                let run = Run::open(&dir)?;
+                let lessons = std::io::stdin().as_fd().try_clone_to_owned()?;
+                redact::redact_with_lessons(&run, lessons.into())?;
+            }
+            #[cfg(target_os = "linux")]
+            Self::KeepNamespace {
+                outer,
+                hosts,
+                addresses,
+            } => crate::guard::namespace::keep_alive(&outer, &hosts, &addresses)?,
+            Self::DemoShop { fixed } => block_on(demo::serve(fixed))?,
+            Self::DemoAgent { url } => block_on(demo::shop_as_agent(&url))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn run(options: &Options, command_line: &[OsString], global: &Global) -> Result<ExitCode> {
+    let settings = Settings::load(options)?;
+    if let Some(program) = command_line.first() {
+        session::check_program(program)?;
+    }
+    let shown = command_line.iter().map(|word| word.to_string_lossy().into()).collect();
+    let (_, status) = block_on(command::record(settings, &global.runs_dir, command_line, shown))?;
+    Ok(status.into())
+}
+
+fn mark(label: String, global: &Global) -> Result<()> {
+    let stand_in = enclosing_stand_in()
+        .context("`mark` works only inside a run; call it from the command that `webwitness run --` wraps")?;
+    let (reply, _) = command_socket::ask(&stand_in, &Request::Mark(label))?;
+    match reply {
+        Reply::Marked(step) if global.json => print_json(&step),
+        _ => Ok(()),
+    }
+}
+
+/// Reports a test event to the enclosing run. Outside a run it does nothing, so a runner's hooks can always call it.
+fn announce(mut announcement: Announcement, worker: Option<i32>) -> Result<()> {
+    let Some(stand_in) = enclosing_stand_in() else {
+        return Ok(());
+    };
+    if let Announcement::Begin { file: Some(file), .. } = &mut announcement {
+        *file = std::path::absolute(&file)?;
+    }
+    let worker = worker.unwrap_or(std::os::unix::process::parent_id().cast_signed());
+    command_socket::ask(&stand_in, &Request::Test(worker, announcement))?;
+    Ok(())
+}
+
+fn note_warning(warning: String) -> Result<()> {
+    let stand_in = enclosing_stand_in().context("this works only inside a run")?;
+    command_socket::ask(&stand_in, &Request::Warn(warning))?;
+    Ok(())
+}
+
+/// Returns the path of the enclosing run's fake Chrome executable, or `None` outside a run. The run's socket is in the
+/// same folder.
+fn enclosing_stand_in() -> Option<PathBuf> {
+    std::env::var_os("WEBWITNESS_BROWSER").map(PathBuf::from)
+}

@@ -1,0 +1,330 @@
+//! Finds the edits that turn one tree into another, ignoring noise.
+//!
+//! An edit is *fresh* at the step where it first appears. If later steps of the same tab still have it, it is
+//! *persisting*, and is not reported again.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::align::Pair;
+use super::changes::{Change, ChangeKind, Changes};
+use super::edit::{Edit, FieldEdit};
+use super::noise::{Evidence, Noise, Period, Place, Renaming, Value};
+use super::options::Options;
+use super::pairing::{NodePairs, pair_nodes};
+use super::paths::Location;
+use super::tree::{Line, TEXT, Tree};
+use super::{calendars, dom, json};
+use crate::system::clock;
+
+/// How many changes of one step or body are listed. The rest are only counted.
+pub(super) const MAX_LISTED: usize = 500;
+/// The initial time limit for aligning one pair of trees. It is halved whenever it is exceeded, which bounds the time
+/// of the whole diff.
+const INITIAL_TIME_LIMIT: Duration = Duration::from_secs(2);
+
+/// Compares DOM files and JSON bodies. Its noise counts, line cache and time limit are shared by all the comparisons.
+pub(super) struct Differ<'a> {
+    pub(super) noise: Noise<'a>,
+    reader: dom::Reader,
+    time_limit: Duration,
+}
+
+/// Counts the edits between two documents by signature. Later steps use it to tell persisting edits from fresh ones.
+pub(super) type Standing = HashMap<u64, usize>;
+
+/// What differs between two trees.
+#[derive(Default)]
+pub(super) struct Edits {
+    /// The edits that no earlier step had.
+    pub(super) fresh: Changes,
+
+    /// How many edits an earlier step had too.
+    pub(super) persisting: usize,
+    /// Every edit, fresh or persisting.
+    pub(super) standing: Standing,
+    pub(super) visible_noise: VisibleNoise,
+    /// The pairs of nodes that may look different, each with the reason.
+    pub(super) touched: Vec<(Pair, Touch)>,
+}
+
+/// Why a pair of nodes may look different.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Touch {
+    /// It has the fresh edit with this index.
+    Fresh(usize),
+    Persisting,
+    Noise,
+}
+
+/// Counts the differences that were ignored in the DOM, but will still show in a screenshot.
+#[derive(Clone, Copy, Default)]
+pub(super) struct VisibleNoise {
+    pub(super) texts: usize,
+    pub(super) ignored_elements: usize,
+}
+
+/// The trees of two DOM files, and the pairing of their nodes.
+pub(super) struct Pairing {
+    pub(super) trees: [Tree; 2],
+    pub(super) pairs: Vec<Pair>,
+}
+
+/// How to treat an edit to a `<style>` element, or to the hash in a generated class name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum StyleEdits {
+    Reported,
+    /// It is not reported itself. The layout comparison reports any computed styles that it changes.
+    LeftToLayout,
+}
+
+/// An attribute or a text that at least one of two paired nodes has.
+struct Field<'t> {
+    name: &'t str,
+    old: Option<&'t Value>,
+    new: Option<&'t Value>,
+}
+
+impl<'a> Differ<'a> {
+    pub(super) fn new(options: &'a Options, periods: Option<[Period; 2]>) -> Self {
+        Self {
+            noise: Noise::new(options, periods),
+            reader: dom::Reader::default(),
+            time_limit: INITIAL_TIME_LIMIT,
+        }
+    }
+
+    /// Prepares to compare another pair of runs, or of tests.
+    pub(super) fn start_pair(&mut self, periods: [Period; 2], evidence: Rc<Evidence>) {
+        self.noise.periods = Some(periods);
+        self.noise.evidence = evidence;
+        // What counts as noise depends on the evidence, so the cached lines are invalid.
+        self.reader = dom::Reader::default();
+    }
+
+    /// The deadline for an alignment that starts at this moment.
+    pub(super) fn deadline(&self) -> Instant {
+        clock::now() + self.time_limit
+    }
+
+    pub(super) fn ran_out_of_time(&self) -> bool {
+        self.time_limit < INITIAL_TIME_LIMIT
+    }
+
+    pub(super) fn read(&mut self, dom_file: &str) -> Tree {
+        self.reader.read(dom_file, &self.noise)
+    }
+
+    /// Compares two DOM files that have no layouts.
+    pub(super) fn dom(&mut self, old: &str, new: &str, earlier: &Standing) -> Edits {
+        if old == new && self.noise.options.selectors.is_empty() {
+            return Edits::default();
+        }
+        let (edits, _) = self.pages([old, new], earlier, StyleEdits::Reported);
+        edits
+    }
+
+    /// Compares two DOM files, and also returns how their nodes are paired.
+    pub(super) fn pages(&mut self, files: [&str; 2], earlier: &Standing, styles: StyleEdits) -> (Edits, Pairing) {
+        let trees = files.map(|file| self.read(file));
+        let [old, new] = calendars::without_moved_grids(trees, &mut self.noise);
+        let (mut edits, pairs) = self.trees([&old, &new], earlier, styles);
+        let ignored_in_old = self.ignored_that_may_differ(&old, &new);
+        let ignored_in_new = self.ignored_that_may_differ(&new, &old);
+        edits.visible_noise.ignored_elements = ignored_in_old.max(ignored_in_new);
+        let trees = [old, new];
+        (edits, Pairing { trees, pairs })
+    }
+
+    pub(super) fn json(&mut self, old: &serde_json::Value, new: &serde_json::Value) -> Changes {
+        let [old, new] = [old, new].map(|value| json::tree(value, &self.noise));
+        let (edits, _) = self.trees([&old, &new], &Standing::new(), StyleEdits::Reported);
+        edits.fresh
+    }
+
+    /// Compares two texts that belong to no document, such as a step's labels. Returns `None` if only noise differs.
+    pub(super) fn text(&mut self, location: Location, old: &Value, new: &Value) -> Option<Change> {
+        self.noise.count_between(old, new, None);
+        let expected = self.noise.translate_alone(old, new);
+        if expected == new.text {
+            return None;
+        }
+        let edit = FieldEdit {
+            name: "",
+            old: Some(old),
+            new: Some(new),
+            expected,
+        };
+        Some(edit.to_change(location, self.deadline()))
+    }
+
+    fn trees(&mut self, [old, new]: [&Tree; 2], earlier: &Standing, styles: StyleEdits) -> (Edits, Vec<Pair>) {
+        let deadline = self.deadline();
+        let NodePairs { pairs, reordered } = pair_nodes(old, new, deadline);
+        let mut edits = Edits::default();
+        let mut found = self.find_edits([old, new], &pairs, &mut edits);
+        for [old_node, new_node] in reordered {
+            found.push(whole_node(
+                ChangeKind::Moved,
+                new,
+                new_node,
+                Pair::both(old_node, new_node),
+            ));
+        }
+        let skips_styling = styles == StyleEdits::LeftToLayout && !self.noise.options.raw;
+        for edit in found {
+            if skips_styling && edit.is_only_styling() {
+                self.noise.count("style sheet edit", edit.signature());
+            } else {
+                edits.add(&edit, old, earlier, deadline);
+            }
+        }
+        if clock::now() > deadline {
+            self.time_limit /= 2;
+        }
+        (edits, pairs)
+    }
+
+    /// Returns the added and removed nodes, and the fields that differ. Visible noise is recorded in `edits`.
+    fn find_edits<'t>(&mut self, [old, new]: [&'t Tree; 2], pairs: &[Pair], edits: &mut Edits) -> Vec<Edit<'t>> {
+        let matched = pairs.iter().filter_map(|pair| pair.matched());
+        let noisy_values = matched.flat_map(|[a, b]| noisy_values(&old.nodes[a].line, &new.nodes[b].line));
+        let renaming = self.noise.renaming(noisy_values);
+
+        let mut found = Vec::new();
+        for &pair in pairs {
+            let Some([a, b]) = pair.matched() else {
+                found.extend(pair.old.map(|node| whole_node(ChangeKind::Removed, old, node, pair)));
+                found.extend(pair.new.map(|node| whole_node(ChangeKind::Added, new, node, pair)));
+                continue;
+            };
+            let old_line = &old.nodes[a].line;
+            let new_line = &new.nodes[b].line;
+            // An unchanged line must still be checked if it has noise, since it may refer to an id that was renamed.
+            if Rc::ptr_eq(old_line, new_line) && old_line.fields.iter().all(|(_, value)| value.is_free_of_noise()) {
+                continue;
+            }
+            for field in fields_of_both(old_line, new_line) {
+                if let Some(edit) = self.field_edit(field, [old, new], [a, b], &renaming, edits) {
+                    found.push(Edit {
+                        kind: edit.kind(),
+                        tree: new,
+                        node: b,
+                        pair,
+                        field: Some(edit),
+                    });
+                }
+            }
+        }
+        found
+    }
+
+    /// Returns `None` if the field differs only in noise. Visible noise is recorded in `edits`.
+    fn field_edit<'t>(
+        &mut self,
+        Field { name, old, new }: Field<'t>,
+        trees @ [_, new_tree]: [&Tree; 2],
+        nodes @ [old_node, new_node]: [usize; 2],
+        renaming: &Renaming,
+        edits: &mut Edits,
+    ) -> Option<FieldEdit<'t>> {
+        let (Some(was), Some(now)) = (old, new) else {
+            let expected = old.map(|was| was.text.clone()).unwrap_or_default();
+            return Some(FieldEdit {
+                name,
+                old,
+                new,
+                expected,
+            });
+        };
+        let mut has_noise = self.noise.count_between(was, now, Some(renaming));
+        let expected = self.noise.translate(was, now, renaming);
+        let mut differs = expected != now.text;
+        let is_text = new_tree.nodes[new_node].line.tag == TEXT;
+        if differs && is_text && calendars::is_part_of_moved_date(trees, nodes, &self.noise) {
+            self.noise.count("timestamp", (&was.text, &now.text));
+            has_noise = true;
+            differs = false;
+        }
+        if has_noise && now.place == Place::Shown && new_tree.is_in_view(new_node) {
+            edits.visible_noise.texts += 1;
+            edits.touched.push((Pair::both(old_node, new_node), Touch::Noise));
+        }
+        differs.then_some(FieldEdit {
+            name,
+            old,
+            new,
+            expected,
+        })
+    }
+
+    /// How many of the elements that are ignored in `tree` may look different in `other`.
+    fn ignored_that_may_differ(&mut self, tree: &Tree, other: &Tree) -> usize {
+        let in_other: HashSet<_> = other.ignored.iter().map(|ignored| ignored.content).collect();
+        let mut count = 0;
+        for (index, ignored) in tree.ignored.iter().enumerate() {
+            let has_changed = !in_other.contains(&ignored.content);
+            if has_changed {
+                self.noise.count("ignored element", index);
+            }
+            if has_changed || ignored.is_drawn {
+                count += 1;
+            }
+        }
+        count
+    }
+}
+
+impl Edits {
+    /// Records an edit. It is persisting if `earlier` has at least as many edits with its signature, and otherwise
+    /// fresh.
+    fn add(&mut self, edit: &Edit, old: &Tree, earlier: &Standing, deadline: Instant) {
+        let signature = edit.signature();
+        let count = self.standing.entry(signature).or_default();
+        *count += 1;
+        if earlier.get(&signature).is_some_and(|earlier| *count <= *earlier) {
+            self.persisting += 1;
+            self.touched.push((edit.pair, Touch::Persisting));
+            return;
+        }
+        self.touched.push((edit.pair, Touch::Fresh(self.fresh.count())));
+
+        if self.fresh.changes.len() < MAX_LISTED {
+            self.fresh.changes.push(edit.to_change(old, deadline));
+        } else {
+            self.fresh.omitted += 1;
+        }
+    }
+}
+
+fn whole_node(kind: ChangeKind, tree: &Tree, node: usize, pair: Pair) -> Edit<'_> {
+    Edit {
+        kind,
+        tree,
+        node,
+        pair,
+        field: None,
+    }
+}
+
+/// Each value of `old` that has noise, with the value of the same field of `new`.
+fn noisy_values<'t>(old: &'t Line, new: &'t Line) -> impl Iterator<Item = (&'t Value, &'t Value)> {
+    let noisy = old.fields.iter().filter(|(_, value)| !value.is_free_of_noise());
+    noisy.filter_map(|(name, value)| Some((value, new.field(name)?)))
+}
+
+/// The fields of the new line, and then those that only the old line has.
+fn fields_of_both<'t>(old: &'t Line, new: &'t Line) -> impl Iterator<Item = Field<'t>> {
+    let present = new.fields.iter().map(|(name, now)| Field {
+        name,
+        old: old.field(name),
+        new: Some(now),
+    });
+    let gone = old.fields.iter().filter(|(name, _)| new.field(name).is_none());
+    present.chain(gone.map(|(name, was)| Field {
+        name,
+        old: Some(was),
+        new: None,
+    }))
+}

@@ -1,0 +1,113 @@
+//! Suggests an `ignore_selectors` or `ignore_patterns` entry that would suppress a finding.
+
+use regex::regex;
+
+use super::changes::{Change, ChangeKind, State, Words};
+use super::finding::Observed;
+use super::paths::{ElementPath, JsonStep, Location};
+use super::selectors;
+use super::summary::{Ignore, IgnoreSetting};
+
+/// Returns `None` if no setting could target this finding.
+pub(super) fn proposal(observed: &Observed) -> Option<Ignore> {
+    match observed {
+        Observed::Page(change) | Observed::Body { change, .. } => for_change(change),
+        Observed::Layout(change) => for_element(change.name.element.as_ref()?),
+        Observed::Pixels(pixels) => for_element(pixels.elements.first()?.element.as_ref()?),
+        Observed::Request(request) if request.state != State::Changed => for_address(&request.url),
+        Observed::ConsoleError(error) => for_numbers_in(&error.text),
+        _ => None,
+    }
+}
+
+fn for_change(change: &Change) -> Option<Ignore> {
+    match &change.location {
+        Location::Element(path) => for_dom_change(change, path),
+        Location::Json(path) => match path.steps.last()? {
+            JsonStep::Member(name) if change.kind == ChangeKind::Text => {
+                Some(pattern(format!("\"{}\":.*", regex::escape(name))))
+            }
+            _ => None,
+        },
+        _ if change.kind == ChangeKind::Text => for_changed_words(&change.words),
+        _ => None,
+    }
+}
+
+fn for_dom_change(change: &Change, path: &ElementPath) -> Option<Ignore> {
+    let element = path.last();
+    // A bare tag, such as `title`, is suggested as a selector only if the element is known to be rendered.
+    let has_qualifier = element.is_some_and(|element| element.qualifier.is_some());
+    let is_selectable = change.position.is_some() || path.segments.len() > 1 || has_qualifier;
+    let has_siblings = element.is_some_and(|element| element.nth_of_type.is_some());
+    match change.kind {
+        ChangeKind::Text if is_selectable && !has_siblings => for_element(path),
+        ChangeKind::Text | ChangeKind::Attribute if is_selectable => {
+            for_changed_words(&change.words).or_else(|| for_element(path))
+        }
+        ChangeKind::Text | ChangeKind::Attribute => for_changed_words(&change.words),
+        ChangeKind::Moved => for_element(path),
+        ChangeKind::Added | ChangeKind::Removed => for_element(&path.parent_or_self()),
+    }
+}
+
+/// Suggests the longest suffix of the path that is valid in `ignore_selectors`, but never just `html` or `body`.
+fn for_element(path: &ElementPath) -> Option<Ignore> {
+    let lengths = (1..=path.segments.len()).rev();
+    let mut ends = lengths.map(|length| path.innermost(length).without_positions().to_string());
+    let is_usable =
+        |selector: &String| selectors::checked(selector).is_ok() && selector != "html" && selector != "body";
+    Some(Ignore {
+        setting: IgnoreSetting::Selectors,
+        value: ends.find(is_usable)?,
+    })
+}
+
+/// Suggests a pattern for a URL whose query or numbers differ in each run.
+fn for_address(url: &str) -> Option<Ignore> {
+    let url = url::Url::parse(url).ok()?;
+    match url.query() {
+        Some(_) => Some(pattern(format!(r"{}\?.*", with_any_numbers(url.path())))),
+        None => for_numbers_in(url.path()),
+    }
+}
+
+/// Suggests a pattern that matches the text's first line whatever its numbers are. Returns `None` if it has no digits.
+fn for_numbers_in(text: &str) -> Option<Ignore> {
+    let line = text.lines().next()?;
+    if !line.contains(|character: char| character.is_ascii_digit()) {
+        return None;
+    }
+    Some(pattern(with_any_numbers(line)))
+}
+
+/// Suggests a pattern made of the unchanged words before and after a change, with `.*` between them.
+fn for_changed_words(words: &[Words]) -> Option<Ignore> {
+    fn unchanged(words: &Words) -> &str {
+        if words.state == State::Same { &words.text } else { "" }
+    }
+    // A long unchanged part has been shortened with `…`, so only the piece next to the change is usable.
+    let before = unchanged(words.first()?).rsplit('…').next()?;
+    let after = unchanged(words.last()?).split('…').next()?;
+    if !before.contains(char::is_alphabetic) && !after.contains(char::is_alphabetic) {
+        return None;
+    }
+    Some(pattern(format!(
+        "{}.*{}",
+        with_any_numbers(before),
+        with_any_numbers(after)
+    )))
+}
+
+/// A regular expression that matches the text, whatever its numbers are.
+fn with_any_numbers(text: &str) -> String {
+    let pieces = regex!("[0-9]+").split(text).map(regex::escape);
+    Vec::from_iter(pieces).join(r"\d+")
+}
+
+fn pattern(value: String) -> Ignore {
+    Ignore {
+        setting: IgnoreSetting::Patterns,
+        value,
+    }
+}

@@ -1,0 +1,8 @@
+//! Small utilities that any module may use. None of them depends on the rest of webwitness.
+
+pub(crate) mod clock;
+pub(crate) mod contained;
+pub(crate) mod listening;
+pub(crate) mod locked;
+pub(crate) mod terminal;
+pub(crate) mod token;
