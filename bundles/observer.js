@@ -337,6 +337,7 @@ var library = (function(exports) {
 	const MAX_RENDERED_ELEMENTS = 25e3;
 	const MAX_ELEMENTS = 15e4;
 	const LONG_LIST_ITEMS = 500;
+	const BATCH_ITEMS = 250;
 	function isTooLarge(elements) {
 		if (elements.length <= MAX_RENDERED_ELEMENTS) return false;
 		if (elements.length > MAX_ELEMENTS) return true;
@@ -349,14 +350,27 @@ var library = (function(exports) {
 		const containers = [document];
 		for (const container of containers) {
 			const isLongList = container.childElementCount > LONG_LIST_ITEMS;
-			for (let element = container.firstElementChild; element; element = element.nextElementSibling) {
+			for (const element of isLongList ? itemsThatMayShow(container) : container.children) {
 				if (isInView(element)) shown.push(element);
-				else if (isLongList) continue;
 				containers.push(element);
 				if (element.shadowRoot) containers.push(element.shadowRoot);
 			}
 		}
 		return shown;
+	}
+	function itemsThatMayShow(list) {
+		const items = [...list.children];
+		const ownersOfFields = withAncestors([...list.querySelectorAll("input, textarea, select, iframe")].filter(isInView));
+		const picked = [];
+		const range = new Range();
+		for (let start = 0; start < items.length; start += BATCH_ITEMS) {
+			const batch = items.slice(start, start + BATCH_ITEMS);
+			range.setStartBefore(batch[0]);
+			range.setEndAfter(batch[batch.length - 1]);
+			const mayShow = touchesViewport(range.getBoundingClientRect());
+			picked.push(...batch.filter((item) => mayShow || item.shadowRoot || ownersOfFields.has(item)));
+		}
+		return picked;
 	}
 	function readView(shown, properties) {
 		const wanted = withAncestors([...shown, ...document.querySelectorAll("thead th")]);
@@ -379,8 +393,11 @@ var library = (function(exports) {
 		};
 	}
 	function isInView(element) {
-		const { top, right, bottom, left, width, height } = element.getBoundingClientRect();
-		if (!width && !height) return getComputedStyle(element).display === "contents";
+		const box = element.getBoundingClientRect();
+		if (!box.width && !box.height) return getComputedStyle(element).display === "contents";
+		return touchesViewport(box);
+	}
+	function touchesViewport({ top, right, bottom, left }) {
 		return bottom >= 0 && right >= 0 && top <= innerHeight && left <= innerWidth;
 	}
 	function mayHideContent(element) {

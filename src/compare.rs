@@ -49,6 +49,7 @@ mod screenshots;
 mod selectors;
 mod sheets;
 mod shown;
+mod sides;
 mod states;
 mod steps;
 mod summary;

@@ -18,7 +18,8 @@ use super::work::Work;
 use crate::model::layout::{Layout, Part};
 use crate::model::run::Rect;
 use causes::{Areas, Cause, Causes, Content};
-use pages::{NEW, OLD, Pages};
+use pages::{Pages};
+use crate::compare::sides::{NEW, OLD};
 
 /// How many regions of changed pixels are given the name of the element beneath them.
 const MAX_NAMED_REGIONS: usize = 5;

@@ -10,7 +10,8 @@ use super::logs::Logs;
 use super::noise::{Noise, Place};
 use super::paths::Location;
 use super::tabs::{self, Action};
-use super::timing::{self, NEW, OLD, StepComparer};
+use super::sides::{NEW, OLD};
+use super::timing::{self, StepComparer};
 use super::work::Work;
 use crate::model::run::Step;
 
@@ -111,7 +112,8 @@ impl TabComparer {
             let mut steps = [&other.step; 2];
             steps[side] = &script.step;
             let nearest = &shown[..shown.len().min(MAX_SKIPPED_STATES)];
-            if let Some(index) = self.states.find_alike(work, steps, side, nearest)? {
+            let result = script.step.after.as_ref();
+if let Some(index) = self.states.find_alike(work, steps, side, result, nearest)? {
                 shown.drain(..index);
                 continue;
             }
@@ -129,9 +131,11 @@ impl TabComparer {
     fn url_change(&mut self, work: &mut Work, steps: [&Step; 2]) -> Option<Change> {
         let urls = steps.map(|step| step.url.clone());
         let [was, now] = urls.each_ref().map(|url| work.differ.noise.scan(url, Place::Hidden));
-        let is_waiting = [OLD, NEW].map(|side| timing::is_cut_short_while_waiting(steps[side], side));
+        let is_behind = |side: usize, other: usize| {
+            timing::is_cut_short_while_waiting(steps[side], side) && steps[other].unsettled.is_none()
+        };
         let have_closed = steps.iter().all(|step| step.closed);
-        let may_be_timing = self.states.is_lagging() || is_waiting[OLD] != is_waiting[NEW] || have_closed;
+        let may_be_timing = self.states.is_lagging() || is_behind(OLD, NEW) || is_behind(NEW, OLD) || have_closed;
         if self.previous_urls.as_ref() == Some(&urls) || (may_be_timing && !work.is_raw()) {
             return None;
         }

@@ -3,19 +3,15 @@
 //! 1. The states in which the two steps ended are compared.
 //! 2. A difference is no change if one run was cut short at a state that the other passed through.
 //! 3. That run then *lags*. What it lacks is excused at later steps too, until it has had the time to get there.
-//!
-//! A *side* is [`OLD`] or [`NEW`], and indexes each array of two.
 
 use anyhow::Result;
 
 use super::caveats::Warning;
 use super::changes::{StepPair, StepSide};
+use super::sides::{NEW, OLD};
 use super::states::{self, Carried, Compared};
 use super::work::Work;
 use crate::model::run::{Awaited, Capture, EarlierState, Step};
-
-pub(super) const OLD: usize = 0;
-pub(super) const NEW: usize = 1;
 
 /// A run that had settled was cut short if it moved on within this time of when the other run's page changed.
 const AMPLE_WAIT_MS: u64 = 1000;
@@ -60,17 +56,18 @@ impl StepComparer {
         Ok(pairs)
     }
 
-    /// Finds the first of the other side's `candidates` that shows the page in which this side's step ended.
+    /// Finds the first of the other side's `candidates` that shows the same page as this side's `state`.
     pub(super) fn find_alike(
         &self,
         work: &mut Work,
         steps: [&Step; 2],
         side: usize,
+        state: Option<&Capture>,
         candidates: &[&Capture],
     ) -> Result<Option<usize>> {
         for (index, candidate) in candidates.iter().enumerate() {
             let mut captures = [Some(*candidate); 2];
-            captures[side] = steps[side].after.as_ref();
+            captures[side] = state;
             if compare_captures(work, steps, captures, &self.reported)?.is_same() {
                 return Ok(Some(index));
             }
@@ -181,14 +178,11 @@ impl StepComparer {
         let lasting @ [Some(_), Some(_)] = steps.map(first_lasting_state) else {
             return Ok(None);
         };
-        for side in [OLD, NEW] {
-            let earlier = steps[side].states.iter().map(|state| &state.capture);
-            for capture in earlier.chain(&steps[side].after) {
-                let mut captures = lasting;
-                captures[side] = Some(capture);
-                if compare_captures(work, steps, captures, &self.reported)?.is_same() {
-                    return Ok(None);
-                }
+        for (side, other) in [(OLD, NEW), (NEW, OLD)] {
+            let earlier = steps[other].states.iter().map(|state| &state.capture);
+            let passed = Vec::from_iter(earlier.chain(&steps[other].after));
+            if self.find_alike(work, steps, side, lasting[side], &passed)?.is_some() {
+                return Ok(None);
             }
         }
         let compared = compare_captures(work, steps, lasting, &self.reported)?;

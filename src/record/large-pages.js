@@ -5,6 +5,7 @@
 const MAX_RENDERED_ELEMENTS = 25_000;
 const MAX_ELEMENTS = 150_000;
 const LONG_LIST_ITEMS = 500;
+const BATCH_ITEMS = 250;
 
 /**
  * Says whether a document is too large for a DOM snapshot.
@@ -22,7 +23,7 @@ export function isTooLarge(elements) {
 
 /**
  * Lists the elements that are in the viewport, including those in open shadow roots. A descendant can be in view while
- * its ancestor is not, but that is not looked for within the items of a long list.
+ * its ancestor is not, as a row's pop-up menu is.
  */
 export function elementsInView() {
   const shown = [];
@@ -31,14 +32,34 @@ export function elementsInView() {
   // The loop also visits the containers that are added while it runs.
   for (const container of containers) {
     const isLongList = container.childElementCount > LONG_LIST_ITEMS;
-    for (let element = container.firstElementChild; element; element = element.nextElementSibling) {
+    for (const element of isLongList ? itemsThatMayShow(container) : container.children) {
       if (isInView(element)) shown.push(element);
-      else if (isLongList) continue;
       containers.push(element);
       if (element.shadowRoot) containers.push(element.shadowRoot);
     }
   }
   return shown;
+}
+
+/**
+ * Picks the items of a long list that may draw something in the viewport. Measuring every element in them would take
+ * too long, so they are measured in batches: a range's box covers its items and all the text in them, wherever that is.
+ * @param {ParentNode} list
+ */
+function itemsThatMayShow(list) {
+  const items = [...list.children];
+  // A range does not measure the text in a field or in a frame.
+  const ownersOfFields = withAncestors([...list.querySelectorAll('input, textarea, select, iframe')].filter(isInView));
+  const picked = [];
+  const range = new Range();
+  for (let start = 0; start < items.length; start += BATCH_ITEMS) {
+    const batch = items.slice(start, start + BATCH_ITEMS);
+    range.setStartBefore(batch[0]);
+    range.setEndAfter(batch[batch.length - 1]);
+    const mayShow = touchesViewport(range.getBoundingClientRect());
+    picked.push(...batch.filter((item) => mayShow || item.shadowRoot || ownersOfFields.has(item)));
+  }
+  return picked;
 }
 
 /**
@@ -68,8 +89,13 @@ export function readView(shown, properties) {
 
 /** @param {Element} element */
 function isInView(element) {
-  const { top, right, bottom, left, width, height } = element.getBoundingClientRect();
-  if (!width && !height) return getComputedStyle(element).display === 'contents';
+  const box = element.getBoundingClientRect();
+  if (!box.width && !box.height) return getComputedStyle(element).display === 'contents';
+  return touchesViewport(box);
+}
+
+/** @param {DOMRect} box */
+function touchesViewport({ top, right, bottom, left }) {
   return bottom >= 0 && right >= 0 && top <= innerHeight && left <= innerWidth;
 }
 

@@ -92,7 +92,10 @@ export function observe(binding, masks, makeLocating) {
   let reportedOutlineCount = 0;
   /** Whether the recorder knows that something is moving within the present outline. */
   let isMotionReported = false;
-  /** Whether the page is handling a client's input. What it changes in that same task is never seen half done. */
+  /**
+   * Whether the page is still in the task that handles a client's input. No capture can fall within that task, so the
+   * outlines from its middle are not states that another run could have ended in.
+   */
   let isReacting = false;
   /** Whether a client's script is running. */
   let isInClientScript = false;

@@ -176,6 +176,11 @@ test('a step that was cut short is no change only at a state that the other run 
   assert.deepEqual([(await compare(whole, stalled)).verdict, (await compare(stalled, whole)).verdict], ['different', 'same']);
 });
 
+test('two runs that never stop waiting are still compared by their addresses', async () => {
+  const waiting = (url) => ({ steps: [step('open', 'Ready', { url, unsettled: 'timers', stalled: true, outlines: { last: [1] } })] });
+  assert.equal((await compare(waiting('http://shop.test/cart'), waiting('http://shop.test/sign-in'))).verdict, 'different');
+});
+
 test('a baseline of an earlier release that was cut short fails no later run', async () => {
   const old = { steps: [step('open', 'Loading', { unsettled: 'GET http://shop.test/cart' }), step('type', 'Ready')] };
   const later = (last) => ({ steps: [step('open', 'Ready'), step('type', last)] });

@@ -166,7 +166,8 @@ test('100 like steps, a large script each time and a 200 MB upload leave a small
 
 test('a page past the limit keeps its pictures, without the secrets in them, and has a gap for the rest', async (t) => {
   const secret = 'made-up-value-7391';
-  const rows = Array.from({ length: 15_000 }, (_, row) => `<tr><td>row ${row}`).join('');
+  const menu = `<div style="position: fixed; top: 9px; left: 400px"><span class="secret">${secret}</span></div>`;
+  const rows = Array.from({ length: 15_000 }, (_, row) => `<tr><td>row ${row}${row === 12_000 ? menu : ''}`).join('');
   const app = await origin(t, {
     '/': `<!doctype html>${INK_STYLE}<button class="stays">Go</button><p class="secret">${secret}</p><table>${rows}</table>`,
   });

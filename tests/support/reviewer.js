@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import axe from 'axe-core';
 import { chromium, firefox } from 'playwright-core';
+import { scratch } from './webwitness.js';
 
 const FIREFOX_ON_MACOS = '/Applications/Firefox.app/Contents/MacOS/firefox';
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome-stable', 'google-chrome'];
@@ -71,7 +72,8 @@ export async function openPage(browser, url, options) {
  * that the two can be compared.
  */
 export async function bare(drive, values) {
-  const browser = await launchBrowser();
+  // Browsers that share a home folder share its certificate database, and can wait for each other's locks on it.
+  const browser = await chromium.launch({ ...unguarded(), env: { ...process.env, HOME: scratch() } });
   try {
     const context = await browser.newContext();
     return JSON.parse(JSON.stringify(await drive({ browser, context, page: await context.newPage(), sleep, ...values })));

@@ -9,7 +9,8 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use super::pages::{ACROSS, NEW, OLD, Pages, Shift, other, size};
+use super::pages::{ACROSS, Pages, Shift, other, size};
+use crate::compare::sides::{NEW, OLD};
 use crate::compare::align::{Pair, hash};
 use crate::compare::edits::Standing;
 use crate::compare::layout_change::{LayoutChange, ScreenPosition};

@@ -1,6 +1,7 @@
 //! Compares where the keyboard's focus is, and what text is selected.
 
-use super::pages::{NEW, OLD, Pages};
+use super::pages::{Pages};
+use crate::compare::sides::{NEW, OLD};
 use crate::compare::align::hash;
 use crate::compare::changes::{Change, ChangeKind};
 use crate::compare::edits::{Edits, Standing};

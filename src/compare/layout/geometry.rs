@@ -1,7 +1,8 @@
 //! Finds the sizes and positions that differ, and that no style, edit or noise has explained.
 
 use super::causes::Causes;
-use super::pages::{self, ACROSS, DOWN, NEW, OLD};
+use super::pages::{self, ACROSS, DOWN, };
+use crate::compare::sides::{NEW, OLD};
 use super::styles;
 use crate::compare::layout_change::{Direction, LayoutChange, LayoutEffect, Movement, PropertyChange, StyleSource};
 use crate::compare::sheets::{self, Sheets};

@@ -11,6 +11,7 @@ use crate::compare::layout_change::{Direction, LayoutChange, LayoutEffect, OffSc
 use crate::compare::noise::Value;
 use crate::compare::paths::{BoxName, ElementPath};
 use crate::compare::sheets::Subject;
+use crate::compare::sides::{NEW, OLD};
 use crate::compare::tree::Tree;
 use crate::compare::unshown::Unshown;
 use crate::compare::{details, quoting};
@@ -18,8 +19,6 @@ use crate::model::layout::{Layout, Part};
 use crate::model::page::NodeBoxes;
 use crate::model::run::{MARKER, Rect};
 
-pub(super) const OLD: usize = 0;
-pub(super) const NEW: usize = 1;
 /// `ACROSS` (x) and `DOWN` (y) index an offset or a size.
 pub(super) const ACROSS: usize = 0;
 pub(super) const DOWN: usize = 1;

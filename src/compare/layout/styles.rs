@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 
 use super::causes::{Cause, Causes};
-use super::pages::{NEW, OLD, Pages};
+use super::pages::{Pages};
+use crate::compare::sides::{NEW, OLD};
 use crate::compare::layout_change::{LayoutChange, LayoutEffect, PropertyChange, StyleSource};
 use crate::compare::noise::{Noise, Place};
 use crate::compare::sheets::{self, Sheets};

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::causes::{Cause, Causes};
-use super::pages::{NEW, OLD, Pages, other};
+use super::pages::{Pages, other};
+use crate::compare::sides::{NEW, OLD};
 use crate::compare::changes::Changes;
 use crate::compare::kind::FindingKind;
 use crate::compare::layout_change::{LayoutChange, LayoutEffect, StyleSource};
