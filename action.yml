@@ -44,6 +44,7 @@ runs:
       env:
         INPUT_BRANCH: ${{ inputs.branch }}
         INPUT_NAME: ${{ inputs.name }}
+        INPUT_STORE: ${{ inputs.store }}
         INPUT_ARCHIVE: ${{ inputs.archive }}
 
     - if: steps.plan.outputs.source != ''
@@ -59,7 +60,7 @@ runs:
         INPUT_ARCHIVE: ${{ inputs.archive }}
         INPUT_SHA256: ${{ inputs.sha256 }}
 
-    - if: inputs.store == ''
+    - if: steps.plan.outputs.store == ''
       uses: actions/cache/restore@v4
       with:
         path: ${{ steps.plan.outputs.folder }}
@@ -72,22 +73,32 @@ runs:
       env:
         RUN: ${{ steps.plan.outputs.run }}
         ROLE: ${{ steps.plan.outputs.role }}
+        KEEPS: ${{ steps.plan.outputs.keeps }}
+        ARTIFACT: ${{ steps.plan.outputs.artifact }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_BRANCH: ${{ inputs.branch }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
-        INPUT_STORE: ${{ inputs.store }}
+        INPUT_STORE: ${{ steps.plan.outputs.store }}
         INPUT_OPTIONS: ${{ inputs.options }}
 
-    - if: ${{ !cancelled() && steps.plan.outputs.role == 'baseline' && inputs.store == '' }}
+    - if: ${{ !cancelled() && steps.plan.outputs.keeps == 'true' }}
       uses: actions/cache/save@v4
       with:
         path: ${{ steps.plan.outputs.folder }}
         key: webwitness-runs-${{ steps.plan.outputs.name }}/${{ steps.plan.outputs.run }}
 
+    # Saving a cache only warns when it fails, so the job checks that the baseline is there.
+    - if: ${{ !cancelled() && steps.plan.outputs.keeps == 'true' && inputs.store == '' }}
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.plan.outputs.folder }}
+        key: webwitness-runs-${{ steps.plan.outputs.name }}/${{ steps.plan.outputs.run }}
+        lookup-only: true
+        fail-on-cache-miss: true
+
     - if: ${{ !cancelled() && steps.plan.outputs.run != '' }}
       uses: actions/upload-artifact@v4
       with:
         name: webwitness-${{ steps.plan.outputs.run }}
-        path: |
-          ${{ steps.plan.outputs.folder }}/${{ steps.plan.outputs.run }}
-          ${{ steps.plan.outputs.folder }}/${{ steps.plan.outputs.run }}.*
+        path: ${{ steps.plan.outputs.artifact }}/*
+        compression-level: 0

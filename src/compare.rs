@@ -9,20 +9,26 @@ mod accepted;
 mod align;
 mod attempts;
 mod calendars;
+mod calibration;
 mod caveats;
 mod changes;
 mod comparison;
+mod confirmation;
 mod console;
 mod details;
 mod digest;
 mod dom;
+mod downloads;
 mod edit;
 mod edits;
 mod finding;
 mod flashes;
 mod floods;
+mod identities;
 mod identity;
 mod ignores;
+mod impact;
+mod inert;
 mod json;
 mod judging;
 mod key;
@@ -43,6 +49,7 @@ mod pixels;
 mod quoting;
 mod ranking;
 mod release_0_1;
+mod renamed;
 mod request;
 mod requests;
 mod screenshots;
@@ -59,7 +66,9 @@ mod tests;
 mod timing;
 mod traffic;
 mod tree;
+mod unplaced;
 mod unshown;
+mod variation;
 mod words;
 mod work;
 
@@ -74,17 +83,21 @@ use crate::store::baseline::Baseline;
 use crate::store::run::{Run, no_such_test};
 use crate::system::terminal::counted;
 pub(crate) use accepted::{Accepted, Candidate, Description, Scope, Wording};
+pub(crate) use calibration::{Calibration, calibrate};
 pub(crate) use caveats::{Condition, Gap, GapReason, Note, Warning};
 pub(crate) use changes::*;
 pub(crate) use comparison::{Comparison, RunName, Verdict};
+pub(crate) use confirmation::Confirmation;
 pub(crate) use digest::Digest;
 use edits::{Differ, Standing, StyleEdits};
-pub(crate) use finding::{Observed, RequestSummary, StepSummary};
+pub(crate) use finding::{Finding, Observed, RequestSummary, StepSummary};
 pub(crate) use identity::{RequestOutcome, Site, Subject, What};
+pub(crate) use impact::Impact;
 use judging::Judge;
 pub(crate) use kind::FindingKind;
 pub(crate) use layout_change::*;
 use logs::Logs;
+pub(crate) use noise::Excused;
 use noise::{Evidence, Noise};
 pub(crate) use options::Options;
 use parts::Part;
@@ -117,15 +130,10 @@ impl Options {
 
 /// Compares run `a` with the later run `b`.
 pub(crate) fn compare(a: &Run, b: &Run, options: &Options) -> Result<Comparison> {
-    let baseline = Baseline {
-        name: a.manifest.id.clone(),
-        origin: None,
-        runs: vec![a.clone()],
-    };
-    against(&baseline, b, options)
+    against(&Baseline::of_run(a.clone()), b, options)
 }
 
-/// Compares a baseline, which may have several runs of one commit, with a later run.
+/// Compares a baseline, which may have several runs, with a later run.
 pub(crate) fn against(baseline: &Baseline, run: &Run, options: &Options) -> Result<Comparison> {
     let olds = Vec::from_iter(baseline.runs.iter().map(Run::unnumbered));
     let new = &run.unnumbered();
@@ -157,9 +165,9 @@ pub(crate) fn against(baseline: &Baseline, run: &Run, options: &Options) -> Resu
     let mut judge = Judge::new(options);
     let mut all_found = Found::default();
     for Part { test, olds, new } in parts {
-        let came_or_went = test.as_ref().and_then(observations::of_test);
+        let of_test_itself = test.as_ref().and_then(observations::of_test);
         let test = test.map(|test| judge.add_test(test));
-        if let Some(finding) = came_or_went {
+        if let Some(finding) = of_test_itself {
             judge.add_finding(test, finding, &noise);
         }
         let mut olds = olds.into_iter();
@@ -271,11 +279,16 @@ fn compare_logs<'a>(work: &mut Work<'a>, logs: &[Logs<'a>; 2]) -> Result<Found> 
     work.start_pair([old.run, new.run]);
     work.differ
         .start_pair([old.period, new.period], evidence_between([old, new]));
+    if !work.is_raw() {
+        let identities = identities::between(&mut work.differ, logs);
+        work.differ.set_identities(identities);
+    }
     work.caveats.gaps.extend(logs.iter().flat_map(Logs::gaps));
     work.caveats.warnings.extend(logs::unlike_conditions(logs));
 
     let mut steps = steps::compare(work, logs)?;
     flashes::compare(work, logs, &mut steps);
+    downloads::compare(logs, &mut steps);
     let requests = requests::compare(work, logs)?;
     let console_errors = console::changed_errors(&mut work.differ.noise, logs);
     work.caveats
@@ -318,6 +331,7 @@ fn conclude(work: Work, runs: [&Run; 2], found: Found, summary: Summary) -> Comp
         b,
         caveats,
         normalised: differ.noise.counts(),
+        excused: differ.noise.excused,
         steps: found.steps,
         requests: found.requests,
         console_errors: found.console_errors,

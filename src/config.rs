@@ -19,4 +19,4 @@ pub(crate) use file::{FILE_NAME, schema};
 pub(crate) use locate::find;
 pub(crate) use options::{FOR_THE_COMMAND, Options};
 pub(crate) use settings::Settings;
-pub(crate) use values::{Clock, FailOn, ForeignBrowsers, Timers};
+pub(crate) use values::{Clock, FailOn, ForeignBrowsers, MissingBaseline, Timers};

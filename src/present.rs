@@ -5,6 +5,7 @@
 //! `b`.
 
 mod assets;
+pub(crate) mod calibration;
 pub(crate) mod check;
 mod check_markdown;
 pub(crate) mod closing;

@@ -3,7 +3,11 @@ name: browser
 on:
   pull_request:
   push:
+    # List every branch that takes pull requests.
     branches: [main]
+  # GitHub deletes a cache that has not been used for a week, so main is recorded twice a week.
+  schedule:
+    - cron: '17 4 * * 1,4'
 permissions:
   contents: read
 jobs:
@@ -19,6 +23,8 @@ jobs:
       AWS_SECRET_ACCESS_KEY: ${{ secrets.RUNS_SECRET_KEY }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          submodules: true
       - run: npm ci
       - uses: ./tools/webwitness
         with:

@@ -20,7 +20,7 @@ use serde::{Serialize, Serializer};
 
 use crate::agent::driver::{Driver, Role};
 use crate::compare::{self, Comparison, Verdict};
-use crate::config::{FailOn, Settings};
+use crate::config::Settings;
 use crate::model::run::Exchange;
 use crate::present::DiffJson;
 use crate::session::{Ending, OUR_FAILURE};
@@ -69,9 +69,7 @@ impl Rerun {
         let manifest = &self.run.manifest;
         settings.baseline = None;
         settings.max_tabs = usize::MAX;
-        settings
-            .fail_on
-            .retain(|condition| !matches!(condition, FailOn::Diff | FailOn::Changed));
+        settings.fail_on.retain(|condition| !condition.needs_baseline());
         settings.display_flags.clone_from(&manifest.display_flags);
         settings.no_freeze |= manifest.freeze.is_none();
         settings.timers = None;

@@ -1,5 +1,6 @@
 //! The command line. Each family of commands parses and prints in a module of its own.
 
+mod calibrate;
 mod global;
 mod guard;
 mod help;

@@ -7,13 +7,14 @@ use super::logs::Logs;
 use super::masking::page_of;
 use super::noise::Noise;
 use super::summary::TestSide;
+use super::unplaced::UnplacedWrites;
 use crate::model::run::{MessageKind, Outcome, Step, StepAction, Test, TestName, last_attempts};
 
 /// Steps outside any test or hook are grouped as a hook with this title. It is stored in accepted files.
 const OUTSIDE_TESTS: &str = "outside any test";
 
 /// Identifies a test or a hook across runs.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct TestKey {
     /// A hook can run many times and in any test, so its actions are part of its identity. Each item is an action and
     /// its page. This is `None` for a test.
@@ -42,14 +43,20 @@ struct Hook<'a> {
     tab: u32,
 }
 
+impl Attempt<'_> {
+    pub(super) fn has_run(&self) -> bool {
+        self.side.outcome != Outcome::Skipped
+    }
+}
+
 /// Splits a run's logs into attempts. Earlier attempts of a retried test are left out.
-pub(super) fn of<'a>(logs: &Logs<'a>, noise: &Noise) -> Vec<Attempt<'a>> {
+pub(super) fn of<'a>(logs: &Logs<'a>, unplaced: &UnplacedWrites, noise: &Noise) -> Vec<Attempt<'a>> {
     let final_attempts: HashMap<u32, &Test> = last_attempts(&logs.tests)
         .into_iter()
         .map(|test| (test.test, test))
         .collect();
     let mut attempts = Vec::new();
-    for (owner, mut own_logs) in by_owner(logs, &final_attempts) {
+    for (owner, mut own_logs) in by_owner(logs, &final_attempts, unplaced) {
         drop_leading_changes(&mut own_logs.steps);
         let test = owner.test.and_then(|index| final_attempts.get(&index).copied());
         attempts.extend(match owner.hook {
@@ -60,7 +67,11 @@ pub(super) fn of<'a>(logs: &Logs<'a>, noise: &Noise) -> Vec<Attempt<'a>> {
     attempts
 }
 
-fn by_owner<'l, 'a>(logs: &'l Logs<'a>, final_attempts: &HashMap<u32, &Test>) -> BTreeMap<Owner<'l>, Logs<'a>> {
+fn by_owner<'l, 'a>(
+    logs: &'l Logs<'a>,
+    final_attempts: &HashMap<u32, &Test>,
+    unplaced: &UnplacedWrites,
+) -> BTreeMap<Owner<'l>, Logs<'a>> {
     let test_itself = |test| Owner { test, hook: None };
     let mut divided: BTreeMap<_, _> = final_attempts
         .keys()
@@ -70,7 +81,7 @@ fn by_owner<'l, 'a>(logs: &'l Logs<'a>, final_attempts: &HashMap<u32, &Test>) ->
     let mut owners_by_step = HashMap::new();
     for step in &logs.steps {
         if step.test.is_none_or(|test| final_attempts.contains_key(&test)) {
-            let owner = Owner::of(step);
+            let owner = Owner::of(step, step.test.and_then(|test| final_attempts.get(&test).copied()));
             divided
                 .entry(owner)
                 .or_insert_with(|| logs.emptied())
@@ -86,9 +97,12 @@ fn by_owner<'l, 'a>(logs: &'l Logs<'a>, final_attempts: &HashMap<u32, &Test>) ->
     };
 
     for exchange in &logs.exchanges {
-        if let Some(step) = exchange.step
-            && let Some(own_logs) = divided.get_mut(&owner_of(step, exchange.test))
-        {
+        let owner = match exchange.step {
+            Some(step) => owner_of(step, exchange.test),
+            None if unplaced.belongs_to_its_test(exchange) => test_itself(exchange.test),
+            None => continue,
+        };
+        if let Some(own_logs) = divided.get_mut(&owner) {
             own_logs.exchanges.push(exchange.clone());
         }
     }
@@ -106,8 +120,9 @@ fn by_owner<'l, 'a>(logs: &'l Logs<'a>, final_attempts: &HashMap<u32, &Test>) ->
 }
 
 impl<'a> Owner<'a> {
-    fn of(step: &'a Step) -> Self {
-        let hook_name = match (&step.hook, step.test) {
+    fn of(step: &'a Step, test: Option<&Test>) -> Self {
+        let hook_name = match (&step.hook, test) {
+            (Some(name), Some(test)) if test.own_hooks.contains(name) => None,
             (Some(name), _) => Some(name.as_str()),
             (None, None) => Some(OUTSIDE_TESTS),
             (None, Some(_)) => None,

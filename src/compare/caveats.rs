@@ -21,6 +21,8 @@ pub(crate) enum Gap {
         step: Option<u32>,
         reason: GapReason,
     },
+    /// The baseline lacks this many tests, and is not whole enough to show that they are new.
+    UncheckedTests(usize),
     /// A file could not be read or decoded. The string is the error's message.
     Unreadable(String),
     /// A body was longer than the recorder's limit.
@@ -53,8 +55,6 @@ pub(crate) enum Warning {
     BaselineGap(Gap),
     /// A browser ran outside the guard. `browser` is how the run describes it.
     UnguardedBrowser { run: String, browser: String },
-    /// The baseline has no run of these shards, each written as `2/3`.
-    MissingShards(Vec<String>),
     /// The runs were recorded under different conditions. `was` and `now` are the same variant.
     UnlikeConditions { was: Condition, now: Condition },
     /// This run's step ended at a state that the other run passed through, so its result could not be compared.

@@ -81,6 +81,8 @@ pub(crate) struct Change {
     pub(crate) words: Vec<Words>,
     /// Where the element is drawn, if it is and the runs have layouts.
     pub(crate) position: Option<ScreenPosition>,
+    /// Whether only scripts and style sheets can notice it, and the layouts and pictures show that it has no effect.
+    pub(super) is_imperceptible: bool,
     /// Digests of the parts of the change that are too long to show.
     pub(super) unshown: Unshown,
 }
@@ -145,6 +147,7 @@ pub(crate) struct RequestChange {
     pub(crate) url: String,
     /// The name of its GraphQL or RPC operation.
     pub(crate) operation: Option<String>,
+    pub(crate) purpose: Purpose,
     /// How many requests changed in this same way.
     pub(crate) count: usize,
     pub(crate) a: Option<RequestSide>,
@@ -155,6 +158,15 @@ pub(crate) struct RequestChange {
     pub(crate) response_body: Changes,
     /// A digest of the body that a newly added request sent.
     pub(super) unshown: Unshown,
+}
+
+/// What a request is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Write,
+    /// It fetches a script or a style sheet.
+    Code,
+    OtherRead,
 }
 
 /// The outcome of a request in one run.
@@ -268,6 +280,7 @@ impl Change {
             after,
             words: Vec::new(),
             position: None,
+            is_imperceptible: false,
             unshown: Unshown::default(),
         }
     }

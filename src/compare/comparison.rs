@@ -1,11 +1,12 @@
 //! The whole result of a comparison, and its verdict.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::caveats::Caveats;
 use super::changes::{ConsoleChange, RequestChange, StepPair};
+use super::noise::Excused;
 use super::summary::{Judgement, Summary};
 use crate::model::run::Status;
 
@@ -19,6 +20,7 @@ pub(crate) struct Comparison {
     pub(crate) caveats: Caveats,
     /// How many distinct differences of each kind were ignored as noise.
     pub(crate) normalised: BTreeMap<&'static str, usize>,
+    pub(crate) excused: BTreeSet<Excused>,
     /// Every step, unchanged ones too.
     pub(crate) steps: Vec<StepPair>,
     pub(crate) requests: Vec<RequestChange>,

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::noise::slots::Key;
 use super::noise::{Form, Noise, Place, Value, is_token_name};
 use super::selectors;
 use super::tree::{Line, Syntax, TEXT, Tree};
@@ -116,16 +117,35 @@ fn scanned_attributes(tag: &str, attributes: &[Attribute<'_>], noise: &Noise) ->
         let text = unescaped(escaped_value);
         let is_payload = matches!(name, "value" | "content");
         let is_named_token = name == "nonce" || (carries_token && is_payload) || is_token(name, &text);
+        let key = key_of(name, tag, attribute("type"), attribute("name"));
         let value = if is_named_token && !text.is_empty() {
             noise.whole(text, Form::NamedToken)
         } else if is_unseen && is_payload {
-            noise.scan(text, Place::Hidden)
+            noise.scan_under(key, text, Place::Hidden)
         } else {
-            noise.scan(text, Place::of_attribute(name))
+            noise.scan_under(key, text, Place::of_attribute(name))
         };
         fields.push((name.to_owned(), value));
     }
     fields
+}
+
+/// The name under which an attribute's value stands. `control_type` and `control_name` are those of its element.
+pub(super) fn key_of<'a>(
+    attribute: &'a str,
+    tag: &str,
+    control_type: Option<&str>,
+    control_name: Option<&'a str>,
+) -> Key<'a> {
+    let hides_its_value =
+        matches!(tag, "button" | "option") || matches!(control_type, Some("hidden" | "checkbox" | "radio"));
+    if attribute == "value" && hides_its_value {
+        Key::Control(control_name.unwrap_or_default())
+    } else if attribute.contains(['-', ':']) && !attribute.starts_with("aria-") {
+        Key::Member(attribute)
+    } else {
+        Key::None
+    }
 }
 
 fn scope_prefix(name: &str) -> Option<&'static str> {

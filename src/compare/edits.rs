@@ -7,10 +7,11 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::align::Pair;
+use super::align::{Pair, hash};
 use super::changes::{Change, ChangeKind, Changes};
 use super::edit::{Edit, FieldEdit};
-use super::noise::{Evidence, Noise, Period, Place, Renaming, Value};
+use super::inert::Inertness;
+use super::noise::{Evidence, Identities, Noise, Period, Place, Renaming, Value};
 use super::options::Options;
 use super::pairing::{NodePairs, pair_nodes};
 use super::paths::Location;
@@ -47,6 +48,10 @@ pub(super) struct Edits {
     pub(super) visible_noise: VisibleNoise,
     /// The pairs of nodes that may look different, each with the reason.
     pub(super) touched: Vec<(Pair, Touch)>,
+    /// The index in `fresh` and the signature of each fresh edit that is [inert](super::inert).
+    inert: Vec<(usize, u64)>,
+    /// How many of the fresh and the persisting edits are not inert.
+    active_count: usize,
 }
 
 /// Why a pair of nodes may look different.
@@ -100,6 +105,12 @@ impl<'a> Differ<'a> {
         self.noise.periods = Some(periods);
         self.noise.evidence = evidence;
         // What counts as noise depends on the evidence, so the cached lines are invalid.
+        self.reader = dom::Reader::default();
+    }
+
+    pub(super) fn set_identities(&mut self, identities: Identities) {
+        self.noise.identities = Rc::new(identities);
+        // The cached lines have the marks of the former identities.
         self.reader = dom::Reader::default();
     }
 
@@ -173,11 +184,12 @@ impl<'a> Differ<'a> {
             ));
         }
         let skips_styling = styles == StyleEdits::LeftToLayout && !self.noise.options.raw;
+        let inertness = Inertness::between([old, new]);
         for edit in found {
             if skips_styling && edit.is_only_styling() {
                 self.noise.count("style sheet edit", edit.signature());
             } else {
-                edits.add(&edit, old, earlier, deadline);
+                edits.add(&edit, inertness.holds_for(&edit), old, earlier, deadline);
             }
         }
         if clock::now() > deadline {
@@ -277,16 +289,42 @@ impl<'a> Differ<'a> {
 }
 
 impl Edits {
+    /// Whether the DOM differs in nothing that could show by itself.
+    pub(super) fn are_all_inert(&self) -> bool {
+        self.active_count == 0
+    }
+
+    /// Marks the fresh inert edits as imperceptible. The caller has found that they changed no box and no pixel.
+    pub(super) fn clear_inert_ones(&mut self) {
+        for &(index, signature) in &self.inert {
+            self.standing.insert(without_effect(signature), 1);
+            if let Some(change) = self.fresh.changes.get_mut(index) {
+                change.is_imperceptible = true;
+            }
+        }
+        // Edits past the limit of the list are only counted, and a count could not be judged.
+        if self.are_all_inert() {
+            self.fresh.omitted = 0;
+        }
+    }
+
     /// Records an edit. It is persisting if `earlier` has at least as many edits with its signature, and otherwise
     /// fresh.
-    fn add(&mut self, edit: &Edit, old: &Tree, earlier: &Standing, deadline: Instant) {
+    fn add(&mut self, edit: &Edit, is_inert: bool, old: &Tree, earlier: &Standing, deadline: Instant) {
         let signature = edit.signature();
+        self.active_count += usize::from(!is_inert);
         let count = self.standing.entry(signature).or_default();
         *count += 1;
         if earlier.get(&signature).is_some_and(|earlier| *count <= *earlier) {
             self.persisting += 1;
-            self.touched.push((edit.pair, Touch::Persisting));
+            // An edit that has had no effect so far must not explain away one that it has now.
+            if !earlier.contains_key(&without_effect(signature)) {
+                self.touched.push((edit.pair, Touch::Persisting));
+            }
             return;
+        }
+        if is_inert {
+            self.inert.push((self.fresh.count(), signature));
         }
         self.touched.push((edit.pair, Touch::Fresh(self.fresh.count())));
 
@@ -296,6 +334,11 @@ impl Edits {
             self.fresh.omitted += 1;
         }
     }
+}
+
+/// The entry by which later steps know that the edit with this signature had no effect.
+fn without_effect(signature: u64) -> u64 {
+    hash((signature, "imperceptible"))
 }
 
 fn whole_node(kind: ChangeKind, tree: &Tree, node: usize, pair: Pair) -> Edit<'_> {

@@ -1,6 +1,8 @@
 //! `Finding`, the common type for every kind of change that a comparison reports.
 
-use super::changes::{BodyPart, Change, ConsoleChange, PixelChange, RequestChange, RequestSide, State, StepPair};
+use super::changes::{
+    BodyPart, Change, ConsoleChange, PixelChange, Purpose, RequestChange, RequestSide, State, StepPair,
+};
 use super::digest::Digest;
 use super::identity::Identity;
 use super::key;
@@ -32,6 +34,10 @@ pub(crate) enum Observed {
     Test {
         name: TestName,
         state: State,
+    },
+    /// The test passed on the first side, and not on the second.
+    Failed {
+        name: TestName,
     },
     ConsoleError(ConsoleChange),
     /// Only one run made the request, or its outcome differs.
@@ -71,6 +77,7 @@ pub(crate) struct RequestSummary {
     pub(crate) method: String,
     pub(crate) url: String,
     pub(crate) operation: Option<String>,
+    pub(crate) purpose: Purpose,
     /// How many requests changed in this same way.
     pub(crate) count: usize,
     pub(crate) a: Option<RequestSide>,
@@ -109,6 +116,7 @@ impl RequestChange {
             method: self.method.clone(),
             url: self.url.clone(),
             operation: self.operation.clone(),
+            purpose: self.purpose,
             count: self.count,
             a: self.a.clone(),
             b: self.b.clone(),

@@ -30,6 +30,8 @@ pub(crate) enum What {
     Step(Values<String>),
     /// Only one side has this test.
     Test(Values<TestName>),
+    /// This test has stopped passing.
+    Failed(TestName),
     /// Only one run has a console error with this text.
     ConsoleError(Values<String>),
     /// Only one run made a request, or its outcome differs.
@@ -97,6 +99,7 @@ impl What {
             Self::Pixels => FindingKind::Pixels,
             Self::Step(_) => FindingKind::Step,
             Self::Test(_) => FindingKind::Test,
+            Self::Failed(_) => FindingKind::Failed,
             Self::ConsoleError(_) => FindingKind::ConsoleError,
             Self::Request(_) => FindingKind::Request,
             Self::Body { .. } | Self::UnlistedInBody { .. } => FindingKind::Body,

@@ -8,7 +8,20 @@ use super::paths::{ElementPath, JsonStep, Location};
 use super::selectors;
 use super::summary::{Ignore, IgnoreSetting};
 
-/// Returns `None` if no setting could target this finding.
+/// Returns the settings that may hide a finding, the narrowest first.
+pub(super) fn proposals(observed: &Observed) -> Vec<Ignore> {
+    let mut proposals = Vec::from_iter(proposal(observed));
+    if let Observed::Page(change) = observed
+        && let Location::Element(path) = &change.location
+        && matches!(change.kind, ChangeKind::Text | ChangeKind::Attribute)
+    {
+        proposals.extend(for_element(path));
+    }
+    proposals.dedup();
+    proposals
+}
+
+/// Returns the narrowest setting that may hide a finding, or `None` if no setting could target it.
 pub(super) fn proposal(observed: &Observed) -> Option<Ignore> {
     match observed {
         Observed::Page(change) | Observed::Body { change, .. } => for_change(change),
@@ -39,9 +52,7 @@ fn for_dom_change(change: &Change, path: &ElementPath) -> Option<Ignore> {
     // A bare tag, such as `title`, is suggested as a selector only if the element is known to be rendered.
     let has_qualifier = element.is_some_and(|element| element.qualifier.is_some());
     let is_selectable = change.position.is_some() || path.segments.len() > 1 || has_qualifier;
-    let has_siblings = element.is_some_and(|element| element.nth_of_type.is_some());
     match change.kind {
-        ChangeKind::Text if is_selectable && !has_siblings => for_element(path),
         ChangeKind::Text | ChangeKind::Attribute if is_selectable => {
             for_changed_words(&change.words).or_else(|| for_element(path))
         }
@@ -81,22 +92,39 @@ fn for_numbers_in(text: &str) -> Option<Ignore> {
     Some(pattern(with_any_numbers(line)))
 }
 
-/// Suggests a pattern made of the unchanged words before and after a change, with `.*` between them.
+/// Suggests a pattern for each run of changed words, with the unchanged word on either side. Returns `None` if a run
+/// has no such word, since the pattern would then match everywhere.
 fn for_changed_words(words: &[Words]) -> Option<Ignore> {
-    fn unchanged(words: &Words) -> &str {
-        if words.state == State::Same { &words.text } else { "" }
+    let stretches = Vec::from_iter(words.chunk_by(|a, b| (a.state == State::Same) == (b.state == State::Same)));
+    let mut patterns = Vec::new();
+    for (index, changed) in stretches
+        .iter()
+        .enumerate()
+        .filter(|(_, stretch)| stretch[0].state != State::Same)
+    {
+        let text_at = |index: Option<usize>| Some(stretches.get(index?)?[0].text.as_str());
+        // A long unchanged part has been shortened with `…`, which the page's text does not have.
+        let before = text_at(index.checked_sub(1)).and_then(|text| regex!(r"[^\s…]+\s*$").find(text));
+        let after = text_at(Some(index + 1)).and_then(|text| regex!(r"^\s*[^\s…]+").find(text));
+        let [before, after] = [before, after].map(|found| found.map_or("", |found| found.as_str()));
+        let varying = like(changed);
+        let has_word = |text: &str| text.contains(char::is_alphabetic);
+        if !has_word(before) && !has_word(after) {
+            return None;
+        }
+        patterns.push(format!("{}{varying}{}", regex::escape(before), regex::escape(after)));
     }
-    // A long unchanged part has been shortened with `…`, so only the piece next to the change is usable.
-    let before = unchanged(words.first()?).rsplit('…').next()?;
-    let after = unchanged(words.last()?).split('…').next()?;
-    if !before.contains(char::is_alphabetic) && !after.contains(char::is_alphabetic) {
-        return None;
+    (!patterns.is_empty()).then(|| pattern(patterns.join("|")))
+}
+
+/// A regular expression for what is like the removed and the added words: the same with other numbers, any one word, or
+/// any words.
+fn like(changed: &[Words]) -> String {
+    match changed {
+        [was, now] if with_any_numbers(&was.text) == with_any_numbers(&now.text) => with_any_numbers(&was.text),
+        [was, now] if !was.text.contains(' ') && !now.text.contains(' ') => r"\S+".into(),
+        _ => ".*".into(),
     }
-    Some(pattern(format!(
-        "{}.*{}",
-        with_any_numbers(before),
-        with_any_numbers(after)
-    )))
 }
 
 /// A regular expression that matches the text, whatever its numbers are.

@@ -1,20 +1,22 @@
 //! Judges each finding as new, accepted or unstable, and groups the findings of one change into one `Difference`. A
-//! finding is unstable if the same spot also differs between the baseline's own runs.
+//! finding is unstable if the same spot also differs, in the same way, between the baseline's own runs.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::accepted::Coverage;
 use super::finding::{Finding, Observed};
 use super::identity::What;
 use super::ignores;
+use super::impact::Impact;
 use super::kind::FindingKind;
 use super::likeness::{Area, Cause, Spot};
 use super::noise::Noise;
 use super::options::Options;
 use super::release_0_1::sentences;
 use super::summary::{Difference, Judgement, Sighting, Summary, TestPair, TestState};
+use super::variation::{self, Variation};
 
 /// Collects the findings of every test, and judges them once it is known which spots are unstable.
 pub(super) struct Judge<'a> {
@@ -23,7 +25,8 @@ pub(super) struct Judge<'a> {
     cases: Vec<Case>,
     /// The accepted files that have covered a finding.
     used_files: BTreeSet<&'a Path>,
-    unstable_spots: HashSet<Spot>,
+    /// How each spot differs between the baseline's own runs.
+    variations: HashMap<Spot, Vec<Variation>>,
 }
 
 /// A finding that is yet to be judged.
@@ -51,7 +54,7 @@ impl<'a> Judge<'a> {
             tests: Vec::new(),
             cases: Vec::new(),
             used_files: BTreeSet::new(),
-            unstable_spots: HashSet::new(),
+            variations: HashMap::new(),
         }
     }
 
@@ -84,7 +87,18 @@ impl<'a> Judge<'a> {
 
     /// Marks the spots of these findings as unstable. They come from comparing two runs of the baseline.
     pub(super) fn add_unstable(&mut self, findings: &[Finding]) {
-        self.unstable_spots.extend(findings.iter().map(Spot::of));
+        for finding in findings {
+            let variation = Variation::of(&finding.identity.what);
+            self.variations.entry(Spot::of(finding)).or_default().push(variation);
+        }
+    }
+
+    fn is_unstable(&self, Sighting { test, finding }: &Sighting) -> bool {
+        if test.is_some_and(|index| self.options.confirmation.refutes(&self.tests[index].name, finding)) {
+            return true;
+        }
+        let variations = self.variations.get(&Spot::of(finding));
+        variations.is_some_and(|variations| variation::explain(variations, &finding.identity.what))
     }
 
     pub(super) fn summarise(mut self) -> Summary {
@@ -93,7 +107,7 @@ impl<'a> Judge<'a> {
         for Case { sighting, is_accepted } in std::mem::take(&mut self.cases) {
             let judgement = if is_accepted {
                 Judgement::Accepted
-            } else if self.unstable_spots.contains(&Spot::of(&sighting.finding)) {
+            } else if self.is_unstable(&sighting) {
                 Judgement::Unstable
             } else {
                 Judgement::New
@@ -108,7 +122,14 @@ impl<'a> Judge<'a> {
             }
         }
         // `Test` and `Unlisted` are the last two kinds, and `min` gives them the same rank.
-        differences.sort_by_key(|difference| (difference.judgement, difference.kind().min(FindingKind::Test)));
+        differences.sort_by_key(|difference| {
+            let is_imperceptible = difference.impact() == Impact::Imperceptible;
+            (
+                difference.judgement,
+                is_imperceptible,
+                difference.kind().min(FindingKind::Test),
+            )
+        });
         Summary {
             stale: self.options.accepted.stale(&self.used_files, &self.coverage()),
             tests: self.tests,
@@ -133,7 +154,7 @@ impl<'a> Judge<'a> {
     }
 
     fn coverage(&self) -> Coverage {
-        let is_looked_at = |test: &TestPair| !matches!(test.state, TestState::Elsewhere | TestState::Uncompared);
+        let is_looked_at = |test: &TestPair| !matches!(test.state, TestState::Elsewhere | TestState::Unchecked);
         let looked_at = self.tests.iter().filter(|test| is_looked_at(test));
         Coverage {
             tests: looked_at.map(|test| test.name.to_string()).collect(),

@@ -9,7 +9,7 @@ use super::identity::{Identity, RequestOutcome, Site, Subject, Values, What};
 use super::layout_change::{Direction, LayoutEffect, PropertyChange};
 use super::paths::{BoxName, ElementPath, JsonStep, Location, Qualifier};
 use super::unshown::Detail;
-use crate::model::run::Decision;
+use crate::model::run::{Decision, TestName};
 
 /// The first field of every key. A different encoding would need a different number.
 const VERSION: &str = "webwitness finding 1";
@@ -34,11 +34,10 @@ fn what(encoder: &mut Encoder, what: &What) {
         What::Step(values) | What::ConsoleError(values) => texts(encoder, values),
         What::Test(names) => {
             for name in names.both() {
-                encoder.optional(name.and_then(|name| name.project.as_ref()));
-                encoder.optional(name.and_then(|name| name.file.as_ref()));
-                encoder.optional(name.map(|name| &name.title));
+                test_name(encoder, name);
             }
         }
+        What::Failed(name) => test_name(encoder, Some(name)),
         What::Request(outcomes) => {
             for outcome in outcomes.both() {
                 request_outcome(encoder, outcome);
@@ -170,6 +169,12 @@ fn site(encoder: &mut Encoder, site: &Site) {
     }
 }
 
+fn test_name(encoder: &mut Encoder, name: Option<&TestName>) {
+    encoder.optional(name.and_then(|name| name.project.as_ref()));
+    encoder.optional(name.and_then(|name| name.file.as_ref()));
+    encoder.optional(name.map(|name| &name.title));
+}
+
 fn location(encoder: &mut Encoder, location: &Location) {
     match location {
         Location::Element(path) => {
@@ -192,6 +197,8 @@ fn location(encoder: &mut Encoder, location: &Location) {
         }
         Location::StepLabel => encoder.field("label"),
         Location::StepUrl => encoder.field("url"),
+        Location::Download => encoder.field("download"),
+        Location::Record => encoder.field("record"),
         Location::Focus => encoder.field("focus"),
         Location::Selection => encoder.field("selection"),
         Location::Message { seconds } => {
@@ -237,6 +244,10 @@ fn detail(encoder: &mut Encoder, detail: &Detail) {
         Detail::Appearance(digest) => {
             encoder.field("appearance");
             encoder.field(digest);
+        }
+        Detail::Times(count) => {
+            encoder.field("times");
+            encoder.field(count);
         }
         Detail::Pixels(sum) => {
             encoder.field("pixels");

@@ -6,6 +6,8 @@ use super::layout_change::LayoutEffect;
 /// The variants are ordered from the most severe to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum FindingKind {
+    /// A test has stopped passing.
+    Failed,
     Hidden,
     Covered,
     /// An element lies beyond the end of a container that does not scroll.
@@ -43,6 +45,7 @@ impl FindingKind {
     /// The kind's name in JSON, in accepted files and in keys. These names must never change.
     pub(crate) fn name(self) -> &'static str {
         match self {
+            Self::Failed => "failed",
             Self::Hidden => "hidden",
             Self::Covered => "covered",
             Self::Unscrollable => "unscrollable",
@@ -71,7 +74,7 @@ impl FindingKind {
 
     /// Whether the change stops a person from seeing or using something.
     pub(crate) fn is_loss(self) -> bool {
-        self <= Self::Unreadable
+        (Self::Hidden..=Self::Unreadable).contains(&self)
     }
 }
 

@@ -5,6 +5,7 @@ mod causes;
 mod focus;
 mod geometry;
 mod pages;
+mod state_styles;
 mod styles;
 mod troubles;
 
@@ -15,11 +16,11 @@ use super::edits::{Edits, MAX_LISTED, Pairing, Standing, Touch};
 use super::layout_change::LayoutChange;
 use super::paths::BoxName;
 use super::work::Work;
+use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::{Layout, Part};
 use crate::model::run::Rect;
 use causes::{Areas, Cause, Causes, Content};
-use pages::{Pages};
-use crate::compare::sides::{NEW, OLD};
+use pages::Pages;
 
 /// How many regions of changed pixels are given the name of the element beneath them.
 const MAX_NAMED_REGIONS: usize = 5;
@@ -30,6 +31,10 @@ const MIN_COVERED_SHARE: f64 = 0.8;
 pub(super) struct LayoutEdits {
     /// The changes that no earlier step had, the most severe first.
     pub(super) fresh: Changes<LayoutChange>,
+    /// Whether any change to what is drawn was found, fresh or persisting.
+    pub(super) has_changes: bool,
+    /// Whether a fresh edit to the DOM has moved or resized a box.
+    pub(super) has_edit_shifted_a_box: bool,
     pub(super) areas: Areas,
     pages: Pages,
 }
@@ -63,6 +68,9 @@ pub(super) fn compare(
         troubles::find_unusable(&mut causes, &edits.fresh);
     }
 
+    let has_changes = causes.has_findings();
+    state_styles::compare(&mut causes, &work.differ.noise, &mut work.sheets);
+    let has_edit_shifted_a_box = causes.has_edit_shifted_a_box();
     let (findings, areas) = causes.conclude();
     let mut changes = Vec::new();
     for finding in findings {
@@ -81,6 +89,8 @@ pub(super) fn compare(
     changes.truncate(MAX_LISTED);
     Ok(LayoutEdits {
         fresh: Changes { changes, omitted },
+        has_changes,
+        has_edit_shifted_a_box,
         areas,
         pages,
     })

@@ -9,7 +9,7 @@ use super::masking::{without_digits, without_query};
 use super::paths::{BoxName, Location};
 
 /// Findings that change the same values, and have the same cause, are shown as one difference.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum Cause {
     Style(StyleSource),
     /// The thing that changed, regardless of its ancestors and its position among its siblings.
@@ -17,7 +17,7 @@ pub(super) enum Cause {
 }
 
 /// Where a finding is, regardless of its values. A spot that differs between two runs of one commit is unstable.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Spot {
     /// The page, without the digits in its address.
     page: String,
@@ -26,7 +26,7 @@ pub(super) struct Spot {
 }
 
 /// A part of a page or of a run's traffic.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum Area {
     /// The children of this node, which may be added, removed or reordered.
     Children(Subject),
@@ -38,7 +38,7 @@ pub(super) enum Area {
 }
 
 /// Which aspect of an area changed.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 enum Aspect {
     Whole,
     /// An attribute or a CSS property.

@@ -1,13 +1,16 @@
 //! Loads the parts of a run's logs that a diff needs, and finds the run's gaps (missing data) and recording conditions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use anyhow::Result;
+use url::Url;
 
 use super::caveats::{Condition, Gap, GapReason, Warning};
 use super::noise::Period;
-use super::traffic::slimmed;
-use crate::model::run::{Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test};
+use super::traffic::{bodies, slimmed};
+use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test};
+use crate::store::baseline::SuiteRun;
 use crate::store::run::{Run, omits_flashes};
 
 /// The logs of a run, or of one test in it, reduced to what a diff needs.
@@ -22,10 +25,36 @@ pub(super) struct Logs<'a> {
     steps_read: u64,
     /// These have only the headers and bodies that are compared.
     pub(super) exchanges: Vec<Exchange>,
-    /// The errors, the warnings, the gaps, and the flashes (transient messages such as toasts).
+    /// The errors, the warnings, the gaps, the downloads, and the flashes (transient messages such as toasts).
     pub(super) messages: Vec<Message>,
     /// Whether the whole run was recorded without flashes.
     pub(super) omits_flashes: bool,
+    pub(super) servers: Rc<Servers>,
+}
+
+/// What a whole run's requests show of its servers.
+#[derive(Default)]
+pub(super) struct Servers {
+    /// The ports that the run reached.
+    pub(super) ports: HashSet<String>,
+    /// The hash of the script at each address.
+    pub(super) scripts: HashMap<String, String>,
+}
+
+impl Servers {
+    fn add_port_of(&mut self, address: &str) {
+        let port = Url::parse(address).ok().and_then(|url| url.port_or_known_default());
+        self.ports.extend(port.map(|port| port.to_string()));
+    }
+
+    fn add(&mut self, exchange: &Exchange) {
+        self.add_port_of(&exchange.url);
+        if let Some(Body { sha256: Some(hash), .. }) = &exchange.response_body
+            && bodies::is_script(exchange)
+        {
+            self.scripts.insert(exchange.url.clone(), hash.clone());
+        }
+    }
 }
 
 impl<'a> Logs<'a> {
@@ -35,8 +64,14 @@ impl<'a> Logs<'a> {
         let omits_flashes = omits_flashes(&steps);
         steps.retain(|step| !is_fleeting_popup(step));
         let mut exchanges = Vec::new();
+        let mut servers = Servers::default();
         for exchange in run.exchanges()? {
-            exchanges.push(slimmed(exchange?));
+            let exchange = exchange?;
+            servers.add(&exchange);
+            exchanges.push(slimmed(exchange));
+        }
+        for step in &steps {
+            servers.add_port_of(&step.url);
         }
         let mut messages = Vec::new();
         for message in run.messages()? {
@@ -56,6 +91,7 @@ impl<'a> Logs<'a> {
             exchanges,
             messages,
             omits_flashes,
+            servers: Rc::new(servers),
         })
     }
 
@@ -66,7 +102,15 @@ impl<'a> Logs<'a> {
             steps: Vec::new(),
             exchanges: Vec::new(),
             messages: Vec::new(),
+            servers: Rc::clone(&self.servers),
             ..*self
+        }
+    }
+
+    pub(super) fn as_suite_run(&self) -> SuiteRun<'_> {
+        SuiteRun {
+            manifest: &self.run.manifest,
+            tests: &self.tests,
         }
     }
 
@@ -186,5 +230,10 @@ fn is_fleeting_popup(step: &Step) -> bool {
 }
 
 fn is_compared(message: &Message) -> bool {
-    message.is_error() || message.level == "warning" || matches!(message.kind, MessageKind::Flash | MessageKind::Gap)
+    message.is_error()
+        || message.level == "warning"
+        || matches!(
+            message.kind,
+            MessageKind::Flash | MessageKind::Download | MessageKind::Gap
+        )
 }

@@ -35,6 +35,11 @@ pub(super) fn request_name(method: &str, url: &str, operation: Option<&str>, noi
     masked(&name, noise)
 }
 
+/// Names a kind of write: a [`request_name`] without the query and the digits, which tell one record from another.
+pub(super) fn write_name(method: &str, url: &str, operation: Option<&str>, noise: &Noise) -> String {
+    without_digits(&request_name(method, without_query(url), operation, noise))
+}
+
 pub(super) fn without_query(address: &str) -> &str {
     address.split_once('?').map_or(address, |(before, _)| before)
 }

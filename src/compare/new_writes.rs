@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::masking::{request_name, without_digits, without_query};
+use super::masking::write_name;
 use super::noise::Noise;
 use super::summary::NewWrite;
 use crate::model::run::{Decision, JournalEntry, Kind};
@@ -55,15 +55,9 @@ pub(super) fn find(olds: &[Run], new: &Run, noise: &Noise) -> Result<Vec<NewWrit
 
 impl Signature {
     fn of(entry: &JournalEntry, noise: &Noise) -> Self {
-        let name = request_name(
-            &entry.method,
-            without_query(&entry.url),
-            entry.operation.as_deref(),
-            noise,
-        );
         Self {
             went_through: entry.decision.went_through(),
-            request: without_digits(&name),
+            request: write_name(&entry.method, &entry.url, entry.operation.as_deref(), noise),
         }
     }
 }

@@ -12,32 +12,42 @@ mod drawn;
 mod drift;
 mod evidence;
 mod forms;
+mod identities;
 mod patterns;
 mod randomness;
 mod recipes;
 mod renaming;
+pub(super) mod slots;
 mod times;
 mod value;
 mod written;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use serde::Serialize;
 
 use super::align::hash;
 use super::options::Options;
 use crate::model::run::Moves;
 use crate::model::value::Class;
+use crate::system::terminal::shortened;
 pub(super) use evidence::Evidence;
 use forms::Span;
 pub(super) use forms::{Form, Place};
+pub(super) use identities::Identities;
 pub(super) use patterns::{is_timing_name, is_token_name};
 use renaming::Ballot;
 pub(super) use renaming::Renaming;
+use slots::Key;
 pub(super) use times::Period;
-use value::Opposites;
+pub(super) use value::Opposites;
 pub(super) use value::Value;
+
+const MAX_LISTED_EXCUSES: usize = 1000;
+const MAX_EXCUSED_CHARACTERS: usize = 200;
 
 /// Decides which differences are noise during one comparison, and counts the ones that it ignored.
 pub(super) struct Noise<'a> {
@@ -46,10 +56,22 @@ pub(super) struct Noise<'a> {
     pub(super) periods: Option<[Period; 2]>,
     /// The recorded clock readings and random numbers of the two runs.
     pub(super) evidence: Rc<Evidence>,
+    pub(super) identities: Rc<Identities>,
     /// The origins that `--origin` says the app has moved between.
     pub(super) moves: Option<Arc<Moves>>,
     /// Each ignored difference, as the noun for its kind and a hash of its values.
     passed_over: HashSet<(&'static str, u64)>,
+    /// The first of the values among those differences.
+    pub(super) excused: BTreeSet<Excused>,
+}
+
+/// A value that differs between the runs and was ignored.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Excused {
+    /// The noun for its kind of noise.
+    why: &'static str,
+    from: String,
+    to: String,
 }
 
 impl<'a> Noise<'a> {
@@ -58,14 +80,20 @@ impl<'a> Noise<'a> {
             options,
             periods,
             evidence: Rc::default(),
+            identities: Rc::default(),
             moves: None,
             passed_over: HashSet::new(),
+            excused: BTreeSet::new(),
         }
     }
 
     /// Marks the parts of `text` that may be noise.
     pub(super) fn scan(&self, text: impl Into<String>, place: Place) -> Value {
-        let text = text.into();
+        self.scan_under(Key::None, text.into(), place)
+    }
+
+    /// Does what [`Self::scan`] does for a value that has a name, which may show that it is an id.
+    pub(super) fn scan_under(&self, key: Key<'_>, text: String, place: Place) -> Value {
         let mut candidates = Vec::new();
         if let Some(moves) = &self.moves {
             for range in moves.find(&text) {
@@ -80,7 +108,7 @@ impl<'a> Noise<'a> {
                         .map(|found| Span::new(Form::Ignored, found.range())),
                 );
             }
-            candidates.extend(self.built_in_candidates(&text, place));
+            candidates.extend(self.built_in_candidates(&text, place, key));
         }
         Value::with_candidates(text, place, candidates)
     }
@@ -164,6 +192,14 @@ impl<'a> Noise<'a> {
             };
             if is_noise {
                 self.count(form.noun(), (was, now));
+                if self.excused.len() < MAX_LISTED_EXCUSES {
+                    let [from, to] = [was, now].map(|value| shortened(value, MAX_EXCUSED_CHARACTERS));
+                    self.excused.insert(Excused {
+                        why: form.noun(),
+                        from,
+                        to,
+                    });
+                }
                 has_noise = true;
             }
         }
@@ -185,10 +221,11 @@ impl<'a> Noise<'a> {
     }
 
     /// Finds every part of `text` that may be noise of a built-in kind. They can overlap, so the most trusted is first.
-    fn built_in_candidates(&self, text: &str, place: Place) -> Vec<Span> {
+    fn built_in_candidates(&self, text: &str, place: Place, key: Key<'_>) -> Vec<Span> {
         let Evidence { drift, dates, drawn } = &*self.evidence;
         let mut candidates = patterns::find(text, place);
         candidates.extend(drawn.find(text));
+        candidates.extend(self.identities.find(text, place, key));
         let found_dates = if place == Place::Style {
             Vec::new()
         } else {
@@ -216,10 +253,18 @@ impl<'a> Noise<'a> {
         if was != now && (drawn.explain([was, now]) || dates.explain([was, now])) {
             return true;
         }
+        let could_be_an_id = form.is_a_name() || form == Form::Identity;
+        if could_be_an_id && self.identities.is_rename(was, now) {
+            return true;
+        }
+        if form.is_random() && !self.identities.may_stand_for(was, now) {
+            return false;
+        }
         let either_has_hash = || randomness::has_hash(was) || randomness::has_hash(now);
         match form {
             // Only the recorded evidence can explain these forms, and it was checked above.
-            Form::DrawnId | Form::PossiblyDrawn | Form::Content => false,
+            Form::DrawnId | Form::PossiblyDrawn | Form::Identity | Form::Content => false,
+            Form::Port => self.identities.are_reached_ports(was, now),
             // The syntax or the context of these forms is proof enough.
             Form::Ignored
             | Form::Uuid
@@ -227,7 +272,6 @@ impl<'a> Noise<'a> {
             | Form::NamedToken
             | Form::CacheBuster
             | Form::Timing
-            | Form::Port
             | Form::Origin => true,
             Form::RandomId => randomness::are_unrelated_ids(was, now),
             Form::Counter => parts_between_numbers(was).eq(parts_between_numbers(now)),
@@ -257,6 +301,8 @@ enum Trust {
     KnownDate,
     /// The text merely looks random.
     Guess,
+    /// The text is where an id could be, or is one that was renamed.
+    Identity,
     /// The text is a time of day with no date, which may belong to a longer date.
     BareTime,
     PageTime,
@@ -271,6 +317,7 @@ impl Trust {
             Form::Date => Self::KnownDate,
             Form::RandomId | Form::Suffix | Form::Token | Form::NanoId => Self::Guess,
             Form::Time if span.range.len() <= "00:00:00".len() => Self::BareTime,
+            Form::Identity => Self::Identity,
             Form::PageTime => Self::PageTime,
             Form::OtherDate => Self::OtherDate,
             Form::PossiblyDrawn => Self::PossiblyDrawn,

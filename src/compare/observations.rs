@@ -1,8 +1,10 @@
 //! Converts the differences between two runs into `Finding`s. Each gets an identity with its noise masked, by which it
 //! is recognised in other runs.
 
+use std::collections::HashMap;
+
 use super::changes::{
-    Change, ChangeKind, ConsoleChange, PixelChange, Remark, RequestChange, RequestSide, State, StepPair,
+    Change, ChangeKind, ConsoleChange, PixelChange, Purpose, Remark, RequestChange, RequestSide, State, StepPair,
 };
 use super::details;
 use super::finding::{Finding, Observed};
@@ -12,6 +14,7 @@ use super::masking::{masked, page_of, request_name, without_digits};
 use super::noise::{Noise, Place};
 use super::paths::Location;
 use super::summary::{TestPair, TestState};
+use super::unshown::{Detail, Unshown};
 use super::work::Found;
 use crate::model::run::Decision;
 
@@ -26,22 +29,49 @@ pub(super) fn findings(found: &Found, noise: &Noise) -> Vec<Finding> {
     for request in &found.requests {
         findings.extend(of_request(request, noise));
     }
+    count_repeated_writes(&mut findings);
     for error in &found.console_errors {
         findings.push(of_console_error(error, noise));
     }
     findings
 }
 
-/// The finding for a test that only one side has.
+/// The finding for a test that only one side has, or that has stopped passing.
 pub(super) fn of_test(test: &TestPair) -> Option<Finding> {
+    let name = test.name.clone();
+    if let (Some(a), Some(b)) = (&test.a, &test.b) {
+        let has_stopped_passing = !test.is_hook && !a.outcome.is_failure() && b.outcome.is_failure();
+        let what = What::Failed(name.clone());
+        return has_stopped_passing.then(|| finding(Observed::Failed { name }, what, Site::default()));
+    }
     let state = match test.state {
         TestState::Added => State::Added,
         TestState::Removed => State::Removed,
         _ => return None,
     };
-    let name = test.name.clone();
     let what = What::Test(one_sided(state, name.clone()));
     Some(finding(Observed::Test { name, state }, what, Site::default()))
+}
+
+/// Makes the number of times that a new write was sent part of its key, so that accepting one does not accept more.
+fn count_repeated_writes(findings: &mut [Finding]) {
+    let mut counts = HashMap::new();
+    for finding in findings {
+        if let Observed::Request(request) = &finding.observed
+            && request.purpose == Purpose::Write
+            && request.state == State::Added
+        {
+            let count = counts.entry(finding.key()).or_insert(0);
+            *count += request.count;
+            if *count > 1 {
+                finding
+                    .identity
+                    .site
+                    .unshown
+                    .add(Unshown::new(Detail::Times(*count), 0));
+            }
+        }
+    }
 }
 
 fn of_step(pair: &StepPair, noise: &Noise) -> Vec<Finding> {

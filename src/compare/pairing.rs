@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::align::{self, Pair};
+use super::noise::{Form, Value};
 use super::tree::{Node, Tree};
 
 /// How the nodes of two trees correspond.
@@ -84,9 +85,9 @@ fn likeness(old: &Node, new: &Node) -> u32 {
     }
     let shared_sixteenths = (old.sketch & new.sketch).count_ones() * 16 / (old.sketch | new.sketch).count_ones();
     let has_same_start_tag = old.line.shape == new.line.shape;
-    let has_same_id = old
-        .line
-        .text_of("id")
-        .is_some_and(|id| new.line.text_of("id") == Some(id));
+    // Once rows are numbered anew, an equal number belongs to another row.
+    let is_steady = |id: &&Value| id.ids().all(|(form, _)| form != Form::Identity);
+    let old_id = old.line.field("id").filter(is_steady);
+    let has_same_id = old_id.is_some_and(|id| new.line.text_of("id") == Some(&id.text));
     1 + shared_sixteenths + 4 * u32::from(has_same_start_tag) + 16 * u32::from(has_same_id)
 }

@@ -3,16 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::attempts::{self, Attempt, TestKey};
-use super::caveats::{Caveats, Note, Warning};
+use super::caveats::{Caveats, Gap, Note, Warning};
 use super::logs::Logs;
 use super::noise::Noise;
-use super::options::Options;
+use super::renamed;
 use super::summary::{TestPair, TestState};
-use crate::model::run::{Outcome, Status, TestName};
+use super::unplaced::UnplacedWrites;
+use crate::model::run::{Kind, Outcome, Status, TestName};
+use crate::store::baseline;
 
 /// The logs of one test, or of whole runs, on both sides.
 pub(super) struct Part<'a> {
-    /// This is absent for whole runs.
+    /// This is absent for whole runs, and for the writes that belong to no test.
     pub(super) test: Option<TestPair>,
     /// The baseline's logs to compare with, followed by those of its other runs, which are used to detect unstable
     /// spots. This is empty if there is nothing to compare.
@@ -20,38 +22,124 @@ pub(super) struct Part<'a> {
     pub(super) new: Option<Logs<'a>>,
 }
 
-/// Every attempt at one test or hook.
+/// The attempts at one test or hook that are compared.
 #[derive(Default)]
 struct Sides<'a> {
+    /// The first is the one to compare with.
     olds: Vec<Attempt<'a>>,
-    news: Vec<Attempt<'a>>,
+    new: Option<Attempt<'a>>,
+    /// Whether the new run lists the test as skipped.
+    is_skipped: bool,
 }
 
-/// Pairs the new run's logs with the baseline's. `olds` has the latest run first.
+/// What is known about the runs as wholes, which decides what it means that one side lacks a test.
+#[derive(Clone, Copy)]
+struct Extent {
+    is_baseline_whole: bool,
+    is_sharded: bool,
+}
+
+/// Pairs the new run's logs with the baseline's. `olds` has the nearest commit's runs first, and the latest of those.
 pub(super) fn pair<'a>(mut olds: Vec<Logs<'a>>, new: Logs<'a>, noise: &Noise) -> (Vec<Part<'a>>, Caveats) {
     if new.tests.is_empty() || olds.iter().all(|old| old.tests.is_empty()) {
         return whole_runs(olds, new);
     }
     olds.retain(|old| !old.tests.is_empty());
-    let caveats = caveats_of_suites(&olds, &new);
-    let is_sharded = new.tests.iter().any(|test| test.shard.is_some()) || are_shards(&olds);
+    let mut caveats = caveats_of_suites(&olds, &new);
+    let runs_until_whole = count_until_whole(&olds, &new);
+    let extent = Extent {
+        is_baseline_whole: runs_until_whole.is_some(),
+        is_sharded: new.tests.iter().any(|test| test.shard.is_some()) || are_shards(&olds),
+    };
+    let unplaced = UnplacedWrites::of(&olds, &new, noise);
 
     let mut by_key = BTreeMap::<TestKey, Sides>::new();
-    for old in olds {
-        for attempt in attempts::of(&old, noise) {
-            by_key.entry(attempt.key.clone()).or_default().olds.push(attempt);
+    for attempt in attempts::of(&new, &unplaced, noise) {
+        let sides = by_key.entry(attempt.key.clone()).or_default();
+        sides.is_skipped = !attempt.has_run();
+        if attempt.has_run() {
+            sides.new.get_or_insert(attempt);
         }
     }
-    for attempt in attempts::of(&new, noise) {
-        by_key.entry(attempt.key.clone()).or_default().news.push(attempt);
+    for (index, old) in olds.iter().enumerate() {
+        // A test that only a commit before a whole one has was removed on the baseline's own branch.
+        let is_current = runs_until_whole.is_none_or(|count| index < count);
+        for attempt in attempts::of(old, &unplaced, noise) {
+            if attempt.has_run() && (is_current || by_key.contains_key(&attempt.key)) {
+                by_key.entry(attempt.key.clone()).or_default().olds.push(attempt);
+            }
+        }
     }
+    for sides in by_key.values_mut() {
+        keep_best_attempts(&mut sides.olds, &new);
+    }
+    pair_renamed(&mut by_key, extent, noise);
+
     let mut parts = Vec::new();
     for (key, sides) in by_key {
         if key.name.is_among(&noise.options.tests) {
-            parts.extend(part_of_test(key, sides, is_sharded, noise.options));
+            parts.extend(part_of_test(key, sides, extent));
         }
     }
+    let tests = parts.iter().filter_map(|part| part.test.as_ref());
+    let unchecked = tests.filter(|test| test.counts_as(TestState::Unchecked)).count();
+    if unchecked > 0 {
+        caveats.gaps.push(Gap::UncheckedTests(unchecked));
+    }
+    if noise.options.tests.is_empty() {
+        parts.push(Part {
+            test: None,
+            olds: vec![olds[0].emptied()],
+            new: Some(unplaced.new_ones(&olds, &new)),
+        });
+    }
     (parts, caveats)
+}
+
+/// Counts the baseline's runs up to and including those of the first commit that has the whole suite, if one has.
+fn count_until_whole(olds: &[Logs], new: &Logs) -> Option<usize> {
+    let mut count = 0;
+    for runs in olds.chunk_by(|a, b| a.run.manifest.git_commit == b.run.manifest.git_commit) {
+        count += runs.len();
+        if baseline::is_whole(&Vec::from_iter(runs.iter().map(Logs::as_suite_run)), new.as_suite_run()) {
+            return Some(count);
+        }
+    }
+    None
+}
+
+/// Keeps the attempts of the nearest commit at which the test passed, or else at which it ran. Of those it keeps the
+/// ones of a single command, by preference the new run's, since only they can show what is unstable.
+fn keep_best_attempts(olds: &mut Vec<Attempt>, new: &Logs) {
+    let has_passed = |attempt: &Attempt| attempt.side.outcome == Outcome::Passed;
+    if olds.iter().any(has_passed) {
+        olds.retain(has_passed);
+    }
+    let Some(nearest) = olds.first().map(|attempt| &attempt.logs.run.manifest.git_commit) else {
+        return;
+    };
+    olds.retain(|attempt| attempt.logs.run.manifest.git_commit == *nearest);
+    olds.sort_by_key(|attempt| !attempt.logs.as_suite_run().has_command_of(new.as_suite_run()));
+    let best = olds[0].logs.emptied();
+    olds.retain(|attempt| attempt.logs.as_suite_run().has_command_of(best.as_suite_run()));
+}
+
+/// Gives each test that was renamed the baseline's attempts under its old name.
+fn pair_renamed(by_key: &mut BTreeMap<TestKey, Sides>, extent: Extent, noise: &Noise) {
+    let mut gone = Vec::new();
+    let mut arrived = Vec::new();
+    for sides in by_key.values() {
+        match (sides.olds.first(), &sides.new) {
+            (Some(old), None) if !sides.is_skipped => gone.push(old),
+            (None, Some(new)) => arrived.push(new),
+            _ => {}
+        }
+    }
+    for [old_key, new_key] in renamed::pairs(&gone, &arrived, extent.is_sharded, noise) {
+        if let Some(Sides { olds, .. }) = by_key.remove(&old_key) {
+            by_key.entry(new_key).or_default().olds = olds;
+        }
+    }
 }
 
 /// Makes a single part of the whole runs. Among the baseline's runs, it prefers those that ran the same command, and
@@ -60,13 +148,16 @@ fn whole_runs<'a>(mut olds: Vec<Logs<'a>>, new: Logs<'a>) -> (Vec<Part<'a>>, Cav
     olds.sort_by_key(|old| {
         let manifest = &old.run.manifest;
         (
-            manifest.command != new.run.manifest.command,
+            !old.as_suite_run().has_command_of(new.as_suite_run()),
             manifest.status != Status::Passed,
         )
     });
-    // Only runs with the same command and the same status can show what is unstable.
+    // Only runs with the same commit, command and status can show what is unstable.
     if let Some(best) = olds.first().map(|old| &old.run.manifest) {
-        olds.retain(|old| old.run.manifest.command == best.command && old.run.manifest.status == best.status);
+        olds.retain(|old| {
+            let own = &old.run.manifest;
+            own.git_commit == best.git_commit && own.command == best.command && own.status == best.status
+        });
     }
 
     let mut caveats = Caveats::default();
@@ -91,15 +182,13 @@ fn caveats_of_suites(olds: &[Logs], new: &Logs) -> Caveats {
         gaps: new.gaps_of_run(),
         ..Caveats::default()
     };
-    let missing = missing_shards(olds);
-    if !missing.is_empty() {
-        caveats.warnings.push(Warning::MissingShards(missing));
-    }
     caveats
         .warnings
         .extend(olds.iter().flat_map(Logs::gaps_of_run).map(Warning::BaselineGap));
     let sent = new.exchanges.iter().filter(|exchange| exchange.decision.went_through());
-    let outside_steps = sent.filter(|exchange| exchange.step.is_none()).count();
+    let outside_steps = sent
+        .filter(|exchange| exchange.step.is_none() && exchange.kind != Kind::Write)
+        .count();
     if outside_steps > 0 {
         caveats.notes.push(Note::RequestsOutsideSteps(outside_steps));
     }
@@ -107,40 +196,29 @@ fn caveats_of_suites(olds: &[Logs], new: &Logs) -> Caveats {
 }
 
 /// Returns `None` for a test that neither side ran.
-fn part_of_test<'a>(key: TestKey, sides: Sides<'a>, is_sharded: bool, options: &Options) -> Option<Part<'a>> {
-    let Sides { mut olds, news } = sides;
-    let has_run = |attempt: &Attempt| attempt.side.outcome != Outcome::Skipped;
-    let has_passed = |attempt: &Attempt| attempt.side.outcome == Outcome::Passed;
-    let is_in_new_run = !news.is_empty();
-    let new = news.into_iter().find(has_run);
-    olds.retain(has_run);
-    if olds.iter().any(has_passed) {
-        olds.retain(has_passed);
-    }
-
-    let a = olds.first().map(|attempt| attempt.side.clone());
-    let b = new.as_ref().map(|attempt| attempt.side.clone());
-    let state = match (&a, &b) {
+fn part_of_test<'a>(key: TestKey, sides: Sides<'a>, extent: Extent) -> Option<Part<'a>> {
+    let Sides { olds, new, is_skipped } = sides;
+    let old = olds.first();
+    let state = match (old, &new) {
         (None, None) => return None,
-        (None, Some(_)) => TestState::Added,
-        (Some(_), None) if is_sharded && !is_in_new_run => TestState::Elsewhere,
+        (None, Some(_)) if extent.is_baseline_whole => TestState::Added,
+        (None, Some(_)) => TestState::Unchecked,
+        (Some(_), None) if extent.is_sharded && !is_skipped => TestState::Elsewhere,
         (Some(_), None) => TestState::Removed,
-        (Some(a), Some(_)) if options.skips_failed && a.outcome.is_failure() => TestState::Uncompared,
         (Some(_), Some(_)) => TestState::Same,
     };
-    if state != TestState::Same {
-        olds.clear();
-    }
     let test = TestPair {
-        name: key.name,
         is_hook: key.actions_of_hook.is_some(),
         state,
-        a,
-        b,
+        renamed_from: old.map(|old| old.key.name.clone()).filter(|name| *name != key.name),
+        name: key.name,
+        a: old.map(|attempt| attempt.side.clone()),
+        b: new.as_ref().map(|attempt| attempt.side.clone()),
     };
+    let compared = olds.into_iter().filter(|_| new.is_some());
     Some(Part {
         test: Some(test),
-        olds: olds.into_iter().map(|attempt| attempt.logs).collect(),
+        olds: compared.map(|attempt| attempt.logs).collect(),
         new: new.map(|attempt| attempt.logs),
     })
 }
@@ -155,21 +233,4 @@ fn are_shards(olds: &[Logs]) -> bool {
         return false;
     };
     rest.iter().any(|other| names(first).is_disjoint(&names(other)))
-}
-
-/// Returns the shards, each written as `2/3`, for which the baseline's commit has no run. Their tests would be mistaken
-/// for new ones.
-fn missing_shards(olds: &[Logs]) -> Vec<String> {
-    let present: Option<BTreeSet<_>> = olds.iter().map(|old| old.tests.first()?.shard.as_deref()).collect();
-    let Some(present) = present else { return Vec::new() };
-    if olds.iter().any(|old| old.run.commit_shown().is_none()) {
-        return Vec::new();
-    }
-    let total_in = |shard: &&str| {
-        let (_, total) = shard.split_once('/')?;
-        total.parse::<u8>().ok()
-    };
-    let total = present.first().and_then(total_in).unwrap_or(0);
-    let all = (1..=total).map(|number| format!("{number}/{total}"));
-    all.filter(|shard| !present.contains(shard.as_str())).collect()
 }

@@ -17,6 +17,10 @@ pub(crate) enum Location {
     Header(String),
     StepLabel,
     StepUrl,
+    /// A file that the step downloaded. The change's values give its type and its size.
+    Download,
+    /// The record that a write is about. The change's values are both ids as the new run numbers them.
+    Record,
     /// The keyboard's focus. The change's values name the elements that have it.
     Focus,
     /// The selected text.
@@ -85,6 +89,8 @@ impl Location {
             Self::Header(name) => Self::Header(mask(name)),
             Self::StepLabel
             | Self::StepUrl
+            | Self::Download
+            | Self::Record
             | Self::Focus
             | Self::Selection
             | Self::Message { .. }

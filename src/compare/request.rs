@@ -1,8 +1,9 @@
 //! One request of a run, prepared for pairing with those of another run.
 
 use super::align::hash;
-use super::changes::{Changes, Remark, RequestChange, RequestSide, State};
+use super::changes::{Changes, Purpose, Remark, RequestChange, RequestSide, State};
 use super::noise::Value;
+use super::traffic::bodies;
 use super::unshown::Unshown;
 use crate::model::run::{Decision, Exchange, Kind, Source};
 
@@ -14,6 +15,8 @@ pub(super) struct Request<'a> {
     pub(super) url: Value,
     /// A hash of the method, the operation and the URL, without noise.
     pub(super) target: u64,
+    /// The ids of records in its URL and its body. An old request has the new run's ids for them, where those are known.
+    pub(super) ids: Vec<String>,
     /// A hash of the request's body without noise, if that has fields.
     pub(super) sent: Option<u64>,
     /// A hash of the response's body without noise, if that has fields.
@@ -35,6 +38,16 @@ impl Request<'_> {
 
     pub(super) fn is_read(&self) -> bool {
         self.exchange.kind == Kind::Read
+    }
+
+    fn purpose(&self) -> Purpose {
+        if self.exchange.kind == Kind::Write {
+            Purpose::Write
+        } else if bodies::is_script(self.exchange) || bodies::is_style_sheet(self.exchange) {
+            Purpose::Code
+        } else {
+            Purpose::OtherRead
+        }
     }
 
     /// A hash that is equal for repeats of this request, such as polls, that ended with `status`.
@@ -90,6 +103,7 @@ impl Request<'_> {
             method: self.exchange.method.clone(),
             url: self.exchange.url.clone(),
             operation: self.exchange.operation.clone(),
+            purpose: self.purpose(),
             count: 1,
             a,
             b,

@@ -3,15 +3,17 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::align::{Unordered, hash};
 use super::caveats::Note;
-use super::changes::{Changes, Remark, RequestChange, State};
+use super::changes::{Change, ChangeKind, Changes, Remark, RequestChange, State};
 use super::logs::Logs;
-use super::noise::{Noise, Place};
+use super::noise::{Identities, Noise, Place, Value};
+use super::paths::Location;
 use super::request::Request;
 use super::traffic::{bodies, fields, headers, is_incidental, messages};
 use super::tree::Tree;
@@ -26,14 +28,38 @@ const SLOWER_BY_MS: f64 = 1000.0;
 /// It must also take this many times as long.
 const SLOWER_BY_FACTOR: f64 = 3.0;
 
-/// Caches the shape (a hash without noise) of each body by its SHA-256. A body without fields has no shape.
-type KnownShapes<'a> = HashMap<&'a str, Option<u64>>;
+/// What a body that has fields is paired by.
+#[derive(Clone)]
+struct Shape {
+    /// A hash of the body without its noise.
+    hash: u64,
+    /// The ids of records in the body.
+    ids: Rc<[String]>,
+}
+
+/// Caches the shape of each body by its SHA-256. A body without fields has no shape.
+type KnownShapes<'a> = HashMap<&'a str, Option<Shape>>;
+
+impl Shape {
+    fn of(tree: Tree) -> Self {
+        let values = tree.nodes.iter().filter_map(|node| node.line.field(""));
+        Self {
+            hash: tree.nodes[0].shape,
+            ids: values.flat_map(Value::ids).map(|(_, id)| id.to_owned()).collect(),
+        }
+    }
+}
 
 /// Returns the requests that differ, in the order of their steps.
 pub(super) fn compare(work: &mut Work, [old_logs, new_logs]: &[Logs; 2]) -> Result<Vec<RequestChange>> {
     let mut shapes = KnownShapes::new();
-    let old = requests(work, old_logs, new_logs, &mut shapes)?;
+    let mut old = requests(work, old_logs, new_logs, &mut shapes)?;
     let new = requests(work, new_logs, old_logs, &mut shapes)?;
+    for id in old.iter_mut().flat_map(|request| &mut request.ids) {
+        if let Some(counterpart) = work.differ.noise.identities.counterpart_of(id) {
+            *id = counterpart.to_owned();
+        }
+    }
     let matching = pair_up(&old, &new, &work.differ.noise);
 
     let mut changes = floods::find(&old, &new);
@@ -88,6 +114,8 @@ fn requests<'a>(
         let received = shape_of(work, logs.run, exchange, exchange.response_body.as_ref(), shapes)?;
         let noise = &work.differ.noise;
         let url = noise.scan(&exchange.url, Place::Hidden);
+        let mut ids = Vec::from_iter(url.ids().map(|(_, id)| id.to_owned()));
+        ids.extend(sent.iter().flat_map(|sent| sent.ids.iter().cloned()));
         let operation = exchange
             .operation
             .as_ref()
@@ -96,33 +124,34 @@ fn requests<'a>(
             exchange,
             target: hash((&exchange.method, operation, url.shape())),
             url,
-            sent,
-            received,
+            ids,
+            sent: sent.map(|sent| sent.hash),
+            received: received.map(|received| received.hash),
         });
     }
     requests.sort_by_key(|request| request.exchange.t);
     Ok(requests)
 }
 
-/// A hash of one of an exchange's bodies without its noise, if it has fields.
+/// The shape of one of an exchange's bodies, if it has fields.
 fn shape_of<'a>(
     work: &mut Work,
     run: &Run,
     exchange: &Exchange,
     body: Option<&'a Body>,
     shapes: &mut KnownShapes<'a>,
-) -> Result<Option<u64>> {
+) -> Result<Option<Shape>> {
     let Some(body @ Body { sha256: Some(name), .. }) = body else {
         return Ok(None);
     };
     if let Some(known) = shapes.get(name.as_str()) {
-        return Ok(*known);
+        return Ok(known.clone());
     }
     let mut shape = None;
     if !bodies::is_picture_or_font(exchange) {
-        shape = tree_of(work, run, body)?.map(|tree| tree.nodes[0].shape);
+        shape = tree_of(work, run, body)?.map(Shape::of);
     }
-    shapes.insert(name, shape);
+    shapes.insert(name, shape.clone());
     Ok(shape)
 }
 
@@ -177,6 +206,19 @@ fn pair_up<'r, 'a>(old: &'r [Request<'a>], new: &'r [Request<'a>], noise: &Noise
         |request| request.target,
     ];
     let mut matching = Unordered::new(Vec::from_iter(old), Vec::from_iter(new));
+    // Requests that differ only in their ids are paired by the record that each is about.
+    matching.pair_by(
+        |request| {
+            hash((
+                request.target,
+                request.outcome(),
+                request.sent,
+                request.received,
+                &request.ids,
+            ))
+        },
+        |old, new| !old.ids.is_empty() && noise.alike(&old.url, &new.url),
+    );
     for key in rounds {
         matching.pair_by(|request| key(request), |old, new| noise.alike(&old.url, &new.url));
     }
@@ -201,6 +243,10 @@ fn compare_pair(work: &mut Work, old: &Request, new: &Request) -> Result<Option<
     if change.request_body.is_empty() {
         change.request_body = bodies::compare_sent(work, exchanges)?;
     }
+    change
+        .request_body
+        .changes
+        .extend(other_record(old, new, &work.differ.noise.identities));
     change.response_body = messages.received;
     if change.response_body.is_empty() {
         change.response_body = bodies::compare_received(work, exchanges)?;
@@ -210,6 +256,27 @@ fn compare_pair(work: &mut Work, old: &Request, new: &Request) -> Result<Option<
     }
     let has_new_content = change.parts().iter().any(|(_, changes)| !changes.is_empty());
     Ok((has_new_outcome || has_new_content).then_some(change))
+}
+
+/// Finds a write that sends the same number in both runs, though the rows were numbered anew and that number is now
+/// another row's. Its last id names the record, and any before it may be the version of an API.
+fn other_record(old: &Request, new: &Request, identities: &Identities) -> Option<Change> {
+    let sent = new
+        .ids
+        .last()
+        .filter(|id| !new.is_read() && identities.is_reassigned(id))?;
+    let translated = new.ids.iter().map(|id| identities.counterpart_of(id).unwrap_or(id));
+    let has_sent_same_ids = translated.eq(&old.ids);
+    let expected = old
+        .ids
+        .last()
+        .filter(|expected| has_sent_same_ids && *expected != sent)?;
+    Some(Change::whole(
+        ChangeKind::Text,
+        Location::Record,
+        Some(expected.clone()),
+        Some(sent.clone()),
+    ))
 }
 
 fn slower_answer([old, new]: [&Exchange; 2]) -> Option<Note> {

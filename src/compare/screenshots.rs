@@ -66,7 +66,9 @@ pub(super) fn judge(pictures: &mut Pictures, known: &Known, noise: &mut Noise) -
     else {
         return Judged::default();
     };
-    if is_faint && !noise.options.raw && known.edits.standing.is_empty() {
+    let is_restyled = known.layouts.is_none_or(|layouts| layouts.has_changes);
+    let could_be_meant = !known.edits.standing.is_empty() && (is_restyled || !known.edits.are_all_inert());
+    if is_faint && !noise.options.raw && !could_be_meant {
         noise.count(
             "antialiased edge",
             whole.regions.first().map(|region| region.colour_sum),

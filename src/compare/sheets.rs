@@ -1,13 +1,15 @@
 //! Finds the CSS declaration that caused a change, in the style sheets that a run recorded.
 //!
-//! The result only explains a change. Whether there is a change is decided from the computed styles.
+//! The result only explains a change, which is found in the computed styles. The exception is a state that no capture
+//! shows, such as `:hover`: its rules are all that there is to compare.
 
 mod parse;
 mod selector;
 mod sources;
+mod state_rules;
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use url::Url;
@@ -18,14 +20,17 @@ use crate::store::run::Run;
 use parse::{Declaration, Rule};
 use selector::Key;
 pub(super) use selector::Subject;
-use sources::Sheet;
 pub(crate) use sources::embedded_map;
+use sources::{Doubtful, Sheet};
+pub(super) use state_rules::{InState, StateRules, Winner};
 
 /// The style sheets of one run. They are read and parsed only when a change needs a cause.
 pub(super) struct Sheets<'a> {
     run: &'a Run,
     /// Every sheet in the run's network log.
     recorded: OnceCell<Vec<Sheet>>,
+    /// The hashes of the style sheet files in the run's network log.
+    file_hashes: OnceCell<BTreeSet<String>>,
     /// The rules of each sheet that has been parsed, by a hash of the sheet's name and text.
     parsed: HashMap<u64, Vec<Rc<Rule>>>,
     /// The address of the page that is being compared.
@@ -48,6 +53,7 @@ impl<'a> Sheets<'a> {
         Self {
             run,
             recorded: OnceCell::new(),
+            file_hashes: OnceCell::new(),
             parsed: HashMap::new(),
             page_url: None,
             page_rules: None,
@@ -69,9 +75,26 @@ impl<'a> Sheets<'a> {
         if let Some(rules) = &self.page_rules {
             return Rc::clone(rules);
         }
+        let rules = Rc::new(PageRules::new(self.parse_used(page, Doubtful::Included)));
+        self.page_rules = Some(Rc::clone(&rules));
+        rules
+    }
+
+    pub(super) fn state_rules_of(&mut self, page: &Tree) -> StateRules {
+        StateRules::among(self.parse_used(page, Doubtful::LeftOut))
+    }
+
+    /// Whether both runs loaded exactly the same style sheet files.
+    pub(super) fn have_same_files([old, new]: &[Self; 2]) -> bool {
+        let [was, now] = [old, new].map(|sheets| sheets.file_hashes.get_or_init(|| sources::file_hashes(sheets.run)));
+        was == now
+    }
+
+    /// Returns the rules of the sheets that a page uses, in the order of the cascade.
+    fn parse_used(&mut self, page: &Tree, doubtful: Doubtful) -> Vec<Rc<Rule>> {
         let in_page = sources::in_page(page);
         let recorded = self.recorded.get_or_init(|| sources::recorded(self.run));
-        let used = sources::used_by(recorded, page, self.page_url.as_ref());
+        let used = sources::used_by(recorded, page, self.page_url.as_ref(), doubtful);
         let mut rules = Vec::new();
         for sheet in in_page.iter().chain(used) {
             let parsed = self
@@ -80,8 +103,6 @@ impl<'a> Sheets<'a> {
                 .or_insert_with(|| parse::rules(sheet).into_iter().map(Rc::new).collect());
             rules.extend_from_slice(parsed);
         }
-        let rules = Rc::new(PageRules::new(rules));
-        self.page_rules = Some(Rc::clone(&rules));
         rules
     }
 }
@@ -161,6 +182,17 @@ struct Precedence {
     rule_position: usize,
 }
 
+impl Precedence {
+    fn of(declaration: &Declaration, rule: &Rule, rule_position: usize) -> Self {
+        Self {
+            is_important: declaration.is_important,
+            specificity: rule.selector.specificity(),
+            has_source: declaration.source.is_some(),
+            rule_position,
+        }
+    }
+}
+
 impl PageRules {
     fn new(rules: Vec<Rc<Rule>>) -> Self {
         let mut by_key = HashMap::<Key, Vec<usize>>::new();
@@ -170,12 +202,20 @@ impl PageRules {
         Self { rules, by_key }
     }
 
+    /// Yields the positions of the rules whose key `subject` has.
+    fn candidates_for(&self, subject: Subject<'_>) -> impl Iterator<Item = usize> {
+        subject
+            .keys()
+            .into_iter()
+            .filter_map(|key| self.by_key.get(&key))
+            .flatten()
+            .copied()
+    }
+
     /// Returns the declarations of wanted properties that may apply to `subject`, the weakest first.
     fn declarations_for(&self, subject: Subject<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<&Declaration> {
-        let keys = subject.keys();
-        let candidates = keys.iter().filter_map(|key| self.by_key.get(key)).flatten();
         let mut ranked = Vec::new();
-        for &rule_position in candidates {
+        for rule_position in self.candidates_for(subject) {
             let rule = &self.rules[rule_position];
             let declarations = rule.declarations.iter();
             let mut wanted = declarations
@@ -185,13 +225,7 @@ impl PageRules {
                 continue;
             }
             for declaration in wanted {
-                let precedence = Precedence {
-                    is_important: declaration.is_important,
-                    specificity: rule.selector.specificity(),
-                    has_source: declaration.source.is_some(),
-                    rule_position,
-                };
-                ranked.push((precedence, declaration));
+                ranked.push((Precedence::of(declaration, rule, rule_position), declaration));
             }
         }
         ranked.sort_by_key(|(precedence, _)| *precedence);

@@ -12,6 +12,7 @@ use super::layout::{self, LayoutEdits};
 use super::layout_change::{LayoutChange, LayoutEffect};
 use super::pixels::Pictures;
 use super::screenshots::{self, EarlierPixels, Judged};
+use super::sheets::Sheets;
 use super::work::Work;
 use crate::model::layout::Layout;
 use crate::model::run::{Capture, Viewport};
@@ -127,7 +128,7 @@ fn compare_captures(
     earlier: &Carried,
 ) -> Result<Compared> {
     let mut pictures = differing_pictures(work, captures)?;
-    let (edits, layouts) = compare_pages(work, captures, pictures.as_ref(), &earlier.edits)?;
+    let (mut edits, layouts) = compare_pages(work, captures, pictures.as_ref(), &earlier.edits)?;
     let mut judged = Judged::default();
     if let Some(pictures) = &mut pictures {
         let known = screenshots::Known {
@@ -139,8 +140,11 @@ fn compare_captures(
         judged = screenshots::judge(pictures, &known, &mut work.differ.noise);
     }
 
-    let layout = layouts.map(|layouts| layouts.fresh).unwrap_or_default();
     let have_pixels_changed = judged.pixels.as_ref().is_some_and(|pixels| !pixels.excused);
+    if !have_pixels_changed && layouts.as_ref().is_some_and(|layouts| !layouts.has_edit_shifted_a_box) {
+        edits.clear_inert_ones();
+    }
+    let layout = layouts.map(|layouts| layouts.fresh).unwrap_or_default();
     let has_changed = !edits.fresh.is_empty() || !layout.is_empty() || have_pixels_changed;
     let pair = StepPair {
         state: if has_changed { State::Changed } else { State::Same },
@@ -188,7 +192,7 @@ fn compare_pages(
     let mut layouts = None;
     if let Some(files) = layout_files(work, captures)? {
         let is_all_equal = pictures.is_none() && old == new && files[0] == files[1];
-        if !is_all_equal {
+        if !is_all_equal || !Sheets::have_same_files(&work.sheets) {
             let damaged = || format!("the layout beside {dom_path} is damaged");
             let [was, now] = files.map(|json| Layout::from_json(&json).with_context(damaged));
             layouts = work.or_gap(was)?.zip(work.or_gap(now)?);

@@ -9,8 +9,8 @@ use super::changes::{Change, State, StepPair};
 use super::logs::Logs;
 use super::noise::{Noise, Place};
 use super::paths::Location;
-use super::tabs::{self, Action};
 use super::sides::{NEW, OLD};
+use super::tabs::{self, Action};
 use super::timing::{self, StepComparer};
 use super::work::Work;
 use crate::model::run::Step;
@@ -113,7 +113,7 @@ impl TabComparer {
             steps[side] = &script.step;
             let nearest = &shown[..shown.len().min(MAX_SKIPPED_STATES)];
             let result = script.step.after.as_ref();
-if let Some(index) = self.states.find_alike(work, steps, side, result, nearest)? {
+            if let Some(index) = self.states.find_alike(work, steps, side, result, nearest)? {
                 shown.drain(..index);
                 continue;
             }

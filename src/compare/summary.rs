@@ -1,8 +1,11 @@
 //! The summary of a comparison: each test's state, and each distinct change, listed once however many tests have it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
+use super::impact::Impact;
 use super::kind::FindingKind;
 use crate::model::run::{Decision, Outcome, TestName};
 
@@ -29,6 +32,9 @@ pub(crate) struct TestPair {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_hook: bool,
     pub(crate) state: TestState,
+    /// The test's name on the first side, if it has been renamed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) renamed_from: Option<TestName>,
     pub(crate) a: Option<TestSide>,
     pub(crate) b: Option<TestSide>,
 }
@@ -54,8 +60,10 @@ pub(crate) enum TestState {
     Removed,
     /// The test is in another shard.
     Elsewhere,
-    /// The test failed in the baseline.
-    Uncompared,
+    /// The baseline lacks the test, and is not whole enough to show that the test is new. Release 0.1 stored
+    /// `uncompared` for a test that it had not checked.
+    #[serde(alias = "uncompared")]
+    Unchecked,
 }
 
 /// One change, with every place where it appears.
@@ -83,12 +91,12 @@ pub(crate) enum Judgement {
     New,
     /// A file in `webwitness.accepted/` covers it.
     Accepted,
-    /// The same spot differs between the baseline's own runs.
+    /// The same spot differs between the baseline's own runs, or did not differ when the test was run again.
     Unstable,
 }
 
 /// A value to add to one of the `ignore_` settings.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Ignore {
     pub(crate) setting: IgnoreSetting,
     pub(crate) value: String,
@@ -122,6 +130,29 @@ impl Summary {
         changes.filter(|difference| difference.judgement == judgement).count()
     }
 
+    /// Yields the new changes that have at least this impact. Added and removed tests are not among them.
+    pub(crate) fn new_with(&self, least: Impact) -> impl Iterator<Item = &Difference> {
+        let new = self
+            .differences
+            .iter()
+            .filter(|difference| difference.judgement == Judgement::New);
+        new.filter(move |difference| difference.kind() != FindingKind::Test && difference.impact() >= least)
+    }
+
+    /// Yields the tests that have a new change with at least this impact.
+    pub(crate) fn tests_with_new(&self, least: Impact) -> impl Iterator<Item = &TestPair> {
+        let sightings = self.new_with(least).flat_map(Difference::sightings);
+        let indexes = BTreeSet::from_iter(sightings.filter_map(|sighting| sighting.test));
+        indexes.into_iter().map(|index| &self.tests[index])
+    }
+
+    /// Whether some tests needed a baseline, and none of them had one.
+    pub(crate) fn has_checked_no_test(&self) -> bool {
+        let mut tests = self.tests.iter().filter(|test| !test.is_hook);
+        tests.clone().any(|test| test.state == TestState::Unchecked)
+            && !tests.any(|test| test.a.is_some() && test.b.is_some())
+    }
+
     /// Whether a test took more attempts on one side than on the other.
     pub(crate) fn has_other_retries(&self) -> bool {
         self.tests.iter().any(|test| match (&test.a, &test.b) {
@@ -134,7 +165,11 @@ impl Summary {
 impl TestPair {
     /// Whether to count and list the test under this state. A hook is listed only if it differs.
     pub(crate) fn counts_as(&self, state: TestState) -> bool {
-        let is_quiet_hook = self.is_hook && matches!(self.state, TestState::Same | TestState::Elsewhere);
+        let is_quiet_hook = self.is_hook
+            && matches!(
+                self.state,
+                TestState::Same | TestState::Elsewhere | TestState::Unchecked
+            );
         self.state == state && !is_quiet_hook
     }
 }
@@ -142,6 +177,11 @@ impl TestPair {
 impl Difference {
     pub(crate) fn kind(&self) -> FindingKind {
         self.first.finding.kind()
+    }
+
+    pub(crate) fn impact(&self) -> Impact {
+        let impacts = self.sightings().map(|sighting| Impact::of(&sighting.finding.observed));
+        impacts.max().unwrap_or_default()
     }
 
     pub(crate) fn sightings(&self) -> impl Iterator<Item = &Sighting> {

@@ -22,6 +22,8 @@ pub(super) enum Detail {
     Appearance(Digest),
     /// The sum of the changed pixels' colours.
     Pixels(u64),
+    /// How often a write that only one run has was sent, if that is more than once.
+    Times(usize),
 }
 
 impl Unshown {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue};
 
-use super::values::{ForeignBrowsers, Timers};
+use super::values::{ForeignBrowsers, MissingBaseline, Timers};
 use crate::model::policy::{Preset, closest};
 
 pub(crate) const FILE_NAME: &str = "webwitness.toml";
@@ -25,10 +25,12 @@ pub(super) struct Keys {
     pub(super) name: Option<String>,
     /// The run's whole id. An existing run is never overwritten.
     pub(super) run_id: Option<String>,
-    /// What fails a run: blocked (the default), console-error, http-error, diff, changed; or none.
+    /// What fails a run: blocked (the default), console-error, http-error, diff, changed, broken; or none.
     pub(super) fail_on: Vec<Text>,
     /// A run to diff against at the end, or "git:BRANCH" for the runs of the commit where HEAD left that branch.
     pub(super) baseline: Option<String>,
+    /// What happens when fail_on needs a baseline and there is nothing to compare with.
+    pub(super) missing_baseline: Option<MissingBaseline>,
     /// Hosts blocked for every method. "!HOST" is an exception.
     pub(super) production: Vec<Text>,
     /// Rules for what is let through, such as "POST(localhost:3000/api/*)".

@@ -103,6 +103,10 @@ impl Layers {
             no_freeze: flags.no_freeze || self.any(|keys| keys.no_freeze),
             replay: flags.replay.clone().or(self.run_reference(|keys| &keys.replay)),
             baseline: flags.baseline.clone().or(self.run_reference(|keys| &keys.baseline)),
+            missing_baseline: flags
+                .missing_baseline
+                .or(self.last(|layer| layer.keys.missing_baseline))
+                .unwrap_or_default(),
             live: self.rules(
                 Flag::repeated("--live", &flags.live),
                 |keys| &keys.live,
@@ -119,6 +123,8 @@ impl Layers {
                 .clone()
                 .or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
             display_flags: None,
+            confirms: false,
+            only_tests: Vec::new(),
             earlier_freeze: None,
             redact_env,
             redact_names: self.all(|layer| layer.keys.redact_names.clone()),

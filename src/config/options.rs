@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::values::{ForeignBrowsers, Timers};
+use super::values::{ForeignBrowsers, MissingBaseline, Timers};
 use crate::model::policy::Preset;
 
 /// The `--help` heading for the flags that apply only when webwitness wraps a command.
@@ -17,12 +17,15 @@ pub(crate) struct Options {
     /// The run's whole id; an existing run is never overwritten
     #[arg(long, value_name = "ID", help_heading = "The run")]
     pub(crate) run_id: Option<String>,
-    /// What fails the run: blocked (the default), console-error, http-error, diff, changed; or none
+    /// What fails the run: blocked (the default), console-error, http-error, diff, changed, broken; or none
     #[arg(long, value_name = "LIST", help_heading = "The run")]
     pub(crate) fail_on: Vec<String>,
     /// Diff against this run at the end, or with git:BRANCH, against the runs of the commit where HEAD left BRANCH
     #[arg(long, value_name = "RUN", help_heading = "The run")]
     pub(crate) baseline: Option<String>,
+    /// What happens when --fail-on needs a baseline and there is nothing to compare with [default: fail]
+    #[arg(long, value_name = "WHAT", help_heading = "The run")]
+    pub(crate) missing_baseline: Option<MissingBaseline>,
     /// Look for a git: baseline in this folder or s3://BUCKET/PREFIX too
     #[arg(long, help_heading = "The run")]
     pub(crate) store: Option<String>,

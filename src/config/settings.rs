@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::values::{Clock, FailOn, ForeignBrowsers, Timers};
+use super::values::{Clock, FailOn, ForeignBrowsers, MissingBaseline, Timers};
 use crate::model::policy::{HostPattern, Policy, Preset, Rule};
-use crate::model::run::Freeze;
+use crate::model::run::{Freeze, TestName};
 
 /// The settings in force for one command. `docs/settings.md` describes each of them.
 #[derive(Clone, Debug)]
@@ -41,6 +41,7 @@ pub(crate) struct Settings {
     pub(crate) no_freeze: bool,
     pub(crate) replay: Option<String>,
     pub(crate) baseline: Option<String>,
+    pub(crate) missing_baseline: MissingBaseline,
     pub(crate) live: Vec<Rule>,
     /// The conditions that fail the run. The list is empty for `none`.
     pub(crate) fail_on: Vec<FailOn>,
@@ -51,6 +52,10 @@ pub(crate) struct Settings {
     pub(crate) display_flags: Option<Vec<String>>,
     /// In a rerun, the original run's clock and random seed. No flag or file sets it.
     pub(crate) earlier_freeze: Option<Freeze>,
+    /// Whether to run the tests that differ from the baseline once more, as `run --confirm` asks.
+    pub(crate) confirms: bool,
+    /// In that second run, the only tests to run. No flag or file sets them.
+    pub(crate) only_tests: Vec<TestName>,
     pub(crate) redact_env: Vec<String>,
     pub(crate) redact_names: Vec<String>,
     pub(crate) redact_except: Vec<String>,
@@ -67,6 +72,18 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// The settings for recording the same command again, only to learn what varies. Such a run has no baseline and no
+    /// condition that fails it. If its id is given, `suffix` is added to that.
+    pub(crate) fn as_repeat(&self, suffix: &str) -> Self {
+        Self {
+            run_id: self.run_id.as_ref().map(|id| format!("{id}-{suffix}")),
+            baseline: None,
+            fail_on: Vec::new(),
+            confirms: false,
+            ..self.clone()
+        }
+    }
+
     /// Returns the settings as JSON for `run.json`, under the keys of `webwitness.toml`. Null, false and empty values
     /// are left out, and so are the upstream proxy's credentials.
     pub(crate) fn in_force(&self) -> Value {
@@ -123,6 +140,10 @@ impl Settings {
             ("live", texts(&self.live)),
             ("baseline", json!(self.baseline)),
             (
+                "missing_baseline",
+                json!(Some(self.missing_baseline).filter(|choice| *choice != MissingBaseline::default())),
+            ),
+            (
                 "fail_on",
                 if self.fail_on.is_empty() {
                     json!(["none"])
@@ -172,11 +193,10 @@ impl Settings {
             }
         }
         if self.baseline.is_none() {
-            if self.fail_on.contains(&FailOn::Diff) {
-                warnings.push("--fail-on diff does nothing without --baseline RUN".into());
-            }
-            if self.fail_on.contains(&FailOn::Changed) {
-                warnings.push("--fail-on changed does nothing without a baseline, such as --baseline git:main".into());
+            for condition in self.fail_on.iter().filter(|condition| condition.needs_baseline()) {
+                warnings.push(format!(
+                    "--fail-on {condition} does nothing without --baseline, such as --baseline git:main"
+                ));
             }
         }
         warnings

@@ -58,6 +58,28 @@ pub(crate) enum ForeignBrowsers {
     Allow,
 }
 
+/// What happens to a run that must not differ from its baseline, and finds nothing to compare with.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum MissingBaseline {
+    /// Exit with 125, unless HEAD is on the baseline's branch
+    #[default]
+    Fail,
+    /// Pass, with a warning
+    Allow,
+}
+
 /// A condition that fails a run even though its command succeeded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum FailOn {
@@ -65,17 +87,28 @@ pub(crate) enum FailOn {
     Blocked,
     ConsoleError,
     HttpError,
+    /// Anything differs from the baseline.
     Diff,
+    /// Something that a person could see or feel differs from the baseline.
     Changed,
+    /// Something that worked in the baseline has stopped working.
+    Broken,
+}
+
+impl FailOn {
+    pub(crate) fn needs_baseline(self) -> bool {
+        matches!(self, Self::Diff | Self::Changed | Self::Broken)
+    }
 }
 
 /// The words that `fail_on` accepts.
-const CONDITIONS: [(&str, Option<FailOn>); 6] = [
+const CONDITIONS: [(&str, Option<FailOn>); 7] = [
     ("blocked", Some(FailOn::Blocked)),
     ("console-error", Some(FailOn::ConsoleError)),
     ("http-error", Some(FailOn::HttpError)),
     ("diff", Some(FailOn::Diff)),
     ("changed", Some(FailOn::Changed)),
+    ("broken", Some(FailOn::Broken)),
     ("none", None),
 ];
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::diff_text::diff_text;
 use super::worded::WordedSummary;
 use super::wording::{caveats, headline};
-use crate::compare::{Comparison, TestState, Verdict};
+use crate::compare::{Comparison, Impact, Verdict};
 use crate::config::FailOn;
 use crate::model::run::BASELINE;
 use crate::store::baseline::Search;
@@ -19,6 +19,7 @@ use crate::system::terminal::{BOLD, eprint_text, printable, say};
 
 /// A `--fail-on` message names at most this many changed tests.
 const MAX_NAMED_TESTS: usize = 3;
+pub(crate) const NO_TEST_IN_BASELINE: &str = "the baseline has none of this run's tests";
 
 /// The contents of `baseline.json`.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub(crate) struct Check {
     pub(crate) headline: String,
     /// Whether the comparison failed the run.
     pub(crate) fails: bool,
+    /// A new change with a lesser impact than this did not fail the run.
+    #[serde(default)]
+    pub(crate) least_failing: Impact,
     pub(crate) warnings: Vec<String>,
     /// A sentence for each part of the runs that could not be compared.
     pub(crate) gaps: Vec<String>,
@@ -41,13 +45,14 @@ pub(crate) struct Check {
 }
 
 impl Check {
-    /// Summarises a comparison. The caller fills in `fails`, `accept` and `report`.
+    /// Summarises a comparison. The caller fills in `fails`, `least_failing`, `accept` and `report`.
     pub(crate) fn new(baseline_name: &str, comparison: &Comparison) -> Self {
         Self {
             a: baseline_name.to_owned(),
             verdict: comparison.verdict,
             headline: headline::of(comparison),
             fails: false,
+            least_failing: Impact::Imperceptible,
             warnings: comparison.caveats.warnings.iter().map(caveats::warning).collect(),
             gaps: comparison.caveats.gaps.iter().map(caveats::gap).collect(),
             summary: WordedSummary::of(&comparison.summary),
@@ -128,11 +133,7 @@ pub(crate) fn failure(condition: &FailOn, comparison: &Comparison) -> String {
     if !comparison.differs() {
         return failure_for(condition, "a test took another number of attempts");
     }
-    let changed = comparison
-        .summary
-        .tests
-        .iter()
-        .filter(|test| test.counts_as(TestState::Changed));
+    let changed = comparison.summary.tests_with_new(least_impact(condition));
     let mut names = Vec::from_iter(changed.map(|test| test.name.to_string()));
     if names.is_empty() {
         return failure_for(condition, &headline::of(comparison));
@@ -147,8 +148,23 @@ pub(crate) fn failure(condition: &FailOn, comparison: &Comparison) -> String {
     )
 }
 
+/// The least that a change must matter to meet a `--fail-on` condition.
+pub(crate) fn least_impact(condition: &FailOn) -> Impact {
+    match condition {
+        FailOn::Broken => Impact::Broken,
+        FailOn::Changed => Impact::Perceptible,
+        _ => Impact::Imperceptible,
+    }
+}
+
 pub(crate) fn failure_for(condition: &FailOn, why: &str) -> String {
     format!("--fail-on {condition}: {why}")
+}
+
+/// The failure message for a run that found nothing to compare with.
+pub(crate) fn nothing_compared(condition: &FailOn, why: &str) -> String {
+    let remedy = "record the same command on the baseline's branch, or add --missing-baseline allow";
+    failure_for(condition, &format!("{why}; {remedy}"))
 }
 
 pub(crate) fn not_compared(error: &anyhow::Error) -> String {

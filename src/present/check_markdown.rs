@@ -60,7 +60,7 @@ pub(super) fn write_check(check: &Check, out: &mut dyn Write) -> Result<()> {
         .into_iter()
         .map(|line| format!("to quiet them: {}", code(&line)));
     let unstable = ignores.chain(texts(Judgement::Unstable)).collect();
-    details(out, "Unstable in the baseline too", unstable, Fold::Closed)?;
+    details(out, "Unstable between runs of one commit", unstable, Fold::Closed)?;
     for (state, words) in UNCOMPARED_STATES {
         let names = summary.tests_in_state(state).map(|test| code(&test.name.to_string()));
         details(out, &format!("Tests that are {words}"), names.collect(), Fold::Closed)?;

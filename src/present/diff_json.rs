@@ -1,6 +1,6 @@
 //! A comparison as the JSON that `docs/diff.md` describes. The report's data has the same form.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::worded::WordedSummary;
 use super::wording::{caveats, phrases};
 use crate::compare::{
-    Change, ChangeKind, Changes, Comparison, ConsoleChange, LayoutChange, PixelChange, Region, RequestChange,
+    Change, ChangeKind, Changes, Comparison, ConsoleChange, Excused, LayoutChange, PixelChange, Region, RequestChange,
     RequestSide, RunName, ScreenPosition, State, StepPair, StepSide, Verdict, Words,
 };
 use crate::model::run::{Decision, Rect};
@@ -23,6 +23,7 @@ pub(crate) struct DiffJson<'a> {
     gaps: Vec<String>,
     /// How many differences of each kind were ignored as noise.
     normalised: &'a BTreeMap<&'static str, usize>,
+    excused: &'a BTreeSet<Excused>,
     steps: Vec<StepJson<'a>>,
     requests: Vec<RequestJson<'a>>,
     console_errors: &'a [ConsoleChange],
@@ -147,6 +148,7 @@ impl<'a> DiffJson<'a> {
             notes: comparison.caveats.notes.iter().map(caveats::note).collect(),
             gaps: comparison.caveats.gaps.iter().map(caveats::gap).collect(),
             normalised: &comparison.normalised,
+            excused: &comparison.excused,
             steps: comparison.steps.iter().map(step).collect(),
             requests: comparison.requests.iter().map(request).collect(),
             console_errors: &comparison.console_errors,

@@ -195,7 +195,7 @@ fn add_by_change(out: &mut Vec<Line>, summary: &WordedSummary) {
     add_unless_empty(out, "accepted", one_line_each(Judgement::Accepted));
     add_unless_empty(
         out,
-        "unstable: these differ between the baseline's own runs too",
+        "unstable: these differ between runs of one commit too",
         one_line_each(Judgement::Unstable),
     );
     let ignores = summary

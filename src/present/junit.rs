@@ -146,7 +146,8 @@ impl Events {
 fn failing_changes(check: &Check) -> HashMap<&TestName, Vec<String>> {
     let mut changes = HashMap::<_, Vec<_>>::new();
     if check.fails {
-        for difference in check.summary.judged(Judgement::New) {
+        let new = check.summary.judged(Judgement::New);
+        for difference in new.filter(|difference| difference.impact >= check.least_failing) {
             for index in difference.tests() {
                 if let Some(test) = check.summary.tests.get(index) {
                     changes

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::spans::Line;
 use super::wording::{descriptions, lines};
 use crate::compare::{
-    Description, Difference, Digest, FindingKind, Ignore, IgnoreSetting, Judgement, NewWrite, Sighting, Summary,
-    TestPair, TestState,
+    Description, Difference, Digest, FindingKind, Ignore, IgnoreSetting, Impact, Judgement, NewWrite, Sighting,
+    Summary, TestPair, TestState,
 };
 
 /// How many hexadecimal digits of a key make a difference's id.
@@ -37,6 +37,9 @@ pub(crate) struct WordedDifference {
     #[serde(flatten)]
     pub(crate) description: Description,
     pub(crate) judgement: Judgement,
+    /// Release 0.1 stored none, and failed a run on every change.
+    #[serde(default)]
+    pub(crate) impact: Impact,
     /// The change on one line, without colour.
     pub(crate) text: String,
     pub(crate) sightings: Vec<WordedSighting>,
@@ -98,21 +101,26 @@ impl WordedSummary {
     /// the baseline's own runs.
     pub(super) fn ignore_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for (setting, name) in [
-            (IgnoreSetting::Patterns, "ignore_patterns"),
-            (IgnoreSetting::Selectors, "ignore_selectors"),
-        ] {
+        for setting in [IgnoreSetting::Patterns, IgnoreSetting::Selectors] {
             let ignores = self.differences.iter().flat_map(|difference| &difference.ignore);
             let for_setting = ignores.filter(|ignore| ignore.setting == setting);
-            let values: BTreeSet<_> = for_setting
-                .map(|ignore| toml::Value::from(ignore.value.as_str()).to_string())
-                .collect();
+            let values = BTreeSet::from_iter(for_setting.map(|ignore| &ignore.value));
             if !values.is_empty() {
-                lines.push(format!("{name} = [{}]", Vec::from_iter(values).join(", ")));
+                lines.push(setting_line(setting, values.into_iter()));
             }
         }
         lines
     }
+}
+
+/// Writes one of the `ignore_` settings as a line of TOML.
+pub(super) fn setting_line<'a>(setting: IgnoreSetting, values: impl Iterator<Item = &'a String>) -> String {
+    let name = match setting {
+        IgnoreSetting::Patterns => "ignore_patterns",
+        IgnoreSetting::Selectors => "ignore_selectors",
+    };
+    let quoted = values.map(|value| toml::Value::from(value.as_str()).to_string());
+    format!("{name} = [{}]", Vec::from_iter(quoted).join(", "))
 }
 
 impl WordedDifference {
@@ -123,6 +131,7 @@ impl WordedDifference {
             id: Some(format!("{:.ID_DIGITS$}", first.key())),
             description: descriptions::change(&first.identity.what),
             judgement: difference.judgement,
+            impact: difference.impact(),
             text: Line::joined(&lines).to_plain(),
             sightings: difference.sightings().map(WordedSighting::of).collect(),
             ignore: difference.ignore.clone(),

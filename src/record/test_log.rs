@@ -36,6 +36,9 @@ pub(crate) enum Announcement {
     },
     /// The steps from here on are set-up or tear-down that tests share; with no NAME, they are the test's own again
     Hook { name: Option<String> },
+    /// The hook NAME was set up for this test alone, so its steps are compared as the test's own
+    #[command(hide = true)]
+    OwnHook { name: String },
     /// The test is over
     End {
         #[arg(default_value = "passed")]
@@ -117,6 +120,11 @@ impl TestLog {
             Announcement::Hook { name } => {
                 if let Some(running) = state.test_of(&[worker]) {
                     running.hook = name;
+                }
+            }
+            Announcement::OwnHook { name } => {
+                if let Some(running) = state.test_of(&[worker]) {
+                    self.writer.add_own_hook(running.number, name);
                 }
             }
             Announcement::End { outcome, error } => {

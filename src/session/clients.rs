@@ -33,6 +33,14 @@ const DIVERTING_VARIABLES: [&str; 8] = [
     "SELENIUM_REMOTE_URL",
 ];
 
+/// The variables that say where Playwright Test's reporters write.
+const REPORT_VARIABLES: [&str; 4] = [
+    "PLAYWRIGHT_BLOB_OUTPUT_FILE",
+    "PLAYWRIGHT_HTML_OUTPUT_DIR",
+    "PLAYWRIGHT_JSON_OUTPUT_FILE",
+    "PLAYWRIGHT_JUNIT_OUTPUT_FILE",
+];
+
 /// How the command's environment differs from ours.
 pub(super) struct Environment {
     pub(super) set: Vec<(&'static str, OsString)>,
@@ -56,6 +64,7 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxies: ProxyAddresses)
     let cannot_write = || format!("cannot write to {}; free some space there", scratch.display());
     let mut set = run_variables(run, cdp_url, proxies);
     set.extend(client_variables(run, proxies.default).with_context(cannot_write)?);
+    set.extend(confirming_variables(run).with_context(cannot_write)?);
     warn_of_other_browsers(run);
 
     let endpoint = Url::parse(cdp_url)?;
@@ -111,6 +120,21 @@ fn client_variables(run: &LiveRun, default_proxy: SocketAddr) -> Result<Vec<(&'s
         variables.push((name, stand_in.clone().into()));
     }
     Ok(variables)
+}
+
+/// In a run that confirms another's changes, lists the tests to run for the preloads. Returns the variables that keep
+/// Playwright Test's reporters from overwriting the first run's reports.
+fn confirming_variables(run: &LiveRun) -> Result<Vec<(&'static str, OsString)>> {
+    if run.settings.only_tests.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut tests = run.settings.only_tests.clone();
+    for file in tests.iter_mut().filter_map(|test| test.file.as_mut()) {
+        *file = std::path::absolute(&file)?.to_string_lossy().into();
+    }
+    let scratch = run.scratch.path();
+    fs::write(scratch.join("only-tests.json"), serde_json::to_vec(&tests)?)?;
+    Ok(REPORT_VARIABLES.map(|name| (name, scratch.join(name).into())).into())
 }
 
 /// Warns about each of the user's variables and Playwright settings that selects a browser other than ours.

@@ -5,19 +5,25 @@ use std::path::Path;
 
 use anyhow::Result;
 use futures_util::FutureExt;
+use tokio::task::block_in_place;
 
 use super::child::{self, Ending, NotStarted};
 use super::clients::{self, ProxyAddresses};
 use super::command_socket;
 use super::foreign::{self, ForeignBrowserWatch};
+use super::live_run::LiveRun;
 use super::network::CommandNetwork;
+use super::sealing::SealingDeadline;
 use super::signals::Signals;
 use super::supervisor::{OUR_FAILURE, Supervisor};
 use crate::config::Settings;
 use crate::model::policy::Scrutiny;
+use crate::model::run::Status;
 use crate::proxy::http::Role;
 use crate::proxy::relay::{Access, Endpoint};
+use crate::store::baseline;
 use crate::store::run::Run;
+use crate::system::terminal::{counted, say, warn};
 
 /// Guards and records a command, and returns the finished run with our exit status. `manifest_command` is the command
 /// line to store in the run's manifest.
@@ -30,6 +36,7 @@ pub(crate) async fn record(
     let signals = Signals::listen()?;
     let network = CommandNetwork::new(&settings)?;
     let mut supervisor = Supervisor::start(settings, runs_dir, manifest_command).await?;
+    warn_if_no_baseline(&supervisor.run);
     let ending = match supervise(&mut supervisor, &network, command, signals).await {
         Ok(ending) => ending,
         Err(error) => Ending::NotStarted {
@@ -37,7 +44,48 @@ pub(crate) async fn record(
             why: format!("{error:#}"),
         },
     };
-    supervisor.finish(ending).await
+    if !supervisor.run.settings.confirms {
+        return supervisor.finish(ending).await;
+    }
+    // The second run takes as long as its tests do, so no deadline runs meanwhile.
+    let ending = supervisor.wind_up(ending, &SealingDeadline::start()?).await;
+    if supervisor.final_status(&ending).status == Status::Passed
+        && let Err(error) = confirm(&mut supervisor, runs_dir, command).await
+    {
+        warn(&format!(
+            "the changed tests were not run again, so every change counts: {error:#}"
+        ));
+    }
+    let _deadline = SealingDeadline::start()?;
+    supervisor.conclude(&ending)
+}
+
+/// Records the tests that differ from the baseline once more, so that only the changes that repeat count.
+async fn confirm(first: &mut Supervisor, runs_dir: &Path, command: &[OsString]) -> Result<()> {
+    let Some(baseline) = &mut first.baseline else {
+        return Ok(());
+    };
+    let run = Run::open(first.run.writer.dir())?;
+    let mut settings = first.run.settings.as_repeat("confirm");
+    settings.name = Some("confirm".into());
+    settings.only_tests = block_in_place(|| baseline.failing_tests(&run));
+    if settings.only_tests.is_empty() {
+        return Ok(());
+    }
+    say(format_args!(
+        "running {} again, to confirm what changed",
+        counted(settings.only_tests.len(), "test")
+    ));
+    let (second, _) = Box::pin(record(settings, runs_dir, command, run.manifest.command)).await?;
+    block_in_place(|| baseline.confirm_with(&second));
+    Ok(())
+}
+
+/// Later runs would otherwise be the first to learn that this one cannot be compared with.
+fn warn_if_no_baseline(run: &LiveRun) {
+    if let Some(why) = baseline::why_unusable(&run.writer.manifest(), run.settings.baseline.as_deref()) {
+        warn(&format!("this run cannot serve as a git: baseline: {why}"));
+    }
 }
 
 /// Returns our exit status for an error that kept the command from running.

@@ -102,8 +102,7 @@ impl LiveRun {
         self.control.offer_tab(tab);
     }
 
-    /// Describes the first `--fail-on` condition that is met. `diff` and `changed` need a baseline, so the caller
-    /// checks those.
+    /// Describes the first `--fail-on` condition that is met. The caller checks those that need a baseline.
     pub(crate) fn failed_condition(&self) -> Option<String> {
         let counts = self.writer.counts();
         self.settings.fail_on.iter().find_map(|condition| {
@@ -111,7 +110,7 @@ impl LiveRun {
                 FailOn::Blocked => (counts.blocked, "blocked request"),
                 FailOn::ConsoleError => (counts.console_errors, "console error"),
                 FailOn::HttpError => (counts.http_errors, "HTTP error"),
-                FailOn::Diff | FailOn::Changed => return None,
+                FailOn::Diff | FailOn::Changed | FailOn::Broken => return None,
             };
             (count > 0).then(|| format!("--fail-on {condition}: {}", counted(count, noun)))
         })
@@ -127,7 +126,12 @@ impl LiveRun {
         }
         let digest = self.writer.seal(status)?;
         let run = Run::open(self.writer.dir())?;
-        if let Err(error) = closing::print(&run, &digest).and_then(|()| crate::present::append_step_summary(&run)) {
+        let mut printed = closing::print(&run, &digest);
+        // A run that confirms another's changes has no result of its own for the job's page.
+        if self.settings.only_tests.is_empty() {
+            printed = printed.and_then(|()| crate::present::append_step_summary(&run));
+        }
+        if let Err(error) = printed {
             warn(&format!("{error:#}"));
         }
         Ok(run)

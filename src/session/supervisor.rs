@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::baseline_check::BaselineCheck;
+use super::baseline_check::{BaselineCheck, GateFailure};
 use super::browsers::Browsers;
 use super::child::Ending;
 use super::foreign::ForeignBrowserWatch;
@@ -21,7 +21,7 @@ use crate::store::redact::FinalStatus;
 use crate::store::run::Run;
 use crate::system::terminal::{BOLD, printable, say};
 
-/// The exit status when we could not guard or record.
+/// The exit status when we could not guard, record or compare.
 pub(crate) const OUR_FAILURE: u8 = 125;
 /// The exit status when the command succeeded but a `--fail-on` condition is met.
 const FAIL_ON_STATUS: u8 = 3;
@@ -37,7 +37,7 @@ pub(crate) struct Supervisor {
     pub(super) output: Output,
     /// This is set only in a run that wraps a command.
     pub(super) foreign_browser_watch: Option<ForeignBrowserWatch>,
-    baseline: Option<BaselineCheck>,
+    pub(super) baseline: Option<BaselineCheck>,
 }
 
 impl Supervisor {
@@ -67,8 +67,14 @@ impl Supervisor {
     }
 
     /// Closes the browsers, seals the run, prints its summary and cleans up. Returns the run with our exit status.
-    pub(crate) async fn finish(mut self, mut ending: Ending) -> Result<(Run, u8)> {
+    pub(crate) async fn finish(mut self, ending: Ending) -> Result<(Run, u8)> {
         let deadline = SealingDeadline::start()?;
+        let ending = self.wind_up(ending, &deadline).await;
+        self.conclude(&ending)
+    }
+
+    /// Closes the browsers and the logs. The ending becomes our own failure if the watch for foreign browsers broke.
+    pub(super) async fn wind_up(&mut self, mut ending: Ending, deadline: &SealingDeadline) -> Ending {
         let last_lines = async {
             self.browsers.close().await;
             self.run.proxy.drain().await;
@@ -83,27 +89,35 @@ impl Supervisor {
                 why: error.to_string(),
             };
         }
-        let sealed = tokio::task::block_in_place(|| self.seal(&ending));
+        tokio::task::block_in_place(|| self.run.writer.close());
+        ending
+    }
+
+    /// Seals a run that has been wound up, prints its summary and cleans up.
+    pub(super) fn conclude(self, ending: &Ending) -> Result<(Run, u8)> {
+        let sealed = tokio::task::block_in_place(|| self.seal(ending));
         self.janitor.clean_up();
         sealed
     }
 
     fn seal(&self, ending: &Ending) -> Result<(Run, u8)> {
-        self.run.writer.close();
         let mut outcome = self.final_status(ending);
         // A failed run is still compared with the baseline, but it keeps its original failure.
         if let Some(baseline) = &self.baseline
-            && let Some(why) = baseline.judge(&self.run.writer, outcome.status)
+            && let Some(failure) = baseline.judge(&self.run.writer, outcome.status)
             && outcome.exit_code == 0
         {
-            outcome = failed(FAIL_ON_STATUS, why);
+            outcome = match failure {
+                GateFailure::ConditionMet(why) => failed(FAIL_ON_STATUS, why),
+                GateFailure::NothingCompared(why) => failed(OUR_FAILURE, why),
+            };
         }
         let run = self.run.seal(&outcome)?;
         Ok((run, outcome.exit_code))
     }
 
     /// Decides the run's status. A failure of webwitness itself takes precedence, then an interruption, then the rest.
-    fn final_status(&self, ending: &Ending) -> FinalStatus {
+    pub(super) fn final_status(&self, ending: &Ending) -> FinalStatus {
         let launch_failure = self.browsers.first_failure.get().map(String::as_str);
         if let Some(failure) = launch_failure.or(self.run.writer.failure()) {
             return failed(OUR_FAILURE, failure.replace('\n', ";"));

@@ -1,28 +1,39 @@
-//! Finds a baseline, which is what a run is compared with: one run chosen by name, or all the runs of a git commit.
+//! Finds a baseline, which is what a run is compared with: one run chosen by name, or the runs of a git branch.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+mod branch;
+mod commits;
+mod coverage;
+
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 
+use crate::model::run::{Manifest, Test};
 use crate::store::archive;
 use crate::store::git;
 use crate::store::run::{Run, all_runs};
 use crate::system::terminal::counted;
+use branch::{MAIN_BRANCHES, advice_to_fetch, fork_point, tips_of};
+use commits::RunsOfCommit;
+pub(crate) use coverage::{SuiteRun, is_whole};
 
 const MAX_COMMITS_BACK: usize = 100_000;
-/// The usual names of a repository's main branch.
-const MAIN_BRANCHES: [&str; 5] = ["origin/HEAD", "main", "master", "develop", "trunk"];
+/// A baseline has the runs of at most this many commits, since each may have to be downloaded.
+const MAX_COMMITS_WITH_RUNS: usize = 10;
 /// Messages show this many digits of a commit's hash.
 const SHORT_COMMIT: usize = 12;
 
+#[derive(Clone)]
 pub(crate) struct Baseline {
     /// A name that resolves to the same baseline even after HEAD has moved: a run's id, or `git:COMMIT`.
     pub(crate) name: String,
     /// For a `git:` baseline, a message that says which commit was chosen and how far it is behind HEAD.
     pub(crate) origin: Option<String>,
-    /// There is at least one run, and the latest is first.
+    /// There is at least one run. The nearest commit's runs come first, and the latest of each commit is first.
     pub(crate) runs: Vec<Run>,
+    /// For a `git:` baseline, the commits before the nearest one that has runs.
+    pub(crate) older_commits: Vec<String>,
 }
 
 /// The outcome of looking for a baseline.
@@ -40,18 +51,110 @@ pub(crate) struct Places<'a> {
     pub(crate) store: Option<&'a str>,
 }
 
-/// Resolves `name`, which is `git:BRANCH` or the name of a run. `except` is the id of the run being compared, which
-/// must not be chosen as its own baseline.
-pub(crate) fn find(name: &str, places: Places<'_>, except: Option<&str>) -> Result<Search> {
-    let Some(branch) = name.strip_prefix("git:").map(str::trim) else {
-        let run = archive::open(places.runs_dir, name)?;
-        return Ok(Search::Found(Baseline {
+impl Baseline {
+    pub(crate) fn of_run(run: Run) -> Self {
+        Self {
             name: run.manifest.id.clone(),
             origin: None,
             runs: vec![run],
-        }));
-    };
-    find_on_branch(branch, places, except)
+            older_commits: Vec::new(),
+        }
+    }
+
+    /// Adds the runs of older commits, until each test of `later` has a run in which it passed or is known to be new.
+    pub(crate) fn reach_back(mut self, later: &Run, places: Places<'_>) -> Result<Self> {
+        let history = std::mem::take(&mut self.older_commits);
+        if history.is_empty() {
+            return Ok(self);
+        }
+        let mut unsearched = &history[..];
+        let later_listing = Listing::of(later);
+        let mut listings = vec![Vec::from_iter(self.runs.iter().map(Listing::of))];
+        while listings.len() < MAX_COMMITS_WITH_RUNS && !are_enough(&listings, &later_listing) {
+            let Some(RunsOfCommit { commit, runs }) = commits::nearest(unsearched, places, Some(&later.manifest.id))?
+            else {
+                break;
+            };
+            unsearched = before(commit, unsearched);
+            listings.push(runs.iter().map(Listing::of).collect());
+            self.runs.extend(runs);
+        }
+        if let Some(origin) = &mut self.origin
+            && listings.len() > 1
+        {
+            *origin += &format!(
+                ", and for what those lack, {}",
+                counted(listings.len() - 1, "older commit")
+            );
+        }
+        Ok(self)
+    }
+}
+
+/// A run's manifest and tests, read once.
+struct Listing {
+    manifest: Manifest,
+    tests: Vec<Test>,
+}
+
+impl Listing {
+    /// A run whose tests cannot be read counts as having none. The comparison reports the damage.
+    fn of(run: &Run) -> Self {
+        Self {
+            manifest: run.manifest.clone(),
+            tests: run.tests().unwrap_or_default(),
+        }
+    }
+
+    fn as_suite_run(&self) -> SuiteRun<'_> {
+        SuiteRun {
+            manifest: &self.manifest,
+            tests: &self.tests,
+        }
+    }
+}
+
+fn are_enough(commits: &[Vec<Listing>], later: &Listing) -> bool {
+    let commits = commits
+        .iter()
+        .map(|runs| runs.iter().map(Listing::as_suite_run).collect());
+    coverage::is_enough(&Vec::from_iter(commits), later.as_suite_run())
+}
+
+/// The part of `history` that follows `commit`, and so is older.
+fn before<'a>(commit: &str, history: &'a [String]) -> &'a [String] {
+    history.rsplit(|other| other == commit).next().unwrap_or_default()
+}
+
+/// Resolves `name`, which is `git:BRANCH` or the name of a run. `except` is the id of the run being compared, which
+/// must not be chosen as its own baseline.
+pub(crate) fn find(name: &str, places: Places<'_>, except: Option<&str>) -> Result<Search> {
+    match branch_in(name) {
+        Some(branch) => find_on_branch(branch, places, except),
+        None => Ok(Search::Found(Baseline::of_run(archive::open(places.runs_dir, name)?))),
+    }
+}
+
+/// Whether `name` is `git:BRANCH`, and HEAD is on that branch.
+pub(crate) fn is_branch_of_head(name: &str) -> bool {
+    branch_in(name).is_some_and(branch::has_head)
+}
+
+/// Says why a run that has just begun cannot serve as a baseline, if it is made where one would be expected: on a main
+/// branch, or on that of the `configured` baseline.
+pub(crate) fn why_unusable(manifest: &Manifest, configured: Option<&str>) -> Option<String> {
+    if manifest.git_commit.is_none() {
+        return git::refusal().map(|error| format!("{error:#}"));
+    }
+    let mut branches = MAIN_BRANCHES.into_iter().chain(configured.and_then(branch_in));
+    if !manifest.git_modified || !branches.any(branch::has_head) {
+        return None;
+    }
+    Some("tracked files differ from the commit; `git status` lists them".into())
+}
+
+fn branch_in(name: &str) -> Option<&str> {
+    name.strip_prefix("git:").map(str::trim)
 }
 
 /// Finds the runs of the merge base of HEAD and `branch`, or else of its nearest ancestor that has runs.
@@ -70,7 +173,7 @@ fn find_on_branch(branch: &str, places: Places<'_>, except: Option<&str>) -> Res
             counted(count, "run")
         ),
     };
-    let Some(RunsOfCommit { commit, mut runs }) = nearest(&history, local, places.store, except)? else {
+    let Some(RunsOfCommit { commit, runs }) = commits::nearest(&history, places, except)? else {
         ensure!(
             !git::is_shallow()?,
             "this clone is too shallow to tell whether {branch} has a baseline; {}",
@@ -82,7 +185,6 @@ fn find_on_branch(branch: &str, places: Places<'_>, except: Option<&str>) -> Res
             places.runs_dir.display()
         )));
     };
-    runs.sort_by(|a, b| b.manifest.started.cmp(&a.manifest.started));
     let back = match git::distance(commit, &fork)? {
         0 => format!("the last that HEAD shares with {branch}"),
         count => format!(
@@ -99,26 +201,28 @@ fn find_on_branch(branch: &str, places: Places<'_>, except: Option<&str>) -> Res
         name: format!("git:{commit:.SHORT_COMMIT$}"),
         origin: Some(origin),
         runs,
+        older_commits: before(commit, &history).to_vec(),
     }))
 }
 
-/// Returns the commits that a `git:` baseline would resolve to, so that pruning can keep their runs. It resolves each
-/// branch from its merge base with HEAD, and from its tip, where a new branch would start.
+/// Returns the commits that a `git:` baseline would use, so that pruning can keep their runs. It resolves each branch
+/// from its merge base with HEAD, and from its tip, where a new branch would start.
 ///
 /// The branches are `MAIN_BRANCHES`, the one in the `configured` baseline, and those that `runs` were compared with.
 pub(crate) fn commits_in_use(runs: &[Run], configured: Option<&str>) -> BTreeSet<String> {
     let mut in_use = BTreeSet::new();
-    let commits_with_runs: HashSet<_> = runs.iter().filter_map(Run::commit_shown).collect();
-    if commits_with_runs.is_empty() {
-        return in_use;
-    }
-    let mut branches = BTreeSet::from(MAIN_BRANCHES);
-    let recorded = runs.iter().filter_map(|run| run.manifest.settings["baseline"].as_str());
-    for baseline in recorded.chain(configured) {
-        if let Some(branch) = baseline.strip_prefix("git:") {
-            branches.insert(branch.trim());
+    let mut by_commit = HashMap::<&str, Vec<&Run>>::new();
+    for run in runs {
+        if let Some(commit) = run.commit_shown() {
+            by_commit.entry(commit).or_default().push(run);
         }
     }
+    if by_commit.is_empty() {
+        return in_use;
+    }
+    let recorded = runs.iter().filter_map(|run| run.manifest.settings["baseline"].as_str());
+    let mut branches = BTreeSet::from(MAIN_BRANCHES);
+    branches.extend(recorded.chain(configured).filter_map(branch_in));
     let mut starts = BTreeSet::new();
     for branch in branches {
         starts.extend(tips_of(branch));
@@ -126,126 +230,24 @@ pub(crate) fn commits_in_use(runs: &[Run], configured: Option<&str>) -> BTreeSet
     }
     for start in starts {
         let history = git::history(&start, MAX_COMMITS_BACK).unwrap_or_default();
-        if let Some(commit) = history
-            .into_iter()
-            .find(|commit| commits_with_runs.contains(commit.as_str()))
-        {
-            in_use.insert(commit);
+        let with_runs = history
+            .iter()
+            .filter_map(|commit| by_commit.get_key_value(commit.as_str()));
+        for (commit, runs) in with_runs.take(MAX_COMMITS_WITH_RUNS) {
+            in_use.insert(commit.to_string());
+            if needs_no_older_commit(runs) {
+                break;
+            }
         }
     }
     in_use
 }
 
-/// Returns the tip of the local branch, and of the branch of the same name on each remote.
-fn tips_of(branch: &str) -> Vec<String> {
-    let mut names = vec![branch.to_owned()];
-    for remote in git::remotes() {
-        names.push(format!("refs/remotes/{remote}/{branch}"));
-    }
-    names.iter().filter_map(|name| git::commit_of(name)).collect()
-}
-
-/// Returns the merge base of HEAD and the branch, taking its remote-tracking branches into account.
-fn fork_point(branch: &str) -> Result<String> {
-    ensure!(!branch.is_empty(), "git: names no branch; write it as git:main");
-    let is_shallow = git::is_shallow().with_context(|| format!("git:{branch} needs a git repository"))?;
-    let tips = tips_of(branch);
-    if !tips.is_empty()
-        && let Some(fork) = git::merge_base(&tips)
-    {
-        return Ok(fork);
-    }
-    if is_shallow {
-        bail!(
-            "this clone is too shallow to show where HEAD left {branch}; {}",
-            advice_to_fetch(branch)?
-        );
-    }
-    if tips.is_empty() {
-        bail!(
-            "this repository has no branch {branch}; check its name, or {}",
-            advice_to_fetch(branch)?
-        );
-    }
-    bail!("HEAD shares no commit with {branch}; name the branch that this one began from")
-}
-
-/// Returns a message that suggests the `git fetch` command to get the branch with its history.
-fn advice_to_fetch(branch: &str) -> Result<String> {
-    let remotes = git::remotes();
-    // The branch may be written with its remote, as `upstream/main` is.
-    let named = remotes
-        .iter()
-        .find_map(|remote| Some((remote.as_str(), branch.strip_prefix(&format!("{remote}/"))?)));
-    let usual = remotes.iter().find(|remote| *remote == "origin").or(remotes.first());
-    let (remote, branch) = named.unwrap_or((usual.map_or("origin", String::as_str), branch));
-    let refspec = format!("{branch}:refs/remotes/{remote}/{branch}");
-    let mut words = vec!["git", "fetch"];
-    if git::is_shallow()? {
-        words.push("--unshallow");
-    }
-    words.extend([remote, &refspec]);
-    Ok(format!("run `{}`", shlex::try_join(words)?))
-}
-
-struct RunsOfCommit<'a> {
-    commit: &'a str,
-    runs: Vec<Run>,
-}
-
-/// Returns the first commit of `history` that has runs, locally or in the store, with all of its runs.
-fn nearest<'a>(
-    history: &'a [String],
-    local: Vec<Run>,
-    store: Option<&str>,
-    except: Option<&str>,
-) -> Result<Option<RunsOfCommit<'a>>> {
-    let mut by_commit = HashMap::<_, Vec<_>>::new();
-    for run in local {
-        if let Some(commit) = run.commit_shown() {
-            by_commit.entry(commit.to_owned()).or_default().push(run);
-        }
-    }
-    match store {
-        None => Ok(history.iter().find_map(|commit| {
-            let runs = by_commit.remove(commit)?;
-            Some(RunsOfCommit { commit, runs })
-        })),
-        #[cfg(feature = "store")]
-        Some(address) => archive::outside_runtime(|| nearest_stored(history, by_commit, address, except)),
-        #[cfg(not(feature = "store"))]
-        Some(address) => bail!(
-            "cannot look in {address} for a baseline of {except:?}: this webwitness was built without the `store` feature"
-        ),
-    }
-}
-
-/// Like [`nearest`], but also downloads runs from the store at `address`. `local` maps commits to local runs.
-#[cfg(feature = "store")]
-fn nearest_stored<'a>(
-    history: &'a [String],
-    mut local: HashMap<String, Vec<Run>>,
-    address: &str,
-    except: Option<&str>,
-) -> Result<Option<RunsOfCommit<'a>>> {
-    let store = archive::Store::open(Some(address), false)?;
-    let mut stored = HashMap::<_, Vec<_>>::new();
-    for (commit, id) in store.commits()? {
-        if Some(id.as_str()) != except {
-            stored.entry(commit).or_default().push(id);
-        }
-    }
-    for commit in history {
-        let mut runs = local.remove(commit).unwrap_or_default();
-        for id in stored.remove(commit).unwrap_or_default() {
-            // A bucket's lifecycle rule may have deleted the archive but not its commit marker.
-            if runs.iter().all(|run| run.manifest.id != id) && store.contains(&id)? {
-                runs.push(store.fetch(&id)?);
-            }
-        }
-        if !runs.is_empty() {
-            return Ok(Some(RunsOfCommit { commit, runs }));
-        }
-    }
-    Ok(None)
+/// Whether the runs of one commit have all the shards of each of their commands, and a pass for each test.
+fn needs_no_older_commit(runs: &[&Run]) -> bool {
+    let listings = Vec::from_iter(runs.iter().copied().map(Listing::of));
+    let all = Vec::from_iter(listings.iter().map(Listing::as_suite_run));
+    let commits = std::slice::from_ref(&all);
+    all.iter()
+        .all(|&run| coverage::is_enough(commits, run) && (run.tests.is_empty() || is_whole(&all, run)))
 }

@@ -20,6 +20,18 @@ pub(crate) fn commit_of(name: &str) -> Option<String> {
     .ok()
 }
 
+/// The name of the branch that is checked out, unless HEAD is detached.
+pub(crate) fn current_branch() -> Option<String> {
+    run_git(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
+}
+
+/// Returns git's error if the working directory is in a repository that it will not read, such as another user's.
+pub(crate) fn refusal() -> Option<anyhow::Error> {
+    let folder = std::env::current_dir().ok()?;
+    folder.ancestors().find(|outer| outer.join(".git").exists())?;
+    run_git(&["rev-parse", "--git-dir"]).err()
+}
+
 /// Whether tracked files differ from HEAD.
 pub(crate) fn has_modified_files() -> bool {
     let status = [

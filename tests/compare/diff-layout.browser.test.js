@@ -38,6 +38,30 @@ const PAGES = {
     `:root {\n --ink: ${bad ? 'red' : 'blue'} }\np { color: var(--ink) }`,
     [/color: #0000ff → #ff0000 site\.css:2 \+1$/],
   ],
+  'a hover rule': (bad) => [
+    '<p>Cart</p><button>Buy</button>',
+    `button:hover {\n background: ${bad ? 'white' : 'navy'} }\n table:hover { color: ${bad ? 'red' : 'blue'} }`,
+    [/^style button background on :hover: navy → white site\.css:2$/],
+  ],
+  'a variable of a focus rule': (bad) => [
+    '<p>Cart</p><button>Buy</button>',
+    `body { --ring: ${bad ? 'none' : '2px solid'} } button:focus-visible { outline: var(--ring) }`,
+    ['outline on :focus-visible: 2px solid → none'],
+  ],
+  'a hover rule that is written otherwise': (bad) => [
+    '<p>Cart</p><button>Buy</button>',
+    bad ? 'button { --ink: #fff; &:hover { color: var(--ink) } }' : 'button:hover { color: white }',
+  ],
+  'a placeholder below the fold': (bad) => [
+    `${FAR}<input placeholder="Name">`,
+    `::placeholder { color: ${bad ? 'white' : 'grey'} }`,
+    ['input color on ::placeholder: grey → white'],
+  ],
+  'a margin, and a later style': (bad) => [
+    '<h1>Shop</h1><p>Terms</p>',
+    bad ? 'h1 { margin-top: 60px }' : 'h1 { margin-top: 30px } p { font-style: italic }',
+    ['font-style: italic → normal', 'margin-top: 30px → 60px'],
+  ],
   'a source map': (bad) => [
     '<p>A</p>',
     `p{color:${bad ? 'red' : 'blue'}}\n/*# sourceMappingURL=data:application/json;base64,${map('src/cart.scss')} */`,

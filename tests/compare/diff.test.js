@@ -274,8 +274,8 @@ test('console errors are new or gone, whatever their stack, port and number', as
   const error = (text) => ({ level: 'error', text });
   const known = (port) => error(`cannot reach http://localhost:${port}/\n    at load (app.js:${port})`);
   const found = await compare(
-    { console: [known(3000), error('old')] },
-    { console: [known(4000), known(4000), error('new'), { text: 'chatter' }] },
+    { network: [{ url: 'http://localhost:3000/' }], console: [known(3000), error('old')] },
+    { network: [{ url: 'http://localhost:4000/' }], console: [known(4000), known(4000), error('new'), { text: 'chatter' }] },
   );
   assert.deepEqual(
     found.console_errors.map(({ state, text }) => [state, text]),

@@ -4,9 +4,10 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import test from 'node:test';
 import { env } from '../support/clients.js';
-import { STYLE, gitIn, shopRepository, suite } from '../support/repository.js';
+import { origin } from '../support/origin.js';
+import { STYLE, gitIn, repository, shopRepository, suite } from '../support/repository.js';
 import { launchBrowser, openPage } from '../support/reviewer.js';
-import { WEBWITNESS, launch, record, scratch, webwitness } from '../support/webwitness.js';
+import { WEBWITNESS, launch, playwright, record, scratch, webwitness } from '../support/webwitness.js';
 
 test('a change fails under its tests until it is accepted, and a new order, test or retry does not', async (t) => {
   const { cwd, git, commit, first } = await shopRepository(t, ['tea', 'help', 'mug']);
@@ -79,4 +80,71 @@ test('a change fails under its tests until it is accepted, and a new order, test
     commit({ 'shop.css': style });
     assert.equal((await gate(id, '--grep=tea')).status, 3, id);
   }
+});
+
+test('each condition fails on what it names, in the test that has it, and --confirm drops a flake', async (t) => {
+  const shown = { tea: [], mug: [] };
+  const html = ({ name = 'buy', style = '', text = 'Buy' } = {}) =>
+    `<style>.${name} { color: navy; ${style} }</style><h1>Shop</h1><button class="${name}">${text}</button>`;
+  // Each visit shows the next of a page's variants, and the last one stays.
+  const route = (name) => (_, response) =>
+    response.setHeader('content-type', 'text/html').end(html(shown[name].length > 1 ? shown[name].shift() : shown[name][0]));
+  const app = await origin(t, { '/tea': route('tea'), '/mug': route('mug') });
+  const { cwd } = repository({
+    'package.json': '{ "type": "module" }',
+    'playwright.config.js': `export default { workers: 1, timeout: 90_000, reporter: [['junit', { outputFile: 'test-results/junit.xml' }]], outputDir: 'test-results/files' };`,
+    'shop.spec.js': `import { test as base } from '@playwright/test';
+      const test = base.extend({
+        shop: [async ({ page }, use, { title }) => { await page.goto('${app.url}/' + title); await use(page); }, { timeout: 90_000 }],
+      });
+      for (const title of ['tea', 'mug']) test(title, async ({ shop }) => {});`,
+  });
+  const run = (id, flags, ...variants) => {
+    shown.mug = variants;
+    return record(flags, ['playwright', 'test'], { cwd, id, env });
+  };
+  const gate = (id, flags, ...variants) => run(id, ['--baseline', 'main', '--fail-on', ...flags], ...variants);
+  await run('main', []);
+
+  const renamed = await gate('renamed', ['changed'], { name: 'order' });
+  assert.equal(renamed.status, 0, renamed.stderr);
+  assert.match(renamed.stderr, /none that a person could see or feel[^]*\[-buy-\]\{\+order\+\}/);
+  assert.equal((await gate('reworded', ['broken'], { text: 'Order' })).status, 0);
+  const hidden = await gate('hidden', ['broken', '--confirm'], { name: 'order', style: 'visibility: hidden' });
+  assert.match(hidden.manifest().failure, /^--fail-on broken: .* 1 of 2 tests: shop\.spec\.js › mug$/);
+
+  app.received.length = 0;
+  const flake = await gate('flake', ['changed', '--confirm'], { text: 'Order' }, {});
+  assert.equal(flake.status, 0, flake.stderr);
+  assert.deepEqual(
+    app.received.map(({ path }) => path).filter((path) => path !== '/favicon.ico'),
+    ['/tea', '/mug', '/mug'],
+  );
+  assert.match(fs.readFileSync(join(cwd, 'test-results/junit.xml'), 'utf8'), /skipped="0"/);
+});
+
+test('calibrate proposes what quiets a suite and no more, and never what the suite acts on', async (t) => {
+  const words = ['amber', 'birch', 'cedar', 'dune', 'elm', 'fern'];
+  let visits = 0;
+  const page = (_, response) => {
+    const word = words[visits++];
+    response.setHeader('content-type', 'text/html').end(`<p>Signed in as ${word} with 3 items</p><p id="tip">${word}</p><button>${word}</button>`);
+  };
+  const app = await origin(t, { '/': page });
+  const click = async ({ page, url }) => {
+    await page.goto(url);
+    await page.click('button');
+  };
+  const cwd = scratch();
+  const calibrated = await webwitness(['calibrate', '--json', '--times=2', '--loopback-only', '--', ...playwright(click, { url: app.url })], { cwd });
+  const { proposals, remaining } = JSON.parse(calibrated.stdout.slice(calibrated.stdout.indexOf('{')));
+  assert.equal(calibrated.status, 1, calibrated.stderr);
+  assert.deepEqual(
+    proposals.filter(({ hides }) => !hides[0].startsWith('label')).map(({ value, hides }) => [value, hides.length]),
+    [
+      ['as \\S+ with', 1],
+      ['p#tip', 1],
+    ],
+  );
+  assert.match(remaining.join(), /button.*amber.*birch/);
 });

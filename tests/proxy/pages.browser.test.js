@@ -118,7 +118,9 @@ test('two cookies from an HTTP/1.1 origin are set over HTTP/2, and come back in 
 test('localhost and app.localhost load from a server on either loopback address', async (t) => {
   const expected = {};
   for (const address of ['127.0.0.1', '::1']) {
-    const app = await origin(t, { '/': address }, { address });
+    // A port that is free on ::1 may be taken on 127.0.0.1, so it is reserved there first.
+    const port = address === '::1' ? Number(new URL((await closedPort(t)).url).port) : 0;
+    const app = await origin(t, { '/': address }, { address, port });
     for (const host of ['localhost', 'app.localhost']) expected[`http://${host}:${app.port}/`] = address;
   }
   const { result } = await browse(

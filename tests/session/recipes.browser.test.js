@@ -47,7 +47,7 @@ test('the Action gates a shallow checkout, writes the summary and uploads the re
   assert.match(gate.summary, /Against the baseline[^]*color: black → /);
   assert.deepEqual(
     gate.uploaded.map((path) => basename(path).replace(/^[\w-]+/, 'RUN')),
-    ['RUN', 'RUN.diff.html', 'RUN.html'],
+    ['RUN.diff.html', 'RUN.html', 'RUN.tar.zst'],
   );
   for (const { run = '' } of ACTION.runs.steps) assert.doesNotMatch(run, /\$\{\{/);
 });

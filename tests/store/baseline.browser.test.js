@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
+import { origin } from '../support/origin.js';
 import { gitIn, repository } from '../support/repository.js';
 import { launch, scratch, webwitness } from '../support/webwitness.js';
 import { writeRun } from '../support/written-run.js';
@@ -10,11 +11,11 @@ import { writeRun } from '../support/written-run.js';
 /** A run with one step in each test. `texts` has what each test's page shows, or that with more of the test. */
 function writeSuite(cwd, id, texts, manifest = {}, more = {}) {
   const tests = Object.entries(texts).map(([title, shown]) => ({ title, ...(shown.text ? shown : { text: shown }) }));
-  const steps = tests.map(({ title, text }, test) => ({
+  const steps = tests.map(({ title, text, site = 'http://shop.test', path = title }, test) => ({
     test,
     tab: test + 1,
     label: 'click',
-    url: `http://shop.test/${title}`,
+    url: `${site}/${path}`,
     after: { text },
   }));
   return writeRun(cwd, id, { manifest: { counts: { steps: steps.length }, ...manifest }, tests, steps, ...more });
@@ -27,30 +28,32 @@ const diff = async (cwd, ...words) => {
   return { ...found, status, states: Object.fromEntries(found.tests.map(({ title, state }) => [title, state])) };
 };
 
-test('the baseline is every clean, sealed run of the nearest shared commit that has one', async () => {
+test('a test\'s baseline is in the nearest shared commit with a clean, sealed run in which it passed', async () => {
   const { cwd, git, commit, first } = repository();
-  const [second, fork] = [commit(), commit()];
+  const [before, second, fork] = [commit(), commit(), commit()];
   git('switch', '-c', 'topic');
   const own = commit({ topic: '' });
   git('switch', 'main');
   const later = commit();
   git('switch', 'topic');
   writeSuite(cwd, 'oldest', { tea: 'old' }, { git_commit: first });
+  writeSuite(cwd, 'before', { pot: 'whole', tea: 'old' }, { git_commit: before });
+  writeSuite(cwd, 'rerun', { tea: 'again' }, { git_commit: fork, command: ['webwitness', 'rerun', 'oldest'] });
   writeSuite(cwd, 'shard-1', { tea: 'one', pot: { text: 'broken', outcome: 'failed' } }, { git_commit: second, status: 'failed' });
   writeSuite(cwd, 'shard-2', { mug: 'two' }, { git_commit: second });
   writeSuite(cwd, 'modified', { tea: 'edited' }, { git_commit: fork, git_modified: true });
   fs.rmSync(join(writeSuite(cwd, 'unsealed', { tea: 'cut' }, { git_commit: fork }), 'SHA256SUMS'));
   writeSuite(cwd, 'later', { tea: 'later' }, { git_commit: later });
-  writeSuite(cwd, 'topic', { mug: 'two', pot: 'mended', tea: 'one' }, { git_commit: own });
+  writeSuite(cwd, 'topic', { mug: 'two', pot: 'whole', tea: 'one' }, { git_commit: own });
   const found = await diff(cwd, 'git:main', 'topic');
-  assert.deepEqual([found.status, found.states], [0, { mug: 'same', pot: 'uncompared', tea: 'same' }]);
+  assert.deepEqual([found.status, found.states], [0, { mug: 'same', pot: 'same', tea: 'same' }]);
   assert.match(
     found.baseline,
     new RegExp(`^2 runs of commit ${second.slice(0, 12)}, 1 commit before .*passed over 1 run made with tracked files modified`),
   );
   assert.equal((await diff(cwd, 'shard-1', 'topic')).states.pot, 'changed');
 
-  // From a store, only that commit's archives are read.
+  // From a store, only those commits' archives are read.
   const store = scratch();
   assert.equal((await webwitness(['push', '--all', '--store', store], { cwd })).status, 0);
   for (const name of ['oldest', 'later', 'modified', 'unsealed']) fs.writeFileSync(join(store, `${name}.tar.zst`), 'damaged');
@@ -107,7 +110,7 @@ test('new and removed tests differ, and those of another shard do not', async ()
 test('an accepted change covers its values and its places, in part if asked, until it is pruned', async () => {
   const cwd = scratch();
   const accept = (...words) => webwitness(['accept', ...words], { cwd });
-  const at = (text, port) => `${text} at localhost:${port}`;
+  const at = (text, port) => ({ text: `${text} at localhost:${port}`, site: `http://localhost:${port}` });
   writeSuite(cwd, 'a', { tea: at('£3', 3001), mug: at('£3', 3001), pot: at('£3', 3001) });
   writeSuite(cwd, 'b', { tea: at('£4', 3002), mug: at('£4', 3002), pot: at('£3', 3002) });
   writeSuite(cwd, 'again', { tea: at('£4', 3003), mug: at('£4', 3003), pot: at('£3', 3003) });
@@ -124,7 +127,7 @@ test('an accepted change covers its values and its places, in part if asked, unt
   assert.equal((await diff(cwd, 'a', 'again', '--raw')).verdict, 'different');
   assert.deepEqual((await diff(cwd, 'a', 'further')).states, { mug: 'accepted', pot: 'changed', tea: 'changed' });
 
-  writeSuite(cwd, 'shard', { mug: { text: at('£4', 3005), shard: '2/2' } });
+  writeSuite(cwd, 'shard', { mug: { ...at('£4', 3005), shard: '2/2' } });
   assert.equal((await diff(cwd, 'b', 'shard')).stale.length, 1);
   assert.match((await accept('--prune', 'b', 'again')).stdout, /removed 2 accepted changes/);
   assert.deepEqual(fs.readdirSync(join(cwd, 'webwitness.accepted')), []);
@@ -171,4 +174,86 @@ test("a write that a person approved in one of the baseline's runs must still ke
   write('changed', 'allowed', 303);
   assert.equal((await diff(cwd, 'git:main', 'same')).status, 0);
   assert.equal((await diff(cwd, 'git:main', 'changed')).verdict, 'different');
+});
+
+test('a test is looked for in any shard, and is new only if the baseline is whole', async () => {
+  const { cwd, commit, first } = repository();
+  const second = commit();
+  const inShard = (shard, texts) => Object.fromEntries(Object.entries(texts).map(([title, text]) => [title, { text, shard }]));
+  writeSuite(cwd, 'newest-1', inShard('1/2', { tea: 'one' }), { git_commit: second });
+  writeSuite(cwd, 'topic', inShard('2/2', { mug: 'broken', pot: 'three', tea: 'one' }));
+  const partial = await diff(cwd, 'git:main', 'topic');
+  assert.deepEqual([partial.verdict, partial.states], ['inconclusive', { mug: 'unchecked', pot: 'unchecked', tea: 'same' }]);
+
+  writeSuite(cwd, 'older-1', inShard('1/2', { tea: 'old' }), { git_commit: first });
+  writeSuite(cwd, 'older-2', inShard('2/2', { mug: 'two' }), { git_commit: first });
+  assert.deepEqual((await diff(cwd, 'git:main', 'topic')).states, { mug: 'changed', pot: 'added', tea: 'same' });
+  await webwitness(['prune', '--keep', '1'], { cwd });
+  assert.ok(fs.existsSync(join(cwd, 'runs/older-2')));
+
+  writeSuite(cwd, 'narrow', { tea: 'one' }, { command: ['npm', 'test', '--', '--grep', 'tea'] });
+  assert.equal((await diff(cwd, 'narrow', 'topic')).states.mug, 'unchecked');
+});
+
+test('a test is compared though it was renamed or failed before, and one that stops passing is said first', async () => {
+  const cwd = scratch();
+  writeSuite(cwd, 'a', { tea: 'one', mug: { text: 'two', outcome: 'failed' }, pot: 'three' });
+  writeSuite(cwd, 'b', { 'green tea': { text: 'other', path: 'tea' }, mug: 'other', pot: { text: 'three', outcome: 'failed' } });
+  const found = await diff(cwd, 'a', 'b');
+  assert.deepEqual(found.states, { 'green tea': 'changed', mug: 'changed', pot: 'changed' });
+  assert.equal(found.tests[0].renamed_from.title, 'tea');
+  assert.equal(found.differences[0].text, 'the test no longer passes: pot');
+});
+
+test('only the words that varied in the baseline may differ, and only by their like', async () => {
+  const { cwd, first } = repository();
+  for (const order of [1041, 2877]) writeSuite(cwd, `main-${order}`, { tea: `Order ${order} is confirmed. Total $47.00` }, { git_commit: first });
+  for (const [text, verdict] of [
+    ['Order 31 is confirmed. Total $47.00', 'unstable'],
+    ['Order 31 has FAILED. Total $NaN', 'different'],
+    ['Order 31 is confirmed. Total $48.00', 'different'],
+    ['Order undefined is confirmed. Total $47.00', 'different'],
+  ]) {
+    const id = `topic-${fs.readdirSync(join(cwd, 'runs')).length}`;
+    writeSuite(cwd, id, { tea: text });
+    assert.equal((await diff(cwd, 'git:main', id)).verdict, verdict, text);
+  }
+});
+
+test('a write counts each time that it is sent, with or without a step or a test', async () => {
+  const cwd = scratch();
+  const post = { method: 'POST', kind: 'write', url: 'http://shop.test/track', step: 1, test: 0 };
+  for (const [id, network] of Object.entries({
+    none: [],
+    once: [post],
+    thrice: [post, post, post],
+    early: [{ ...post, step: null }],
+    outside: [{ ...post, step: null, test: undefined }],
+  })) {
+    writeSuite(cwd, id, { tea: 'one' }, {}, { network });
+  }
+  const verdicts = async (base, ...ids) => Promise.all(ids.map(async (id) => (await diff(cwd, base, id)).verdict));
+  assert.deepEqual(await verdicts('none', 'early', 'outside'), ['different', 'different']);
+  assert.deepEqual(await verdicts('early', 'once', 'outside'), ['same', 'same']);
+  await webwitness(['accept', 'none', 'once'], { cwd });
+  assert.deepEqual(await verdicts('none', 'once', 'thrice'), ['accepted', 'different']);
+});
+
+test('with nothing to compare, a gate passes only on the branch of its baseline or when that is allowed', async (t) => {
+  const app = await origin(t);
+  const { cwd, git, commit } = repository({ 'package-lock.json': '{}' });
+  const command = ['sh', '-c', `curl -s --noproxy '' -x "$WEBWITNESS_PROXY" ${app.url}`];
+  const run = (...flags) => webwitness(['run', '--loopback-only', ...flags, '--', ...command], { cwd });
+  const gate = (...flags) => run('--baseline', 'git:main', '--fail-on', 'changed', ...flags);
+  fs.writeFileSync(join(cwd, 'package-lock.json'), '{ }');
+  assert.match((await run()).stderr, /cannot serve as a git: baseline: tracked files differ/);
+  assert.equal((await gate()).status, 0);
+
+  git('switch', '-c', 'topic');
+  commit();
+  const lacking = await gate();
+  assert.equal(lacking.status, 125);
+  assert.match(lacking.stderr, /failed \(--fail-on changed: no baseline yet.*made with tracked files modified.*--missing-baseline allow/);
+  assert.equal((await gate('--missing-baseline', 'allow')).status, 0);
+  assert.equal((await run('--baseline', 'git:main')).status, 0);
 });

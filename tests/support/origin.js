@@ -12,7 +12,7 @@ import { scratch } from './webwitness.js';
  * Starts an origin that closes with the test `t`. `routes` maps a path to HTML, or to a handler
  * `(request, response, body)`; any other path answers `ok`. `received` lists the requests that arrived.
  */
-export async function origin(t, routes = {}, { tls, address = '127.0.0.1' } = {}) {
+export async function origin(t, routes = {}, { tls, address = '127.0.0.1', port = 0 } = {}) {
   const server = tls ? https.createServer(tls) : http.createServer();
   const mock = { server, routes, received: [], connections: 0 };
   const sockets = new Set();
@@ -34,7 +34,7 @@ export async function origin(t, routes = {}, { tls, address = '127.0.0.1' } = {}
         response.writeHead(200, { 'content-type': 'text/html; charset=utf-8', 'access-control-allow-origin': '*' }).end(route);
       });
   });
-  await once(server.listen(0, address), 'listening');
+  await once(server.listen(port, address), 'listening');
   t.after(() => {
     server.close();
     for (const socket of sockets) socket.destroy();

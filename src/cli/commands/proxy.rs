@@ -116,6 +116,14 @@ fn loopback_address(text: &str) -> Result<SocketAddr, &'static str> {
 /// Hides from the help the flags that concern a browser or a wrapped command, since `proxy` has neither.
 fn hide_if_for_browsers(flag: clap::Arg) -> clap::Arg {
     let is_for_browsers = matches!(flag.get_help_heading(), Some("Browser" | "Reproducibility"))
-        || ["proxy_env", "isolate", "foreign_browsers", "baseline", "store"].contains(&flag.get_id().as_str());
+        || [
+            "proxy_env",
+            "isolate",
+            "foreign_browsers",
+            "baseline",
+            "missing_baseline",
+            "store",
+        ]
+        .contains(&flag.get_id().as_str());
     flag.hide(is_for_browsers)
 }

@@ -1,4 +1,4 @@
-//! `run` and `demo`, and the commands that are used inside a run.
+//! `run`, `calibrate` and `demo`, and the commands that are used inside a run.
 
 use std::ffi::OsString;
 use std::os::fd::AsFd;
@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use super::calibrate;
 use super::global::{Global, block_on, fail};
 use crate::cli::demo;
 use crate::config::{Options, Settings};
@@ -23,7 +24,21 @@ pub(super) enum Command {
     Run {
         #[command(flatten)]
         options: Box<Options>,
+        /// Run the tests that changed once more, and count only the changes that show both times
+        #[arg(long, help_heading = "The run")]
+        confirm: bool,
         /// The command, which keeps stdin, stdout and the terminal
+        #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+        command: Vec<OsString>,
+    },
+    /// Record a command several times, and propose the narrowest settings that make those runs agree
+    Calibrate {
+        #[command(flatten)]
+        options: Box<Options>,
+        /// How many times to record it
+        #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(2..=20))]
+        times: u8,
+        /// The command, as for `run`
         #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
         command: Vec<OsString>,
     },
@@ -80,11 +95,19 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         match self {
-            Self::Run { options, command } => {
-                return match run(&options, &command, global) {
-                    Ok(status) => Ok(status),
-                    Err(error) => Ok(fail(&error, command::exit_status(&error))),
-                };
+            Self::Run {
+                options,
+                confirm,
+                command,
+            } => {
+                return Ok(run(&options, confirm, &command, global).unwrap_or_else(not_recorded));
+            }
+            Self::Calibrate {
+                options,
+                times,
+                command,
+            } => {
+                return Ok(calibrate::execute(&options, times, &command, global).unwrap_or_else(not_recorded));
             }
             Self::Demo { browser, headed } => {
                 let options = Options {
@@ -116,14 +139,24 @@ impl Command {
     }
 }
 
-fn run(options: &Options, command_line: &[OsString], global: &Global) -> Result<ExitCode> {
-    let settings = Settings::load(options)?;
+fn not_recorded(error: anyhow::Error) -> ExitCode {
+    fail(&error, command::exit_status(&error))
+}
+
+fn run(options: &Options, confirms: bool, command_line: &[OsString], global: &Global) -> Result<ExitCode> {
+    let mut settings = Settings::load(options)?;
+    settings.confirms = confirms;
+    let (_, status) = block_on(record(settings, command_line, global))?;
+    Ok(status.into())
+}
+
+/// Guards and records a command, and returns the run with our exit status.
+pub(super) async fn record(settings: Settings, command_line: &[OsString], global: &Global) -> Result<(Run, u8)> {
     if let Some(program) = command_line.first() {
         session::check_program(program)?;
     }
     let shown = command_line.iter().map(|word| word.to_string_lossy().into()).collect();
-    let (_, status) = block_on(command::record(settings, &global.runs_dir, command_line, shown))?;
-    Ok(status.into())
+    command::record(settings, &global.runs_dir, command_line, shown).await
 }
 
 fn mark(label: String, global: &Global) -> Result<()> {

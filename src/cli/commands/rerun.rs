@@ -109,7 +109,7 @@ fn print_result(finished: &Finished, global: &Global) -> Result<()> {
 
 /// Hides from the help of `rerun` the flags that mean something only when a command is run.
 fn hide_if_for_a_command(flag: clap::Arg) -> clap::Arg {
-    let is_hidden =
-        flag.get_help_heading() == Some(FOR_THE_COMMAND) || ["baseline", "store"].contains(&flag.get_id().as_str());
+    let is_hidden = flag.get_help_heading() == Some(FOR_THE_COMMAND)
+        || ["baseline", "missing_baseline", "store"].contains(&flag.get_id().as_str());
     flag.hide(is_hidden)
 }

@@ -81,9 +81,9 @@ impl Command {
 impl Diff {
     fn execute(self, global: &Global) -> Result<ExitCode> {
         let mut options = if self.raw {
-            self.sides.raw_options(&self.a)
+            self.sides.raw_options()
         } else {
-            self.sides.options(&self.a)?
+            self.sides.options()?
         };
         options.images = self.images;
         let mut b = archive::open(&global.runs_dir, self.b.as_ref().unwrap_or(&self.a))?;

@@ -10,10 +10,10 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::pages::{ACROSS, Pages, Shift, other, size};
-use crate::compare::sides::{NEW, OLD};
 use crate::compare::align::{Pair, hash};
 use crate::compare::edits::Standing;
 use crate::compare::layout_change::{LayoutChange, ScreenPosition};
+use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::{Layout, Part};
 use crate::model::run::Rect;
 
@@ -105,6 +105,10 @@ impl<'a> Causes<'a> {
         !self.findings.is_empty()
     }
 
+    pub(super) fn has_edit_shifted_a_box(&self) -> bool {
+        self.pushed_by.contains(&Some(Cause::Edit))
+    }
+
     /// Whether a new box has changed its own position or size, and nothing explains that yet.
     pub(super) fn is_unexplained(&self, index: usize) -> bool {
         self.shifts[index].is_own() && self.pushed_by[index].is_none()
@@ -115,6 +119,30 @@ impl<'a> Causes<'a> {
     /// The boxes whose kind of element had the change at an earlier step make a finding of their own, so that a change
     /// to a heading on one page does not hide the same change to a table on the next.
     pub(super) fn report(
+        &mut self,
+        signature: impl Hash,
+        side: usize,
+        index: usize,
+        describe: impl FnOnce() -> LayoutChange,
+    ) -> Cause {
+        let cause = self.report_undrawn(signature, side, index, describe);
+        self.repaint(cause, side, index);
+        cause
+    }
+
+    /// The new boxes that a finding has changed the look of.
+    pub(super) fn reported_boxes(&self) -> HashSet<usize> {
+        let is_reported =
+            |repainted: &&Repainted| repainted.side == NEW && matches!(repainted.cause, Cause::Finding(_));
+        self.repainted
+            .iter()
+            .filter(is_reported)
+            .map(|repainted| repainted.index)
+            .collect()
+    }
+
+    /// Does what [`Self::report`] does, for a change that is not in the screenshots and so explains none of their pixels.
+    pub(super) fn report_undrawn(
         &mut self,
         signature: impl Hash,
         side: usize,
@@ -153,7 +181,6 @@ impl<'a> Causes<'a> {
                 example,
             });
         }
-        self.repaint(Cause::Finding(number), side, index);
         Cause::Finding(number)
     }
 

@@ -1,11 +1,11 @@
 //! Compares where the keyboard's focus is, and what text is selected.
 
-use super::pages::{Pages};
-use crate::compare::sides::{NEW, OLD};
+use super::pages::Pages;
 use crate::compare::align::hash;
 use crate::compare::changes::{Change, ChangeKind};
 use crate::compare::edits::{Edits, Standing};
 use crate::compare::paths::Location;
+use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::SelectedText;
 
 /// Adds a change to `edits` for each of the two that differs, unless an earlier step had the same difference.

@@ -1,11 +1,11 @@
 //! Finds the sizes and positions that differ, and that no style, edit or noise has explained.
 
 use super::causes::Causes;
-use super::pages::{self, ACROSS, DOWN, };
-use crate::compare::sides::{NEW, OLD};
+use super::pages::{self, ACROSS, DOWN};
 use super::styles;
 use crate::compare::layout_change::{Direction, LayoutChange, LayoutEffect, Movement, PropertyChange, StyleSource};
 use crate::compare::sheets::{self, Sheets};
+use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::{Layout, Part};
 
 /// A shift of fewer CSS pixels than this is left for the screenshots to show.

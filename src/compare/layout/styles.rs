@@ -4,11 +4,11 @@
 use std::collections::HashMap;
 
 use super::causes::{Cause, Causes};
-use super::pages::{Pages};
-use crate::compare::sides::{NEW, OLD};
+use super::pages::Pages;
 use crate::compare::layout_change::{LayoutChange, LayoutEffect, PropertyChange, StyleSource};
 use crate::compare::noise::{Noise, Place};
 use crate::compare::sheets::{self, Sheets};
+use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::{Effect, PROPERTIES, Part, Property, with_comparable_colours};
 
 /// Two lengths have changed proportionally if their ratios of new to old are this close.

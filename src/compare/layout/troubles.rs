@@ -6,11 +6,11 @@ use std::mem::discriminant;
 
 use super::causes::{Cause, Causes};
 use super::pages::{Pages, other};
-use crate::compare::sides::{NEW, OLD};
 use crate::compare::changes::Changes;
 use crate::compare::kind::FindingKind;
 use crate::compare::layout_change::{LayoutChange, LayoutEffect, StyleSource};
 use crate::compare::sheets::{self, Sheets, Subject};
+use crate::compare::sides::{NEW, OLD};
 use crate::compare::tree::Line;
 use crate::model::layout::{Part, Trouble, Troubles};
 

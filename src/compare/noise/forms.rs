@@ -60,6 +60,8 @@ pub(in crate::compare) enum Form {
     DrawnId,
     /// A short word that may match one of the page's random numbers by chance.
     PossiblyDrawn,
+    /// The id of a record, such as a row's number, which the two runs' records show to have been renamed.
+    Identity,
     /// A processing time that the server reports, as in "generated in 0.012 seconds".
     Timing,
     /// The port in an address.
@@ -69,7 +71,7 @@ pub(in crate::compare) enum Form {
 }
 
 /// A part of a text that may be noise.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Span {
     pub(super) form: Form,
     /// Where the part is in the text, in bytes.
@@ -110,13 +112,18 @@ impl Place {
 }
 
 impl Form {
-    /// Whether a value of this form is an identifier, so that every use of it must map to the same new value.
+    /// Whether a value of this form is an identifier, so that every use of it in a document must map to the same new value. An [`Self::Identity`] is mapped for a whole test instead.
     pub(super) fn is_a_name(self) -> bool {
         !self.is_of_time()
             && !matches!(
                 self,
-                Self::Ignored | Self::CacheBuster | Self::Timing | Self::PossiblyDrawn
+                Self::Ignored | Self::CacheBuster | Self::Timing | Self::PossiblyDrawn | Self::Identity
             )
+    }
+
+    /// Whether a value of this form is long and random enough to occur nowhere by chance.
+    pub(in crate::compare) fn is_random(self) -> bool {
+        matches!(self, Self::Uuid | Self::Token | Self::NanoId)
     }
 
     /// Whether this is a time, a date or a duration.
@@ -141,6 +148,7 @@ impl Form {
             Self::NamedToken | Self::Token => "token",
             Self::CacheBuster => "cache-buster",
             Self::Time | Self::PageTime | Self::Date | Self::OtherDate => "timestamp",
+            Self::Identity => "record id",
             Self::Timing => "timing",
             Self::Port => "port",
             Self::Origin => "moved origin",

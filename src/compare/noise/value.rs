@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 use super::forms::{Form, Place, Span};
 use crate::compare::align::hash;
 
 /// A text, with the parts of it that may be noise.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::compare) struct Value {
     pub(in crate::compare) text: String,
     pub(in crate::compare) place: Place,
@@ -17,11 +18,11 @@ pub(in crate::compare) struct Value {
 
 /// A marked part of an old value, and the corresponding part of the new value.
 #[derive(Clone, Copy)]
-pub(super) struct Opposites<'a> {
+pub(in crate::compare) struct Opposites<'a> {
     /// The form by which the two are judged.
-    pub(super) form: Form,
-    pub(super) was: &'a str,
-    pub(super) now: &'a str,
+    pub(in crate::compare) form: Form,
+    pub(in crate::compare) was: &'a str,
+    pub(in crate::compare) now: &'a str,
 }
 
 impl Value {
@@ -37,7 +38,7 @@ impl Value {
     pub(in crate::compare) fn without_cache_busters(&self) -> u64 {
         let mut sum = self.shape();
         for span in &self.spans {
-            if span.form.is_a_name() && span.form != Form::NamedToken {
+            if span.form == Form::Identity || (span.form.is_a_name() && span.form != Form::NamedToken) {
                 sum = hash((sum, self.text_in(span)));
             }
         }
@@ -69,6 +70,24 @@ impl Value {
             && self
                 .opposites(other)
                 .all(|Opposites { form, was, now }| was == now || form == Form::ToolHash)
+    }
+
+    /// Whether exactly this part of the text is marked as the id of a record, or as a name that may be one.
+    pub(in crate::compare) fn has_id_at(&self, range: &Range<usize>) -> bool {
+        let found = self.spans.binary_search_by_key(&range.start, |span| span.range.start);
+        found.is_ok_and(|index| {
+            let span = &self.spans[index];
+            span.range == *range && matches!(span.form, Form::Identity | Form::Suffix | Form::RandomId)
+        })
+    }
+
+    /// Yields the parts that may identify a record, each with its form.
+    pub(in crate::compare) fn ids(&self) -> impl Iterator<Item = (Form, &str)> {
+        let spans = self
+            .spans
+            .iter()
+            .filter(|span| span.form == Form::Identity || span.form.is_random());
+        spans.map(|span| (span.form, self.text_in(span)))
     }
 
     /// Whether no part of the text is likely to be noise.
@@ -120,7 +139,7 @@ impl Value {
     }
 
     /// Pairs the spans of this old value with those of `new`, in order. There are no pairs if their numbers differ.
-    pub(super) fn opposites<'v>(&'v self, new: &'v Self) -> impl Iterator<Item = Opposites<'v>> {
+    pub(in crate::compare) fn opposites<'v>(&'v self, new: &'v Self) -> impl Iterator<Item = Opposites<'v>> {
         let old_count = self.spans_against(new).count();
         let new_count = new.spans_against(self).count();
         let pair_count = if old_count == new_count { old_count } else { 0 };

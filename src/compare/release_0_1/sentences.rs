@@ -39,7 +39,11 @@ fn subject(observed: &Observed) -> String {
         Observed::Request(request) | Observed::Body { request, .. } | Observed::UnlistedInBody { request, .. } => {
             request_name(request)
         }
-        Observed::Step(_) | Observed::Test { .. } | Observed::ConsoleError(_) | Observed::Unlisted(_) => String::new(),
+        Observed::Step(_)
+        | Observed::Test { .. }
+        | Observed::Failed { .. }
+        | Observed::ConsoleError(_)
+        | Observed::Unlisted(_) => String::new(),
     }
 }
 
@@ -48,6 +52,7 @@ fn description(observed: &Observed, noise: &Noise) -> Description {
         Observed::Page(change) => value_change(change, noise),
         Observed::Layout(change) => layout_change(change, noise),
         Observed::Pixels(_) => of_kind("pixels"),
+        Observed::Failed { .. } => of_kind("failed"),
         Observed::Step(step) => came_or_went("step", step.state != State::Removed, masked(&step.label, noise)),
         Observed::Test { name, state } => {
             let project = name.project.as_ref().map(|project| format!("[{project}] "));
@@ -246,6 +251,8 @@ fn location(location: &Location) -> String {
         Location::Header(name) => name.clone(),
         Location::StepLabel => "label".into(),
         Location::StepUrl => "url".into(),
+        Location::Download => "download".into(),
+        Location::Record => "record".into(),
         // That release did not compare these, so no checksum of its files can match.
         Location::Focus | Location::Selection => String::new(),
         Location::Message { seconds } => format!("a message that showed for {seconds} s"),

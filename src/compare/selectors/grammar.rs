@@ -186,6 +186,12 @@ impl parser::NonTSPseudoClass for State {
     }
 }
 
+impl State {
+    pub(in crate::compare) fn name(&self) -> &str {
+        &self.0
+    }
+}
+
 impl ToCss for State {
     fn to_css<W: fmt::Write>(&self, output: &mut W) -> fmt::Result {
         write!(output, ":{}", self.0)

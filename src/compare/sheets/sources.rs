@@ -1,6 +1,6 @@
 //! Finds the style sheets in a run: files, `<style>` elements, and the modules by which Vite serves them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -8,6 +8,7 @@ use regex::regex;
 use sourcemap::DecodedMap;
 use url::Url;
 
+use crate::compare::traffic::bodies;
 use crate::compare::tree::Tree;
 use crate::model::media_type;
 use crate::model::run::header;
@@ -26,6 +27,8 @@ pub(super) struct Sheet {
     /// How many lines of its file come before the sheet.
     lines_before: usize,
     source_map: Option<DecodedMap>,
+    /// Whether a tool has written the text, from a file of this name that says something else.
+    is_compiled: bool,
 }
 
 /// How a page loads a sheet.
@@ -36,6 +39,14 @@ enum Loading {
     Inline,
     /// A script adds the sheet.
     Scripted,
+}
+
+/// What to do with a sheet that a script of the run carries, and that is in no `<style>` of the page. It may be adopted
+/// by the page, or belong to another page.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Doubtful {
+    Included,
+    LeftOut,
 }
 
 impl Sheet {
@@ -49,6 +60,10 @@ impl Sheet {
             return Some(format!("{file}:{}", u64::from(token.get_src_line()) + 1));
         }
         let file = self.name.as_ref()?;
+        // A dev server compiles a sheet and serves it under the name of its source, whose lines are then other ones.
+        if self.is_compiled {
+            return Some(file.clone());
+        }
         Some(format!("{file}:{}", self.lines_before + line as usize + 1))
     }
 }
@@ -91,9 +106,23 @@ pub(super) fn recorded(run: &Run) -> Vec<Sheet> {
     sheets
 }
 
-/// Picks the recorded sheets that `page` uses: the ones that it links, the ones that those import, the ones in its
-/// `<style>` elements, and all that scripts add.
-pub(super) fn used_by<'a>(recorded: &'a [Sheet], page: &Tree, page_url: Option<&Url>) -> Vec<&'a Sheet> {
+/// Returns the hash of each response that is a style sheet.
+pub(super) fn file_hashes(run: &Run) -> BTreeSet<String> {
+    let exchanges = run.exchanges().into_iter().flatten().flatten();
+    exchanges
+        .filter(bodies::is_style_sheet)
+        .filter_map(|exchange| exchange.response_body?.sha256)
+        .collect()
+}
+
+/// Picks the recorded sheets that `page` uses: the ones that it links, the ones that those import, and the ones in its
+/// `<style>` elements.
+pub(super) fn used_by<'a>(
+    recorded: &'a [Sheet],
+    page: &Tree,
+    page_url: Option<&Url>,
+    doubtful: Doubtful,
+) -> Vec<&'a Sheet> {
     let mut linked = Vec::new();
     for node in &page.nodes {
         if node.line.tag == "link"
@@ -119,8 +148,8 @@ pub(super) fn used_by<'a>(recorded: &'a [Sheet], page: &Tree, page_url: Option<&
         .collect();
     used.extend(recorded.iter().filter(|sheet| match sheet.loading {
         Loading::Linked(_) => false,
-        Loading::Inline => inline_texts.contains(&without_whitespace(&sheet.text)),
-        Loading::Scripted => true,
+        Loading::Scripted if doubtful == Doubtful::Included => true,
+        Loading::Inline | Loading::Scripted => inline_texts.contains(&without_whitespace(&sheet.text)),
     }));
     used
 }
@@ -150,6 +179,7 @@ pub(super) fn in_page(page: &Tree) -> Vec<Sheet> {
             text,
             loading: Loading::Inline,
             lines_before: 0,
+            is_compiled: false,
             source_map: map_json.and_then(|json| sourcemap::decode_slice(&json).ok()),
         });
     }
@@ -209,6 +239,7 @@ impl Bodies<'_> {
         Sheet {
             name: Some(name.to_owned()),
             source_map: self.source_map(url, &text),
+            is_compiled: matches!(loading, Loading::Scripted) && !is_as_written(name, &text),
             text,
             loading,
             lines_before: 0,
@@ -235,6 +266,12 @@ impl Bodies<'_> {
         }
         sheets
     }
+}
+
+/// Whether the lines of a sheet that a dev server made from the file `name` are those of that file. They are not if a
+/// preprocessor or Tailwind has expanded it.
+fn is_as_written(name: &str, text: &str) -> bool {
+    name.ends_with(".css") && !text.contains("tailwindcss") && !text.contains("--tw-")
 }
 
 /// Extracts the CSS from the string literal that Vite's dev server puts in a module.

@@ -12,7 +12,7 @@ use crate::model::run::{Body, Exchange, header};
 use crate::store::run::Run;
 
 /// A larger body is not read. If its hash differs from the other run's, that is reported as a gap.
-const MAX_BYTES: usize = 8 << 20;
+pub(in crate::compare) const MAX_BYTES: usize = 8 << 20;
 /// A response is compared if its media type contains one of these.
 const COMPARED_TYPES: [&str; 6] = ["json", "text/plain", "xml", "csv", "image/", "font"];
 
@@ -36,9 +36,22 @@ pub(in crate::compare) fn read(work: &mut Work, run: &Run, body: &Body) -> Resul
     Ok(bytes.filter(|bytes| bytes.len() <= MAX_BYTES))
 }
 
+/// Returns up to `MAX_BYTES` of a body, or `None` if it is empty or cannot be read.
+pub(in crate::compare) fn stored(run: &Run, body: &Body) -> Option<Vec<u8>> {
+    run.body_start(body.sha256.as_ref()?, MAX_BYTES as u64).ok()
+}
+
 pub(in crate::compare) fn is_picture_or_font(exchange: &Exchange) -> bool {
     let media_type = media_type(exchange);
     media_type.contains("image/") || media_type.contains("font")
+}
+
+pub(in crate::compare) fn is_script(exchange: &Exchange) -> bool {
+    media_type(exchange).contains("javascript")
+}
+
+pub(in crate::compare) fn is_style_sheet(exchange: &Exchange) -> bool {
+    media_type(exchange).starts_with("text/css")
 }
 
 pub(in crate::compare) fn compare_sent(work: &mut Work, exchanges: [&Exchange; 2]) -> Result<Changes> {

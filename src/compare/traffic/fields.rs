@@ -35,10 +35,14 @@ pub(in crate::compare) fn structured(body: &[u8]) -> Option<Json> {
     Some(members.collect())
 }
 
-/// Decodes a body as UTF-8. All binary bodies get the same placeholder, because an id or a time in them could not be
-/// distinguished from a real change.
+/// Decodes a body as UTF-8. A binary body is represented by its fingerprint.
 pub(super) fn as_text(body: &[u8]) -> String {
-    str::from_utf8(body).unwrap_or("(not text)").to_owned()
+    str::from_utf8(body).map_or_else(|_| fingerprint(body), str::to_owned)
+}
+
+/// The size of some bytes and the start of their hash. A whole hash would look like a token, and be taken for noise.
+fn fingerprint(bytes: &[u8]) -> String {
+    format!("{} bytes, sha256 {:.8}", bytes.len(), sha256(bytes))
 }
 
 /// The fields of a URL-encoded form.
@@ -76,7 +80,7 @@ fn part(part: &[u8]) -> Option<Field> {
     let head = String::from_utf8_lossy(head);
     let value = match parameter(&head, "filename") {
         Some(file) => {
-            json!({ "file": file, "content": format!("{} bytes, sha256 {:.8}", content.len(), sha256(content)) })
+            json!({ "file": file, "content": fingerprint(content) })
         }
         None => as_text(content).into(),
     };

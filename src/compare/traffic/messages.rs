@@ -7,11 +7,21 @@ use serde_json::Value as Json;
 use super::bodies;
 use crate::compare::caveats::Gap;
 use crate::compare::changes::Changes;
+use crate::compare::masking::without_query;
 use crate::compare::work::Work;
 use crate::model::run::{Exchange, SocketMessage, header};
 
-/// The URL of a dev server's hot-reload socket contains one of these.
-const HOT_RELOAD_WORDS: [&str; 4] = ["hmr", "/sockjs-node", "/__vitest", "livereload"];
+/// The path of a dev server's hot-reload socket has one of these as a whole segment.
+const HOT_RELOAD_SEGMENTS: [&str; 8] = [
+    "hmr",
+    "webpack-hmr",
+    "turbopack-hmr",
+    "__webpack_hmr",
+    "sockjs-node",
+    "__vitest_api__",
+    "__vitest_browser_api__",
+    "livereload",
+];
 const MAX_HEARTBEAT_BYTES: usize = 200;
 /// An extra message is ignored if it came less than this long before the other run's connection closed.
 const SLACK_MS: f64 = 500.0;
@@ -25,7 +35,8 @@ pub(in crate::compare) struct MessageChanges {
 /// Removes the messages of a hot-reload socket, which are not the app's own.
 pub(super) fn keep_compared(exchange: &mut Exchange) {
     let protocol = header(&exchange.request_headers, "sec-websocket-protocol").unwrap_or_default();
-    if protocol.starts_with("vite-") || HOT_RELOAD_WORDS.iter().any(|word| exchange.url.contains(word)) {
+    let mut segments = without_query(&exchange.url).split('/').skip(3);
+    if protocol.starts_with("vite-") || segments.any(|segment| HOT_RELOAD_SEGMENTS.contains(&segment)) {
         exchange.messages = None;
     }
 }

@@ -90,7 +90,7 @@ pub(crate) fn with_plain_colours(value: &str) -> String {
     regex!(r"rgba?\([\d., ]+\)").replace_all(value, plain).into_owned()
 }
 
-/// Rewrites every colour in a computed value in one notation, so that equal colours have equal text.
+/// Rewrites every colour in a CSS value in one notation, so that equal colours have equal text.
 ///
 /// Channels are rounded as they are for painting, but not clipped, since a wide screen shows colours outside sRGB.
 pub(crate) fn with_comparable_colours(value: &str) -> String {
@@ -101,8 +101,9 @@ pub(crate) fn with_comparable_colours(value: &str) -> String {
         let channels = colour.to_alpha_color::<Srgb>().components;
         format!("{:?}", channels.map(|channel| (channel * 255.0).round() as i32))
     };
-    let colour_function = regex!(r"\b(rgba?|(ok)?(lab|lch)|color)\([^()]*\)");
-    colour_function.replace_all(value, comparable).into_owned()
+    // A function's name is matched with its brackets, so that `tan(` is not taken for the colour `tan`.
+    let may_be_colour = regex!(r"\b(rgba?|hsla?|(ok)?(lab|lch)|color)\([^()]*\)|url\([^()]*\)|#?[\w-]+\(?");
+    may_be_colour.replace_all(value, comparable).into_owned()
 }
 
 /// Undoes sRGB's gamma curve for one channel, which runs from 0 to 1. The constants are those of the sRGB standard.

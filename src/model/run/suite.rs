@@ -22,6 +22,9 @@ pub(crate) struct Test {
     /// The part of the suite that the run covered, such as `1/3`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<String>,
+    /// The hooks that turned out to be set up for this test alone, and not to be shared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) own_hooks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) error: Option<String>,
 }

@@ -7,10 +7,10 @@ import { counted, h, pagedList } from './dom.js';
 import { findingView, listing } from './overview.js';
 import { testName } from './tests.js';
 
-const LOST_KINDS = ['hidden', 'covered', 'unscrollable', 'clipped', 'unreadable'];
+const LOST_KINDS = ['failed', 'hidden', 'covered', 'unscrollable', 'clipped', 'unreadable'];
 
 /**
- * Whether a change makes an element invisible or unusable.
+ * Whether a change fails a test, or makes an element invisible or unusable.
  * @param {{ kind: string }} change
  */
 export const isLost = ({ kind }) => LOST_KINDS.includes(kind);
@@ -38,7 +38,7 @@ export function differenceGroups(diff) {
     { tone: 'warn', symbol: 'caution', title: 'Unstable', ...listOf(judged('unstable')) },
     { tone: 'changed', symbol: 'play', title: 'New tests', ...testsInState(diff, 'added') },
     { tone: 'changed', symbol: 'play', title: 'Removed or skipped', ...testsInState(diff, 'removed') },
-    { tone: 'warn', symbol: 'caution', title: 'Failed in the baseline', ...testsInState(diff, 'uncompared') },
+    { tone: 'warn', symbol: 'caution', title: 'Unchecked', ...testsInState(diff, 'unchecked') },
     { tone: '', symbol: 'play', title: 'In other shards', ...testsInState(diff, 'elsewhere') },
   ];
 }

@@ -15,6 +15,11 @@ pub(crate) fn gap(gap: &Gap) -> String {
             step: Some(step),
             reason,
         } => format!("{run}, step {step}: {}", gap_reason(reason)),
+        Gap::UncheckedTests(count) => format!(
+            "the baseline lacks {}, and holds too little of the suite to tell what is new; \
+             record every shard of the same command on its branch",
+            counted(count, "test")
+        ),
         Gap::Unreadable(error) => error.clone(),
         Gap::BodyNotStoredWhole { method, url } => {
             format!("a body of {method} {url} was not stored whole; raise max_request_body or max_response_body")
@@ -29,12 +34,6 @@ pub(in crate::present) fn warning(warning: &Warning) -> String {
     match warning {
         Warning::BaselineGap(in_baseline) => gap(in_baseline),
         Warning::UnguardedBrowser { run, browser } => format!("in {run}, {browser}"),
-        Warning::MissingShards(shards) => {
-            format!(
-                "the baseline lacks shard {}, whose tests count as new",
-                shards.join(" and ")
-            )
-        }
         Warning::UnlikeConditions { was, now } => {
             format!(
                 "the runs have different {}: {}, and {}",

@@ -23,6 +23,7 @@ pub(in crate::present) fn change(what: &What) -> Description {
         What::Pixels => describe(None, [None, None]),
         What::Step(texts) | What::ConsoleError(texts) => describe(None, texts.both().map(Option::<&String>::cloned)),
         What::Test(names) => describe(None, names.both().map(|name| name.map(ToString::to_string))),
+        What::Failed(name) => describe(None, [None, Some(name.to_string())]),
         What::Request(outcomes) => describe(None, outcomes.both().map(|side| side.map(outcome))),
         What::Body { part, location, values } => {
             let property = format!("{} {}", phrases::body_part(*part), phrases::location(location));

@@ -1,13 +1,13 @@
 //! Summarises a comparison in one line, such as `1 change in 2 of 3 tests; 1 accepted change`.
 
-use crate::compare::{Comparison, Judgement, State, Summary, TestState, Verdict};
+use crate::compare::{Comparison, Impact, Judgement, State, Summary, TestState, Verdict};
 use crate::system::terminal::counted;
 
 /// The states in which a test is listed but not compared, each with its label.
 pub(in crate::present) const UNCOMPARED_STATES: [(TestState, &str); 4] = [
     (TestState::Added, "new"),
     (TestState::Removed, "removed or skipped"),
-    (TestState::Uncompared, "not compared, having failed in the baseline"),
+    (TestState::Unchecked, "unchecked"),
     (TestState::Elsewhere, "in other shards"),
 ];
 
@@ -46,11 +46,16 @@ fn with_verdict(comparison: &Comparison, words: &str) -> String {
 
 /// The parts of the headline. There is always at least one.
 fn clauses(comparison: &Comparison) -> Vec<String> {
-    if is_told_by_change(comparison) {
+    let mut clauses = if is_told_by_change(comparison) {
         by_change(comparison)
     } else {
         vec![by_step(comparison)]
+    };
+    let count = |least| comparison.summary.new_with(least).count();
+    if count(Impact::Imperceptible) > 0 && count(Impact::Perceptible) == 0 {
+        clauses.insert(1, "none that a person could see or feel".into());
     }
+    clauses
 }
 
 /// Such as `1 step changed, 2 requests appeared`.
@@ -104,6 +109,8 @@ fn by_change(comparison: &Comparison) -> Vec<String> {
     add(summary.count(Judgement::Accepted), "accepted change");
     add(summary.count(Judgement::Unstable), "unstable change");
     add(comparison.caveats.gaps.len(), "gap");
+    let renamed = summary.tests.iter().filter(|test| test.renamed_from.is_some()).count();
+    add(renamed, "renamed test");
     for (state, words) in UNCOMPARED_STATES {
         let count = count_tests(summary, state);
         if count > 0 {

@@ -20,6 +20,10 @@ pub(in crate::present) fn finding(observed: &Observed) -> Vec<Line> {
         Observed::Pixels(change) => pixels(change),
         Observed::Step(step) => vec![step_heading(step)],
         Observed::Test { name, .. } => vec![Line::plain(name.to_string())],
+        Observed::Failed { name } => vec![Line::of(
+            Role::BadHeading,
+            format!("the test no longer passes: {}", brief(&name.title)),
+        )],
         Observed::ConsoleError(error) => vec![Line::plain("console error ").followed_by(console_error(error))],
         Observed::Request(request) => vec![request_heading(request)],
         Observed::Body {

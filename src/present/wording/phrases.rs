@@ -17,6 +17,8 @@ pub(in crate::present) fn location(location: &Location) -> String {
         Location::Header(name) => name.clone(),
         Location::StepLabel => "label".into(),
         Location::StepUrl => "url".into(),
+        Location::Download => "a download".into(),
+        Location::Record => "another record, as they are numbered now".into(),
         Location::Focus => "the focus".into(),
         Location::Selection => "the selection".into(),
         Location::Message { seconds } => format!("a message that showed for {seconds} s"),

@@ -4,11 +4,14 @@
 // This file assumes the following about Playwright Test:
 // - A worker's script is one that WORKER_SCRIPT matches, and it sets TEST_WORKER_INDEX as it starts.
 // - A worker sends `testBegin` and `testEnd` to its parent with `process.send`, as `{ params: { method, params } }`.
-// - At `testBegin`, `currentTestInfo()` of a module that GLOBALS_MODULE matches returns the test.
+// - At `testBegin`, `currentTestInfo()` of a module that GLOBALS_MODULE matches returns the test. Setting its
+//   `expectedStatus` to `skipped` then skips it.
 // - `testEnd` has the test's `status` and `expectedStatus`.
 // - Each hook and fixture is run through `withRunnable({ type, fixture })` of the test's `_timeoutManager`.
+//   Its `type` is `test` for the teardown of a test's fixture, and not for that of a worker's.
 // An assumption that turns out to be untrue is reported. The tests go on, because these hooks only label steps and
 // requests, and the guard does not depend on them.
+const { existsSync, readFileSync } = require('node:fs');
 const path = require('node:path');
 const { callWebwitness, reportFailedHook } = require('./run.cjs');
 
@@ -17,6 +20,13 @@ const WORKER_SCRIPT = /\/playwright\/lib\/(worker\/workerProcessEntry|common\/pr
 const GLOBALS_MODULE = /\/playwright\/lib\/(common\/)?globals\.js$/;
 const MAX_ERROR_CHARACTERS = 20_000;
 const STEPS_HAVE_NO_TEST = 'steps and requests are recorded without their test';
+
+const ONLY_TESTS_FILE = path.join(__dirname, 'only-tests.json');
+/**
+ * The only tests to run, if this run confirms the changes of another.
+ * @type {{ file: string | null, title: string, project: string | null }[] | undefined}
+ */
+const ONLY_TESTS = existsSync(ONLY_TESTS_FILE) ? JSON.parse(readFileSync(ONLY_TESTS_FILE, 'utf8')) : undefined;
 
 const script = process.argv[1] ?? '';
 let hasSeenTestBegin = false;
@@ -84,8 +94,23 @@ function beginTest() {
     attempt: retry + 1,
     shard: config.shard && `${config.shard.current}/${config.shard.total}`,
   };
-  announce('begin', flags, titles.join(' › ') + repeat);
+  const title = titles.join(' › ') + repeat;
+  if (isLeftOut(flags.file, title, project.name)) test.expectedStatus = 'skipped';
+  announce('begin', flags, title);
   announceSharedHooks(test._timeoutManager, file);
+}
+
+/**
+ * Says whether `--confirm` has no need of a test. A project that sets up or tears down for others is always run.
+ * @param {string} file
+ * @param {string} title
+ * @param {string} project
+ */
+function isLeftOut(file, title, project) {
+  if (!ONLY_TESTS) return false;
+  const { projects } = currentTest().config;
+  const isSetUp = projects.some((/** @type {any} */ other) => other.dependencies?.includes(project) || other.teardown === project);
+  return !isSetUp && !ONLY_TESTS.some((test) => path.resolve(test.file ?? '') === file && test.title === title && (test.project ?? '') === project);
 }
 
 /** @param {{ status?: string, expectedStatus?: string, errors?: { message?: string, value?: string }[] }} result */
@@ -115,8 +140,11 @@ function announceSharedHooks(timeoutManager, file) {
   }
   timeoutManager.withRunnable = new Proxy(timeoutManager.withRunnable, {
     apply(withRunnable, self, values) {
-      const name = sharedHookName(values[0] ?? {}, file);
+      const runnable = values[0] ?? {};
+      const name = sharedHookName(runnable, file);
       if (!name) return Reflect.apply(withRunnable, self, values);
+      // Only its teardown tells a test's fixture that has a `timeout` from a worker's.
+      if (runnable.type === 'test' && runnable.fixture?.phase === 'teardown') announce('own-hook', {}, name);
       announce('hook', {}, name);
       const running = /** @type {Promise<unknown>} */ (Reflect.apply(withRunnable, self, values));
       return running.finally(() => announce('hook', {}));
@@ -130,7 +158,7 @@ function announceSharedHooks(timeoutManager, file) {
  * @param {string} file
  */
 function sharedHookName({ type, fixture }, file) {
-  // Playwright's own fixtures have no location, and a single test's fixtures have no time slot.
+  // Playwright's own fixtures have no location. A fixture has a time slot if it is a worker's, or has a `timeout`.
   if (fixture?.location && fixture.slot) return `fixture ${fixture.title}`;
   if (type === 'beforeAll' || type === 'afterAll') return `${type} in ${file}`;
   return undefined;

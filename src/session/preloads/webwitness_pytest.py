@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Generator
-from json import dumps
+from json import dumps, loads
+from pathlib import Path
 
 # These are bound at start-up, because a test may monkeypatch their modules.
 from socket import AF_UNIX, socket
@@ -14,6 +15,8 @@ from typing import Any
 import pytest
 
 RUN_SOCKET = os.path.normpath(os.path.join(__file__, "../../../inside"))
+# If this run confirms the changes of another, this file lists the only tests to run.
+ONLY_TESTS_FILE = Path(RUN_SOCKET).with_name("only-tests.json")
 MAX_ERROR_CHARACTERS = 20_000
 
 # The reports on the phases of the current test: set-up, call and teardown.
@@ -27,11 +30,25 @@ if "WEBWITNESS_CDP_URL" in os.environ:
     os.environ["WEBWITNESS_CDP_URL"] = f"{endpoint}?worker={os.getpid()}"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    # The first run's JUnit report has every test, and must not be overwritten.
+    if ONLY_TESTS_FILE.exists():
+        config.option.xmlpath = None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if ONLY_TESTS_FILE.exists():
+        listed = loads(ONLY_TESTS_FILE.read_bytes())
+        wanted = {(os.path.normpath(test["file"] or ""), test["title"]) for test in listed}
+        items[:] = [item for item in items if (str(item.path), title_of(item)) in wanted]
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
     reports.clear()
-    title = " › ".join(item.nodeid.split("::")[1:]) or item.name
-    announce("Begin", title=title, file=str(item.path))
+    announce("Begin", title=title_of(item), file=str(item.path))
     yield
 
 
@@ -65,6 +82,10 @@ def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object]) -> Generator[Non
     yield
     leave_fixture()
     fixturedef.addfinalizer(lambda: enter_fixture(name))
+
+
+def title_of(item: pytest.Item) -> str:
+    return " › ".join(item.nodeid.split("::")[1:]) or item.name
 
 
 def enter_fixture(name: str) -> None:

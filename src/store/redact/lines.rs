@@ -100,6 +100,9 @@ impl Scrub for Test {
     fn scrub(&mut self, redactor: &Redactor) {
         self.name.title.scrub(redactor);
         self.name.project.scrub(redactor);
+        for hook in &mut self.own_hooks {
+            hook.scrub(redactor);
+        }
         self.error.scrub(redactor);
     }
 }

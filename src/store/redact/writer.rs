@@ -152,6 +152,11 @@ impl Writer {
             .any(|browser| browser.fate == Fate::Stopped)
     }
 
+    /// The manifest as it stands, before redaction.
+    pub(crate) fn manifest(&self) -> Manifest {
+        self.manifest.locked().clone()
+    }
+
     /// Adds a test and returns its index. The test is recorded as interrupted until [`Self::end_test`] is called.
     pub(crate) fn begin_test(&self, test: Test) -> u32 {
         let mut suite = self.suite.locked();
@@ -174,6 +179,13 @@ impl Writer {
         test.outcome = outcome;
         let ended = Test { error, ..test.clone() };
         self.write_tests(&suite, Some(ended));
+    }
+
+    /// Notes that a hook belongs to one test alone. It is written when the test ends.
+    pub(crate) fn add_own_hook(&self, index: u32, name: String) {
+        if let Some(test) = self.suite.locked().tests.get_mut(index as usize) {
+            test.own_hooks.push(name);
+        }
     }
 
     /// Stores the result of comparing this run with its baseline.

@@ -127,11 +127,11 @@ impl Run {
     }
 
     /// Returns the git commit for which this run can be a baseline. There is one only if the run is sealed, no tracked
-    /// file was modified, and the run passed or recorded at least one step.
+    /// file was modified, it is no rerun, and it passed or recorded at least one step.
     pub(crate) fn commit_shown(&self) -> Option<&str> {
         let manifest = &self.manifest;
         let passed_or_has_steps = manifest.status == Status::Passed || manifest.counts.steps > 0;
-        if manifest.git_modified || !passed_or_has_steps || !self.is_sealed() {
+        if manifest.git_modified || manifest.is_rerun() || !passed_or_has_steps || !self.is_sealed() {
             return None;
         }
         // The commit becomes part of a path in a store, so anything but a hash is refused.

@@ -83,7 +83,7 @@ impl Accept {
     }
 
     fn compare(&self, baseline: &Baseline, b: &Run) -> Result<Check> {
-        let comparison = compare::against(baseline, b, &self.sides.options(&self.a)?)?;
+        let comparison = compare::against(baseline, b, &self.sides.options()?)?;
         Ok(Check::new(&self.a, &comparison))
     }
 

@@ -29,15 +29,15 @@ impl Sides {
         })
     }
 
-    /// Builds the comparison options from the settings. `a` is the baseline's name as the user typed it.
-    pub(super) fn options(&self, a: &str) -> Result<compare::Options> {
+    /// Builds the comparison options from the settings.
+    pub(super) fn options(&self) -> Result<compare::Options> {
         let options = compare::Options::from_settings(&self.settings()?)?;
-        Ok(self.with_choice_of_tests(options, a))
+        Ok(self.with_choice_of_tests(options))
     }
 
     /// Like [`Self::options`], but for `--raw`, which reads no settings.
-    pub(super) fn raw_options(&self, a: &str) -> compare::Options {
-        self.with_choice_of_tests(compare::Options::raw(), a)
+    pub(super) fn raw_options(&self) -> compare::Options {
+        self.with_choice_of_tests(compare::Options::raw())
     }
 
     /// Finds the runs that `a` names and applies `--origin` to them.
@@ -52,7 +52,7 @@ impl Sides {
             store: store.as_deref(),
         };
         let baseline = match baseline::find(a, places, Some(&b.manifest.id))? {
-            Search::Found(baseline) => baseline,
+            Search::Found(baseline) => baseline.reach_back(b, places)?,
             Search::NoneYet(why) => bail!(why),
         };
         let runs = baseline
@@ -63,10 +63,8 @@ impl Sides {
         Ok(Baseline { runs, ..baseline })
     }
 
-    fn with_choice_of_tests(&self, mut options: compare::Options, a: &str) -> compare::Options {
+    fn with_choice_of_tests(&self, mut options: compare::Options) -> compare::Options {
         options.tests.clone_from(&self.choice.patterns);
-        // A `git:` baseline is found automatically and may include failed tests, which are no basis for comparison.
-        options.skips_failed = a.starts_with("git:");
         options
     }
 }

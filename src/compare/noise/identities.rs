@@ -1,0 +1,128 @@
+//! What the records of one test prove about its *identities*: the ids that a server or a page gave to its records.
+//! `compare/identities.rs` gathers the proof.
+
+use std::collections::{HashMap, HashSet};
+
+use regex::regex;
+
+use super::forms::{Form, Place, Span};
+use super::slots::{self, Key, SlotKind};
+
+/// A shorter number is taken for an id only in a slot that is known to hold ids. Elsewhere it could be a quantity that
+/// happens to have changed as an id did.
+const MIN_DISTINCTIVE_DIGITS: usize = 3;
+
+#[derive(Default)]
+pub(in crate::compare) struct Identities {
+    /// Whether to mark every slot. The runs are lined up in that way while the proof is gathered.
+    pub(in crate::compare) marks_every_slot: bool,
+    /// The ids that each old id became. A number can have several, since each table of a database counts for itself.
+    renamed: HashMap<String, Vec<String>>,
+    /// The ids on both sides of `renamed`.
+    known: HashSet<String>,
+    /// Whether some of `known` are not numbers.
+    has_codes: bool,
+    /// The ids that both runs gave out in the same place.
+    pub(in crate::compare) unchanged: HashSet<String>,
+    /// The names, such as `author`, under which a renamed id was given out.
+    pub(in crate::compare) names: HashSet<String>,
+    /// The random-looking values that are never renamed, since both runs have them or they are written in the code.
+    pub(in crate::compare) fixed: HashSet<String>,
+    /// For the old run and then the new one, the counterpart of each random value that was given out and sent back.
+    bound: [HashMap<String, String>; 2],
+    /// The ports of the servers that each run reached, if whole runs are compared.
+    pub(in crate::compare) ports: Option<[HashSet<String>; 2]>,
+}
+
+impl Identities {
+    pub(in crate::compare) fn add_rename(&mut self, was: &str, now: &str) {
+        self.renamed.entry(was.to_owned()).or_default().push(now.to_owned());
+        self.known.extend([was, now].map(str::to_owned));
+        self.has_codes |= !slots::is_number(was) || !slots::is_number(now);
+    }
+
+    /// Makes two random values each other's only counterpart, unless one of them has a counterpart already.
+    pub(in crate::compare) fn bind(&mut self, was: &str, now: &str) {
+        let [from_old, from_new] = &mut self.bound;
+        if !from_old.contains_key(was) && !from_new.contains_key(now) {
+            from_old.insert(was.to_owned(), now.to_owned());
+            from_new.insert(now.to_owned(), was.to_owned());
+        }
+    }
+
+    /// Returns the new run's id for one of the old run, if there is exactly one.
+    pub(in crate::compare) fn counterpart_of(&self, was: &str) -> Option<&str> {
+        let [from_old, _] = &self.bound;
+        match self.renamed.get(was).map(Vec::as_slice) {
+            Some([only]) => Some(only),
+            _ => from_old.get(was).map(String::as_str),
+        }
+    }
+
+    /// Whether an id belongs to one record in the old run, and to another in the new one.
+    pub(in crate::compare) fn is_reassigned(&self, id: &str) -> bool {
+        let is_new_id = || self.renamed.values().flatten().any(|new| new == id);
+        self.renamed.contains_key(id) && !self.unchanged.contains(id) && is_new_id()
+    }
+
+    pub(super) fn is_rename(&self, was: &str, now: &str) -> bool {
+        self.renamed
+            .get(was)
+            .is_some_and(|news| news.iter().any(|new| new == now))
+    }
+
+    /// Whether one random-looking value may stand for the other.
+    pub(super) fn may_stand_for(&self, was: &str, now: &str) -> bool {
+        let [from_old, from_new] = &self.bound;
+        !self.fixed.contains(was)
+            && !self.fixed.contains(now)
+            && from_old.get(was).is_none_or(|bound| bound == now)
+            && from_new.get(now).is_none_or(|bound| bound == was)
+    }
+
+    pub(super) fn are_reached_ports(&self, was: &str, now: &str) -> bool {
+        self.ports
+            .as_ref()
+            .is_none_or(|[old, new]| old.contains(was) && new.contains(now))
+    }
+
+    /// Marks the ids in a value.
+    pub(super) fn find(&self, text: &str, place: Place, key: Key<'_>) -> Vec<Span> {
+        if self.known.is_empty() && !self.marks_every_slot {
+            return Vec::new();
+        }
+        let mut spans = Vec::new();
+        if self.has_codes {
+            for word in regex!(r"[A-Za-z0-9_-]+").find_iter(text) {
+                spans.extend(
+                    self.code_in(word)
+                        .map(|start| Span::new(Form::Identity, start..word.end())),
+                );
+            }
+        }
+        for slot in slots::find(text, place, key) {
+            let id = &text[slot.range.clone()];
+            let is_distinctive = id.len() >= MIN_DISTINCTIVE_DIGITS;
+            let is_marked = match slot.kind {
+                SlotKind::Bare => is_distinctive && self.known.contains(id),
+                _ if self.marks_every_slot => true,
+                SlotKind::Named(name) => (is_distinctive || self.names.contains(name)) && self.known.contains(id),
+                SlotKind::Declared | SlotKind::Usual => self.known.contains(id),
+            };
+            if is_marked {
+                spans.push(Span::new(Form::Identity, slot.range));
+            }
+        }
+        spans
+    }
+
+    /// Returns where a known id that is no number begins, if the word is one or ends in one, as `row-x7k2` does.
+    fn code_in(&self, word: regex::Match<'_>) -> Option<usize> {
+        let after_first_part = word.as_str().find(['-', '_']).map(|separator| separator + 1);
+        let start = [Some(0), after_first_part].into_iter().flatten().find(|&start| {
+            let code = &word.as_str()[start..];
+            self.known.contains(code) && !slots::is_number(code)
+        })?;
+        Some(word.start() + start)
+    }
+}
