@@ -15,7 +15,7 @@ function dom([tag, ...children], depth = 0) {
 
 const page = (...children) => ({ label: 'click', after: { dom: dom(['html', ['body', ...children]]) } });
 const list = (ids, row) => ['ul', ...ids.map((id, at) => row(id, ['Ada', 'Bob', 'Cy'][at], at))];
-const declared = (id, name) => [`li data-id="${id}" id="row-${id}"`, [`a href="/users/${id}/edit"`, name]];
+const declared = (id, name) => [`li data-id="${id}" id="row-${id}"`, [`a href="/users/${id}/edit?back=%2Fusers%2F${id}%3Fopen%3D${id}" onclick="edit('${id}')"`, name]];
 const write = (method, path, request) => ({ step: 1, method, kind: 'write', url: `http://shop.test${path}`, request });
 const json = (path, value, more) => ({ step: 1, url: `http://shop.test${path}`, type: 'application/json', response: JSON.stringify(value), ...more });
 const deleting = (ids, id) => ({

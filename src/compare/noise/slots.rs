@@ -14,6 +14,9 @@ const QUANTITIES: [&str; 13] = [
 /// A name that ends in one of these words declares that its value is an id.
 const ID_WORDS: [&str; 4] = ["id", "ids", "pk", "uid"];
 
+/// A quotation mark in a script may be escaped.
+const QUOTES: [char; 3] = ['"', '\'', '\\'];
+
 pub(in crate::compare) struct Slot<'a> {
     pub(in crate::compare) range: Range<usize>,
     pub(in crate::compare) kind: SlotKind<'a>,
@@ -52,7 +55,9 @@ pub(in crate::compare) fn find<'a>(text: &'a str, place: Place, key: Key<'a>) ->
         return vec![whole];
     }
     let mut slots = Vec::new();
-    for number in regex!("[0-9]+").find_iter(text) {
+    // The digits of a percent escape are no number, so escapes are matched too and passed over.
+    let numbers = regex!("%[0-9A-Fa-f]{2}|[0-9]+").find_iter(text);
+    for number in numbers.filter(|found| is_number(found.as_str())) {
         let range = number.range();
         let [before, after] = [&text[..range.start], &text[range.end..]];
         if let Some(kind) = kind_between(before, after, place) {
@@ -100,7 +105,7 @@ fn kind_between<'a>(before: &'a str, after: &str, place: Place) -> Option<SlotKi
     let ends_a_name = before
         .strip_suffix(['-', '_'])
         .is_some_and(|name| name.ends_with(char::is_alphabetic));
-    let is_argument = before.ends_with('(') && after.starts_with([')', ',']);
+    let is_argument = before.trim_end_matches(QUOTES).ends_with('(') && after.trim_start_matches(QUOTES).starts_with([')', ',']);
     if is_in_path || ends_a_name || is_argument {
         return Some(SlotKind::Usual);
     }
@@ -114,10 +119,14 @@ fn kind_between<'a>(before: &'a str, after: &str, place: Place) -> Option<SlotKi
 
 /// Reads the name that a text ends in, as `?order=` and `"order": "` do, and says whether it is a query's parameter.
 fn name_at_end_of(text: &str) -> Option<(&str, bool)> {
-    let quotes = ['"', '\'', '\\'];
     let is_in_name = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
-    let up_to_sign = text.trim_end_matches(quotes).trim_end_matches(' ');
-    let up_to_name = up_to_sign.strip_suffix(['=', ':'])?.trim_end_matches(quotes);
+    // An address within another's query has `%3D` for each `=`, and an escape for the `?` or `&` before the name.
+    if let Some(up_to_name) = text.strip_suffix("%3D") {
+        let start = up_to_name.trim_end_matches(is_in_name).len();
+        return Some((up_to_name.get(start + "3F".len()..)?, true));
+    }
+    let up_to_sign = text.trim_end_matches(QUOTES).trim_end_matches(' ');
+    let up_to_name = up_to_sign.strip_suffix(['=', ':'])?.trim_end_matches(' ').trim_end_matches(QUOTES);
     let (start, name) = up_to_name.split_at(up_to_name.trim_end_matches(is_in_name).len());
     Some((name, start.ends_with(['?', '&'])))
 }
