@@ -8,6 +8,7 @@
 mod accepted;
 mod align;
 mod attempts;
+mod blame;
 mod calendars;
 mod calibration;
 mod caveats;
@@ -72,6 +73,7 @@ mod variation;
 mod words;
 mod work;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -83,6 +85,7 @@ use crate::store::baseline::Baseline;
 use crate::store::run::{Run, no_such_test};
 use crate::system::terminal::counted;
 pub(crate) use accepted::{Accepted, Candidate, Description, Scope, Wording};
+use blame::Patch;
 pub(crate) use calibration::{Calibration, calibrate};
 pub(crate) use caveats::{Condition, Gap, GapReason, Note, Warning};
 pub(crate) use changes::*;
@@ -164,6 +167,7 @@ pub(crate) fn against(baseline: &Baseline, run: &Run, options: &Options) -> Resu
 
     let mut judge = Judge::new(options);
     let mut all_found = Found::default();
+    let mut patches = HashMap::new();
     for Part { test, olds, new } in parts {
         let of_test_itself = test.as_ref().and_then(observations::of_test);
         let test = test.map(|test| judge.add_test(test));
@@ -175,7 +179,12 @@ pub(crate) fn against(baseline: &Baseline, run: &Run, options: &Options) -> Resu
             continue;
         };
         let mut logs = [old, new];
-        let found = compare_logs(&mut work, &logs)?;
+        let mut found = compare_logs(&mut work, &logs)?;
+        if found.steps.iter().any(|pair| pair.state == State::Changed) {
+            let runs @ [old, _] = work.runs;
+            let patch = patches.entry(&old.manifest.id).or_insert_with(|| Patch::between(runs));
+            patch.add_sources(&mut found.steps);
+        }
         noise.evidence = work.differ.noise.evidence.clone();
         let findings = observations::findings(&found, &noise);
         let may_be_unstable = !findings.is_empty() && !options.raw;

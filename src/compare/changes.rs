@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::align::hash;
 use super::layout_change::{LayoutChange, ScreenPosition};
 use super::paths::{BoxName, Location};
 use super::unshown::Unshown;
@@ -81,6 +82,8 @@ pub(crate) struct Change {
     pub(crate) words: Vec<Words>,
     /// Where the element is drawn, if it is and the runs have layouts.
     pub(crate) position: Option<ScreenPosition>,
+    /// The line of the project that made the change, as `file:line`, if git shows just one that could have.
+    pub(crate) source: Option<String>,
     /// Whether only scripts and style sheets can notice it, and the layouts and pictures show that it has no effect.
     pub(super) is_imperceptible: bool,
     /// Digests of the parts of the change that are too long to show.
@@ -280,9 +283,21 @@ impl Change {
             after,
             words: Vec::new(),
             position: None,
+            source: None,
             is_imperceptible: false,
             unshown: Unshown::default(),
         }
+    }
+
+    /// A hash that is equal for the changes that one edit to a template makes to all the rows of a list: the same words
+    /// of the same field, in the same kind of element. It is `None` unless an element's text or attribute changed.
+    pub(crate) fn rewording(&self) -> Option<u64> {
+        let Location::Element(path) = &self.location else {
+            return None;
+        };
+        let changed = Vec::from_iter(self.words.iter().filter(|words| words.state != State::Same));
+        let tag = &path.last()?.tag;
+        (!changed.is_empty()).then(|| hash((self.kind, &self.attribute, tag, changed)))
     }
 
     pub(super) fn added(location: Location, value: String) -> Self {

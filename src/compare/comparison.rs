@@ -20,6 +20,7 @@ pub(crate) struct Comparison {
     pub(crate) caveats: Caveats,
     /// How many distinct differences of each kind were ignored as noise.
     pub(crate) normalised: BTreeMap<&'static str, usize>,
+    /// The values among those. Under `--raw`, these are the ones that would have been ignored.
     pub(crate) excused: BTreeSet<Excused>,
     /// Every step, unchanged ones too.
     pub(crate) steps: Vec<StepPair>,

@@ -77,6 +77,8 @@ pub(super) fn between(differ: &mut Differ<'_>, logs: &[Logs; 2]) -> Identities {
     }
     let mut identities = Identities::default();
     identities.ports = Some(logs.each_ref().map(|logs| logs.servers.ports.clone()));
+    let [old_files, new_files] = logs.each_ref().map(|logs| &logs.servers.built_files);
+    identities.built_files = [old_files - new_files, new_files - old_files];
     survey.numbered.conclude(&mut identities);
     survey.random.conclude(logs, &mut identities);
     identities

@@ -27,7 +27,9 @@ pub(super) fn proposals(observed: &Observed) -> Vec<Ignore> {
 /// Returns the narrowest setting that may hide a finding, or `None` if no setting could target it.
 pub(super) fn proposal(observed: &Observed) -> Option<Ignore> {
     match observed {
-        Observed::Page(change) | Observed::Body { change, .. } => for_random_code(change).or_else(|| for_change(change)),
+        Observed::Page(change) | Observed::Body { change, .. } => {
+            for_random_code(change).or_else(|| for_change(change))
+        }
         Observed::Layout(change) => for_element(change.name.element.as_ref()?),
         Observed::Pixels(pixels) => for_element(pixels.elements.first()?.element.as_ref()?),
         Observed::Request(request) if request.state != State::Changed => for_address(&request.url),
@@ -38,8 +40,11 @@ pub(super) fn proposal(observed: &Observed) -> Option<Ignore> {
 
 /// Suggests a pattern if the values differ in a long code of a fixed length, as random fixture text does.
 fn for_random_code(change: &Change) -> Option<Ignore> {
-    let [was, now] = [change.before.as_ref()?, change.after.as_ref()?].map(|text| regex!("[A-Za-z0-9]+").find_iter(text));
-    let (was, now) = was.zip(now).find(|(was, now)| was.as_str() != now.as_str() && was.len() >= MIN_CODE_LENGTH)?;
+    let [was, now] =
+        [change.before.as_ref()?, change.after.as_ref()?].map(|text| regex!("[A-Za-z0-9]+").find_iter(text));
+    let (was, now) = was
+        .zip(now)
+        .find(|(was, now)| was.as_str() != now.as_str() && was.len() >= MIN_CODE_LENGTH)?;
     let length = was.len();
     (now.len() == length).then(|| pattern(format!(r"\b[A-Za-z0-9]{{{length}}}\b")))
 }

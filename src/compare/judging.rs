@@ -43,6 +43,8 @@ enum Group {
         what: What,
         cause: Cause,
     },
+    /// The same words changed, whatever the rest of each text is.
+    Reworded { judgement: Judgement, rewording: u64 },
     /// An unstable spot has different values in each run, so such findings are grouped by area alone.
     Unstable(Area),
 }
@@ -169,6 +171,11 @@ impl Group {
     fn of(finding: &Finding, judgement: Judgement) -> Self {
         if judgement == Judgement::Unstable {
             return Self::Unstable(Spot::of(finding).area);
+        }
+        if let Observed::Page(change) = &finding.observed
+            && let Some(rewording) = change.rewording()
+        {
+            return Self::Reworded { judgement, rewording };
         }
         Self::Steady {
             judgement,

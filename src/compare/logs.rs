@@ -7,6 +7,7 @@ use anyhow::Result;
 use url::Url;
 
 use super::caveats::{Condition, Gap, GapReason, Warning};
+use super::masking::without_query;
 use super::noise::Period;
 use super::traffic::{bodies, slimmed};
 use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test};
@@ -37,6 +38,8 @@ pub(super) struct Logs<'a> {
 pub(super) struct Servers {
     /// The ports that the run reached.
     pub(super) ports: HashSet<String>,
+    /// The file names of the scripts and style sheets that it loaded.
+    pub(super) built_files: HashSet<String>,
     /// The hash of the script at each address.
     pub(super) scripts: HashMap<String, String>,
 }
@@ -49,6 +52,10 @@ impl Servers {
 
     fn add(&mut self, exchange: &Exchange) {
         self.add_port_of(&exchange.url);
+        if bodies::is_script(exchange) || bodies::is_style_sheet(exchange) {
+            self.built_files
+                .extend(without_query(&exchange.url).rsplit('/').next().map(String::from));
+        }
         if let Some(Body { sha256: Some(hash), .. }) = &exchange.response_body
             && bodies::is_script(exchange)
         {

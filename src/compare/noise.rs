@@ -69,9 +69,9 @@ pub(super) struct Noise<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Excused {
     /// The noun for its kind of noise.
-    why: &'static str,
-    from: String,
-    to: String,
+    pub(crate) why: &'static str,
+    pub(crate) from: String,
+    pub(crate) to: String,
 }
 
 impl<'a> Noise<'a> {
@@ -223,7 +223,8 @@ impl<'a> Noise<'a> {
     /// Finds every part of `text` that may be noise of a built-in kind. They can overlap, so the most trusted is first.
     fn built_in_candidates(&self, text: &str, place: Place, key: Key<'_>) -> Vec<Span> {
         let Evidence { drift, dates, drawn } = &*self.evidence;
-        let mut candidates = patterns::find(text, place);
+        let mut candidates = self.identities.find_built_files(text, place);
+        candidates.extend(patterns::find(text, place));
         candidates.extend(drawn.find(text));
         candidates.extend(self.identities.find(text, place, key));
         let found_dates = if place == Place::Style {
@@ -264,6 +265,7 @@ impl<'a> Noise<'a> {
         match form {
             // Only the recorded evidence can explain these forms, and it was checked above.
             Form::DrawnId | Form::PossiblyDrawn | Form::Identity | Form::Content => false,
+            Form::BuiltFile => self.identities.are_built_files(was, now),
             Form::Port => self.identities.are_reached_ports(was, now),
             // The syntax or the context of these forms is proof enough.
             Form::Ignored

@@ -64,6 +64,8 @@ struct ChangeJson<'a> {
     after: Option<String>,
     /// A word-level diff of `before` and `after`.
     words: &'a [Words],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
     #[serde(flatten)]
     position: Option<PositionJson>,
 }
@@ -192,6 +194,7 @@ fn change(change: &Change) -> ChangeJson<'_> {
         before,
         after,
         words: &change.words,
+        source: change.source.as_deref(),
         position: change.position.as_ref().map(position),
     }
 }

@@ -6,7 +6,9 @@ use super::worded::{WordedDifference, WordedSummary};
 use super::wording::headline::{self, UNCOMPARED_STATES};
 use super::wording::lines::{self, at_step, brief};
 use super::wording::{caveats, phrases};
-use crate::compare::{Changes, Comparison, FindingKind, Judgement, RequestChange, State, StepPair, Verdict};
+use crate::compare::{
+    Change, Changes, Comparison, Excused, FindingKind, Judgement, RequestChange, State, StepPair, Verdict,
+};
 use crate::system::terminal::{counted, printable};
 
 /// The longest list of changes or warnings that is printed. The JSON output lists more.
@@ -38,6 +40,13 @@ fn all_lines(comparison: &Comparison) -> Vec<Line> {
         add_by_change(&mut out, &WordedSummary::of(&comparison.summary));
     } else {
         add_by_step(&mut out, comparison);
+    }
+    // Values are listed as excused, with none normalised, only under `--raw`.
+    if comparison.normalised.is_empty() {
+        let excused = listed(&Vec::from_iter(&comparison.excused), 0, |Excused { why, from, to }| {
+            [Line::plain(brief(&format!("{why}: {from} → {to}")))]
+        });
+        add_unless_empty(&mut out, "without --raw, these would be noise", excused);
     }
     let stale = &comparison.summary.stale;
     if !stale.is_empty() {
@@ -166,8 +175,22 @@ fn request_lines(request: &RequestChange) -> Vec<Line> {
     out
 }
 
+/// The same rewording of many elements is listed once.
 fn changes_lines(changes: &Changes) -> Vec<Line> {
-    listed(&changes.changes, changes.omitted, lines::change)
+    let mut groups = Vec::<Vec<&Change>>::new();
+    for change in &changes.changes {
+        let rewording = change.rewording();
+        match groups
+            .iter_mut()
+            .find(|group| rewording.is_some() && group[0].rewording() == rewording)
+        {
+            Some(group) => group.push(change),
+            None => groups.push(vec![change]),
+        }
+    }
+    listed(&groups, changes.omitted, |group| {
+        lines::with_others(lines::change(group[0]), group.len() - 1)
+    })
 }
 
 /// Appends each new change once, under the tests that it affects, and then the sections for accepted and unstable

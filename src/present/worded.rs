@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::spans::Line;
 use super::wording::{descriptions, lines};
 use crate::compare::{
-    Description, Difference, Digest, FindingKind, Ignore, IgnoreSetting, Impact, Judgement, NewWrite, Sighting,
-    Summary, TestPair, TestState,
+    Description, Difference, Digest, FindingKind, Ignore, IgnoreSetting, Impact, Judgement, NewWrite, Observed,
+    Sighting, Summary, TestPair, TestState,
 };
 
 /// How many hexadecimal digits of a key make a difference's id.
@@ -126,7 +126,14 @@ pub(super) fn setting_line<'a>(setting: IgnoreSetting, values: impl Iterator<Ite
 impl WordedDifference {
     fn of(difference: &Difference) -> Self {
         let first = &difference.first.finding;
-        let lines = lines::finding(&first.observed);
+        let mut lines = lines::finding(&first.observed);
+        if matches!(first.observed, Observed::Page(_)) {
+            let in_first_test = difference
+                .further
+                .iter()
+                .filter(|other| other.test == difference.first.test);
+            lines = lines::with_others(lines, in_first_test.count());
+        }
         Self {
             id: Some(format!("{:.ID_DIGITS$}", first.key())),
             description: descriptions::change(&first.identity.what),

@@ -67,6 +67,25 @@ pub(crate) fn distance(earlier: &str, later: &str) -> Result<u64> {
     Ok(run_git(&["rev-list", "--count", &format!("{earlier}..{later}")])?.parse()?)
 }
 
+/// Returns the changed lines between two commits, with no context. Without `later`, it compares the working tree.
+pub(crate) fn patch(earlier: &str, later: Option<&str>) -> Result<String> {
+    let mut arguments = vec![
+        "-c",
+        "core.quotePath=false",
+        "diff",
+        "--unified=0",
+        "--no-color",
+        "--no-prefix",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--end-of-options",
+        earlier,
+    ];
+    arguments.extend(later);
+    arguments.push("--");
+    run_git(&arguments)
+}
+
 pub(crate) fn remotes() -> Vec<String> {
     run_git(&["remote"])
         .unwrap_or_default()

@@ -62,6 +62,15 @@ const PAGES = {
     bad ? 'h1 { margin-top: 60px }' : 'h1 { margin-top: 30px } p { font-style: italic }',
     ['font-style: italic → normal', 'margin-top: 30px → 60px'],
   ],
+  'a property that is not recorded': (bad) => [
+    '<main><pre>\tTea</pre></main>',
+    bad ? 'main { tab-size: 2 }' : '',
+    [/^style main tab-size: not set → 2 site\.css:1$/],
+  ],
+  "a server's timing that pushes a button along": (bad) => [
+    `<table><tr><td>Query took ${bad ? '1214.75' : '3.2'} ms<td><button>Again</button><tr><td>Rows<td>12</table>`,
+    '',
+  ],
   'a source map': (bad) => [
     '<p>A</p>',
     `p{color:${bad ? 'red' : 'blue'}}\n/*# sourceMappingURL=data:application/json;base64,${map('src/cart.scss')} */`,

@@ -40,7 +40,11 @@ for (const [name, exchanges, expected] of [
   ['a response that breaks off', (bad) => [bad ? { error: 'the origin broke off its response: reset' } : {}], /200 → 200, broke off/],
   ['a write made twice', (bad) => Array(bad ? 2 : 1).fill(sent('text/plain', 'a')), /a repeat of the same write/],
   ['a binary write', (bad) => [sent('application/x-protobuf', Buffer.from([8, 0xff, bad ? 2 : 1]))], /3 bytes, sha256/],
-  ['a message on a path that only looks like hot reload', (bad) => [{ url: 'ws://shop.test/ws/hmrc-return', ...socket(900, [5, true, bad ? 'nil' : 'due']) }], /due.*nil/],
+  [
+    'a message on a path that only looks like hot reload',
+    (bad) => [{ url: 'ws://shop.test/ws/hmrc-return', ...socket(900, [5, true, bad ? 'nil' : 'due']) }],
+    /due.*nil/,
+  ],
   ['hot reload', (bad) => [{ url: 'ws://shop.test/_next/webpack-hmr', ...socket(900, [5, true, bad ? 'nil' : 'due']) }]],
   ['a read made many times over', (bad) => times(bad ? 60 : 1, 20), /made 1 time → 200, made 60 times/],
   ['a poll that went on for longer', (bad) => times(bad ? 60 : 1, 700)],
@@ -150,7 +154,9 @@ test('a name stands for the newest run that was given it', async () => {
 test('a download is compared by its type and its size', async () => {
   const downloading = (other) => (bad) => ({
     steps: [{}],
-    console: [{ step: 1, kind: 'download', download: { name: 'bill.pdf', type: 'application/pdf', size: 9000, sha256: 'ab', ...(bad && other) } }],
+    console: [
+      { step: 1, kind: 'download', download: { name: 'bill.pdf', type: 'application/pdf', size: 9000, sha256: 'ab', ...(bad && other) } },
+    ],
   });
   assert.match((await compare(downloading({ size: 0 }))).text, /a download[^]*9000 bytes[^]* 0 bytes/);
   assert.equal((await compare(downloading({ type: 'text/html' }))).verdict, 'different');

@@ -128,7 +128,9 @@ test('calibrate proposes what quiets a suite and no more, and never what the sui
   let visits = 0;
   const page = (_, response) => {
     const word = words[visits++];
-    response.setHeader('content-type', 'text/html').end(`<p>Signed in as ${word} with 3 items</p><p id="tip">${word}</p><button>${word}</button>`);
+    response
+      .setHeader('content-type', 'text/html')
+      .end(`<p>Signed in as ${word} with 3 items</p><p id="tip">${word}</p><button>${word}</button>`);
   };
   const app = await origin(t, { '/': page });
   const click = async ({ page, url }) => {
@@ -136,7 +138,10 @@ test('calibrate proposes what quiets a suite and no more, and never what the sui
     await page.click('button');
   };
   const cwd = scratch();
-  const calibrated = await webwitness(['calibrate', '--json', '--times=2', '--loopback-only', '--', ...playwright(click, { url: app.url })], { cwd });
+  const calibrated = await webwitness(
+    ['calibrate', '--json', '--times=2', '--loopback-only', '--', ...playwright(click, { url: app.url })],
+    { cwd },
+  );
   const { proposals, remaining } = JSON.parse(calibrated.stdout.slice(calibrated.stdout.indexOf('{')));
   assert.equal(calibrated.status, 1, calibrated.stderr);
   assert.deepEqual(

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import test from 'node:test';
 import { diff } from '../support/diff.js';
-import { scratch } from '../support/webwitness.js';
+import { scratch, webwitness } from '../support/webwitness.js';
 import { writeRun } from '../support/written-run.js';
 
 /** Turns `[tag, ...children]` into a DOM file. */
@@ -15,9 +15,18 @@ function dom([tag, ...children], depth = 0) {
 
 const page = (...children) => ({ label: 'click', after: { dom: dom(['html', ['body', ...children]]) } });
 const list = (ids, row) => ['ul', ...ids.map((id, at) => row(id, ['Ada', 'Bob', 'Cy'][at], at))];
-const declared = (id, name) => [`li data-id="${id}" id="row-${id}"`, [`a href="/users/${id}/edit?back=%2Fusers%2F${id}%3Fopen%3D${id}" onclick="edit('${id}')"`, name]];
+const declared = (id, name) => [
+  `li data-id="${id}" id="row-${id}"`,
+  [`a href="/users/${id}/edit?back=%2Fusers%2F${id}%3Fopen%3D${id}" onclick="edit('${id}')"`, name],
+];
 const write = (method, path, request) => ({ step: 1, method, kind: 'write', url: `http://shop.test${path}`, request });
-const json = (path, value, more) => ({ step: 1, url: `http://shop.test${path}`, type: 'application/json', response: JSON.stringify(value), ...more });
+const json = (path, value, more) => ({
+  step: 1,
+  url: `http://shop.test${path}`,
+  type: 'application/json',
+  response: JSON.stringify(value),
+  ...more,
+});
 const deleting = (ids, id) => ({
   steps: [page(list(ids, declared))],
   network: [{ ...json(`/users/${id}`, { id }), ...write('DELETE', `/users/${id}`) }],
@@ -82,6 +91,14 @@ for (const [name, verdict, a, b] of [
     'same',
     ...[PRICE, OTHER_PRICE].map((draft) => ({ steps: [page()], network: [write('POST', '/drafts', JSON.stringify({ draft }))] })),
   ],
+  [
+    'chunks that a bundler has named anew',
+    'same',
+    ...['412.js', 'shared.js'].map((chunk) => ({
+      steps: [page([`script src="/build/${chunk}"`])],
+      network: [{ step: 1, url: `http://shop.test/build/${chunk}`, type: 'text/javascript', response: 'start()' }],
+    })),
+  ],
   ['the port of the app', 'same', reaching(3001, 'at localhost:3001'), reaching(3002, 'at localhost:3002')],
   [
     'the port of a server that was never reached',
@@ -109,5 +126,7 @@ test('the JSON says why each value was excused, and --raw excuses none', async (
   writeRun(cwd, 'a', deleting([1], 1));
   writeRun(cwd, 'b', deleting([7], 7));
   assert.deepEqual((await diff(cwd, 'a', 'b')).excused, [{ why: 'record id', from: '1', to: '7' }]);
-  assert.equal((await diff(cwd, 'a', 'b', '--raw')).verdict, 'different');
+  const raw = await webwitness(['diff', 'a', 'b', '--raw'], { cwd });
+  assert.equal(raw.status, 1);
+  assert.match(raw.stdout, /would be noise\n +record id: 1 → 7\n/);
 });

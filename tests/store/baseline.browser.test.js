@@ -28,7 +28,7 @@ const diff = async (cwd, ...words) => {
   return { ...found, status, states: Object.fromEntries(found.tests.map(({ title, state }) => [title, state])) };
 };
 
-test('a test\'s baseline is in the nearest shared commit with a clean, sealed run in which it passed', async () => {
+test("a test's baseline is in the nearest shared commit with a clean, sealed run in which it passed", async () => {
   const { cwd, git, commit, first } = repository();
   const [before, second, fork] = [commit(), commit(), commit()];
   git('switch', '-c', 'topic');
@@ -207,7 +207,8 @@ test('a test is compared though it was renamed or failed before, and one that st
 
 test('only the words that varied in the baseline may differ, and only by their like', async () => {
   const { cwd, first } = repository();
-  for (const order of [1041, 2877]) writeSuite(cwd, `main-${order}`, { tea: `Order ${order} is confirmed. Total $47.00` }, { git_commit: first });
+  for (const order of [1041, 2877])
+    writeSuite(cwd, `main-${order}`, { tea: `Order ${order} is confirmed. Total $47.00` }, { git_commit: first });
   for (const [text, verdict] of [
     ['Order 31 is confirmed. Total $47.00', 'unstable'],
     ['Order 31 has FAILED. Total $NaN', 'different'],
@@ -256,4 +257,22 @@ test('with nothing to compare, a gate passes only on the branch of its baseline 
   assert.match(lacking.stderr, /failed \(--fail-on changed: no baseline yet.*made with tracked files modified.*--missing-baseline allow/);
   assert.equal((await gate('--missing-baseline', 'allow')).status, 0);
   assert.equal((await run('--baseline', 'git:main')).status, 0);
+});
+
+test('one edit to a template is one entry, with the line that the branch changed', async () => {
+  const template = (word) => `<ul>\n{% for row in rows %}\n<li>${word}: {{ row.price }}</li>\n{% endfor %}\n`;
+  const { cwd, git, commit, first } = repository({ 'rows.html': template('Price'), 'shop.spec.js': 'Price' });
+  git('switch', '-c', 'topic');
+  const edited = commit({ 'rows.html': template('Costs'), 'shop.spec.js': 'Costs' });
+  for (const [id, word, git_commit] of [
+    ['main', 'Price', first],
+    ['topic', 'Costs', edited],
+  ]) {
+    const rows = Array.from({ length: 40 }, (_, row) => `  <li>\n    ${word}: £${row}\n  </li>\n`);
+    const steps = [{ test: 0, after: { dom: `<ul>\n${rows.join('')}</ul>\n` } }];
+    writeRun(cwd, id, { manifest: { git_commit }, tests: [{ title: 'tea' }], steps });
+  }
+  const [only, ...others] = (await diff(cwd, 'git:main', 'topic')).differences;
+  assert.deepEqual(others, []);
+  assert.match(only.text, /\[-Price:-\]\{\+Costs:\+\} £0 +\(rows\.html:3\); and 39 more like it$/);
 });

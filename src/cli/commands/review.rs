@@ -94,7 +94,12 @@ impl Diff {
             Some(step) => (compare::compare_step(&b, step, &options)?, vec![b.clone()]),
             None => {
                 let baseline = self.sides.baseline(&self.a, &b, global)?;
-                (compare::against(&baseline, &b, &options)?, baseline.runs)
+                let mut comparison = compare::against(&baseline, &b, &options)?;
+                if self.raw {
+                    let usual = self.sides.options_without_settings();
+                    comparison.excused = compare::against(&baseline, &b, &usual)?.excused;
+                }
+                (comparison, baseline.runs)
             }
         };
         let exit_code = if comparison.differs() {

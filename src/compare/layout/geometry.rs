@@ -1,10 +1,10 @@
 //! Finds the sizes and positions that differ, and that no style, edit or noise has explained.
 
-use super::causes::Causes;
+use super::causes::{Cause, Causes};
 use super::pages::{self, ACROSS, DOWN};
 use super::styles;
 use crate::compare::layout_change::{Direction, LayoutChange, LayoutEffect, Movement, PropertyChange, StyleSource};
-use crate::compare::sheets::{self, Sheets};
+use crate::compare::sheets::{self, Declared, Sheets};
 use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::{Layout, Part};
 
@@ -38,6 +38,23 @@ const LAYOUT_PROPERTY_PREFIXES: [&str; 21] = [
     "table-layout",
 ];
 
+/// A property that is not recorded can change the size of a text if its name begins with one of these.
+const TEXT_PROPERTY_PREFIXES: [&str; 13] = [
+    "font-feature-settings",
+    "font-kerning",
+    "font-stretch",
+    "font-variant",
+    "font-variation-settings",
+    "hyphens",
+    "line-break",
+    "overflow-wrap",
+    "tab-size",
+    "text-wrap",
+    "word-",
+    "writing-mode",
+    "zoom",
+];
+
 pub(super) fn compare(causes: &mut Causes<'_>, sheets: &mut [Sheets<'_>; 2]) {
     let pages = causes.pages;
     let pairs = Vec::from_iter(pages.pairs());
@@ -46,6 +63,9 @@ pub(super) fn compare(causes: &mut Causes<'_>, sheets: &mut [Sheets<'_>; 2]) {
         if pages.layouts[NEW].boxes[pair[NEW]].part != Part::Text {
             explain_by_rules(causes, pair, sheets);
         }
+    }
+    for &pair in &pairs {
+        explain_text_by_rules(causes, pair, sheets);
     }
     // A width is determined by the parent, and a height by the children. So widths are checked from the outside in, and
     // heights from the inside out.
@@ -97,16 +117,7 @@ fn explain_by_rules(causes: &mut Causes<'_>, pair @ [_, new]: [usize; 2], sheets
         None => Vec::new(),
     };
     for declared in &declarations {
-        let values = declared.values.each_ref().map(String::as_str);
-        let describe = || LayoutChange {
-            source: declared.source.clone().map(StyleSource::Line),
-            ..pages.change(
-                NEW,
-                new,
-                LayoutEffect::Style(PropertyChange::new(&declared.property, values)),
-            )
-        };
-        let cause = causes.report((&declared.property, values), NEW, new, describe);
+        let cause = report_declared(causes, new, declared);
         causes.spread_around(new, cause);
     }
     // A margin of `auto` changes with the box's own width.
@@ -115,6 +126,40 @@ fn explain_by_rules(causes: &mut Causes<'_>, pair @ [_, new]: [usize; 2], sheets
         let cause = styles::report(causes, pair, "margin", sheets);
         causes.spread_around(new, cause);
     }
+}
+
+/// Explains a text's new size by a changed declaration of a property that is not recorded, such as `tab-size`. It may be
+/// inherited, so the nearest ancestor that has one is blamed.
+fn explain_text_by_rules(causes: &mut Causes<'_>, [_, text]: [usize; 2], sheets: &mut [Sheets<'_>; 2]) {
+    let pages = causes.pages;
+    let layout = &pages.layouts[NEW];
+    if layout.boxes[text].part != Part::Text || !causes.is_unexplained(text) || !causes.shifts[text].is_resized() {
+        return;
+    }
+    let shapes_text = |property: &str| TEXT_PROPERTY_PREFIXES.iter().any(|start| property.starts_with(start));
+    for new in layout.lineage(text).skip(1) {
+        let Some(subjects) = pages.partners[NEW][new].and_then(|old| pages.subjects([old, new])) else {
+            continue;
+        };
+        if let Some(declared) = sheets::changed(sheets, subjects, shapes_text).last() {
+            let cause = report_declared(causes, new, declared);
+            causes.spread_around(text, cause);
+            return;
+        }
+    }
+}
+
+fn report_declared(causes: &mut Causes<'_>, new: usize, declared: &Declared) -> Cause {
+    let pages = causes.pages;
+    let values = declared.values.each_ref().map(String::as_str);
+    causes.report((&declared.property, values), NEW, new, || LayoutChange {
+        source: declared.source.clone().map(StyleSource::Line),
+        ..pages.change(
+            NEW,
+            new,
+            LayoutEffect::Style(PropertyChange::new(&declared.property, values)),
+        )
+    })
 }
 
 /// Attributes the shift of an absolute, fixed or sticky box to a cause at any ancestor, or to the page's scroll, since

@@ -38,6 +38,8 @@ pub(in crate::compare) enum Form {
     RandomId,
     /// Text in a position where a known build tool puts a hash.
     ToolHash,
+    /// The name of a script or a style sheet that only one run loaded.
+    BuiltFile,
     /// The end of a name, which may be a hash.
     Suffix,
     /// A value whose name says that it is a nonce, a token or a request id.
@@ -149,6 +151,7 @@ impl Form {
             Self::CacheBuster => "cache-buster",
             Self::Time | Self::PageTime | Self::Date | Self::OtherDate => "timestamp",
             Self::Identity => "record id",
+            Self::BuiltFile => "built file",
             Self::Timing => "timing",
             Self::Port => "port",
             Self::Origin => "moved origin",

@@ -30,6 +30,8 @@ pub(in crate::compare) struct Identities {
     pub(in crate::compare) fixed: HashSet<String>,
     /// For the old run and then the new one, the counterpart of each random value that was given out and sent back.
     bound: [HashMap<String, String>; 2],
+    /// For each run, the names of the scripts and style sheets that it loaded and the other run did not.
+    pub(in crate::compare) built_files: [HashSet<String>; 2],
     /// The ports of the servers that each run reached, if whole runs are compared.
     pub(in crate::compare) ports: Option<[HashSet<String>; 2]>,
 }
@@ -86,6 +88,21 @@ impl Identities {
             .is_none_or(|[old, new]| old.contains(was) && new.contains(now))
     }
 
+    pub(super) fn are_built_files(&self, was: &str, now: &str) -> bool {
+        let [old, new] = &self.built_files;
+        old.contains(was) && new.contains(now)
+    }
+
+    /// Marks the names of the files that only one run's build has.
+    pub(super) fn find_built_files(&self, text: &str, place: Place) -> Vec<Span> {
+        if place == Place::Shown || self.built_files.iter().any(HashSet::is_empty) {
+            return Vec::new();
+        }
+        let names = regex!(r"[A-Za-z0-9_.~-]+\.(?:m?js|css)\b").find_iter(text);
+        let built = names.filter(|name| self.built_files.iter().any(|files| files.contains(name.as_str())));
+        built.map(|name| Span::new(Form::BuiltFile, name.range())).collect()
+    }
+
     /// Marks the ids in a value.
     pub(super) fn find(&self, text: &str, place: Place, key: Key<'_>) -> Vec<Span> {
         if self.known.is_empty() && !self.marks_every_slot {
@@ -93,7 +110,7 @@ impl Identities {
         }
         let mut spans = Vec::new();
         if self.has_codes {
-            for word in regex!(r"[A-Za-z0-9_-]+").find_iter(text) {
+            for word in regex!(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9_-]+").find_iter(text) {
                 spans.extend(
                     self.code_in(word)
                         .map(|start| Span::new(Form::Identity, start..word.end())),

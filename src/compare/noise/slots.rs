@@ -105,7 +105,8 @@ fn kind_between<'a>(before: &'a str, after: &str, place: Place) -> Option<SlotKi
     let ends_a_name = before
         .strip_suffix(['-', '_'])
         .is_some_and(|name| name.ends_with(char::is_alphabetic));
-    let is_argument = before.trim_end_matches(QUOTES).ends_with('(') && after.trim_start_matches(QUOTES).starts_with([')', ',']);
+    let is_argument =
+        before.trim_end_matches(QUOTES).ends_with('(') && after.trim_start_matches(QUOTES).starts_with([')', ',']);
     if is_in_path || ends_a_name || is_argument {
         return Some(SlotKind::Usual);
     }
@@ -126,7 +127,10 @@ fn name_at_end_of(text: &str) -> Option<(&str, bool)> {
         return Some((up_to_name.get(start + "3F".len()..)?, true));
     }
     let up_to_sign = text.trim_end_matches(QUOTES).trim_end_matches(' ');
-    let up_to_name = up_to_sign.strip_suffix(['=', ':'])?.trim_end_matches(' ').trim_end_matches(QUOTES);
+    let up_to_name = up_to_sign
+        .strip_suffix(['=', ':'])?
+        .trim_end_matches(' ')
+        .trim_end_matches(QUOTES);
     let (start, name) = up_to_name.split_at(up_to_name.trim_end_matches(is_in_name).len());
     Some((name, start.ends_with(['?', '&'])))
 }

@@ -56,7 +56,7 @@ impl Value {
     pub(in crate::compare) fn masked(&self) -> String {
         let mut text = self.text.clone();
         for span in self.likely_spans().rev() {
-            let is_fixed_by_the_build = matches!(span.form, Form::ToolHash | Form::Suffix);
+            let is_fixed_by_the_build = matches!(span.form, Form::ToolHash | Form::BuiltFile | Form::Suffix);
             if !is_fixed_by_the_build && !span.range.is_empty() {
                 text.replace_range(span.range.clone(), "*");
             }

@@ -85,7 +85,21 @@ pub(in crate::present) fn change(change: &Change) -> Vec<Line> {
     {
         place += &format!("; {}", phrases::off_screen(off_screen));
     }
-    vec![Line::of(Role::Aside, brief(&place)), old_and_new(change).indented()]
+    let mut what = old_and_new(change).indented();
+    if let Some(source) = &change.source {
+        what = what.then(Role::Plain, format!("  ({})", brief(source)));
+    }
+    vec![Line::of(Role::Aside, brief(&place)), what]
+}
+
+/// Adds to a change's lines how many other elements have it.
+pub(in crate::present) fn with_others(mut lines: Vec<Line>, count: usize) -> Vec<Line> {
+    if count > 0
+        && let Some(last) = lines.pop()
+    {
+        lines.push(last.then(Role::Aside, format!("; and {count} more like it")));
+    }
+    lines
 }
 
 pub(in crate::present) fn layout_change(change: &LayoutChange) -> Line {

@@ -110,7 +110,10 @@ function isLeftOut(file, title, project) {
   if (!ONLY_TESTS) return false;
   const { projects } = currentTest().config;
   const isSetUp = projects.some((/** @type {any} */ other) => other.dependencies?.includes(project) || other.teardown === project);
-  return !isSetUp && !ONLY_TESTS.some((test) => path.resolve(test.file ?? '') === file && test.title === title && (test.project ?? '') === project);
+  return (
+    !isSetUp &&
+    !ONLY_TESTS.some((test) => path.resolve(test.file ?? '') === file && test.title === title && (test.project ?? '') === project)
+  );
 }
 
 /** @param {{ status?: string, expectedStatus?: string, errors?: { message?: string, value?: string }[] }} result */

@@ -52,7 +52,10 @@ export const CASES = {
     ...page(paragraph()),
     console: version ? [{ kind: 'flash', step: 1, text: ['', 'Saved', 'Lost'][version], shown_ms: 1200 }] : [],
   }),
-  test: (version) => ({ tests: [{ title: 'tea' }, { title: `mug ${version}` }], steps: [{ test: 0 }, { test: 1, url: `http://shop.test/${'abc'[version]}` }] }),
+  test: (version) => ({
+    tests: [{ title: 'tea' }, { title: `mug ${version}` }],
+    steps: [{ test: 0 }, { test: 1, url: `http://shop.test/${'abc'[version]}` }],
+  }),
   error: (version) => ({ console: [{ level: 'error', text: `no ${'abc'[version]} in ${UUIDS[version]}` }] }),
   pixels: (version) => ({ steps: [{ page: [paragraph()], after: { shot: square(version * 8) } }] }),
 

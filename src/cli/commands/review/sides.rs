@@ -40,6 +40,11 @@ impl Sides {
         self.with_choice_of_tests(compare::Options::raw())
     }
 
+    /// The options by which `--raw` learns what would have been excused.
+    pub(super) fn options_without_settings(&self) -> compare::Options {
+        self.with_choice_of_tests(compare::Options::default())
+    }
+
     /// Finds the runs that `a` names and applies `--origin` to them.
     pub(super) fn baseline(&self, a: &str, b: &Run, global: &Global) -> Result<Baseline> {
         let store = if a.starts_with("git:") {
