@@ -980,6 +980,7 @@ SOFTWARE.
 		return String(value);
 	}
 	const LOST_KINDS = [
+		"failed",
 		"hidden",
 		"covered",
 		"unscrollable",
@@ -1042,8 +1043,8 @@ SOFTWARE.
 			{
 				tone: "warn",
 				symbol: "caution",
-				title: "Failed in the baseline",
-				...testsInState(diff, "uncompared")
+				title: "Unchecked",
+				...testsInState(diff, "unchecked")
 			},
 			{
 				tone: "",

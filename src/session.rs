@@ -29,7 +29,7 @@ pub(crate) mod stand_in;
 mod supervisor;
 
 pub(crate) use browsers::Browsers;
-pub(crate) use child::{Ending, check_program};
+pub(crate) use child::Ending;
 pub(crate) use janitor::{Janitor, REDACT_COMMAND};
 pub(crate) use live_run::LiveRun;
 pub(crate) use sealing::SealingDeadline;

@@ -3,6 +3,7 @@
 //! An id counts only where it is *given out*: in a page, or in a response that does not merely echo its request. What
 //! the page then sends must follow that renaming. So "Delete Ada" is a change if it sends the id that Bob was given.
 
+mod given;
 mod numbered;
 mod random;
 
@@ -14,37 +15,16 @@ use super::logs::Logs;
 use super::noise::slots::Key;
 use super::noise::{Identities, Noise, Place, Value};
 use super::pairing::pair_nodes;
-use super::traffic::{bodies, fields};
+use super::sides::{NEW, OLD};
+use super::traffic::{bodies, content, fields};
 use super::tree::{Syntax, TEXT, Tree};
 use super::{dom, json, tabs};
-use crate::model::run::{Body, Exchange, Kind, header};
+use crate::model::run::{Exchange, Kind, header};
 use crate::store::run::Run;
+use given::{Given, Source};
 
 /// At most this many documents that are equal in both runs are searched for ids that did not change.
 const MAX_EQUAL_DOCUMENTS: usize = 50;
-
-/// A value of the old run and its counterpart in the new one, in something that a server or a page gave out.
-struct Sighting<'a> {
-    values: [&'a Value; 2],
-    key: Key<'a>,
-    /// The attribute, the JSON member or the header. It is empty for a text.
-    name: &'a str,
-    /// A hash that the same field of each row of a list has in common.
-    column: u64,
-    is_in_script: bool,
-    source: &'a Source,
-}
-
-/// The page or the response that has a sighting.
-#[derive(Default)]
-struct Source {
-    /// A hash of its address without the ids.
-    address: u64,
-    /// The ids in the old request and in the new one, which a response may echo.
-    asked_for: [HashSet<String>; 2],
-    /// Whether it is the answer to a write, which may have made a record.
-    answers_a_write: bool,
-}
 
 /// A document that both runs have, which has yet to be read.
 struct Document {
@@ -110,7 +90,7 @@ impl Survey {
     }
 
     fn read_traffic(&mut self, differ: &mut Differ<'_>, logs: &[Logs; 2]) {
-        let [old, new] = [0, 1].map(|side| {
+        let [old, new] = [OLD, NEW].map(|side| {
             let mut asked = Vec::from_iter(
                 logs[side]
                     .exchanges
@@ -128,12 +108,12 @@ impl Survey {
         matching.pair_by(|asked| asked.target, |_, _| true);
         for pair in matching.pairs {
             let source = Source {
-                address: pair[0].target,
+                address: pair[OLD].target,
                 asked_for: pair.each_ref().map(Asked::ids),
-                answers_a_write: pair[0].exchange.kind == Kind::Write,
+                answers_a_write: pair[OLD].exchange.kind == Kind::Write,
             };
             self.read_redirect(&differ.noise, pair.each_ref().map(|asked| asked.exchange), &source);
-            if let [Some(was), Some(now)] = pair.map(|asked| asked.answer) {
+            if let [Some(was), Some(now)] = [OLD, NEW].map(|side| answer_to(pair[side].exchange, logs[side].run)) {
                 self.add(differ, Syntax::Json, [was, now], source);
             }
         }
@@ -144,7 +124,7 @@ impl Survey {
             return;
         };
         let values = [was, now].map(|address| noise.scan(address, Place::Hidden));
-        self.vote(&Sighting {
+        self.vote(&Given {
             values: values.each_ref(),
             key: Key::None,
             name: "location",
@@ -156,7 +136,7 @@ impl Survey {
 
     fn add(&mut self, differ: &mut Differ<'_>, syntax: Syntax, bytes: [Vec<u8>; 2], source: Source) {
         let document = Document { syntax, bytes, source };
-        if document.bytes[0] != document.bytes[1] {
+        if document.bytes[OLD] != document.bytes[NEW] {
             self.read(differ, &document);
         } else if self.equal_documents.len() < MAX_EQUAL_DOCUMENTS {
             self.equal_documents.push(document);
@@ -187,7 +167,7 @@ impl Survey {
                 };
                 // An option's name is that of the `<select>` around it.
                 let control = control_name.or(parent.text_of("name"));
-                self.vote(&Sighting {
+                self.vote(&Given {
                     values: [was, now],
                     key,
                     name,
@@ -199,54 +179,41 @@ impl Survey {
         }
     }
 
-    fn vote(&mut self, sighting: &Sighting<'_>) {
-        self.numbered.vote(sighting);
-        self.random.vote(sighting);
+    fn vote(&mut self, given: &Given<'_>) {
+        self.numbered.vote(given);
+        self.random.vote(given);
     }
 }
 
-impl Source {
-    fn echoes(&self, was: &str, now: &str) -> bool {
-        let [old, new] = &self.asked_for;
-        old.contains(was) && new.contains(now)
-    }
-}
-
-/// A request, with the values that it sent and the body that it got.
+/// A request, with the values that it sent.
 struct Asked<'a> {
     exchange: &'a Exchange,
     /// A hash of the method, the operation and the address, without the ids.
     target: u64,
     /// Its address, and then the fields of its body.
     values: Vec<Value>,
-    answer: Option<Vec<u8>>,
     /// A hash of the answer without its noise, which tells apart the answers for several records.
     answer_shape: u64,
 }
 
 impl<'a> Asked<'a> {
     fn of(exchange: &'a Exchange, run: &Run, noise: &Noise) -> Self {
-        let read = |body: &Option<Body>| bodies::stored(run, body.as_ref()?);
         let url = noise.scan(&exchange.url, Place::Hidden);
         let target = hash((&exchange.method, &exchange.operation, url.shape()));
         let mut values = vec![url];
-        if let Some(tree) = read(&exchange.request_body).and_then(|bytes| tree_of(&bytes, noise)) {
+        let sent = exchange
+            .request_body
+            .as_ref()
+            .and_then(|body| bodies::stored(run, body));
+        if let Some(tree) = sent.and_then(|bytes| tree_of(&bytes, noise)) {
             values.extend(tree.nodes.iter().filter_map(|node| node.line.field("").cloned()));
         }
-        let answer = if bodies::is_picture_or_font(exchange) {
-            None
-        } else {
-            read(&exchange.response_body)
-        };
-        let answer_shape = answer
-            .as_ref()
-            .and_then(|bytes| tree_of(bytes, noise))
-            .map_or(0, |tree| tree.nodes[0].shape);
+        let answer = answer_to(exchange, run).and_then(|bytes| tree_of(&bytes, noise));
+        let answer_shape = answer.map_or(0, |tree| tree.nodes[0].shape);
         Self {
             exchange,
             target,
             values,
-            answer,
             answer_shape,
         }
     }
@@ -258,6 +225,14 @@ impl<'a> Asked<'a> {
             .map(|(_, id)| id.to_owned())
             .collect()
     }
+}
+
+fn answer_to(exchange: &Exchange, run: &Run) -> Option<Vec<u8>> {
+    let body = exchange
+        .response_body
+        .as_ref()
+        .filter(|_| !content::is_picture_or_font(exchange))?;
+    bodies::stored(run, body)
 }
 
 fn tree_of(body: &[u8], noise: &Noise) -> Option<Tree> {

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::accepted::Coverage;
+use super::confirmation::Confirmation;
 use super::finding::{Finding, Observed};
 use super::identity::What;
 use super::ignores;
@@ -95,21 +96,21 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn is_unstable(&self, Sighting { test, finding }: &Sighting) -> bool {
-        if test.is_some_and(|index| self.options.confirmation.refutes(&self.tests[index].name, finding)) {
+    fn is_unstable(&self, Sighting { test, finding }: &Sighting, second: &Confirmation) -> bool {
+        if test.is_some_and(|index| second.refutes(&self.tests[index].name, finding)) {
             return true;
         }
         let variations = self.variations.get(&Spot::of(finding));
         variations.is_some_and(|variations| variation::explain(variations, &finding.identity.what))
     }
 
-    pub(super) fn summarise(mut self) -> Summary {
+    pub(super) fn summarise(mut self, second: &Confirmation) -> Summary {
         let mut differences = Vec::<Difference>::new();
         let mut indexes = HashMap::<Group, usize>::new();
         for Case { sighting, is_accepted } in std::mem::take(&mut self.cases) {
             let judgement = if is_accepted {
                 Judgement::Accepted
-            } else if self.is_unstable(&sighting) {
+            } else if self.is_unstable(&sighting, second) {
                 Judgement::Unstable
             } else {
                 Judgement::New

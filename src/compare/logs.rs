@@ -9,7 +9,7 @@ use url::Url;
 use super::caveats::{Condition, Gap, GapReason, Warning};
 use super::masking::without_query;
 use super::noise::Period;
-use super::traffic::{bodies, slimmed};
+use super::traffic::{content, slimmed};
 use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test};
 use crate::store::baseline::SuiteRun;
 use crate::store::run::{Run, omits_flashes};
@@ -52,12 +52,12 @@ impl Servers {
 
     fn add(&mut self, exchange: &Exchange) {
         self.add_port_of(&exchange.url);
-        if bodies::is_script(exchange) || bodies::is_style_sheet(exchange) {
+        if content::is_script(exchange) || content::is_style_sheet(exchange) {
             self.built_files
                 .extend(without_query(&exchange.url).rsplit('/').next().map(String::from));
         }
         if let Some(Body { sha256: Some(hash), .. }) = &exchange.response_body
-            && bodies::is_script(exchange)
+            && content::is_script(exchange)
         {
             self.scripts.insert(exchange.url.clone(), hash.clone());
         }

@@ -126,7 +126,7 @@ impl<'a> Noise<'a> {
     pub(super) fn renaming<'v>(&self, values: impl Iterator<Item = (&'v Value, &'v Value)>) -> Renaming<'v> {
         let mut ballot = Ballot::default();
         for (old, new) in values {
-            for Opposites { form, was, now } in old.opposites(new) {
+            for Opposites { form, was, now, .. } in old.opposites(new) {
                 if form.is_a_name() && (was == now || self.excuses(form, old.place, was, now)) {
                     ballot.vote(was, now, old.place);
                 }
@@ -182,7 +182,7 @@ impl<'a> Noise<'a> {
     /// Counts the differences between two values that are noise, and returns whether there were any.
     pub(super) fn count_between(&mut self, old: &Value, new: &Value, renaming: Option<&Renaming>) -> bool {
         let mut has_noise = false;
-        for Opposites { form, was, now } in old.opposites(new) {
+        for Opposites { form, was, now, .. } in old.opposites(new) {
             if was == now {
                 continue;
             }

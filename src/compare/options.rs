@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use regex::Regex;
 
 use super::accepted::Accepted;
-use super::confirmation::Confirmation;
 
 /// By default, the built-in kinds of noise are normalised and nothing else is ignored.
 #[derive(Debug, Default)]
@@ -17,8 +16,6 @@ pub(crate) struct Options {
     /// The setting `ignore_patterns`.
     pub(super) patterns: Vec<Regex>,
     pub(super) accepted: Accepted,
-    /// What the changed tests showed when they were run again.
-    pub(crate) confirmation: Confirmation,
     /// If this is not empty, only the tests whose titles contain one of these texts are compared.
     pub(crate) tests: Vec<String>,
     /// A folder for a diff image of each step whose pixels changed.

@@ -3,7 +3,7 @@
 use super::align::hash;
 use super::changes::{Changes, Purpose, Remark, RequestChange, RequestSide, State};
 use super::noise::Value;
-use super::traffic::bodies;
+use super::traffic::content;
 use super::unshown::Unshown;
 use crate::model::run::{Decision, Exchange, Kind, Source};
 
@@ -43,7 +43,7 @@ impl Request<'_> {
     fn purpose(&self) -> Purpose {
         if self.exchange.kind == Kind::Write {
             Purpose::Write
-        } else if bodies::is_script(self.exchange) || bodies::is_style_sheet(self.exchange) {
+        } else if content::is_script(self.exchange) || content::is_style_sheet(self.exchange) {
             Purpose::Code
         } else {
             Purpose::OtherRead

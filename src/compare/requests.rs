@@ -15,7 +15,7 @@ use super::logs::Logs;
 use super::noise::{Identities, Noise, Place, Value};
 use super::paths::Location;
 use super::request::Request;
-use super::traffic::{bodies, fields, headers, is_incidental, messages};
+use super::traffic::{bodies, content, fields, headers, is_incidental, messages};
 use super::tree::Tree;
 use super::unshown::Unshown;
 use super::work::Work;
@@ -148,7 +148,7 @@ fn shape_of<'a>(
         return Ok(known.clone());
     }
     let mut shape = None;
-    if !bodies::is_picture_or_font(exchange) {
+    if !content::is_picture_or_font(exchange) {
         shape = tree_of(work, run, body)?.map(Shape::of);
     }
     shapes.insert(name, shape.clone());

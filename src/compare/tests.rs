@@ -3,6 +3,7 @@
 mod noise;
 mod properties;
 
+use super::edits::{Differ, Standing};
 use super::noise::Period;
 use super::*;
 

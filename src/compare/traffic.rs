@@ -1,6 +1,7 @@
 //! Decides which HTTP exchanges are compared, and which of their parts.
 
 pub(super) mod bodies;
+pub(super) mod content;
 pub(super) mod fields;
 pub(super) mod headers;
 pub(super) mod messages;

@@ -20,6 +20,7 @@ pub(super) struct BaselineCheck {
     /// The baseline's runs, or the reason why there are none yet.
     search: Search,
     options: compare::Options,
+    confirmation: Confirmation,
     /// The conditions of `--fail-on` that need a baseline.
     conditions: Vec<FailOn>,
     /// Whether the run may pass with nothing to compare with.
@@ -52,6 +53,7 @@ impl BaselineCheck {
         Ok(Some(Self {
             search,
             options,
+            confirmation: Confirmation::default(),
             conditions,
             may_lack_baseline: settings.missing_baseline == MissingBaseline::Allow || baseline::is_branch_of_head(name),
             runs_dir: runs_dir.into(),
@@ -103,7 +105,7 @@ impl BaselineCheck {
     /// Makes a change count only if it shows in this second run of its test too.
     pub(super) fn confirm_with(&mut self, second: &Run) {
         if let Some(comparison) = self.compare_quietly(second) {
-            self.options.confirmation = Confirmation::of(&comparison);
+            self.confirmation = Confirmation::of(&comparison);
         }
     }
 
@@ -152,7 +154,7 @@ impl BaselineCheck {
         let mut run = Run::open(writer.dir())?;
         run.manifest.status = status;
         let baseline = self.baseline_for(baseline, &run)?;
-        let comparison = compare::against(&baseline, &run, &self.options)?;
+        let comparison = compare::against_twice(&baseline, &run, &self.confirmation, &self.options)?;
         check::say_comparison(&comparison);
 
         let failure = self.failure_of(&comparison);

@@ -25,6 +25,15 @@ use crate::store::baseline;
 use crate::store::run::Run;
 use crate::system::terminal::{counted, say, warn};
 
+/// Does what [`record`] does for a command that the user typed, whose program may not exist.
+pub(crate) async fn record_as_typed(settings: Settings, runs_dir: &Path, command: &[OsString]) -> Result<(Run, u8)> {
+    if let Some(program) = command.first() {
+        child::check_program(program)?;
+    }
+    let shown = command.iter().map(|word| word.to_string_lossy().into()).collect();
+    record(settings, runs_dir, command, shown).await
+}
+
 /// Guards and records a command, and returns the finished run with our exit status. `manifest_command` is the command
 /// line to store in the run's manifest.
 pub(crate) async fn record(

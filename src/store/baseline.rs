@@ -5,7 +5,6 @@ mod commits;
 mod coverage;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 
@@ -15,6 +14,7 @@ use crate::store::git;
 use crate::store::run::{Run, all_runs};
 use crate::system::terminal::counted;
 use branch::{MAIN_BRANCHES, advice_to_fetch, fork_point, tips_of};
+pub(crate) use commits::Places;
 use commits::RunsOfCommit;
 pub(crate) use coverage::{SuiteRun, is_whole};
 
@@ -41,14 +41,6 @@ pub(crate) enum Search {
     Found(Baseline),
     /// No run can serve as the baseline yet. The text tells the user why.
     NoneYet(String),
-}
-
-/// Where runs are looked for.
-#[derive(Clone, Copy)]
-pub(crate) struct Places<'a> {
-    pub(crate) runs_dir: &'a Path,
-    /// The folder or S3 URL of a shared store, if there is one.
-    pub(crate) store: Option<&'a str>,
 }
 
 impl Baseline {

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::global::{Global, block_on};
-use super::record::record;
 use crate::compare;
 use crate::config::{Options, Settings};
 use crate::present::calibration::WordedCalibration;
+use crate::session::command::record_as_typed;
 use crate::store::run::Run;
 use crate::system::terminal::{print_json, print_text};
 
@@ -36,7 +36,7 @@ async fn record_each(settings: &Settings, times: u8, command_line: &[OsString], 
     for number in 1..=times {
         let mut settings = settings.as_repeat(&number.to_string());
         settings.name.get_or_insert("calibrate".into());
-        let (run, status) = record(settings, command_line, global).await?;
+        let (run, status) = record_as_typed(settings, &global.runs_dir, command_line).await?;
         ensure!(
             status == 0,
             "run {number} of {times} ended with status {status}, so it cannot show what varies; \

@@ -146,17 +146,8 @@ fn not_recorded(error: anyhow::Error) -> ExitCode {
 fn run(options: &Options, confirms: bool, command_line: &[OsString], global: &Global) -> Result<ExitCode> {
     let mut settings = Settings::load(options)?;
     settings.confirms = confirms;
-    let (_, status) = block_on(record(settings, command_line, global))?;
+    let (_, status) = block_on(command::record_as_typed(settings, &global.runs_dir, command_line))?;
     Ok(status.into())
-}
-
-/// Guards and records a command, and returns the run with our exit status.
-pub(super) async fn record(settings: Settings, command_line: &[OsString], global: &Global) -> Result<(Run, u8)> {
-    if let Some(program) = command_line.first() {
-        session::check_program(program)?;
-    }
-    let shown = command_line.iter().map(|word| word.to_string_lossy().into()).collect();
-    command::record(settings, &global.runs_dir, command_line, shown).await
 }
 
 fn mark(label: String, global: &Global) -> Result<()> {

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::Sighting;
+use super::given::Given;
 use crate::compare::align::hash;
 use crate::compare::noise::Identities;
 use crate::compare::noise::slots::{self, SlotKind};
@@ -38,21 +38,21 @@ struct Support {
 }
 
 impl Ballot {
-    pub(super) fn vote(&mut self, sighting: &Sighting<'_>) {
-        let [old, new] = sighting.values;
+    pub(super) fn vote(&mut self, given: &Given<'_>) {
+        let [old, new] = given.values;
         if old.shape() != new.shape() {
             return;
         }
         // Ports, dates and the like are marked in their own forms, and are not among the ids.
-        let [old_slots, new_slots] = sighting.values.map(|value| {
-            let mut found = slots::find(&value.text, value.place, sighting.key);
+        let [old_slots, new_slots] = given.values.map(|value| {
+            let mut found = slots::find(&value.text, value.place, given.key);
             found.retain(|slot| value.has_id_at(&slot.range));
             found
         });
         if old_slots.len() != new_slots.len() {
             return;
         }
-        let Sighting { source, name, .. } = *sighting;
+        let Given { source, name, .. } = *given;
         for (index, (old_slot, slot)) in old_slots.into_iter().zip(new_slots).enumerate() {
             let rename @ [was, now] = [&old.text[old_slot.range], &new.text[slot.range]];
             let rename = rename.map(str::to_owned);
@@ -71,7 +71,7 @@ impl Ballot {
             let is_declared = slot.kind == SlotKind::Declared || (source.answers_a_write && name == "location");
             let column = self
                 .columns
-                .entry(hash((source.address, sighting.column, new.shape(), index)))
+                .entry(hash((source.address, given.column, new.shape(), index)))
                 .or_default();
             column.is_declared = is_declared;
             *column.votes.entry(rename.clone()).or_default() += 1;
@@ -84,7 +84,7 @@ impl Ballot {
             if slot.kind == SlotKind::Usual {
                 support.usual_in.insert(name.to_owned());
             }
-            if let slots::Key::Control(control) = sighting.key {
+            if let slots::Key::Control(control) = given.key {
                 support.names.insert(control.to_owned());
             }
         }

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use aho_corasick::AhoCorasick;
 
-use super::Sighting;
+use super::given::Given;
 use crate::compare::logs::Logs;
 use crate::compare::noise::{Form, Identities, Opposites, Value};
-use crate::compare::traffic::bodies;
+use crate::compare::traffic::{bodies, content};
 use crate::model::run::{Kind, Step};
 
 #[derive(Default)]
@@ -25,14 +25,20 @@ pub(super) struct Ballot {
 }
 
 impl Ballot {
-    pub(super) fn vote(&mut self, sighting: &Sighting<'_>) {
-        let [old, new] = sighting.values;
-        for Opposites { form, was, now } in old.opposites(new) {
-            if !form.is_random() || was == now || sighting.source.echoes(was, now) {
+    pub(super) fn vote(&mut self, given: &Given<'_>) {
+        let [old, new] = given.values;
+        for Opposites {
+            form,
+            was,
+            now,
+            preceding,
+        } in old.opposites(new)
+        {
+            if !form.is_random() || was == now || given.source.echoes(was, now) {
                 continue;
             }
             let pair = [was, now].map(str::to_owned);
-            if sighting.is_in_script && !is_json_value(now, &new.text) {
+            if given.is_in_script && !ends_in_json_key(preceding) {
                 self.in_inline_code.extend(pair);
             } else {
                 *self.given.entry(pair).or_default() += 1;
@@ -80,12 +86,12 @@ impl Ballot {
     }
 }
 
-/// Whether a script has the value as JSON, which is data from the server and not code. A framework may have put that
-/// JSON in a string.
-fn is_json_value(value: &str, script: &str) -> bool {
+/// Whether what follows this part of a script is a JSON value, and so data from the server and not code. A framework may
+/// have put that JSON in a string.
+fn ends_in_json_key(script: &str) -> bool {
     [r#"":""#, r#"": ""#, r#"\":\""#]
         .iter()
-        .any(|key_end| script.contains(&format!("{key_end}{value}")))
+        .any(|key_end| script.ends_with(key_end))
 }
 
 /// Returns those of `values` that occur in one of the documents. No document is read if there are no values.
@@ -108,7 +114,7 @@ fn pages_and_traffic<'l>(logs: &'l Logs) -> impl Iterator<Item = Vec<u8>> + 'l {
     let with_data = logs
         .exchanges
         .iter()
-        .filter(|exchange| !bodies::is_picture_or_font(exchange));
+        .filter(|exchange| !content::is_picture_or_font(exchange));
     let bodies = with_data.flat_map(|exchange| exchange.request_body.iter().chain(&exchange.response_body));
     pages
         .chain(addresses)

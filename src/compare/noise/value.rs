@@ -23,6 +23,8 @@ pub(in crate::compare) struct Opposites<'a> {
     pub(in crate::compare) form: Form,
     pub(in crate::compare) was: &'a str,
     pub(in crate::compare) now: &'a str,
+    /// The part of the new value that comes before `now`.
+    pub(in crate::compare) preceding: &'a str,
 }
 
 impl Value {
@@ -69,7 +71,7 @@ impl Value {
         self.shape() == other.shape()
             && self
                 .opposites(other)
-                .all(|Opposites { form, was, now }| was == now || form == Form::ToolHash)
+                .all(|Opposites { form, was, now, .. }| was == now || form == Form::ToolHash)
     }
 
     /// Whether exactly this part of the text is marked as the id of a record, or as a name that may be one.
@@ -148,6 +150,7 @@ impl Value {
             form: common_form(old_span.form, new_span.form),
             was: self.text_in(old_span),
             now: new.text_in(new_span),
+            preceding: &new.text[..new_span.range.start],
         })
     }
 

@@ -8,7 +8,7 @@ use regex::regex;
 use sourcemap::DecodedMap;
 use url::Url;
 
-use crate::compare::traffic::bodies;
+use crate::compare::traffic::content;
 use crate::compare::tree::Tree;
 use crate::model::media_type;
 use crate::model::run::header;
@@ -110,7 +110,7 @@ pub(super) fn recorded(run: &Run) -> Vec<Sheet> {
 pub(super) fn file_hashes(run: &Run) -> BTreeSet<String> {
     let exchanges = run.exchanges().into_iter().flatten().flatten();
     exchanges
-        .filter(bodies::is_style_sheet)
+        .filter(content::is_style_sheet)
         .filter_map(|exchange| exchange.response_body?.sha256)
         .collect()
 }

@@ -8,8 +8,9 @@ use std::rc::Rc;
 use regex::{Captures, regex};
 use selectors::parser::Component;
 
+use super::cascade::{PageRules, Precedence};
 use super::parse::Rule;
-use super::{PageRules, Precedence, Subject};
+use super::selector::Subject;
 use crate::compare::selectors::Selector;
 
 /// The states that a person puts an element in.

@@ -2,7 +2,12 @@
 //!
 //! Each case is a DOM file in which `‹old|new›` marks what differs between the two runs.
 
+use std::rc::Rc;
+
+use regex::Regex;
+
 use super::*;
+use crate::compare::noise::Evidence;
 
 /// The difference in each of these must be ignored.
 const NOISE: &[&str] = &[

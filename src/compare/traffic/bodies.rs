@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
+use super::content::{is_picture_or_font, media_type};
 use super::fields::{as_text, structured};
 use crate::compare::caveats::Gap;
 use crate::compare::changes::{Change, ChangeKind, Changes};
 use crate::compare::noise::Place;
 use crate::compare::paths::{JsonPath, Location};
 use crate::compare::work::Work;
-use crate::model::run::{Body, Exchange, header};
+use crate::model::run::{Body, Exchange};
 use crate::store::run::Run;
 
 /// A larger body is not read. If its hash differs from the other run's, that is reported as a gap.
@@ -39,19 +40,6 @@ pub(in crate::compare) fn read(work: &mut Work, run: &Run, body: &Body) -> Resul
 /// Returns up to `MAX_BYTES` of a body, or `None` if it is empty or cannot be read.
 pub(in crate::compare) fn stored(run: &Run, body: &Body) -> Option<Vec<u8>> {
     run.body_start(body.sha256.as_ref()?, MAX_BYTES as u64).ok()
-}
-
-pub(in crate::compare) fn is_picture_or_font(exchange: &Exchange) -> bool {
-    let media_type = media_type(exchange);
-    media_type.contains("image/") || media_type.contains("font")
-}
-
-pub(in crate::compare) fn is_script(exchange: &Exchange) -> bool {
-    media_type(exchange).contains("javascript")
-}
-
-pub(in crate::compare) fn is_style_sheet(exchange: &Exchange) -> bool {
-    media_type(exchange).starts_with("text/css")
 }
 
 pub(in crate::compare) fn compare_sent(work: &mut Work, exchanges: [&Exchange; 2]) -> Result<Changes> {
@@ -143,10 +131,4 @@ fn is_cut_short(exchanges: [&Exchange; 2]) -> bool {
 
 fn is_stored_whole(body: &Body) -> bool {
     !body.truncated && body.omitted.is_none()
-}
-
-fn media_type(exchange: &Exchange) -> String {
-    header(&exchange.response_headers, "content-type")
-        .unwrap_or_default()
-        .to_ascii_lowercase()
 }

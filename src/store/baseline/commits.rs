@@ -1,13 +1,21 @@
 //! Finds the nearest commit that has runs, in the runs folder or in a store.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::Places;
 #[cfg(feature = "store")]
 use crate::store::archive;
 use crate::store::run::{Run, all_runs};
+
+/// Where runs are looked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Places<'a> {
+    pub(crate) runs_dir: &'a Path,
+    /// The folder or S3 URL of a shared store, if there is one.
+    pub(crate) store: Option<&'a str>,
+}
 
 pub(super) struct RunsOfCommit<'a> {
     pub(super) commit: &'a str,
