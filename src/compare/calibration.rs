@@ -56,13 +56,22 @@ pub(crate) fn calibrate(runs: &[Run], mut options: Options) -> Result<Calibratio
         options.add(&ignore)?;
         let trial = Disagreement::among(runs, &options)?;
         if trial.findings.len() >= left.findings.len() {
-            options.remove_last(ignore.setting);
+            options.remove(&ignore);
             continue;
         }
         let still_there = BTreeSet::<Digest>::from_iter(trial.findings.iter().map(Finding::key));
         let mut hides = std::mem::replace(&mut left, trial).findings;
         hides.retain(|finding| !still_there.contains(&finding.key()));
         proposals.push(Proposal { ignore, hides });
+    }
+    // A later selector may cover all that an earlier pattern was needed for.
+    for index in (0..proposals.len()).rev() {
+        options.remove(&proposals[index].ignore);
+        if Disagreement::among(runs, &options)?.findings.len() > left.findings.len() {
+            options.add(&proposals[index].ignore)?;
+        } else {
+            proposals.remove(index);
+        }
     }
     Ok(Calibration {
         proposals,
@@ -107,10 +116,10 @@ impl Options {
         Ok(())
     }
 
-    fn remove_last(&mut self, setting: IgnoreSetting) {
+    fn remove(&mut self, Ignore { setting, value }: &Ignore) {
         match setting {
-            IgnoreSetting::Patterns => drop(self.patterns.pop()),
-            IgnoreSetting::Selectors => drop(self.selectors.pop()),
+            IgnoreSetting::Patterns => self.patterns.retain(|pattern| pattern.as_str() != value),
+            IgnoreSetting::Selectors => self.selectors.retain(|selector| selector != value),
         }
     }
 }

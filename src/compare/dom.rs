@@ -14,6 +14,13 @@ use crate::model::page::{self, Attribute, LineKind, StartTag};
 const MAX_CACHED_BYTES: usize = 4 << 20;
 /// Prefixes of the scoped-CSS attributes of Vue, Astro and Angular. The rest of such a name is a hash of the component.
 const SCOPE_ATTRIBUTES: [&str; 4] = ["data-v-", "data-astro-cid-", "_ngcontent-", "_nghost-"];
+/// The ids and classes that Next.js, Nuxt, SvelteKit and Gatsby give their route announcers.
+const ROUTE_ANNOUNCERS: [&str; 4] = [
+    "__next-route-announcer__",
+    "nuxt-route-announcer",
+    "svelte-announcer",
+    "gatsby-announcer",
+];
 const MIN_SCOPE_HASH_BYTES: usize = 6;
 const MIN_TOKEN_BYTES: usize = 8;
 
@@ -27,7 +34,7 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    /// Parses `file`, leaving out the elements that `ignore_selectors` matches.
+    /// Parses `file`, leaving out route announcers and the elements that `ignore_selectors` matches.
     pub(super) fn read(&mut self, file: &str, noise: &Noise) -> Tree {
         if self.cached_bytes > MAX_CACHED_BYTES {
             *self = Self::default();
@@ -44,7 +51,11 @@ impl Reader {
             }
             lines.push((file_line.parent, line));
         }
-        selectors::without(Tree::new(Syntax::Html, lines), &noise.options.selectors)
+        let mut tree = Tree::new(Syntax::Html, lines);
+        if !noise.options.raw && tree.nodes.iter().any(|node| is_route_announcer(&node.line)) {
+            tree = tree.without(|node| is_route_announcer(&tree.nodes[node].line));
+        }
+        selectors::without(tree, &noise.options.selectors)
     }
 
     fn scanned(&mut self, file_line: &page::Line<'_>, place: Place, noise: &Noise) -> Rc<Line> {
@@ -67,6 +78,15 @@ impl Reader {
 /// value.
 pub(super) fn is_token(name: &str, value: &str) -> bool {
     value.len() >= MIN_TOKEN_BYTES && !value.contains(' ') && is_token_name(name)
+}
+
+/// Whether this is the hidden element in which a router repeats the page's title for screen readers. What it says depends
+/// on whether the title had arrived yet, and the title itself is compared.
+fn is_route_announcer(element: &Line) -> bool {
+    let mut names = ["id", "class"]
+        .into_iter()
+        .filter_map(|attribute| element.text_of(attribute));
+    names.any(|name| ROUTE_ANNOUNCERS.contains(&name))
 }
 
 fn place_of_text_in(tag: &str) -> Place {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::align::{Pair, hash};
 use super::changes::{Change, ChangeKind, Changes};
 use super::edit::{Edit, FieldEdit};
-use super::inert::Inertness;
+use super::inert::{self, Inertness};
 use super::noise::{Evidence, Identities, Noise, Period, Place, Renaming, Value};
 use super::options::Options;
 use super::pairing::{NodePairs, pair_nodes};
@@ -188,8 +188,18 @@ impl<'a> Differ<'a> {
         for edit in found {
             if skips_styling && edit.is_only_styling() {
                 self.noise.count("style sheet edit", edit.signature());
+            } else if skips_styling && inert::only_loads_code(&edit) {
+                self.noise.count("loading tag", edit.signature());
             } else {
+                let listed_at = edits.fresh.changes.len();
                 edits.add(&edit, inertness.holds_for(&edit), old, earlier, deadline);
+                // A script has no box, so with layouts it explains no other change, and each of those is listed too.
+                if skips_styling
+                    && inert::is_in_code(&edit)
+                    && let Some(change) = edits.fresh.changes.get_mut(listed_at)
+                {
+                    change.is_imperceptible = true;
+                }
             }
         }
         if clock::now() > deadline {

@@ -8,6 +8,7 @@ use super::paths::{ElementPath, JsonStep, Location};
 use super::selectors;
 use super::summary::{Ignore, IgnoreSetting};
 
+const ANY_WORDS: &str = ".*";
 /// Hardly any word that a person writes is this long.
 const MIN_CODE_LENGTH: usize = 16;
 
@@ -78,12 +79,13 @@ fn for_dom_change(change: &Change, path: &ElementPath) -> Option<Ignore> {
     }
 }
 
-/// Suggests the longest suffix of the path that is valid in `ignore_selectors`, but never just `html` or `body`.
+/// Suggests the longest suffix of the path that is valid in `ignore_selectors`, but never just `html`, `head` or `body`.
 fn for_element(path: &ElementPath) -> Option<Ignore> {
     let lengths = (1..=path.segments.len()).rev();
     let mut ends = lengths.map(|length| path.innermost(length).without_positions().to_string());
-    let is_usable =
-        |selector: &String| selectors::checked(selector).is_ok() && selector != "html" && selector != "body";
+    let is_usable = |selector: &String| {
+        selectors::checked(selector).is_ok() && !["html", "head", "body"].contains(&selector.as_str())
+    };
     Some(Ignore {
         setting: IgnoreSetting::Selectors,
         value: ends.find(is_usable)?,
@@ -125,7 +127,9 @@ fn for_changed_words(words: &[Words]) -> Option<Ignore> {
         let [before, after] = [before, after].map(|found| found.map_or("", |found| found.as_str()));
         let varying = like(changed);
         let has_word = |text: &str| text.contains(char::is_alphabetic);
-        if !has_word(before) && !has_word(after) {
+        // Any words at all, up to the end or from the start of a text, could hide a whole heading.
+        let is_unbounded = varying == ANY_WORDS && (before.is_empty() || after.is_empty());
+        if is_unbounded || (!has_word(before) && !has_word(after)) {
             return None;
         }
         patterns.push(format!("{}{varying}{}", regex::escape(before), regex::escape(after)));
@@ -139,7 +143,7 @@ fn like(changed: &[Words]) -> String {
     match changed {
         [was, now] if with_any_numbers(&was.text) == with_any_numbers(&now.text) => with_any_numbers(&was.text),
         [was, now] if !was.text.contains(' ') && !now.text.contains(' ') => r"\S+".into(),
-        _ => ".*".into(),
+        _ => ANY_WORDS.into(),
     }
 }
 

@@ -37,13 +37,7 @@ impl<'t> Inertness<'t> {
     }
 
     pub(super) fn holds_for(&self, edit: &Edit<'_>) -> bool {
-        let node = &edit.tree.nodes[edit.node];
-        let element = if node.line.tag == TEXT {
-            &edit.tree.nodes[node.parent]
-        } else {
-            node
-        };
-        if is_code(&element.line) {
+        if is_in_code(edit) {
             return true;
         }
         let Some(field) = &edit.field else {
@@ -64,6 +58,25 @@ impl<'t> Inertness<'t> {
             name => INERT_PREFIXES.iter().any(|prefix| name.starts_with(prefix)),
         }
     }
+}
+
+/// Whether the edit is to an element that is a script or loads code, or to the text of one.
+pub(super) fn is_in_code(edit: &Edit<'_>) -> bool {
+    let node = &edit.tree.nodes[edit.node];
+    let element = if node.line.tag == TEXT {
+        &edit.tree.nodes[node.parent]
+    } else {
+        node
+    };
+    is_code(&element.line)
+}
+
+/// Whether the edit adds or removes an element that fetches a script or a style sheet. A framework adds those as it
+/// prefetches, and their requests are compared.
+pub(super) fn only_loads_code(edit: &Edit<'_>) -> bool {
+    let element = &edit.tree.nodes[edit.node].line;
+    let has_address = element.field("src").or(element.field("href")).is_some();
+    edit.field.is_none() && has_address && is_code(element)
 }
 
 /// Whether an element is a script or loads code. A script of JSON is data.

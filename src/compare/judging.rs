@@ -1,6 +1,7 @@
 //! Judges each finding as new, accepted or unstable, and groups the findings of one change into one `Difference`. A
 //! finding is unstable if the same spot also differs, in the same way, between the baseline's own runs.
 
+use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -126,12 +127,10 @@ impl<'a> Judge<'a> {
         }
         // `Test` and `Unlisted` are the last two kinds, and `min` gives them the same rank.
         differences.sort_by_key(|difference| {
-            let is_imperceptible = difference.impact() == Impact::Imperceptible;
-            (
-                difference.judgement,
-                is_imperceptible,
-                difference.kind().min(FindingKind::Test),
-            )
+            let kind = difference.kind().min(FindingKind::Test);
+            let is_undrawn =
+                matches!(&difference.first.finding.observed, Observed::Page(change) if change.position.is_none());
+            (difference.judgement, Reverse(difference.impact()), kind, is_undrawn)
         });
         Summary {
             stale: self.options.accepted.stale(&self.used_files, &self.coverage()),
@@ -187,9 +186,10 @@ impl Group {
 }
 
 fn difference(first: Sighting, judgement: Judgement) -> Difference {
+    let observed = &first.finding.observed;
     let ignore = match judgement {
-        Judgement::Unstable => ignores::proposal(&first.finding.observed),
-        Judgement::New | Judgement::Accepted => None,
+        Judgement::Unstable if Impact::of(observed) > Impact::Imperceptible => ignores::proposal(observed),
+        _ => None,
     };
     Difference {
         judgement,

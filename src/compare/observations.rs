@@ -11,7 +11,7 @@ use super::finding::{Finding, Observed};
 use super::identity::{Identity, RequestOutcome, Site, Subject, Values, What};
 use super::layout_change::LayoutChange;
 use super::masking::{masked, page_of, request_name, without_digits};
-use super::noise::{Noise, Place};
+use super::noise::{Form, Noise, Place};
 use super::paths::Location;
 use super::summary::{TestPair, TestState};
 use super::unshown::{Detail, Unshown};
@@ -228,8 +228,19 @@ fn masked_values(change: &Change, noise: &Noise) -> Values<String> {
     let mask = |value: &String| noise.scan(value, place).masked();
     let from = change.before.as_ref().map(mask);
     let to = change.after.as_ref().map(mask);
-    // If masking makes the values equal, then the part that looks like noise is the real change.
-    if from == to { unmasked() } else { Values { from, to } }
+    // If masking makes the values equal, then the part that looks like noise is the real change. But an id that is new
+    // in each run would make the key new in each run too.
+    let has_fresh_ids = [&change.before, &change.after].into_iter().flatten().all(|text| {
+        let value = noise.scan(text, place);
+        value
+            .ids()
+            .any(|(form, id)| form == Form::Uuid && !noise.identities.fixed.contains(id))
+    });
+    if from == to && !has_fresh_ids {
+        unmasked()
+    } else {
+        Values { from, to }
+    }
 }
 
 fn outcome(side: &RequestSide) -> RequestOutcome {

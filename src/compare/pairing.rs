@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::align::{self, Pair};
+use super::align::{self, Pair, Unordered};
 use super::noise::{Form, Value};
 use super::tree::{Node, Tree};
 
@@ -33,14 +33,15 @@ pub(super) fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> NodePairs
         let new_children = Vec::from_iter(new.children(b));
         let old_shapes = shapes(old, &old_children);
         let new_shapes = shapes(new, &new_children);
-        let children = match permutation(&old_shapes, &new_shapes) {
-            Some(children) => {
-                reordered.push([a, b]);
-                children
-            }
-            None => align::in_order(&old_shapes, &new_shapes, deadline, |a, b| {
-                likeness(&old.nodes[old_children[a]], &new.nodes[new_children[b]])
-            }),
+        let child_likeness = |a: usize, b: usize| likeness(&old.nodes[old_children[a]], &new.nodes[new_children[b]]);
+        // Scripts add to the head as they load, so its order depends on timing.
+        let children = if new.nodes[b].line.tag == "head" {
+            in_any_order(&old_shapes, &new_shapes, deadline, child_likeness)
+        } else if let Some(children) = permutation(&old_shapes, &new_shapes) {
+            reordered.push([a, b]);
+            children
+        } else {
+            align::in_order(&old_shapes, &new_shapes, deadline, child_likeness)
         };
         for child in children.into_iter().rev() {
             pending.push(Pair {
@@ -54,6 +55,26 @@ pub(super) fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> NodePairs
 
 fn shapes(tree: &Tree, nodes: &[usize]) -> Vec<u64> {
     nodes.iter().map(|&node| tree.nodes[node].shape).collect()
+}
+
+/// Pairs equal items wherever they are, and then lines up the rest.
+fn in_any_order(old: &[u64], new: &[u64], deadline: Instant, likeness: impl Fn(usize, usize) -> u32) -> Vec<Pair> {
+    let [old_items, new_items] = [old, new].map(|shapes| Vec::from_iter(shapes.iter().copied().enumerate()));
+    let mut matching = Unordered::new(old_items, new_items);
+    matching.pair_by(|(_, shape)| *shape, |_, _| true);
+    let mut pairs = Vec::from_iter(matching.pairs.iter().map(|[(a, _), (b, _)]| Pair::both(*a, *b)));
+
+    let (old_rest, old_shapes): (Vec<_>, Vec<_>) = matching.old.into_iter().unzip();
+    let (new_rest, new_shapes): (Vec<_>, Vec<_>) = matching.new.into_iter().unzip();
+    for pair in align::in_order(&old_shapes, &new_shapes, deadline, |a, b| {
+        likeness(old_rest[a], new_rest[b])
+    }) {
+        pairs.push(Pair {
+            old: pair.old.map(|index| old_rest[index]),
+            new: pair.new.map(|index| new_rest[index]),
+        });
+    }
+    pairs
 }
 
 /// Pairs equal items, in the new order, if `new` is `old` in another order.

@@ -86,11 +86,12 @@ pub(super) fn pair<'a>(mut olds: Vec<Logs<'a>>, new: Logs<'a>, noise: &Noise) ->
     if unchecked > 0 {
         caveats.gaps.push(Gap::UncheckedTests(unchecked));
     }
-    if noise.options.tests.is_empty() {
+    let new_unplaced = unplaced.new_ones(&olds, &new);
+    if noise.options.tests.is_empty() && !new_unplaced.exchanges.is_empty() {
         parts.push(Part {
             test: None,
             olds: vec![olds[0].emptied()],
-            new: Some(unplaced.new_ones(&olds, &new)),
+            new: Some(new_unplaced),
         });
     }
     (parts, caveats)

@@ -113,6 +113,7 @@ pub(crate) fn against_twice(
             patch.add_sources(&mut found.steps);
         }
         noise.evidence = work.differ.noise.evidence.clone();
+        noise.identities = Rc::new(work.differ.noise.identities.for_keys());
         let findings = observations::findings(&found, &noise);
         let may_be_unstable = !findings.is_empty() && !options.raw;
         for finding in findings {

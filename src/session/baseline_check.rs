@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::compare::{self, Comparison, Confirmation, Impact, Judgement};
+use crate::compare::{self, Comparison, Confirmation, Impact};
 use crate::config::{FailOn, MissingBaseline, Settings};
 use crate::model::run::{RunFailure, Status, TestName};
 use crate::present;
@@ -161,7 +161,7 @@ impl BaselineCheck {
         let mut check = Check::new(&baseline.name, &comparison);
         check.fails = failure.is_some();
         check.least_failing = self.least_failing();
-        let has_changed = comparison.summary.count(Judgement::New) > 0;
+        let has_changed = comparison.summary.new_with(self.least_failing()).next().is_some();
         let is_only_failure = check.fails && status == Status::Passed;
         if (has_changed || comparison.has_gaps()) && !is_only_failure {
             writer.warn(check.warning());

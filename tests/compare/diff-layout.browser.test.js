@@ -71,6 +71,11 @@ const PAGES = {
     `<table><tr><td>Query took ${bad ? '1214.75' : '3.2'} ms<td><button>Again</button><tr><td>Rows<td>12</table>`,
     '',
   ],
+  "a router's announcer, and a head in another order with a prefetched script": (bad) => [
+    `${bad ? '<meta name="a"><link rel="preload" as="style" href="site.css"><title>Tea</title>' : '<title>Tea</title><meta name="a">'}
+    <p>Tea</p><div id="svelte-announcer" style="position: absolute; width: 1px; height: 1px; overflow: hidden">${bad ? 'Tea' : ''}</div>`,
+    '',
+  ],
   'a source map': (bad) => [
     '<p>A</p>',
     `p{color:${bad ? 'red' : 'blue'}}\n/*# sourceMappingURL=data:application/json;base64,${map('src/cart.scss')} */`,

@@ -121,6 +121,26 @@ for (const [name, verdict, a, b] of [
   });
 }
 
+test('a change of record that was accepted stays so when the UUIDs are new, and not when they are fixtures', async () => {
+  const cwd = scratch();
+  const three = () => [...uuids(), randomUUID()];
+  const fixtures = three();
+  for (const [id, ids, row] of [
+    ['a', three(), 0],
+    ['b', three(), 1],
+    ['again', three(), 1],
+    ['ada', fixtures, 0],
+    ['bob', fixtures, 1],
+    ['cy', fixtures, 2],
+  ]) {
+    writeRun(cwd, id, { steps: [page(list(ids, declared))], network: [write('POST', '/delete', JSON.stringify([ids[row]]))] });
+  }
+  await webwitness(['accept', 'a', 'b'], { cwd });
+  await webwitness(['accept', 'ada', 'bob'], { cwd });
+  assert.equal((await diff(cwd, 'a', 'again')).verdict, 'accepted');
+  assert.equal((await diff(cwd, 'ada', 'cy')).verdict, 'different');
+});
+
 test('the JSON says why each value was excused, and --raw excuses none', async () => {
   const cwd = scratch();
   writeRun(cwd, 'a', deleting([1], 1));

@@ -67,6 +67,14 @@ impl Identities {
         self.renamed.contains_key(id) && !self.unchanged.contains(id) && is_new_id()
     }
 
+    /// Keeps only the fixed values. A finding's key must not depend on whether this comparison happened to rename a row.
+    pub(in crate::compare) fn for_keys(&self) -> Self {
+        Self {
+            fixed: self.fixed.clone(),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn is_rename(&self, was: &str, now: &str) -> bool {
         self.renamed
             .get(was)

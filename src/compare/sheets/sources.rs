@@ -76,7 +76,9 @@ pub(super) fn recorded(run: &Run) -> Vec<Sheet> {
     };
     let mut containers = Vec::new();
     for exchange in run.exchanges().into_iter().flatten().flatten() {
-        let Ok(url) = Url::parse(&exchange.url) else {
+        // If the origin was redacted, the sheet can still be found by its path.
+        let with_any_origin = |_| Url::parse(&format!("http://{}", exchange.url));
+        let Ok(url) = Url::parse(&exchange.url).or_else(with_any_origin) else {
             continue;
         };
         let Some(digest) = exchange.response_body.and_then(|body| body.sha256) else {

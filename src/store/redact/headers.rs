@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use regex::regex;
 
 use super::edits::Edit;
 use super::escapes::Escape;
@@ -69,7 +70,9 @@ fn cookie(scan: Scan<'_>, pair: &str) -> Option<Edit> {
     }
     // A credential or a generated value is learnt, so that it is removed everywhere. Any other value may be ordinary
     // data, so it is removed only here.
-    let edit = if is_credential || (is_generated(value) && !is_readable_text(value)) {
+    // A sign-in library also keeps the address to return to in a cookie, and the app's own address is no secret.
+    let is_address = regex!(r"^https?://[^/?#@]+(/[^?#]*)?$").is_match(value);
+    let edit = if !is_address && (is_credential || (is_generated(value) && !is_readable_text(value))) {
         scan.secret(value, Secrecy::Token)
     } else {
         Edit {

@@ -363,3 +363,12 @@ fn a_secret_that_is_spread_over_several_texts_goes_from_each() {
     assert_eq!(page(&["ab12", "cd34", "ef56"], ""), "REDACTED REDACTED REDACTED");
     assert_eq!(page(&["ab12", "cd34", "ef57"], ""), "ab12 cd34 ef57");
 }
+
+#[test]
+fn an_address_in_a_sign_in_cookie_is_not_removed_from_other_places() {
+    let redactor = Redactor::new(Names::new(&[], &[]), 0);
+    let cookie = "authjs.callback-url=http%3A%2F%2Flocalhost%3A39281; Path=/";
+    redactor.headers(&mut vec![("Set-Cookie".into(), cookie.into())]);
+    let address = "http://localhost:39281/invoices";
+    assert_eq!(redactor.text(address), address);
+}
