@@ -149,6 +149,7 @@ fn whole_runs<'a>(mut olds: Vec<Logs<'a>>, new: Logs<'a>) -> (Vec<Part<'a>>, Cav
     olds.sort_by_key(|old| {
         let manifest = &old.run.manifest;
         (
+            manifest.command != new.run.manifest.command,
             !old.as_suite_run().has_command_of(new.as_suite_run()),
             manifest.status != Status::Passed,
         )

@@ -75,7 +75,7 @@ impl Variation {
 pub(super) fn explain(variations: &[Variation], what: &What) -> bool {
     variations.iter().any(|variation| match (variation, texts_of(what)) {
         (Variation::Whole, None) => true,
-        (Variation::Words(stretches), Some([_, now])) => fits(stretches, &tokens(now)),
+        (Variation::Words(stretches), Some(texts)) => texts.iter().all(|text| fits(stretches, &tokens(text))),
         _ => false,
     })
 }

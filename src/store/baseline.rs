@@ -129,7 +129,7 @@ pub(crate) fn find(name: &str, places: Places<'_>, except: Option<&str>) -> Resu
 
 /// Whether `name` is `git:BRANCH`, and HEAD is on that branch.
 pub(crate) fn is_branch_of_head(name: &str) -> bool {
-    branch_in(name).is_some_and(branch::has_head)
+    branch::is_head_on(branch_in(name).into_iter())
 }
 
 /// Says why a run that has just begun cannot serve as a baseline, if it is made where one would be expected: on a main
@@ -138,8 +138,8 @@ pub(crate) fn why_unusable(manifest: &Manifest, configured: Option<&str>) -> Opt
     if manifest.git_commit.is_none() {
         return git::refusal().map(|error| format!("{error:#}"));
     }
-    let mut branches = MAIN_BRANCHES.into_iter().chain(configured.and_then(branch_in));
-    if !manifest.git_modified || !branches.any(branch::has_head) {
+    let branches = MAIN_BRANCHES.into_iter().chain(configured.and_then(branch_in));
+    if !manifest.git_modified || !branch::is_head_on(branches) {
         return None;
     }
     Some("tracked files differ from the commit; `git status` lists them".into())

@@ -193,6 +193,9 @@ test('a test is looked for in any shard, and is new only if the baseline is whol
 
   writeSuite(cwd, 'narrow', { tea: 'one' }, { command: ['npm', 'test', '--', '--grep', 'tea'] });
   assert.equal((await diff(cwd, 'narrow', 'topic')).states.mug, 'unchecked');
+  writeSuite(cwd, 'group-1', { tea: 'one' }, { command: ['pytest', '--splits', '2', '--group', '1'] });
+  writeSuite(cwd, 'group-2', { mug: 'two' }, { command: ['pytest', '--splits', '2', '--group', '2'] });
+  assert.equal((await diff(cwd, 'group-2', 'group-1')).states.tea, 'unchecked');
 });
 
 test('a test is compared though it was renamed or failed before, and one that stops passing is said first', async () => {

@@ -7,13 +7,14 @@ use crate::store::git;
 /// The usual names of a repository's main branch.
 pub(super) const MAIN_BRANCHES: [&str; 5] = ["origin/HEAD", "main", "master", "develop", "trunk"];
 
-/// Whether HEAD is on the branch. A CI job checks out a commit and no branch, so a commit of the branch counts too.
-pub(super) fn has_head(branch: &str) -> bool {
+/// Whether HEAD is on one of the branches. A CI job checks out a commit and no branch, so a commit of one counts too.
+pub(super) fn is_head_on<'a>(mut branches: impl Iterator<Item = &'a str>) -> bool {
     let Some(current) = git::current_branch() else {
-        return fork_point(branch).is_ok_and(|fork| Some(fork) == git::head());
+        let head = git::head();
+        return branches.any(|branch| fork_point(branch).is_ok_and(|fork| Some(fork) == head));
     };
-    let is_on_remote = |remote: &String| branch == format!("{remote}/{current}");
-    branch == current || git::remotes().iter().any(is_on_remote)
+    let is_remote = |name: &str| git::remotes().iter().any(|remote| remote == name);
+    branches.any(|branch| branch == current || branch.strip_suffix(&format!("/{current}")).is_some_and(is_remote))
 }
 
 /// Returns the tip of the local branch, and of the branch of the same name on each remote.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use regex::regex;
+
 use crate::model::run::{Manifest, Outcome, Status, Test, TestName, last_attempts};
 
 /// What a run was asked to do, and the tests that it ran.
@@ -14,21 +16,20 @@ pub(crate) struct SuiteRun<'a> {
 impl<'a> SuiteRun<'a> {
     /// Whether the two runs had the same command, apart from its shard and its other numbers.
     pub(crate) fn has_command_of(self, other: Self) -> bool {
-        self.command_words() == other.command_words()
+        let [own, others] = [self, other].map(|run| {
+            let words = run.command_words().into_iter();
+            BTreeSet::from_iter(words.map(|word| word.replace(char::is_numeric, "")))
+        });
+        own == others
     }
 
-    /// The words of the command, without those that differ between its shards.
+    /// The words of the command, without its shard. A number is joined to the option before it, as in `--group 2`.
     fn command_words(self) -> BTreeSet<String> {
-        // A command may be one string for a shell, so its arguments are split too.
-        let words = self
-            .manifest
-            .command
-            .iter()
-            .flat_map(|argument| argument.split([' ', '=']));
-        let without_numbers = words.map(|word| word.replace(|character: char| character.is_ascii_digit(), ""));
-        without_numbers
-            .filter(|word| !matches!(word.as_str(), "" | "/" | "--shard"))
-            .collect()
+        // A command may be one string for a shell, so it is split afresh.
+        let line = self.manifest.command.join(" ").replace('=', " ");
+        let without_shard = regex!(r"--shard\b|\b\d+/\d+\b").replace_all(&line, "");
+        let words = regex!(r"\S+(?: \d+\b)?").find_iter(&without_shard);
+        words.map(|word| word.as_str().to_owned()).collect()
     }
 
     /// Whether this run's command would have run every test of `later` that existed at the time. Further words, such as
@@ -71,7 +72,8 @@ pub(crate) fn is_whole(runs: &[SuiteRun<'_>], later: SuiteRun<'_>) -> bool {
 pub(super) fn is_enough(commits: &[Vec<SuiteRun<'_>>], later: SuiteRun<'_>) -> bool {
     let all_runs = || commits.iter().flatten();
     if later.tests.is_empty() {
-        return all_runs().any(|run| run.has_command_of(later) && run.manifest.status == Status::Passed);
+        return all_runs()
+            .any(|run| run.manifest.command == later.manifest.command && run.manifest.status == Status::Passed);
     }
     let with_outcome = |is_wanted: fn(Outcome) -> bool| {
         let attempts = all_runs().flat_map(|run| last_attempts(run.tests));
