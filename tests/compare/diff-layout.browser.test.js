@@ -52,6 +52,10 @@ const PAGES = {
     '<p>Cart</p><button>Buy</button>',
     bad ? 'button { --ink: #fff; &:hover { color: var(--ink) } }' : 'button:hover { color: white }',
   ],
+  'a variable of a hover rule that is renamed': (bad) => [
+    '<p>Cart</p><button>Buy</button>',
+    'button:hover { --NAME: red } button:hover { color: var(--NAME) }'.replaceAll('NAME', bad ? 'ink' : 'text'),
+  ],
   'a placeholder below the fold': (bad) => [
     `${FAR}<input placeholder="Name">`,
     `::placeholder { color: ${bad ? 'white' : 'grey'} }`,

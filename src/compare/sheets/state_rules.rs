@@ -9,7 +9,7 @@ use regex::{Captures, regex};
 use selectors::parser::Component;
 
 use super::cascade::{PageRules, Precedence};
-use super::parse::Rule;
+use super::parse::{Declaration, Rule};
 use super::selector::Subject;
 use crate::compare::selectors::Selector;
 
@@ -33,6 +33,9 @@ const UNRECORDED_PARTS: [&str; 3] = [PLACEHOLDER, "selection", "file-selector-bu
 const MAX_VARIABLE_DEPTH: usize = 6;
 /// A value is not expanded any further once it is this long, since variables that use each other can multiply.
 const MAX_VALUE_BYTES: usize = 4096;
+
+/// The declaration that wins for each property, in one state of one element.
+type InOneState<'a> = BTreeMap<&'a str, &'a Declaration>;
 
 /// A property in one state.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,23 +107,37 @@ impl StateRules {
         }
         ranked.sort_by_key(|(precedence, _)| *precedence);
 
-        let mut winners = BTreeMap::new();
+        let mut by_state = BTreeMap::<&str, InOneState<'_>>::new();
         for (precedence, declaration) in ranked {
-            let key = InState {
-                state: self.states[precedence.rule_position].clone(),
-                property: declaration.property.clone(),
+            let declared = by_state.entry(&self.states[precedence.rule_position]).or_default();
+            declared.insert(&declaration.property, declaration);
+        }
+
+        let mut winners = BTreeMap::new();
+        for (state, declared) in &by_state {
+            // A variable that its own state uses is compared in that use, so that it can be renamed.
+            let is_used = |variable: &str| {
+                declared
+                    .values()
+                    .any(|other| other.value.contains(&format!("var({variable})")))
             };
-            let winner = Winner {
-                value: self.resolved(&declaration.value, element),
-                source: declaration.source.clone(),
-            };
-            winners.insert(key, winner);
+            for (property, declaration) in declared.iter().filter(|(property, _)| !is_used(property)) {
+                let key = InState {
+                    state: state.to_string(),
+                    property: property.to_string(),
+                };
+                let winner = Winner {
+                    value: self.resolved(&declaration.value, element, declared),
+                    source: declaration.source.clone(),
+                };
+                winners.insert(key, winner);
+            }
         }
         winners
     }
 
-    /// Replaces each `var()` whose variable the element or an ancestor defines.
-    fn resolved(&self, declared: &str, element: Subject<'_>) -> String {
+    /// Replaces each `var()` whose variable the same state, the element or an ancestor defines.
+    fn resolved(&self, declared: &str, element: Subject<'_>, in_state: &InOneState<'_>) -> String {
         let mut value = declared.to_owned();
         for _ in 0..MAX_VARIABLE_DEPTH {
             if !value.contains("var(") || value.len() > MAX_VALUE_BYTES {
@@ -132,7 +149,8 @@ impl StateRules {
                     .lineage(element.node)
                     .find_map(|node| self.variable(&found[1], Subject { node, ..element }));
                 let fallback = found.get(2).map(|fallback| fallback.as_str().trim().to_owned());
-                defined.or(fallback).unwrap_or_else(|| found[0].to_owned())
+                let own = in_state.get(&found[1]).map(|declaration| declaration.value.clone());
+                own.or(defined).or(fallback).unwrap_or_else(|| found[0].to_owned())
             };
             value = regex!(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
                 .replace_all(&value, fill_in)
