@@ -73,6 +73,7 @@ mod unshown;
 mod variation;
 mod words;
 mod work;
+mod wrappers;
 
 pub(crate) use accepted::{Accepted, Candidate, Description, Scope, Wording};
 pub(crate) use calibration::{Calibration, calibrate};

@@ -19,6 +19,8 @@ pub(super) struct Edit<'a> {
     pub(super) pair: Pair,
     /// This is `None` if the whole node was added or removed, or its children were reordered.
     pub(super) field: Option<FieldEdit<'a>>,
+    /// Whether only the node itself was added or removed, and [its contents stayed](super::wrappers).
+    pub(super) is_wrapper: bool,
 }
 
 /// An edit to one attribute of a node, or to its own text.
@@ -36,6 +38,7 @@ impl Edit<'_> {
     pub(super) fn signature(&self) -> u64 {
         let content = match &self.field {
             Some(field) => hash((field.name, field.old.map(Value::shape), field.new.map(Value::shape))),
+            None if self.is_wrapper => self.tree.nodes[self.node].line.shape,
             None => self.tree.nodes[self.node].shape,
         };
         hash((self.kind, self.tree.surroundings(self.node), content))

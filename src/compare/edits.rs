@@ -48,6 +48,8 @@ pub(super) struct Edits {
     pub(super) visible_noise: VisibleNoise,
     /// The pairs of nodes that may look different, each with the reason.
     pub(super) touched: Vec<(Pair, Touch)>,
+    /// The [wrappers](super::wrappers) among the fresh edits.
+    pub(super) wrappers: Vec<Pair>,
     /// The index in `fresh` and the signature of each fresh edit that is [inert](super::inert).
     inert: Vec<(usize, u64)>,
     /// How many of the fresh and the persisting edits are not inert.
@@ -172,7 +174,11 @@ impl<'a> Differ<'a> {
 
     fn trees(&mut self, [old, new]: [&Tree; 2], earlier: &Standing, styles: StyleEdits) -> (Edits, Vec<Pair>) {
         let deadline = self.deadline();
-        let NodePairs { pairs, reordered } = pair_nodes(old, new, deadline);
+        let NodePairs {
+            pairs,
+            reordered,
+            wrappers,
+        } = pair_nodes(old, new, deadline);
         let mut edits = Edits::default();
         let mut found = self.find_edits([old, new], &pairs, &mut edits);
         for [old_node, new_node] in reordered {
@@ -182,6 +188,14 @@ impl<'a> Differ<'a> {
                 new_node,
                 Pair::both(old_node, new_node),
             ));
+        }
+        for pair in wrappers {
+            let removed = pair.old.map(|node| whole_node(ChangeKind::Removed, old, node, pair));
+            let added = pair.new.map(|node| whole_node(ChangeKind::Added, new, node, pair));
+            found.extend(removed.or(added).map(|edit| Edit {
+                is_wrapper: true,
+                ..edit
+            }));
         }
         let skips_styling = styles == StyleEdits::LeftToLayout && !self.noise.options.raw;
         let inertness = Inertness::between([old, new]);
@@ -235,6 +249,7 @@ impl<'a> Differ<'a> {
                         node: b,
                         pair,
                         field: Some(edit),
+                        is_wrapper: false,
                     });
                 }
             }
@@ -333,6 +348,9 @@ impl Edits {
             }
             return;
         }
+        if edit.is_wrapper {
+            self.wrappers.push(edit.pair);
+        }
         if is_inert {
             self.inert.push((self.fresh.count(), signature));
         }
@@ -358,6 +376,7 @@ fn whole_node(kind: ChangeKind, tree: &Tree, node: usize, pair: Pair) -> Edit<'_
         node,
         pair,
         field: None,
+        is_wrapper: false,
     }
 }
 

@@ -42,7 +42,10 @@ struct Survey {
 
 /// Files that cannot be read are passed over here. The comparison that follows reports them as gaps.
 pub(super) fn between(differ: &mut Differ<'_>, logs: &[Logs; 2]) -> Identities {
+    let [old_hosts, new_hosts] = logs.each_ref().map(|logs| &logs.servers.hosts);
+    let hosts = Some(old_hosts | new_hosts);
     let mut every_slot = Identities::default();
+    every_slot.hosts = hosts.clone();
     every_slot.marks_every_slot = true;
     differ.set_identities(every_slot);
 
@@ -56,6 +59,7 @@ pub(super) fn between(differ: &mut Differ<'_>, logs: &[Logs; 2]) -> Identities {
         }
     }
     let mut identities = Identities::default();
+    identities.hosts = hosts;
     identities.ports = Some(logs.each_ref().map(|logs| logs.servers.ports.clone()));
     let [old_files, new_files] = logs.each_ref().map(|logs| &logs.servers.built_files);
     identities.built_files = [old_files - new_files, new_files - old_files];

@@ -37,14 +37,13 @@ impl<'t> Inertness<'t> {
     }
 
     pub(super) fn holds_for(&self, edit: &Edit<'_>) -> bool {
-        if is_in_code(edit) {
+        if edit.is_wrapper || is_in_code(edit) {
             return true;
         }
         let Some(field) = &edit.field else {
             return false;
         };
         match field.name {
-            "class" | "style" => true,
             "id" => {
                 let referenced = self
                     .referenced_ids
@@ -55,9 +54,18 @@ impl<'t> Inertness<'t> {
                     .chain(&field.new)
                     .all(|id| !referenced.contains(id.text.as_str()))
             }
-            name => INERT_PREFIXES.iter().any(|prefix| name.starts_with(prefix)),
+            name => is_inert_attribute(name),
         }
     }
+}
+
+/// Whether an element means nothing by itself, to a browser or to a screen reader.
+pub(super) fn is_plain_container(element: &Line) -> bool {
+    matches!(element.tag.as_str(), "div" | "span") && element.fields.iter().all(|(name, _)| is_inert_attribute(name))
+}
+
+fn is_inert_attribute(name: &str) -> bool {
+    matches!(name, "class" | "style") || INERT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether the edit is to an element that is a script or loads code, or to the text of one.

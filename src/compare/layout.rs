@@ -33,8 +33,8 @@ pub(super) struct LayoutEdits {
     pub(super) fresh: Changes<LayoutChange>,
     /// Whether any change to what is drawn was found, fresh or persisting.
     pub(super) has_changes: bool,
-    /// Whether a fresh edit to the DOM has moved or resized a box.
-    pub(super) has_edit_shifted_a_box: bool,
+    /// Whether a fresh edit to the DOM has moved or resized a box, or is a wrapper that is drawn.
+    pub(super) has_edit_had_effect: bool,
     pub(super) areas: Areas,
     pages: Pages,
 }
@@ -70,7 +70,7 @@ pub(super) fn compare(
 
     let has_changes = causes.has_findings();
     state_styles::compare(&mut causes, &work.differ.noise, &mut work.sheets);
-    let has_edit_shifted_a_box = causes.has_edit_shifted_a_box();
+    let has_edit_had_effect = causes.has_edit_shifted_a_box() || pages.draws_any(&edits.wrappers);
     let (findings, areas) = causes.conclude();
     let mut changes = Vec::new();
     for finding in findings {
@@ -90,7 +90,7 @@ pub(super) fn compare(
     Ok(LayoutEdits {
         fresh: Changes { changes, omitted },
         has_changes,
-        has_edit_shifted_a_box,
+        has_edit_had_effect,
         areas,
         pages,
     })

@@ -36,6 +36,8 @@ pub(super) struct Logs<'a> {
 /// What a whole run's requests show of its servers.
 #[derive(Default)]
 pub(super) struct Servers {
+    /// The hosts that the run sent a request to.
+    pub(super) hosts: HashSet<String>,
     /// The ports that the run reached.
     pub(super) ports: HashSet<String>,
     /// The file names of the scripts and style sheets that it loaded.
@@ -45,13 +47,15 @@ pub(super) struct Servers {
 }
 
 impl Servers {
-    fn add_port_of(&mut self, address: &str) {
-        let port = Url::parse(address).ok().and_then(|url| url.port_or_known_default());
-        self.ports.extend(port.map(|port| port.to_string()));
+    fn add_server_of(&mut self, address: &str) {
+        let Ok(url) = Url::parse(address) else { return };
+        self.hosts.extend(url.host_str().map(String::from));
+        self.ports
+            .extend(url.port_or_known_default().map(|port| port.to_string()));
     }
 
     fn add(&mut self, exchange: &Exchange) {
-        self.add_port_of(&exchange.url);
+        self.add_server_of(&exchange.url);
         if content::is_script(exchange) || content::is_style_sheet(exchange) {
             self.built_files
                 .extend(without_query(&exchange.url).rsplit('/').next().map(String::from));
@@ -78,7 +82,7 @@ impl<'a> Logs<'a> {
             exchanges.push(slimmed(exchange));
         }
         for step in &steps {
-            servers.add_port_of(&step.url);
+            servers.add_server_of(&step.url);
         }
         let mut messages = Vec::new();
         for message in run.messages()? {

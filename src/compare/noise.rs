@@ -245,6 +245,13 @@ impl<'a> Noise<'a> {
         candidates.extend(found_dates);
         // The sort is stable, so candidates that are trusted equally keep their order.
         candidates.sort_by_key(Trust::of);
+        for span in candidates.iter_mut().filter(|span| span.form.is_random()) {
+            let is_read = place == Place::Shown && matches!(key, Key::None);
+            let declares_itself_random = Class::RandomUuid.includes(&text[span.range.clone()]);
+            if (is_read && !declares_itself_random) || self.identities.is_in_foreign_address(text, span.range.start) {
+                span.form = Form::Unproven;
+            }
+        }
         candidates
     }
 
@@ -265,6 +272,7 @@ impl<'a> Noise<'a> {
         match form {
             // Only the recorded evidence can explain these forms, and it was checked above.
             Form::DrawnId | Form::PossiblyDrawn | Form::Identity | Form::Content => false,
+            Form::Unproven => self.identities.were_given_out(was, now),
             Form::BuiltFile => self.identities.are_built_files(was, now),
             Form::Port => self.identities.are_reached_ports(was, now),
             // The syntax or the context of these forms is proof enough.

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::align::{self, Pair, Unordered};
 use super::noise::{Form, Value};
 use super::tree::{Node, Tree};
+use super::wrappers::Children;
 
 /// How the nodes of two trees correspond.
 pub(super) struct NodePairs {
@@ -12,11 +13,14 @@ pub(super) struct NodePairs {
     pub(super) pairs: Vec<Pair>,
     /// The old and the new node of each pair whose children are the same ones in another order.
     pub(super) reordered: Vec<[usize; 2]>,
+    /// The [wrappers](super::wrappers) that only one tree has. They are not in `pairs`, and their contents are.
+    pub(super) wrappers: Vec<Pair>,
 }
 
 pub(super) fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> NodePairs {
     let mut pairs = Vec::with_capacity(new.nodes.len());
     let mut reordered = Vec::new();
+    let mut wrappers = Vec::new();
     let mut pending = vec![Pair::both(0, 0)];
     while let Some(pair) = pending.pop() {
         let Some([a, b]) = pair.matched() else {
@@ -29,8 +33,18 @@ pub(super) fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> NodePairs
         }
         pairs.push(pair);
 
-        let old_children = Vec::from_iter(old.children(a));
-        let new_children = Vec::from_iter(new.children(b));
+        let old_side = Children::of(old, a, new, b);
+        let new_side = Children::of(new, b, old, a);
+        wrappers.extend(old_side.wrappers.iter().map(|&node| Pair {
+            old: Some(node),
+            new: None,
+        }));
+        wrappers.extend(new_side.wrappers.iter().map(|&node| Pair {
+            old: None,
+            new: Some(node),
+        }));
+        let old_children = old_side.nodes;
+        let new_children = new_side.nodes;
         let old_shapes = shapes(old, &old_children);
         let new_shapes = shapes(new, &new_children);
         let child_likeness = |a: usize, b: usize| likeness(&old.nodes[old_children[a]], &new.nodes[new_children[b]]);
@@ -50,7 +64,11 @@ pub(super) fn pair_nodes(old: &Tree, new: &Tree, deadline: Instant) -> NodePairs
             });
         }
     }
-    NodePairs { pairs, reordered }
+    NodePairs {
+        pairs,
+        reordered,
+        wrappers,
+    }
 }
 
 fn shapes(tree: &Tree, nodes: &[usize]) -> Vec<u64> {

@@ -141,7 +141,7 @@ fn compare_captures(
     }
 
     let have_pixels_changed = judged.pixels.as_ref().is_some_and(|pixels| !pixels.excused);
-    if !have_pixels_changed && layouts.as_ref().is_some_and(|layouts| !layouts.has_edit_shifted_a_box) {
+    if !have_pixels_changed && layouts.as_ref().is_some_and(|layouts| !layouts.has_edit_had_effect) {
         edits.clear_inert_ones();
     }
     let layout = layouts.map(|layouts| layouts.fresh).unwrap_or_default();

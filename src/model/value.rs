@@ -24,6 +24,8 @@ const MILLISECOND_TIMESTAMP_DIGITS: usize = 13;
 pub(crate) enum Class {
     /// Five groups with the lengths of a UUID's, such as `7c9e6679-7425-40de-944b-e07fc1f90ae7`.
     Uuid,
+    /// A UUID of version 4, which says by that digit that it is random.
+    RandomUuid,
     /// An ISO 8601 time, or the seconds, milliseconds or microseconds since 1970.
     Timestamp,
     /// What `Math.random()` returns, such as `0.8264519`.
@@ -56,6 +58,9 @@ impl Class {
     pub(crate) fn includes(self, word: &str) -> bool {
         match self {
             Self::Uuid => word.split('-').map(str::len).eq([8, 4, 4, 4, 12]),
+            Self::RandomUuid => {
+                Self::Uuid.includes(word) && word.split('-').nth(2).is_some_and(|group| group.starts_with('4'))
+            }
             Self::Timestamp => patterns::is_timestamp(word),
             Self::RandomFraction => patterns::is_random_fraction(word),
             Self::Number => is_number(word),

@@ -212,6 +212,29 @@ describe('layout', () => {
     assert.equal(unchanged.status, 0, unchanged.stdout);
   });
 
+  test('a new wrapper is imperceptible, unless it draws something or its contents change', async (t) => {
+    const cwd = scratch();
+    const visit = ({ page, url }) => page.goto(url);
+    const wrapped = '<div class="card"><h2>Terms</h2><p>No returns</p></div>';
+    const impacts = {};
+    for (const [id, body, css] of [
+      ['bare', '<h2>Terms</h2><p>No returns</p>', ''],
+      ['plain', wrapped, ''],
+      ['faded', wrapped, '.card { opacity: 0.5 }'],
+      ['recoloured', wrapped, 'p { color: teal }'],
+    ]) {
+      const site = await origin(t, { '/': `<!doctype html><style>h1 { height: 3000px } ${css}</style><h1>Shop</h1>${body}` });
+      await record([], playwright(visit, { url: site.url }), { cwd, id });
+      impacts[id] = (await diff(cwd, 'bare', id)).differences.map(({ kind, impact }) => `${kind} ${impact}`).sort();
+    }
+    assert.deepEqual(impacts, {
+      bare: [],
+      plain: ['added imperceptible'],
+      faded: ['added perceptible'],
+      recoloured: ['added imperceptible', 'style perceptible'],
+    });
+  });
+
   test('text that a layer has drawn part of a pixel aside is no change, and text that is drawn otherwise is one', async (t) => {
     const cwd = scratch();
     for (const [id, from, css] of [

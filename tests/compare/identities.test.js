@@ -34,6 +34,8 @@ const deleting = (ids, id) => ({
 const uuids = () => [randomUUID(), randomUUID()];
 const [KEPT, FIRST, SECOND] = [uuids(), uuids(), uuids()];
 const [PRICE, OTHER_PRICE] = ['price_1MoBy5LkdIwHu7ixZhnattbh', 'price_9QxTz2RbWnYc4kdPuvGeKmsa'];
+const HASHES = ['9f86d081884c7d659a2feaa0c55ad015', '60303ae22b998861bce3b28f33eec1be'];
+const TIMED = ['0190a6f2-7c3e-7b1a-9d42-5e8f1c2b3a4d', '0190a6f9-21d4-7e6c-8b07-c93a6d1f5e28'];
 const links = (ids) => ({ steps: [page(list(ids, (id, name) => ['li', [`a href="/users/${id}"`, name]]))] });
 const ticked = (ids, id) => ({
   steps: [page(list(ids, (id, name) => ['li', [`input name="pick" type="checkbox" value="${id}"`], [`a href="/users/${id}/"`, name]]))],
@@ -98,6 +100,20 @@ for (const [name, verdict, a, b] of [
       steps: [page([`script src="/build/${chunk}"`])],
       network: [{ step: 1, url: `http://shop.test/build/${chunk}`, type: 'text/javascript', response: 'start()' }],
     })),
+  ],
+  ['a hash that a person reads', 'different', ...HASHES.map((hash) => ({ steps: [page(['p', `Checksum ${hash}`])] }))],
+  ['a UUID of version 7 that a person reads', 'different', ...TIMED.map((id) => ({ steps: [page(['p', `Licence ${id}`])] }))],
+  ['such a UUID that a link gives out too', 'same', ...TIMED.map((id) => ({ steps: [page([`a href="/licences/${id}"`, id])] }))],
+  ['a UUID of version 4 that a person reads', 'same', ...FIRST.map((id) => ({ steps: [page(['p', `Order ${id}`])] }))],
+  [
+    'a token in a link to another site',
+    'different',
+    ...[PRICE, OTHER_PRICE].map((price) => ({ steps: [page([`a href="https://pay.test/buy/${price}"`, 'Buy'])] })),
+  ],
+  [
+    "a record's id in a link to another site",
+    'same',
+    ...FIRST.map((id) => ({ steps: [page([`a href="/posts/${id}"`, 'Read'], [`a href="https://share.test/?post=${id}"`, 'Share'])] })),
   ],
   ['the port of the app', 'same', reaching(3001, 'at localhost:3001'), reaching(3002, 'at localhost:3002')],
   [

@@ -75,6 +75,7 @@ impl Ballot {
             }
         }
 
+        identities.given_out.extend(self.given.keys().cloned());
         let mut ranked = Vec::from_iter(&self.given);
         ranked.sort_by_key(|(_, votes)| Reverse(**votes));
         // An element's id may be new each time that it is drawn, so only the values that were sent back are bound.

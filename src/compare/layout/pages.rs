@@ -3,6 +3,8 @@
 //! A *side* is [`OLD`] or [`NEW`], and indexes each array of two. A box is identified by its index in its side's
 //! layout. A "new box" is any box of the new side.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use crate::compare::align::Pair;
@@ -14,7 +16,7 @@ use crate::compare::sheets::Subject;
 use crate::compare::sides::{NEW, OLD};
 use crate::compare::tree::Tree;
 use crate::compare::unshown::Unshown;
-use crate::compare::{details, quoting};
+use crate::compare::{details, quoting, wrappers};
 use crate::model::layout::{Layout, Part};
 use crate::model::page::NodeBoxes;
 use crate::model::run::{MARKER, Rect};
@@ -127,6 +129,17 @@ impl Pages {
             }
         }
         pairs
+    }
+
+    /// Whether one of these wrappers shows by itself, or by a pseudo-element.
+    pub(super) fn draws_any(&self, wrappers: &[Pair]) -> bool {
+        [OLD, NEW].into_iter().any(|side| {
+            let nodes = HashSet::<_>::from_iter(wrappers.iter().filter_map(|pair| [pair.old, pair.new][side]));
+            let layout = &self.layouts[side];
+            let is_of_a_wrapper = |&index: &usize| self.nodes[side][index].is_some_and(|node| nodes.contains(&node));
+            let mut own_boxes = (0..layout.boxes.len()).filter(is_of_a_wrapper);
+            own_boxes.any(|index| layout.boxes[index].part != Part::Element || wrappers::is_drawn(layout, index))
+        })
     }
 
     pub(super) fn shift(&self, new: usize) -> Shift {

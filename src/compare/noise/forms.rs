@@ -46,6 +46,9 @@ pub(in crate::compare) enum Form {
     NamedToken,
     /// A long word that may be random.
     Token,
+    /// A UUID or a long token in a place where its form proves nothing: in text that a person reads, or in an address
+    /// on another site.
+    Unproven,
     /// An id of 21 characters from the Nano ID library. Its dashes are random too, so they do not mark a suffix.
     NanoId,
     /// A part of a URL that exists only to get past caches.
@@ -150,7 +153,7 @@ impl Form {
             Self::NamedToken | Self::Token => "token",
             Self::CacheBuster => "cache-buster",
             Self::Time | Self::PageTime | Self::Date | Self::OtherDate => "timestamp",
-            Self::Identity => "record id",
+            Self::Identity | Self::Unproven => "record id",
             Self::BuiltFile => "built file",
             Self::Timing => "timing",
             Self::Port => "port",

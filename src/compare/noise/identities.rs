@@ -7,10 +7,13 @@ use regex::regex;
 
 use super::forms::{Form, Place, Span};
 use super::slots::{self, Key, SlotKind};
+use crate::model::value::Class;
 
 /// A shorter number is taken for an id only in a slot that is known to hold ids. Elsewhere it could be a quantity that
 /// happens to have changed as an id did.
 const MIN_DISTINCTIVE_DIGITS: usize = 3;
+/// The start of an address is looked for no further back than this, so that a long text takes linear time.
+const MAX_ADDRESS_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(in crate::compare) struct Identities {
@@ -28,19 +31,23 @@ pub(in crate::compare) struct Identities {
     pub(in crate::compare) names: HashSet<String>,
     /// The random-looking values that are never renamed, since both runs have them or they are written in the code.
     pub(in crate::compare) fixed: HashSet<String>,
+    /// Each pair of an old and a new random value that the runs gave out in the same place, where no person reads it.
+    pub(in crate::compare) given_out: HashSet<[String; 2]>,
     /// For the old run and then the new one, the counterpart of each random value that was given out and sent back.
     bound: [HashMap<String, String>; 2],
     /// For each run, the names of the scripts and style sheets that it loaded and the other run did not.
     pub(in crate::compare) built_files: [HashSet<String>; 2],
     /// The ports of the servers that each run reached, if whole runs are compared.
     pub(in crate::compare) ports: Option<[HashSet<String>; 2]>,
+    /// The hosts that either run sent a request to, if whole runs are compared.
+    pub(in crate::compare) hosts: Option<HashSet<String>>,
 }
 
 impl Identities {
     pub(in crate::compare) fn add_rename(&mut self, was: &str, now: &str) {
         self.renamed.entry(was.to_owned()).or_default().push(now.to_owned());
         self.known.extend([was, now].map(str::to_owned));
-        self.has_codes |= !slots::is_number(was) || !slots::is_number(now);
+        self.has_codes |= !Class::Number.includes(was) || !Class::Number.includes(now);
     }
 
     /// Makes two random values each other's only counterpart, unless one of them has a counterpart already.
@@ -88,6 +95,22 @@ impl Identities {
             && !self.fixed.contains(now)
             && from_old.get(was).is_none_or(|bound| bound == now)
             && from_new.get(now).is_none_or(|bound| bound == was)
+    }
+
+    pub(super) fn were_given_out(&self, was: &str, now: &str) -> bool {
+        self.given_out.contains(&[was, now].map(str::to_owned)) && self.may_stand_for(was, now)
+    }
+
+    /// Whether the byte at `position` is in an address on a site that neither run asked anything of.
+    pub(super) fn is_in_foreign_address(&self, text: &str, position: usize) -> bool {
+        let Some(hosts) = &self.hosts else {
+            return false;
+        };
+        let is_boundary = |character: char| character.is_whitespace() || "\"'<>".contains(character);
+        let nearby = &text[text.floor_char_boundary(position.saturating_sub(MAX_ADDRESS_BYTES))..position];
+        let address = nearby.rsplit(is_boundary).next().unwrap_or_default();
+        let host = regex!(r"https?://([A-Za-z0-9.-]+)[:/?#]").captures(address);
+        host.is_some_and(|host| !hosts.contains(&host[1]))
     }
 
     pub(super) fn are_reached_ports(&self, was: &str, now: &str) -> bool {
@@ -146,7 +169,7 @@ impl Identities {
         let after_first_part = word.as_str().find(['-', '_']).map(|separator| separator + 1);
         let start = [Some(0), after_first_part].into_iter().flatten().find(|&start| {
             let code = &word.as_str()[start..];
-            self.known.contains(code) && !slots::is_number(code)
+            self.known.contains(code) && !Class::Number.includes(code)
         })?;
         Some(word.start() + start)
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use regex::regex;
 
 use super::forms::Place;
+use crate::model::value::Class;
 
 /// A name that ends in one of these words holds a quantity, and never an id.
 const QUANTITIES: [&str; 13] = [
@@ -57,7 +58,7 @@ pub(in crate::compare) fn find<'a>(text: &'a str, place: Place, key: Key<'a>) ->
     let mut slots = Vec::new();
     // The digits of a percent escape are no number, so escapes are matched too and passed over.
     let numbers = regex!("%[0-9A-Fa-f]{2}|[0-9]+").find_iter(text);
-    for number in numbers.filter(|found| is_number(found.as_str())) {
+    for number in numbers.filter(|found| Class::Number.includes(found.as_str())) {
         let range = number.range();
         let [before, after] = [&text[..range.start], &text[range.end..]];
         if let Some(kind) = kind_between(before, after, place) {
@@ -65,10 +66,6 @@ pub(in crate::compare) fn find<'a>(text: &'a str, place: Place, key: Key<'a>) ->
         }
     }
     slots
-}
-
-pub(in crate::compare) fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn whole_value<'a>(text: &'a str, key: Key<'a>) -> Option<Slot<'a>> {
@@ -85,7 +82,7 @@ fn whole_value<'a>(text: &'a str, key: Key<'a>) -> Option<Slot<'a>> {
     // A generated id has digits, and a name that a person gave, such as `dark-theme`, seldom does.
     let is_code = regex!(r"^[A-Za-z0-9_-]{4,64}$").is_match(value) && value.contains(char::is_numeric);
     let range = start..start + value.len();
-    (is_number(value) || (kind == SlotKind::Declared && is_code)).then_some(Slot { range, kind })
+    (Class::Number.includes(value) || (kind == SlotKind::Declared && is_code)).then_some(Slot { range, kind })
 }
 
 /// Classifies a number by the text around it.

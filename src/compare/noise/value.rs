@@ -173,6 +173,8 @@ impl Value {
 fn common_form(old: Form, new: Form) -> Form {
     if old == new || old.is_of_time() && new.is_of_time() {
         old
+    } else if old == Form::Unproven || new == Form::Unproven {
+        Form::Unproven
     } else if old.is_doubtful() || new.is_doubtful() {
         Form::PossiblyDrawn
     } else {
