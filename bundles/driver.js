@@ -850,7 +850,7 @@ var library = (function(exports) {
 		}
 	};
 	function hasValue(element) {
-		return isField(element, roleOf(element)) && Boolean(element.value ?? (element.textContent || element.ariaValueNow));
+		return isField$1(element, roleOf(element)) && Boolean(element.value ?? (element.textContent || element.ariaValueNow));
 	}
 	function isBlank(text) {
 		return /^[\s\p{Noncharacter_Code_Point}\u200b\u00ad]*$/u.test(text);
@@ -882,7 +882,7 @@ var library = (function(exports) {
 			this.#element = element;
 			this.#page = page;
 			this.#role = roleOf(element);
-			this.#isField = isField(element, this.#role);
+			this.#isField = isField$1(element, this.#role);
 			this.localName = element.localName;
 			this.type = element.type;
 			this.ownerSVGElement = element.ownerSVGElement;
@@ -928,7 +928,7 @@ var library = (function(exports) {
 			return this.#element.getAttributeNode(name);
 		}
 	};
-	function isField(element, role) {
+	function isField$1(element, role) {
 		return VALUE_ROLES.includes(role) || element.isContentEditable || element.matches("select, textarea, input[type=password]");
 	}
 	function contentOf(element, page) {
@@ -1019,8 +1019,11 @@ var library = (function(exports) {
 		if (element.type === "image") return title || "Submit";
 		return title || (TYPES_WITH_PLACEHOLDER.includes(element.type) ? element.getAttribute("placeholder") : "");
 	}
+	const ROW_ROLES = /^(row|listitem|article|treeitem)$/;
 	const MAX_ROW_TEXTS = 200;
+	const MAX_KEY_LENGTH = 80;
 	const EXTRA_TEXTS_ALLOWED = 4;
+	const VOLATILE_TEXT = /\d:\d\d|\d[-/.]\d\d?[-/.]\d|\bago\b|just now|[\da-f]{8}-[\da-f]{4}|\d\.\d{4}|\d{9}|[\da-f]{16}/i;
 	function isSameText(recorded, shown) {
 		const [first, ...rest] = recorded.split(/REDACTED(?:_\d+)*/);
 		if (!rest.length) return recorded === shown;
@@ -1043,6 +1046,30 @@ var library = (function(exports) {
 		}
 		return found;
 	}
+	function rowsOf(element, rivals, hasOwnId) {
+		const rows = [];
+		const ancestors = ancestorsOf(element).slice(0, -2);
+		let remaining = rivals.map((rival) => ({
+			rival,
+			ancestors: ancestorsOf(rival)
+		}));
+		for (const [level, ancestor] of ancestors.entries()) {
+			const outside = hasOwnId ? [] : remaining.filter((other) => !other.ancestors.includes(ancestor));
+			const parent = ancestors[level + 1] ?? document.body;
+			const isLastBeforeRival = outside.some((other) => other.ancestors.includes(parent));
+			const isNeeded = rows.length === 0 || outside.length > 0;
+			if (!(isLastBeforeRival || looksLikeListItem(ancestor, element) && isNeeded)) continue;
+			const siblings = [...ancestor.parentNode?.children ?? []].filter((other) => other !== ancestor && other.localName === ancestor.localName);
+			const rowsOfRivals = outside.flatMap((other) => other.ancestors[level] ?? []);
+			const peers = [...new Set([...siblings, ...rowsOfRivals])];
+			const row = describeRow(ancestor, element, ancestors.slice(0, level), peers);
+			if (!row) continue;
+			rows.unshift(row);
+			remaining = remaining.filter(({ rival }) => isInRow(rival, row));
+			if (!remaining.length) break;
+		}
+		return rows;
+	}
 	function isInRow(element, row) {
 		const ancestors = ancestorsOf(element);
 		const candidate = row.role ? ancestors.find((ancestor) => locatorRoleOf(ancestor) === row.role) : ancestors[row.depth - 1];
@@ -1055,6 +1082,69 @@ var library = (function(exports) {
 		if (node instanceof HTMLInputElement && ["text", "email"].includes(node.type)) return node.value;
 		return node.alt;
 	}
+	function looksLikeListItem(ancestor, element) {
+		if (ROW_ROLES.test(locatorRoleOf(ancestor))) return true;
+		const classes = ancestor.getAttribute("class") ?? "";
+		if (!classes) return false;
+		if (/form|field|control|menu|nav|grid|flex/i.test(classes) && !/card/i.test(classes)) return false;
+		if (/(^|[\s_-])(card|item|tile|entry)($|[\s_])/i.test(classes)) return true;
+		const tagSelector = element.localName.replace(/\W/g, "\\$&");
+		const isTwin = (sibling) => sibling?.localName === ancestor.localName && sibling.className === ancestor.className && !!sibling.querySelector(tagSelector);
+		return isTwin(ancestor.previousElementSibling) || isTwin(ancestor.nextElementSibling);
+	}
+	function describeRow(row, element, between, peers) {
+		const keys = keysOf(row, element, peers);
+		if (!keys.length) return void 0;
+		const role = locatorRoleOf(row);
+		const isOnlyWithRole = ROW_ROLES.test(role) && ![...between, ...ancestorsOf(row)].some((other) => locatorRoleOf(other) === role);
+		const containsKeys = (peer) => keys.every(({ text }) => oneLine(peer.textContent).toLowerCase().includes(text.toLowerCase()));
+		return {
+			tag: row.localName,
+			role: isOnlyWithRole ? role : "",
+			class: [...row.classList].filter((name) => /^[a-z][\w-]*$/i.test(name)).join(" "),
+			depth: between.length + 1,
+			size: rowTextsIn(row).length,
+			texts: keys.map(({ text }) => text),
+			needs_whole_texts: peers.some(containsKeys),
+			has_hidden_texts: keys.some(({ node }) => node instanceof Element)
+		};
+	}
+	function keysOf(row, element, peers) {
+		const rowNumber = [...row.parentNode?.children ?? []].indexOf(row) + 1;
+		const isCaption = ({ node }) => !!node.parentElement?.closest("button");
+		const candidates = rowTextsIn(row, element).filter((found) => isStableText(found.text, rowNumber) && (peers.length > 0 || !isCaption(found)));
+		const textsOfPeers = peers.filter((peer) => !peer.contains(row)).map((peer) => rowTextsIn(peer).map(({ text }) => text));
+		const unique = candidates.filter(({ text }) => !textsOfPeers.some((texts) => texts.includes(text)));
+		if (!unique.length) return combinedKeys(candidates, textsOfPeers);
+		const names = unique.filter((found) => !isCaption(found));
+		const title = names.find(({ text, node }) => node.parentElement?.closest("h1, h2, h3, h4, h5, h6, th, [role=rowheader]") && /\p{L}/u.test(text));
+		if (title) return [title];
+		return (names.length ? names : unique).slice(0, 2).filter(({ text }, index) => index === 0 || !/\d/.test(text));
+	}
+	function isStableText(text, rowNumber) {
+		if (text.length > MAX_KEY_LENGTH || VOLATILE_TEXT.test(text)) return false;
+		if (/\p{L}/u.test(text)) return true;
+		return /^#?\d+$/.test(text) && text.replace("#", "") !== String(rowNumber);
+	}
+	function combinedKeys(candidates, textsOfPeers) {
+		const MAX_KEYS = 4;
+		const keys = [];
+		let remaining = textsOfPeers;
+		while (remaining.length && keys.length < MAX_KEYS) {
+			const key = candidates.find(({ text }) => remaining.some((texts) => !texts.includes(text)));
+			if (!key) break;
+			keys.push(key);
+			remaining = remaining.filter((texts) => texts.includes(key.text));
+		}
+		return keys;
+	}
+	const TEST_IDS = [
+		"data-testid",
+		"data-test-id",
+		"data-test",
+		"data-cy",
+		"data-qa"
+	];
 	const INTERACTIVE = ["button, a[href], input, select, textarea, summary, label, [onclick], [draggable=true]", ...[
 		"button",
 		"link",
@@ -1070,14 +1160,18 @@ var library = (function(exports) {
 		"menuitemcheckbox",
 		"menuitemradio"
 	].map((role) => `[role=${role}]`)].join(", ");
+	const PLAIN_IDENTIFIER = /^[a-z][\w-]*$/i;
 	const MAX_NAME_LENGTH = 120;
 	const MAX_CONTROL_TEXT_LENGTH = 480;
 	const MAX_RAW_TEXT_LENGTH = 2400;
 	const MAX_TEXT_CHILDREN = 20;
+	const MAX_CLASSES = 6;
 	const MAX_NEAREST = 5;
 	function subjectOf(path) {
 		const editor = path.findLast((element) => element.isContentEditable);
-		if (editor) return editor;
+		const isInIsland = !path[0].isContentEditable || path[0].matches("input, select, button");
+		if (editor && !isInIsland) return editor;
+		if (editor) return path.slice(0, path.indexOf(editor)).find((element) => element.matches("input, select, button, label")) ?? path[0];
 		const control = path.find((element) => element.matches(INTERACTIVE));
 		if (control && (control.matches("select, textarea") || (control.textContent ?? "").length < MAX_CONTROL_TEXT_LENGTH)) return control;
 		return path.findLast((element) => element.localName === "svg") ?? path[0];
@@ -1091,6 +1185,31 @@ var library = (function(exports) {
 			top,
 			behavior: "instant"
 		});
+	}
+	function draftOf(element) {
+		const all = allElements();
+		const alike = lookAlikes(element, all);
+		const look = lookOf(element, alike);
+		const candidates = candidateWays(element, look);
+		const rows = rowsOf(element, alike.filter((other) => other !== element), hasOwnId(element, all));
+		const isUsable = (way) => (way.value || way.by === "role") && way.value.length <= MAX_NAME_LENGTH;
+		const isUnique = (way) => {
+			const found = foundBy(way, look.role, all).filter((other) => other === element || isInRows(other, rows));
+			return found.length === 1 && meantBy(way, found[0], look.tag) === element;
+		};
+		const fieldNames = isField(element) ? [
+			element.getAttribute("name"),
+			element.getAttribute("id"),
+			...labelsOf(element),
+			look.name
+		] : [];
+		return {
+			...look,
+			rows,
+			ways: candidates.filter((way) => isUsable(way) && isUnique(way)),
+			field_names: fieldNames.filter(Boolean),
+			steps: [element, ...ancestorsOf(element)].map((ancestor) => pathStepOf(ancestor, all))
+		};
 	}
 	let lastFound = [];
 	function search(_page, { tag, role, rows = [], ways }) {
@@ -1184,6 +1303,73 @@ var library = (function(exports) {
 		const page = document.scrollingElement ?? document.documentElement;
 		const scrolls = (box) => box !== page && /auto|scroll|hidden/.test(getComputedStyle(box).overflow);
 		return [...[element, ...ancestorsOf(element)].filter(scrolls), page];
+	}
+	function candidateWays(element, look) {
+		const tag = CSS.escape(element.localName);
+		const hasUsableLabel = isField(element) && !element.matches("label :is(select, textarea)");
+		const hasUsableRole = look.role && (look.name || element.matches(INTERACTIVE));
+		const name = accessibleNameOf(element);
+		const valuesByKind = {
+			label: hasUsableLabel ? labelsOf(element).slice(0, 1) : [],
+			role: hasUsableRole && !name.omitsValue ? [name.text] : [],
+			placeholder: [oneLine(element.getAttribute("placeholder"))],
+			test_id: testIdSelectors(element),
+			text: isField(element) ? [] : [oneLine(element.textContent.slice(0, MAX_RAW_TEXT_LENGTH))],
+			id: identifyingSelectors(element),
+			class: plainClassesOf(element).map((className) => `${tag}.${className}`)
+		};
+		return Object.entries(valuesByKind).flatMap(([by, values]) => values.map((value) => ({
+			by,
+			value
+		})));
+	}
+	function identifyingSelectors(element) {
+		const tag = CSS.escape(element.localName);
+		const selectors = [idSelector(element)];
+		const name = attributeSelector(element, "name");
+		if (isField(element) && name) {
+			const value = /radio|checkbox/.test(element.type) ? attributeSelector(element, "value") : "";
+			selectors.push(tag + name + value);
+		}
+		if (tag === "iframe") {
+			const title = attributeSelector(element, "title");
+			if (title) selectors.push(tag + title);
+			if (name) selectors.push(tag + name);
+		}
+		return selectors;
+	}
+	function hasOwnId(element, all) {
+		return [...testIdSelectors(element), idSelector(element)].some((selector) => !/\d|[:«_]r/.test(selector) && matchesOnlyOne(selector, all));
+	}
+	function pathStepOf(element, all) {
+		const sameTag = [...element.parentNode?.children ?? []].filter((other) => other.localName === element.localName);
+		const id = idSelector(element);
+		return {
+			tag: CSS.escape(element.localName),
+			id: matchesOnlyOne(id, all) ? id : "",
+			classes: plainClassesOf(element).filter((name) => sameTag.filter((other) => other.classList.contains(name)).length === 1),
+			place: sameTag.length > 1 ? sameTag.indexOf(element) + 1 : 0
+		};
+	}
+	function isField(element) {
+		return element.matches("input:not([type=submit], [type=button]), select, textarea") || element.isContentEditable;
+	}
+	function attributeSelector(element, name) {
+		const value = element.getAttribute(name) ?? "";
+		return /^[^"\\\n>]+$/.test(value) ? `[${name}="${value}"]` : "";
+	}
+	function idSelector(element) {
+		const id = element.getAttribute("id") ?? "";
+		return PLAIN_IDENTIFIER.test(id) ? `#${id}` : attributeSelector(element, "id");
+	}
+	function testIdSelectors(element) {
+		return TEST_IDS.map((name) => attributeSelector(element, name));
+	}
+	function plainClassesOf(element) {
+		return [...element.classList].filter((name) => PLAIN_IDENTIFIER.test(name)).slice(0, MAX_CLASSES);
+	}
+	function matchesOnlyOne(selector, all) {
+		return selector !== "" && all.filter((element) => element.matches(selector)).length === 1;
 	}
 	function isInRows(element, rows) {
 		return rows.every((row) => isInRow(element, row));
@@ -1539,6 +1725,18 @@ var library = (function(exports) {
 	}
 	function showsText(page, text) {
 		return collapseWhitespace(visibleText(page.documentElement)).toLowerCase().includes(collapseWhitespace(text).toLowerCase());
+	}
+	function countVisible(page, selector) {
+		return matching(page, selector).filter(isVisible).length;
+	}
+	function shownIn(node) {
+		const element = node instanceof Document ? node.documentElement : node;
+		const isField = element.matches("input:not([type=button], [type=submit]), textarea");
+		const chosen = element instanceof HTMLSelectElement && [...element.selectedOptions].map((option) => option.label).join(", ");
+		return {
+			text: collapseWhitespace(isField || element instanceof HTMLInputElement ? readElement(element, "value", "") : chosen || visibleText(element)),
+			is_field: isField
+		};
 	}
 	function readElement(element, what, attribute) {
 		const marker = markerOf(element);
@@ -2047,6 +2245,18 @@ var library = (function(exports) {
 		const limit = `(${scroller.scrollWidth - scroller.clientWidth}, ${scroller.scrollHeight - scroller.clientHeight})`;
 		return `${nameOf(scroller)} is scrolled to ${position} of ${limit}`;
 	}
+	function fillClipboard(page, text, html) {
+		const fill = (event) => {
+			event.stopImmediatePropagation();
+			event.preventDefault();
+			event.clipboardData?.setData("text/plain", text);
+			if (html) event.clipboardData?.setData("text/html", html);
+		};
+		addEventListener("copy", fill, { capture: true });
+		const isCopied = page.execCommand("copy");
+		removeEventListener("copy", fill, { capture: true });
+		return isCopied;
+	}
 	const INK = "#d6006f";
 	const MASK = "#44444c";
 	const LABEL_HEIGHT = 15;
@@ -2148,6 +2358,54 @@ var library = (function(exports) {
 		});
 		return withoutWrappers.filter((inner) => !withoutWrappers.some((outer) => isInside(inner, outer)));
 	}
+	const MAX_EDITOR_LENGTH = 2e4;
+	function selectedPlaces(editor) {
+		const { anchorNode, anchorOffset = 0, focusNode, focusOffset = 0 } = getSelection() ?? {};
+		if (!anchorNode || !focusNode || !editor.contains(anchorNode) || !editor.contains(focusNode)) return void 0;
+		if ((editor.textContent ?? "").length > MAX_EDITOR_LENGTH) return void 0;
+		return [placeOf(editor, anchorNode, anchorOffset), placeOf(editor, focusNode, focusOffset)];
+	}
+	function selectPlaces(editor, places) {
+		if (String(selectedPlaces(editor)) === String(places)) return true;
+		const [anchor, focus] = places.map((place) => pointAt(editor, place));
+		if (anchor && focus) getSelection()?.setBaseAndExtent(anchor.node, anchor.offset, focus.node, focus.offset);
+		return !!anchor && !!focus;
+	}
+	function lengthOf(node) {
+		if (node instanceof Text) return node.length;
+		return node instanceof Element ? 2 + totalLength([...node.childNodes]) : 0;
+	}
+	function totalLength(nodes) {
+		return nodes.reduce((sum, node) => sum + lengthOf(node), 0);
+	}
+	function placeOf(editor, node, offset) {
+		let place = node instanceof Text ? offset : totalLength([...node.childNodes].slice(0, offset));
+		for (let inner = node; inner !== editor && inner.parentNode; inner = inner.parentNode) {
+			if (inner instanceof Element) place++;
+			for (let earlier = inner.previousSibling; earlier; earlier = earlier.previousSibling) place += lengthOf(earlier);
+		}
+		return place;
+	}
+	function pointAt(parent, place) {
+		let rest = place;
+		for (const [index, child] of [...parent.childNodes].entries()) {
+			const length = lengthOf(child);
+			if (child instanceof Text && rest <= length) return {
+				node: child,
+				offset: rest
+			};
+			if (rest === 0) return {
+				node: parent,
+				offset: index
+			};
+			if (rest < length) return pointAt(child, rest - 1);
+			rest -= length;
+		}
+		return rest === 0 ? {
+			node: parent,
+			offset: parent.childNodes.length
+		} : void 0;
+	}
 	async function aimAsRecorded(element, { at: offset, scrolls = [] }, mustBeEnabled, isInFrame) {
 		scrollAsRecorded(element, scrolls);
 		const recordedPoint = () => {
@@ -2173,7 +2431,8 @@ var library = (function(exports) {
 		}
 		if (selection === "all" && element.isContentEditable) getSelection()?.selectAllChildren(element);
 		else if (selection === "all" && element.value) element.select?.();
-		else if (typeof selection === "object" && typeof element.selectionStart === "number") element.setSelectionRange(...selection.range);
+		else if (typeof selection === "object" && selection.range) element.setSelectionRange?.(...selection.range);
+		else if (typeof selection === "object" && selection.places) selectPlaces(element, selection.places);
 		scrollAsRecorded(element, scrolls);
 		return true;
 	}
@@ -2243,18 +2502,21 @@ var library = (function(exports) {
 	exports.containersOf = containersOf;
 	exports.containingProperty = containingProperty;
 	exports.countMatches = countMatches;
+	exports.countVisible = countVisible;
 	exports.css = css;
 	exports.cssNumber = cssNumber;
 	exports.dateKeys = dateKeys;
 	exports.dateSection = dateSection;
 	exports.describeBox = describeBox;
 	exports.describeOverflow = describeOverflow;
+	exports.draftOf = draftOf;
 	exports.drawOn = drawOn;
 	exports.drawsTexts = drawsTexts;
 	exports.elementOf = elementOf;
 	exports.encloses = encloses;
 	exports.enterField = enterField;
 	exports.fileFieldOf = fileFieldOf;
+	exports.fillClipboard = fillClipboard;
 	exports.firstMatch = firstMatch;
 	exports.focusAsPerson = focusAsPerson;
 	exports.focusAsRecorded = focusAsRecorded;
@@ -2302,6 +2564,7 @@ var library = (function(exports) {
 	exports.searchResult = searchResult;
 	exports.selfAndAncestors = selfAndAncestors;
 	exports.setByScript = setByScript;
+	exports.shownIn = shownIn;
 	exports.showsText = showsText;
 	exports.sizeOf = sizeOf;
 	exports.stackAt = stackAt;

@@ -28,6 +28,28 @@ SOFTWARE.
 "use strict";
 var library = (function(exports) {
 	Object.defineProperty(exports, Symbol.toStringTag, { value: "Module" });
+	const MAX_EDITOR_LENGTH = 2e4;
+	function selectedPlaces(editor) {
+		const { anchorNode, anchorOffset = 0, focusNode, focusOffset = 0 } = getSelection() ?? {};
+		if (!anchorNode || !focusNode || !editor.contains(anchorNode) || !editor.contains(focusNode)) return void 0;
+		if ((editor.textContent ?? "").length > MAX_EDITOR_LENGTH) return void 0;
+		return [placeOf(editor, anchorNode, anchorOffset), placeOf(editor, focusNode, focusOffset)];
+	}
+	function lengthOf(node) {
+		if (node instanceof Text) return node.length;
+		return node instanceof Element ? 2 + totalLength([...node.childNodes]) : 0;
+	}
+	function totalLength(nodes) {
+		return nodes.reduce((sum, node) => sum + lengthOf(node), 0);
+	}
+	function placeOf(editor, node, offset) {
+		let place = node instanceof Text ? offset : totalLength([...node.childNodes].slice(0, offset));
+		for (let inner = node; inner !== editor && inner.parentNode; inner = inner.parentNode) {
+			if (inner instanceof Element) place++;
+			for (let earlier = inner.previousSibling; earlier; earlier = earlier.previousSibling) place += lengthOf(earlier);
+		}
+		return place;
+	}
 	var toStr = Object.prototype.toString;
 	function isCallable(fn) {
 		return typeof fn === "function" || toStr.call(fn) === "[object Function]";
@@ -1119,7 +1141,7 @@ var library = (function(exports) {
 		const names = unique.filter((found) => !isCaption(found));
 		const title = names.find(({ text, node }) => node.parentElement?.closest("h1, h2, h3, h4, h5, h6, th, [role=rowheader]") && /\p{L}/u.test(text));
 		if (title) return [title];
-		return (names.length ? names : unique).slice(0, 2);
+		return (names.length ? names : unique).slice(0, 2).filter(({ text }, index) => index === 0 || !/\d/.test(text));
 	}
 	function isStableText(text, rowNumber) {
 		if (text.length > MAX_KEY_LENGTH || VOLATILE_TEXT.test(text)) return false;
@@ -1168,7 +1190,9 @@ var library = (function(exports) {
 	const MAX_CLASSES = 6;
 	function subjectOf(path) {
 		const editor = path.findLast((element) => element.isContentEditable);
-		if (editor) return editor;
+		const isInIsland = !path[0].isContentEditable || path[0].matches("input, select, button");
+		if (editor && !isInIsland) return editor;
+		if (editor) return path.slice(0, path.indexOf(editor)).find((element) => element.matches("input, select, button, label")) ?? path[0];
 		const control = path.find((element) => element.matches(INTERACTIVE));
 		if (control && (control.matches("select, textarea") || (control.textContent ?? "").length < MAX_CONTROL_TEXT_LENGTH)) return control;
 		return path.findLast((element) => element.localName === "svg") ?? path[0];
@@ -1400,6 +1424,7 @@ var library = (function(exports) {
 	exports.kindWordOf = kindWordOf;
 	exports.reportedNameOf = reportedNameOf;
 	exports.scrollsOf = scrollsOf;
+	exports.selectedPlaces = selectedPlaces;
 	exports.subjectOf = subjectOf;
 	return exports;
 })({});

@@ -12,12 +12,14 @@ var library = (function(exports) {
 		];
 		const DRAG_PIXELS = 4;
 		const CENTRE_PIXELS = 1.5;
+		const MAX_PASTED_LENGTH = 65536;
 		let lastLocated;
 		let lastPress;
 		let typedIn;
 		function aimOf(event, path) {
 			if (event.type === "pointerup" || event.type === "drop") return dropOf(event, path);
 			if (event instanceof PointerEvent && event.type === "pointerover" && event.buttons) return {};
+			if (event instanceof ClipboardEvent) return { pasted: pastedBy(event) };
 			const isKey = event.type === "keydown" || event.type === "beforeinput";
 			const element = locating().subjectOf(path);
 			if (event.type === "pointerdown" && event instanceof PointerEvent) lastPress = {
@@ -60,9 +62,20 @@ var library = (function(exports) {
 		function selectionIn(field) {
 			const text = field.isContentEditable ? field.innerText.trim() : field.value;
 			if (typeof text !== "string") return "unknown";
-			if (typeof field.selectionStart !== "number") return !text || getSelection()?.toString().trim() === text ? "all" : "unknown";
+			if (typeof field.selectionStart !== "number") {
+				if (!text || getSelection()?.toString().trim() === text) return "all";
+				const places = field.isContentEditable && locating().selectedPlaces(field);
+				return places ? { places } : "unknown";
+			}
 			if (field.selectionEnd - field.selectionStart === text.length) return "all";
 			return { range: [field.selectionStart, field.selectionEnd] };
+		}
+		function pastedBy({ clipboardData }) {
+			const [text, html] = ["text/plain", "text/html"].map((type) => clipboardData?.getData(type) ?? "");
+			return !!clipboardData?.files.length || text.length + html.length > MAX_PASTED_LENGTH ? { is_incomplete: true } : {
+				text,
+				html
+			};
 		}
 		function dropOf(event, path) {
 			const element = locating().subjectOf(path);
@@ -598,6 +611,7 @@ var library = (function(exports) {
 		"click",
 		"keydown",
 		"beforeinput",
+		"paste",
 		"input",
 		"change",
 		"focusin",

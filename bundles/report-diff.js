@@ -874,6 +874,12 @@ SOFTWARE.
 			{
 				tone: "bad",
 				symbol: "bad",
+				title: "Failed checks",
+				...listing(overview.failed_checks, (check) => runRemarkFinding(run, check))
+			},
+			{
+				tone: "bad",
+				symbol: "bad",
 				title: "The command's last lines",
 				...listing(lastLines, (cause) => runFailureFinding(run, cause))
 			},
@@ -3028,6 +3034,15 @@ SOFTWARE.
 			onclick: () => openDialog("drawer", "Output", h("pre", "", whole))
 		}, h("span", "step", step), h("span", "text printed", text.slice(0, 500)));
 	}
+	function patchView({ path, summary, patch }) {
+		const lines = patch?.trimEnd().split("\n").map(lineView);
+		return h("div", "patch", h("p", "", h("code", "", path), summary && h("span", "quiet", summary)), lines && scrollable(lines));
+	}
+	function lineView(line) {
+		if (line.startsWith("+")) return h("ins", "", line);
+		if (line.startsWith("-")) return h("del", "", line);
+		return h("span", line.startsWith("@@") ? "quiet" : "", line);
+	}
 	const KEY_SYMBOLS = {
 		ArrowLeft: "←",
 		ArrowRight: "→"
@@ -3100,6 +3115,45 @@ SOFTWARE.
 		}
 		openDialog("help", "Keyboard shortcuts", definitionList(lines));
 	}
+	function proofSection({ tone, headline, runs, claims, files, unverified }) {
+		const [verdict, ...rest] = headline.split(": ");
+		const context = h("p", "context", h("span", "", `From ${runs[0]} to ${runs[1]}`));
+		const unverifiedList = listing(unverified, ({ ours, quoted }) => h("p", "finding", h("span", "", ours, ...quoted.map((text) => h("code", "quoted", text)))));
+		return h("section", { id: "proof" }, verdictView({
+			tone,
+			headline: verdict,
+			detail: rest.join(": ")
+		}, context, []), pagedList(claims, 3, claimView), groupsView([{
+			tone: "changed",
+			symbol: "changed",
+			title: "Patch",
+			...listing(files, patchView)
+		}, {
+			tone: "warn",
+			symbol: "caution",
+			title: "Not verified",
+			none: "Every changed line ran",
+			...unverifiedList
+		}]));
+	}
+	function claimView({ claim, course, test, attempts }) {
+		const heading = h("h2", "", h("span", `pill ${attempts[1]?.held ? "good" : "bad"}`, course), claim);
+		const pair = h("div", "pair", attemptView("Before", attempts[0]), attemptView("Now", attempts[1]));
+		return h("article", "card claim", heading, h("p", "why", `Tested as: ${test}`), pair);
+	}
+	function attemptView(when, attempt) {
+		if (!attempt) return h("figure", "", h("figcaption", "", when), mutedText("Not checked"));
+		const tone = attempt.held ? "good" : "bad";
+		return h("figure", "", h("figcaption", tone, icon(tone), `${when}: ${attempt.found}`), attempt.shot && asyncContent(enlargeable(attempt.shot, `The page ${when.toLowerCase()}`)));
+	}
+	async function enlargeable(key, alt) {
+		const image = Object.assign(await loadScreenshot(key), { alt });
+		return h("button", {
+			className: "enlarge",
+			title: "Enlarge",
+			onclick: () => openDialog("zoom", alt, image.cloneNode())
+		}, image);
+	}
 	const MAX_OUTLINED = 40;
 	const OUTLINE_INSET = 6;
 	const MAX_ERROR_LINE = 500;
@@ -3138,7 +3192,12 @@ SOFTWARE.
 		logs.update(diff.runs[index]);
 	});
 	mount(`${diff.a.id} → ${diff.b.id}`, [
-		h("section", { id: "summary" }, diffVerdict(), groupsView([...diff.is_told_by_change ? differenceGroups(diff) : changeGroups(), ...remarkGroups()])),
+		...diff.proof ? [proofSection(diff.proof)] : [],
+		h("section", { id: "summary" }, diffVerdict(), groupsView([
+			...diff.is_told_by_change ? differenceGroups(diff) : changeGroups(),
+			...remarkGroups(),
+			codeGroup()
+		])),
 		film.element,
 		h("section", { id: "runs" }, h("header", "", h("h2", "", "Each run"), runChoice.element), chosenRun),
 		...logs.sections
@@ -3148,13 +3207,14 @@ SOFTWARE.
 	runChoice.choose(diff.runs.length - 1);
 	film.update(diff.steps.flatMap((pair, index) => testOf(pair)?.state === "same" ? [] : pairFrame(pair, index)));
 	function nameStepsAsFirstRun({ requests, journal, messages, output, overview }) {
-		const { blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
+		const { failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
 		const items = [
 			requests,
 			journal,
 			messages,
 			output,
 			[
+				failed_checks,
 				blocked,
 				permitted,
 				simulated,
@@ -3178,7 +3238,7 @@ SOFTWARE.
 	}
 	function diffVerdict() {
 		const noise = Object.entries(diff.normalised).map(([kind, count]) => counted(count, kind)).join(", ");
-		const context = h("p", "context", !isOneStep && sideNames.map((name) => h("code", "", name)), diff.baseline && h("span", "", `The baseline is ${diff.baseline}`), noise && h("span", "", `Passed over as noise: ${noise}`));
+		const context = h("p", "context", !isOneStep && sideNames.map((name) => h("code", "", name)), diff.baseline && h("span", "", `The baseline is ${diff.baseline}`), diff.code_summary && h("span", "", `Code: ${diff.code_summary}`), noise && h("span", "", `Passed over as noise: ${noise}`));
 		const differing = diff.steps.filter(({ state }) => state !== "same").length;
 		return verdictView({
 			...VERDICTS[diff.verdict],
@@ -3272,6 +3332,14 @@ SOFTWARE.
 				...listing(texts.map((text) => ({ text })), ({ text }) => noteView(text))
 			};
 		});
+	}
+	function codeGroup() {
+		return {
+			tone: "",
+			symbol: "changed",
+			title: "Code",
+			...listing(diff.proof ? [] : diff.code_files, patchView)
+		};
 	}
 	function pixelText({ pixels }) {
 		if (!pixels) return null;

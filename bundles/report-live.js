@@ -2909,6 +2909,12 @@ SOFTWARE.
 			{
 				tone: "bad",
 				symbol: "bad",
+				title: "Failed checks",
+				...listing(overview.failed_checks, (check) => runRemarkFinding(run, check))
+			},
+			{
+				tone: "bad",
+				symbol: "bad",
 				title: "The command's last lines",
 				...listing(lastLines, (cause) => runFailureFinding(run, cause))
 			},
@@ -3250,6 +3256,15 @@ SOFTWARE.
 		if (state === "removed") return h("del", "", text);
 		return text;
 	}
+	function patchView({ path, summary, patch }) {
+		const lines = patch?.trimEnd().split("\n").map(lineView);
+		return h("div", "patch", h("p", "", h("code", "", path), summary && h("span", "quiet", summary)), lines && scrollable(lines));
+	}
+	function lineView(line) {
+		if (line.startsWith("+")) return h("ins", "", line);
+		if (line.startsWith("-")) return h("del", "", line);
+		return h("span", line.startsWith("@@") ? "quiet" : "", line);
+	}
 	function stepFrames(run) {
 		const notDropped = run.requests.filter((row) => !isDropped(row));
 		const requests = Map.groupBy(notDropped, ({ step }) => step);
@@ -3288,6 +3303,16 @@ SOFTWARE.
 			tone: "bad",
 			symbol: "bad",
 			title: "It failed after this step"
+		});
+		if (step.check?.held === false) marks.push({
+			tone: "bad",
+			symbol: "bad",
+			title: "This check failed"
+		});
+		if (step.check?.held) marks.push({
+			tone: "good",
+			symbol: "good",
+			title: "This check held"
 		});
 		if (requests.some(isBlocked)) marks.push({
 			tone: "bad",
@@ -3347,7 +3372,7 @@ SOFTWARE.
 		if (step.is_under_way) return "Waiting: the step is still under way";
 		return step.gap ? `Not captured: ${step.gap}` : "Not captured";
 	}
-	function stepNotes({ gap, unsettled, answer, tab, hook, test, state_shots: stateShots }) {
+	function stepNotes({ gap, unsettled, answer, files = [], tab, hook, test, state_shots: stateShots }) {
 		return [
 			hook && h("p", "note", `Shared between tests: ${hook}`),
 			tab > 1 && test === null && h("p", "note", `In tab ${tab}`),
@@ -3357,6 +3382,7 @@ SOFTWARE.
 				className: "answer",
 				tabIndex: 0
 			}, answer),
+			...files.map(patchView),
 			stateShots.length > 0 && earlierStatesView(stateShots)
 		];
 	}

@@ -2766,6 +2766,12 @@ SOFTWARE.
 			{
 				tone: "bad",
 				symbol: "bad",
+				title: "Failed checks",
+				...listing(overview.failed_checks, (check) => runRemarkFinding(run, check))
+			},
+			{
+				tone: "bad",
+				symbol: "bad",
 				title: "The command's last lines",
 				...listing(lastLines, (cause) => runFailureFinding(run, cause))
 			},
@@ -3107,6 +3113,15 @@ SOFTWARE.
 		if (state === "removed") return h("del", "", text);
 		return text;
 	}
+	function patchView({ path, summary, patch }) {
+		const lines = patch?.trimEnd().split("\n").map(lineView);
+		return h("div", "patch", h("p", "", h("code", "", path), summary && h("span", "quiet", summary)), lines && scrollable(lines));
+	}
+	function lineView(line) {
+		if (line.startsWith("+")) return h("ins", "", line);
+		if (line.startsWith("-")) return h("del", "", line);
+		return h("span", line.startsWith("@@") ? "quiet" : "", line);
+	}
 	function stepFrames(run) {
 		const notDropped = run.requests.filter((row) => !isDropped(row));
 		const requests = Map.groupBy(notDropped, ({ step }) => step);
@@ -3145,6 +3160,16 @@ SOFTWARE.
 			tone: "bad",
 			symbol: "bad",
 			title: "It failed after this step"
+		});
+		if (step.check?.held === false) marks.push({
+			tone: "bad",
+			symbol: "bad",
+			title: "This check failed"
+		});
+		if (step.check?.held) marks.push({
+			tone: "good",
+			symbol: "good",
+			title: "This check held"
 		});
 		if (requests.some(isBlocked)) marks.push({
 			tone: "bad",
@@ -3204,7 +3229,7 @@ SOFTWARE.
 		if (step.is_under_way) return "Waiting: the step is still under way";
 		return step.gap ? `Not captured: ${step.gap}` : "Not captured";
 	}
-	function stepNotes({ gap, unsettled, answer, tab, hook, test, state_shots: stateShots }) {
+	function stepNotes({ gap, unsettled, answer, files = [], tab, hook, test, state_shots: stateShots }) {
 		return [
 			hook && h("p", "note", `Shared between tests: ${hook}`),
 			tab > 1 && test === null && h("p", "note", `In tab ${tab}`),
@@ -3214,6 +3239,7 @@ SOFTWARE.
 				className: "answer",
 				tabIndex: 0
 			}, answer),
+			...files.map(patchView),
 			stateShots.length > 0 && earlierStatesView(stateShots)
 		];
 	}
@@ -3343,9 +3369,49 @@ SOFTWARE.
 		}
 		openDialog("help", "Keyboard shortcuts", definitionList(lines));
 	}
+	function proofSection({ tone, headline, runs, claims, files, unverified }) {
+		const [verdict, ...rest] = headline.split(": ");
+		const context = h("p", "context", h("span", "", `From ${runs[0]} to ${runs[1]}`));
+		const unverifiedList = listing(unverified, ({ ours, quoted }) => h("p", "finding", h("span", "", ours, ...quoted.map((text) => h("code", "quoted", text)))));
+		return h("section", { id: "proof" }, verdictView({
+			tone,
+			headline: verdict,
+			detail: rest.join(": ")
+		}, context, []), pagedList(claims, 3, claimView), groupsView([{
+			tone: "changed",
+			symbol: "changed",
+			title: "Patch",
+			...listing(files, patchView)
+		}, {
+			tone: "warn",
+			symbol: "caution",
+			title: "Not verified",
+			none: "Every changed line ran",
+			...unverifiedList
+		}]));
+	}
+	function claimView({ claim, course, test, attempts }) {
+		const heading = h("h2", "", h("span", `pill ${attempts[1]?.held ? "good" : "bad"}`, course), claim);
+		const pair = h("div", "pair", attemptView("Before", attempts[0]), attemptView("Now", attempts[1]));
+		return h("article", "card claim", heading, h("p", "why", `Tested as: ${test}`), pair);
+	}
+	function attemptView(when, attempt) {
+		if (!attempt) return h("figure", "", h("figcaption", "", when), mutedText("Not checked"));
+		const tone = attempt.held ? "good" : "bad";
+		return h("figure", "", h("figcaption", tone, icon(tone), `${when}: ${attempt.found}`), attempt.shot && asyncContent(enlargeable(attempt.shot, `The page ${when.toLowerCase()}`)));
+	}
+	async function enlargeable(key, alt) {
+		const image = Object.assign(await loadScreenshot(key), { alt });
+		return h("button", {
+			className: "enlarge",
+			title: "Enlarge",
+			onclick: () => openDialog("zoom", alt, image.cloneNode())
+		}, image);
+	}
 	const run = readModel();
 	const runReport = runSections();
-	mount(run.manifest.id, runReport.sections, runReport.searchButton);
+	const proof = run.proof ? [proofSection(run.proof)] : [];
+	mount(run.manifest.id, [...proof, ...runReport.sections], runReport.searchButton);
 	runReport.update(run);
 })();
 })()

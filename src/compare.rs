@@ -47,6 +47,7 @@ mod pairing;
 mod parts;
 mod paths;
 mod pixels;
+mod proof;
 mod quoting;
 mod ranking;
 mod release_0_1;
@@ -90,7 +91,10 @@ pub(crate) use layout_change::*;
 pub(crate) use noise::Excused;
 pub(crate) use options::Options;
 pub(crate) use paths::{BoxName, Location};
-pub(crate) use runs::{against, against_twice, compare, compare_step, dom_changes, gaps_in, page_changes};
+pub(crate) use proof::{Attempt, Claim, Outcome, Proof, Shortfall, UnverifiedLines};
+pub(crate) use runs::{
+    against, against_twice, compare, compare_as_far_as_taken, compare_step, dom_changes, gaps_in, page_changes,
+};
 pub(crate) use sheets::embedded_map;
 pub(crate) use shown::{ShownText, shown_texts};
 pub(crate) use summary::*;

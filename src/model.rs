@@ -5,6 +5,7 @@ pub(crate) mod layout;
 pub(crate) mod locator;
 pub(crate) mod media_type;
 pub(crate) mod page;
+pub(crate) mod patch;
 pub(crate) mod policy;
 pub(crate) mod run;
 pub(crate) mod value;

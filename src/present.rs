@@ -19,6 +19,8 @@ mod markdown_text;
 mod model;
 mod overview;
 mod page;
+mod proof;
+mod proof_model;
 mod run_words;
 pub(crate) mod show;
 mod spans;
@@ -32,7 +34,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use crate::compare::Comparison;
+use crate::compare::{Comparison, Proof};
 use crate::store::archive::write_whole;
 use crate::store::run::Run;
 pub(crate) use assets::Assets;
@@ -46,13 +48,27 @@ pub(crate) use markdown::write_markdown;
 use model::DiffModel;
 pub(crate) use model::Model;
 pub(crate) use page::{View, render};
+pub(crate) use proof::{proof_in_brief, write_proof};
+use proof_model::ProofModel;
 pub(crate) use worded::{WordedDifference, WordedSummary};
 pub(crate) use wording::caveats::gap as gap_text;
 
-/// Writes a run as one HTML file.
-pub(crate) fn write_run(run: &Run, path: &Path) -> Result<()> {
+/// Writes a run as one HTML file. If it is a rerun, `first` has the run that it took again and their comparison.
+pub(crate) fn write_run(run: &Run, first: Option<(&Run, &Comparison)>, path: &Path) -> Result<()> {
     let mut assets = Assets::default();
-    let model = Model::of(&Arc::new(run.clone()), &mut assets)?;
+    let run = Arc::new(run.clone());
+    let mut proof = None;
+    if let Some((first, comparison)) = first {
+        let runs = [&Arc::new(first.clone()), &run];
+        proof = Some(ProofModel::of(
+            &Proof::of([first, &run], comparison)?,
+            runs,
+            comparison,
+            &mut assets,
+        )?);
+    }
+    let mut model = Model::of(&run, &mut assets)?;
+    model.proof = proof;
     let title = format!("{}: {}", model.overview.headline, model.manifest.id);
     write_page(path, &render(View::Run, &title, &model)?, &assets)
 }

@@ -4,6 +4,7 @@
 
 pub(crate) mod archive;
 pub(crate) mod baseline;
+pub(crate) mod code;
 pub(crate) mod debug_log;
 pub(crate) mod git;
 pub(crate) mod redact;

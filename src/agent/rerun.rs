@@ -5,25 +5,27 @@
 //! is read, or provide a file's content.
 
 mod assertions;
+mod doubts;
 mod outcomes;
 mod plan;
 mod playwright;
+mod reset;
 mod secrets;
 mod taking;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Serialize, Serializer};
 
 use crate::agent::driver::{Driver, Role};
 use crate::compare::{self, Comparison, Verdict};
 use crate::config::Settings;
-use crate::model::run::Exchange;
+use crate::model::run::Status;
 use crate::present::DiffJson;
 use crate::session::{Ending, OUR_FAILURE};
+use crate::store::redact::Writer;
 use crate::store::run::Run;
 use crate::system::terminal::warn;
 use plan::Plan;
@@ -51,6 +53,9 @@ pub(crate) struct Finished {
     /// This is absent if the rerun stopped early.
     #[serde(flatten, serialize_with = "as_diff_json")]
     pub(crate) comparison: Option<Comparison>,
+    /// If the rerun stopped, this compares the steps before that.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_diff_json")]
+    pub(crate) so_far: Option<Comparison>,
     /// The step that could not be repeated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) stopped: Option<Stop>,
@@ -62,12 +67,21 @@ pub(crate) struct Finished {
     pub(crate) exit_code: u8,
 }
 
+/// What a rerun's record shows, which is worked out before the record is sealed.
+#[derive(Default)]
+struct Judgement {
+    comparison: Option<Comparison>,
+    differs: bool,
+    doubt: Option<String>,
+}
+
 impl Rerun {
     /// Adjusts `settings` to match the recorded run: its restrictions, its frozen clock and randomness, and its display
     /// flags. Any configured baseline is dropped, because a rerun is compared with the recorded run.
     pub(crate) fn settle(&self, settings: &mut Settings) -> Result<()> {
         let manifest = &self.run.manifest;
         settings.baseline = None;
+        settings.coverage = true;
         settings.max_tabs = usize::MAX;
         settings.fail_on.retain(|condition| !condition.needs_baseline());
         settings.display_flags.clone_from(&manifest.display_flags);
@@ -105,8 +119,12 @@ impl Rerun {
             warn(warning);
         }
 
+        let taking = async {
+            reset::reset_data(&driver.settings).await?;
+            taking::take(driver, &self.run, &plan, &self.secrets, options.clone()).await
+        };
         let taken = tokio::select! {
-            taken = taking::take(driver, &self.run, &plan, &self.secrets, options.clone()) => Ok(taken),
+            taken = taking => Ok(taken),
             ending = interruption => Err(ending),
         };
         let mut stopped = None;
@@ -124,32 +142,36 @@ impl Rerun {
             },
             Err(interrupted) => interrupted,
         };
-        let took_every_step = matches!(ending, Ending::Exited(_));
-        let Some(run) = driver.end_run(ending).await? else {
+        let stopped_at = stopped.as_ref().map(|stop| stop.step);
+        let is_comparable = matches!(ending, Ending::Exited(_)) || stopped.is_some();
+        let review = {
+            let (old, warnings) = (self.run.clone(), warnings.clone());
+            move |writer: &Writer, status: Status| -> Result<Judgement> {
+                if !is_comparable {
+                    return Ok(Judgement::default());
+                }
+                writer.amend(|manifest| manifest.stopped_at = stopped_at);
+                let mut new = Run::open(writer.dir())?;
+                new.manifest.status = status;
+                new.manifest.stopped_at = stopped_at;
+                let judgement = judge([&old, &new], &plan, &warnings, &options)?;
+                writer.amend(|manifest| manifest.doubt.clone_from(&judgement.doubt));
+                Ok(judgement)
+            }
+        };
+        let Some((run, judgement)) = driver.end_run_after_review(ending, review).await? else {
             bail!("it was interrupted before it began")
         };
-        let mut comparison = None;
-        if took_every_step {
-            let old = self.run.clone();
-            let new = run.clone();
-            comparison = Some(tokio::task::spawn_blocking(move || compare::compare(&old, &new, &options)).await??);
-        }
-
-        let verdict = comparison.as_ref().map(|comparison| comparison.verdict);
-        let differs = stopped.is_some() || verdict == Some(Verdict::Different);
-        let doubt = if verdict == Some(Verdict::Inconclusive) {
-            Some("part of a run could not be compared".into())
-        } else if differs {
-            reason_to_doubt_difference(&self.run, &run, &warnings)?
-        } else {
-            None
-        };
+        let Judgement {
+            mut comparison,
+            differs,
+            doubt,
+        } = judgement?;
+        let so_far = comparison.take_if(|_| stopped.is_some());
         let own_status = run.manifest.exit_code.unwrap_or(OUR_FAILURE);
         // A status of `OUR_FAILURE` or above means that webwitness failed or got a signal, which takes precedence.
         let exit_code = if own_status >= OUR_FAILURE {
             own_status
-        } else if doubt.is_some() {
-            OUR_FAILURE
         } else if differs {
             DIFFERS
         } else {
@@ -158,6 +180,7 @@ impl Rerun {
         Ok(Finished {
             run,
             comparison,
+            so_far,
             stopped,
             warnings,
             doubt,
@@ -165,8 +188,18 @@ impl Rerun {
         })
     }
 
+    /// Whether the steps enter a secret that has not been given.
+    pub(crate) fn lacks_secrets(&self) -> bool {
+        Plan::of(&self.run, &self.tests).is_ok_and(|plan| !self.secrets.missing(&plan).is_empty())
+    }
+
     /// Plans the steps. If they cannot be repeated on this machine, the error lists every reason.
     fn plan(&self, settings: &Settings) -> Result<Plan> {
+        let id = &self.run.manifest.id;
+        ensure!(
+            self.run.manifest.status != Status::Running,
+            "{id} is still being recorded; end it first, as `webwitness stop` does"
+        );
         let mut plan = Plan::of(&self.run, &self.tests)?;
         let mut obstacles = plan.obstacles.clone();
         obstacles.extend(plan.find_files(&settings.upload_dirs));
@@ -186,36 +219,19 @@ fn as_diff_json<S: Serializer>(comparison: &Option<Comparison>, serializer: S) -
     comparison.as_ref().map(DiffJson::of).serialize(serializer)
 }
 
-/// Returns a reason why a difference may not be the app's fault: a server that answered in the old run is down, or the
-/// rerun could not repeat something that the client did.
-fn reason_to_doubt_difference(old: &Run, new: &Run, warnings: &[String]) -> Result<Option<String>> {
-    let answered_before = servers_that_answered(old)?;
-    let answered_now = servers_that_answered(new)?;
-    for exchange in new.exchanges()?.flatten() {
-        if let Some(error) = &exchange.net_error
-            && !exchange.is_mocked()
-            && let Some(server) = server_of(&exchange)
-            && answered_before.contains(&server)
-            && !answered_now.contains(&server)
-        {
-            let remedy = format!("start it, or if it has moved, add --origin {server}=HOST:PORT");
-            return Ok(Some(format!("{server} did not answer ({error}); {remedy}")));
-        }
+fn judge([old, new]: [&Run; 2], plan: &Plan, warnings: &[String], options: &compare::Options) -> Result<Judgement> {
+    let comparison = compare::compare_as_far_as_taken(old, new, options)?;
+    let differs = new.manifest.stopped_at.is_some() || comparison.verdict == Verdict::Different;
+    let mut doubt = doubts::about_any_result(plan);
+    if doubt.is_none() && differs {
+        doubt = doubts::about_a_difference(old, new, warnings)?;
     }
-    if warnings.is_empty() {
-        return Ok(None);
+    if doubt.is_none() && !differs && comparison.verdict == Verdict::Inconclusive {
+        doubt = Some("part of a run could not be compared".into());
     }
-    Ok(Some("it lacked what the warnings above name".into()))
-}
-
-fn servers_that_answered(run: &Run) -> Result<HashSet<String>> {
-    let is_answered =
-        |exchange: &Exchange| exchange.net_error.is_none() && exchange.status.is_some() && !exchange.is_mocked();
-    let answered = run.exchanges()?.flatten().filter(is_answered);
-    Ok(answered.filter_map(|exchange| server_of(&exchange)).collect())
-}
-
-/// The host and the port that a request went to.
-fn server_of(exchange: &Exchange) -> Option<String> {
-    Some(url::Url::parse(&exchange.url).ok()?.authority().to_owned())
+    Ok(Judgement {
+        comparison: Some(comparison),
+        differs,
+        doubt,
+    })
 }

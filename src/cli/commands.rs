@@ -5,6 +5,7 @@ mod global;
 mod guard;
 mod help;
 mod init;
+mod inside;
 mod mcp;
 mod proxy;
 mod record;
@@ -12,6 +13,7 @@ mod rerun;
 mod review;
 mod setup;
 mod share;
+mod shell;
 
 use std::process::ExitCode;
 
@@ -34,6 +36,10 @@ enum Command {
     #[command(flatten)]
     Record(record::Command),
     #[command(flatten)]
+    Shell(shell::Command),
+    #[command(flatten)]
+    Inside(inside::Command),
+    #[command(flatten)]
     Rerun(rerun::Command),
     #[command(flatten)]
     Mcp(mcp::Command),
@@ -55,6 +61,8 @@ pub(crate) fn main() -> ExitCode {
     let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let result = match command {
         Command::Record(command) => command.execute(&global),
+        Command::Shell(command) => command.execute(&global),
+        Command::Inside(command) => command.execute(&global),
         Command::Rerun(command) => command.execute(&global),
         Command::Mcp(command) => command.execute(&global),
         Command::Proxy(command) => command.execute(&global),

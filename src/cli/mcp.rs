@@ -7,19 +7,20 @@ mod actions;
 mod advice;
 mod arguments;
 mod calls;
+mod checking;
 mod commands;
 mod evidence;
 mod logs;
 mod person;
 mod pictures;
 mod reply;
+mod settings_watch;
 mod snapshot;
 mod storage;
 mod tabs;
 mod target;
 mod tools;
 mod updates;
-mod waiting;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,6 +37,7 @@ use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::driver::Driver;
+use crate::config::Options;
 use calls::Calls;
 
 /// How often a call reports progress. An MCP host that asks for progress times out a call that sends none.
@@ -48,8 +50,9 @@ struct Server {
     ended: CancellationToken,
 }
 
-/// Serves on stdin and stdout until the host closes stdin, or until this future is dropped.
-pub(crate) async fn serve(driver: Arc<Mutex<Driver>>) -> Result<()> {
+/// Serves on stdin and stdout until the host closes stdin, or until this future is dropped. `options` are the
+/// flags that the driver's settings were loaded with.
+pub(crate) async fn serve(driver: Arc<Mutex<Driver>>, options: Options) -> Result<()> {
     let ended = CancellationToken::new();
     let _end_calls_on_drop = ended.clone().drop_guard();
     // A host kills the server soon after closing stdin. Calls are aborted at that point, to leave time to finalise the
@@ -57,7 +60,7 @@ pub(crate) async fn serve(driver: Arc<Mutex<Driver>>) -> Result<()> {
     let stdin = stdin_cancelling_at_end(ended.clone());
     let server = Server {
         driver,
-        calls: Mutex::default(),
+        calls: Mutex::new(Calls::new(options)),
         ended: ended.clone(),
     };
     match server.serve((stdin, tokio::io::stdout())).await {

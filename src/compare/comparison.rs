@@ -9,6 +9,7 @@ use super::changes::{ConsoleChange, RequestChange, StepPair};
 use super::noise::Excused;
 use super::summary::{Judgement, Summary};
 use crate::model::run::Status;
+use crate::store::code::CodeDifference;
 
 /// The result of comparing run `a` with run `b`, or the page before one step with the page after it.
 #[derive(Debug)]
@@ -17,6 +18,7 @@ pub(crate) struct Comparison {
     /// The first side. If that has several runs, this is the latest.
     pub(crate) a: RunName,
     pub(crate) b: RunName,
+    pub(crate) code: CodeDifference,
     pub(crate) caveats: Caveats,
     /// How many distinct differences of each kind were ignored as noise.
     pub(crate) normalised: BTreeMap<&'static str, usize>,

@@ -48,6 +48,14 @@ impl Impact {
     }
 }
 
+impl RequestSummary {
+    /// Whether the server failed it in the later run alone. A request that the guard blocked never reached it.
+    pub(super) fn has_begun_to_fail(&self) -> bool {
+        let is_servers_fault = |side: &RequestSide| has_failed(side) && side.decision != Decision::Blocked;
+        self.b.as_ref().is_some_and(is_servers_fault) && !self.a.as_ref().is_some_and(has_failed)
+    }
+}
+
 fn has_failed(side: &RequestSide) -> bool {
     let has_bad_end = matches!(
         side.remark,

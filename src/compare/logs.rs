@@ -10,7 +10,7 @@ use super::caveats::{Condition, Gap, GapReason, Warning};
 use super::masking::without_query;
 use super::noise::Period;
 use super::traffic::{content, slimmed};
-use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test};
+use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test, remove_edits};
 use crate::store::baseline::SuiteRun;
 use crate::store::run::{Run, omits_flashes};
 
@@ -74,6 +74,7 @@ impl<'a> Logs<'a> {
         let steps_read = steps.len() as u64;
         let omits_flashes = omits_flashes(&steps);
         steps.retain(|step| !is_fleeting_popup(step));
+        let edits = remove_edits(&mut steps);
         let mut exchanges = Vec::new();
         let mut servers = Servers::default();
         for exchange in run.exchanges()? {
@@ -93,7 +94,7 @@ impl<'a> Logs<'a> {
         }
         let step_times = steps.iter().map(|step| step.t);
         let last_time = step_times.chain(exchanges.iter().map(|exchange| exchange.t)).max();
-        Ok(Self {
+        let mut logs = Self {
             run,
             period: Period::of(&run.manifest, last_time.unwrap_or_default()),
             tests: run.tests()?,
@@ -103,7 +104,16 @@ impl<'a> Logs<'a> {
             messages,
             omits_flashes,
             servers: Rc::new(servers),
-        })
+        };
+        logs.remove_steps(|step| edits.contains(&step));
+        Ok(logs)
+    }
+
+    /// Leaves out the steps whose numbers are chosen, with their requests and messages.
+    pub(super) fn remove_steps(&mut self, is_chosen: impl Fn(u32) -> bool) {
+        self.steps.retain(|step| !is_chosen(step.step));
+        self.exchanges.retain(|exchange| !exchange.step.is_some_and(&is_chosen));
+        self.messages.retain(|message| !message.step.is_some_and(&is_chosen));
     }
 
     /// Returns empty logs for the same run.
@@ -198,7 +208,10 @@ impl<'a> Logs<'a> {
         let sizes = BTreeSet::from_iter(viewports.map(|viewport| format!("{}×{}", viewport.width, viewport.height)));
         // In a run with tests, each test has its own outcome, so the run's outcome adds nothing.
         let has_tests = self.steps.iter().any(|step| step.test.is_some());
-        let has_outcome = matches!(manifest.status, Status::Passed | Status::Failed) && !has_tests;
+        // A run with checks is meant to fail before a fix and to pass after it.
+        let has_checks = self.steps.iter().any(|step| step.check.is_some());
+        let is_over = matches!(manifest.status, Status::Passed | Status::Failed) && manifest.stopped_at.is_none();
+        let has_outcome = is_over && !has_tests && !has_checks;
         // Clock values and seeds normally differ, and their effects are treated as noise. So only the modes are
         // compared.
         let is_frozen = freeze.is_some_and(|freeze| freeze.clock.is_some());

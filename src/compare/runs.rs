@@ -24,7 +24,9 @@ use super::work::{Found, Work};
 use super::{console, downloads, flashes, identities, layout, new_writes, observations, requests, selectors, steps};
 use crate::config::Settings;
 use crate::model::layout::Layout;
+use crate::model::run::StepAction;
 use crate::store::baseline::Baseline;
+use crate::store::code::CodeDifference;
 use crate::store::run::{Run, no_such_test};
 use crate::system::terminal::counted;
 
@@ -65,10 +67,34 @@ pub(crate) fn against_twice(
     second: &Confirmation,
     options: &Options,
 ) -> Result<Comparison> {
+    compare_up_to(None, baseline, run, second, options)
+}
+
+/// Does what [`compare`] does, but if `b` is a rerun that stopped, leaves out the steps of `a` that it did not reach.
+pub(crate) fn compare_as_far_as_taken(a: &Run, b: &Run, options: &Options) -> Result<Comparison> {
+    let baseline = Baseline::of_run(a.clone());
+    compare_up_to(b.manifest.stopped_at, &baseline, b, &Confirmation::default(), options)
+}
+
+/// `stop` is the first step of the baseline that is left out, if any is.
+fn compare_up_to(
+    stop: Option<u32>,
+    baseline: &Baseline,
+    run: &Run,
+    second: &Confirmation,
+    options: &Options,
+) -> Result<Comparison> {
     let olds = Vec::from_iter(baseline.runs.iter().map(Run::unnumbered));
     let new = &run.unnumbered();
-    let old_logs = olds.iter().map(Logs::read).collect::<Result<Vec<_>>>()?;
-    let new_logs = Logs::read(new)?;
+    let mut old_logs = olds.iter().map(Logs::read).collect::<Result<Vec<_>>>()?;
+    let mut new_logs = Logs::read(new)?;
+    if let Some(stop) = stop {
+        for logs in &mut old_logs {
+            logs.remove_steps(|step| step >= stop);
+        }
+        // A rerun that stops ends with a mark of its own.
+        new_logs.steps.pop_if(|step| step.action == StepAction::Mark);
+    }
 
     // This `Noise` only masks generated values in names. The one in `work` counts the differences that were ignored.
     let mut noise = Noise::new(options, None);
@@ -135,7 +161,10 @@ pub(crate) fn against_twice(
         new_writes,
         ..judge.summarise(second)
     };
-    Ok(conclude(work, [old, new], all_found, summary))
+    Ok(Comparison {
+        code: CodeDifference::between([old, new]),
+        ..conclude(work, [old, new], all_found, summary)
+    })
 }
 
 /// Returns the gaps of the run as a whole, and those of the tests whose titles contain one of the patterns.
@@ -271,6 +300,7 @@ fn conclude(work: Work, runs: [&Run; 2], found: Found, summary: Summary) -> Comp
         verdict: Verdict::of(&summary, &caveats),
         a,
         b,
+        code: CodeDifference::unknown(),
         caveats,
         normalised: differ.noise.counts(),
         excused: differ.noise.excused,

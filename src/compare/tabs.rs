@@ -122,10 +122,10 @@ fn tabs(logs: &Logs, noise: &Noise) -> Vec<Tab> {
     tabs.into_values().collect()
 }
 
-/// Whether the step only inspects the page. An agent takes such steps to find a bug but not after the fix, so they are
+/// Whether the step leaves the page as it is. An agent takes such steps to find a bug but not after the fix, so they are
 /// not compared.
 fn is_inspection(step: &Step) -> bool {
-    step.action == StepAction::Inspect
+    matches!(step.action, StepAction::Inspect | StepAction::Check | StepAction::Route)
         || (step.action == StepAction::Evaluate && step.before == step.after && step.states.is_empty())
 }
 

@@ -79,6 +79,12 @@ pub(super) struct Keys {
     pub(super) passthrough: Vec<Text>,
     /// A run whose record answers in place of the network.
     pub(super) replay: Option<String>,
+    /// A run whose record answers all but documents, scripts, styles and other assets.
+    pub(super) replay_data: Option<String>,
+    /// Records which lines of the pages' scripts and style sheets ran.
+    pub(super) coverage: bool,
+    /// A shell command that `rerun` runs first, to put the app's data back.
+    pub(super) reset: Option<String>,
     /// Rules for what goes to the network despite replay.
     pub(super) live: Vec<Text>,
     /// Where the pages' clock starts: a date, an RFC 3339 time, "now" or "real". By default it is frozen at the real time.

@@ -59,6 +59,10 @@ impl Layers {
         let upload_dirs = self.upload_dirs();
         let redact_env = self.redact_env();
         let isolate = flags.isolate || self.any(|keys| keys.isolate);
+        let replayed_data_in_file = self
+            .run_reference(|keys| &keys.replay_data)
+            .filter(|_| flags.replay.is_none());
+        let replayed_data = flags.replay_data.clone().or(replayed_data_in_file);
         Ok(Settings {
             file: self.path_of(Scope::Project),
             personal_file: self.path_of(Scope::Person),
@@ -101,7 +105,12 @@ impl Layers {
             seed: flags.seed.or(self.last(|layer| layer.keys.seed)),
             seed_crypto: flags.seed_crypto || self.any(|keys| keys.seed_crypto),
             no_freeze: flags.no_freeze || self.any(|keys| keys.no_freeze),
-            replay: flags.replay.clone().or(self.run_reference(|keys| &keys.replay)),
+            replays_only_data: replayed_data.is_some(),
+            replay: replayed_data
+                .or(flags.replay.clone())
+                .or(self.run_reference(|keys| &keys.replay)),
+            coverage: flags.coverage || self.any(|keys| keys.coverage),
+            reset: self.last(|layer| layer.keys.reset.clone()),
             baseline: flags.baseline.clone().or(self.run_reference(|keys| &keys.baseline)),
             missing_baseline: flags
                 .missing_baseline

@@ -29,6 +29,9 @@ pub(crate) struct Options {
     /// Look for a git: baseline in this folder or s3://BUCKET/PREFIX too
     #[arg(long, help_heading = "The run")]
     pub(crate) store: Option<String>,
+    /// Record which lines of the pages' scripts and style sheets ran
+    #[arg(long, help_heading = "The run")]
+    pub(crate) coverage: bool,
 
     /// Block this host for every method; !HOST is an exception
     #[arg(long, value_name = "HOST", help_heading = "Guard")]
@@ -95,6 +98,14 @@ pub(crate) struct Options {
     /// Answer from this run's record, not from the network
     #[arg(long, value_name = "RUN", help_heading = "Reaching origins")]
     pub(crate) replay: Option<String>,
+    /// Answer all but documents, scripts, styles and other assets from this run's record, and send no write
+    #[arg(
+        long,
+        value_name = "RUN",
+        conflicts_with = "replay",
+        help_heading = "Reaching origins"
+    )]
+    pub(crate) replay_data: Option<String>,
     /// Send what matches to the network despite --replay
     #[arg(long, value_name = "RULE", help_heading = "Reaching origins")]
     pub(crate) live: Vec<String>,

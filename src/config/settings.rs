@@ -40,6 +40,12 @@ pub(crate) struct Settings {
     pub(crate) seed_crypto: bool,
     pub(crate) no_freeze: bool,
     pub(crate) replay: Option<String>,
+    /// Whether `replay` answers only the requests for data, as under `--replay-data`.
+    pub(crate) replays_only_data: bool,
+    /// Whether to record which lines of the pages' scripts and style sheets ran.
+    pub(crate) coverage: bool,
+    /// The shell command that puts the app's data back before a rerun. It is never stored in a run.
+    pub(crate) reset: Option<String>,
     pub(crate) baseline: Option<String>,
     pub(crate) missing_baseline: MissingBaseline,
     pub(crate) live: Vec<Rule>,
@@ -136,7 +142,15 @@ impl Settings {
             ("seed", json!(self.seed)),
             ("seed_crypto", json!(self.seed_crypto)),
             ("no_freeze", json!(self.no_freeze)),
-            ("replay", json!(self.replay)),
+            (
+                if self.replays_only_data {
+                    "replay_data"
+                } else {
+                    "replay"
+                },
+                json!(self.replay),
+            ),
+            ("coverage", json!(self.coverage)),
             ("live", texts(&self.live)),
             ("baseline", json!(self.baseline)),
             (

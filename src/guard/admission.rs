@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use hyper::HeaderMap;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +20,7 @@ use crate::config::Settings;
 use crate::model::policy::{BodyFacts, Decision, Effect, Facts, MESSAGE, Party, Request};
 use crate::model::run::{self, JournalEntry, Kind};
 use crate::store::redact::Writer;
+use crate::system::clock;
 use crate::system::locked::Locked;
 
 /// Decides on everything that one run sends, and journals the decisions.
@@ -35,6 +37,8 @@ pub(crate) struct Guard {
     /// Whether the client is webwitness's in-process driver, which can wait for a person's approval.
     pub(super) has_own_driver: AtomicBool,
     stopped: CancellationToken,
+    /// When a write was last let through.
+    last_write: Mutex<Option<Instant>>,
 }
 
 /// Journals `entry` when it is dropped. This records a WebSocket message whose socket closes while it is held.
@@ -56,6 +60,7 @@ impl Guard {
             reached: Mutex::default(),
             has_own_driver: AtomicBool::new(false),
             stopped: CancellationToken::new(),
+            last_write: Mutex::default(),
             settings,
             writer,
         })
@@ -85,8 +90,32 @@ impl Guard {
         self.holds.end();
     }
 
-    /// Whether a `live` rule sends `request` to the network despite a replay.
+    pub(crate) fn last_write(&self) -> Option<Instant> {
+        *self.last_write.locked()
+    }
+
+    /// Whether a browser's GET of this address would go through with nobody asked.
+    pub(crate) fn lets_browser_read(&self, url: &Url) -> bool {
+        let request = Request {
+            method: "GET",
+            url,
+            raw_target: url.path(),
+            other_hosts: &[],
+            headers: &HeaderMap::new(),
+            body: BodyFacts::Empty,
+            party: Party::Browser,
+            step: None,
+            test: None,
+            dial: false,
+        };
+        self.decide(&self.facts(&request)).effect == Effect::Allow
+    }
+
+    /// Whether `request` goes to the network despite a replay.
     pub(crate) fn goes_live(&self, request: &Request<'_>) -> bool {
+        if self.settings.replays_only_data && request.asks_for_code() {
+            return true;
+        }
         self.settings
             .live
             .iter()
@@ -326,6 +355,9 @@ impl Guard {
             return Err(Blocked { entry: Box::new(entry) });
         }
         let Err(error) = written else {
+            if entry.kind == Kind::Write {
+                *self.last_write.locked() = Some(clock::now());
+            }
             return Ok(entry);
         };
         entry.decision = run::Decision::Blocked;

@@ -6,6 +6,7 @@
 
 mod act;
 mod action;
+mod assets;
 mod characters;
 mod decide;
 mod decision;
@@ -30,6 +31,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use assets::is_hot_reload_socket;
 pub(crate) use decision::{Decision, Effect, Suggestion};
 pub(crate) use facts::{Facts, MESSAGE};
 pub(crate) use host::{HostPattern, Name, RuleKind};

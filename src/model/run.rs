@@ -8,6 +8,8 @@
 //! since the epoch, and `step` and `test` are the numbers of the step and test that the line belongs to.
 
 mod action;
+mod check;
+mod code;
 mod console;
 mod derived;
 mod exchange;
@@ -27,6 +29,8 @@ mod stored_names;
 mod suite;
 
 pub(crate) use action::StepAction;
+pub(crate) use check::*;
+pub(crate) use code::*;
 pub(crate) use console::*;
 pub(crate) use derived::{Derived, HandledDate};
 pub(crate) use exchange::*;

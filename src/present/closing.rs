@@ -34,6 +34,13 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     let findings = Findings::of(run)?;
     say(headline(run)?);
 
+    list(&findings.failed_checks, |check| {
+        format!(
+            "{RED}check failed{RED:#} {}{}",
+            brief(&check.text),
+            step_suffix(check.step)
+        )
+    });
     list_blocked(&findings.blocked);
     list(&findings.permitted, permitted);
     list(&findings.simulated, |request| {

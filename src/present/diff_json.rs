@@ -12,12 +12,14 @@ use crate::compare::{
     RequestSide, RunName, ScreenPosition, State, StepPair, StepSide, Verdict, Words,
 };
 use crate::model::run::{Decision, Rect};
+use crate::store::code::CodeDifference;
 
 #[derive(Serialize)]
 pub(crate) struct DiffJson<'a> {
     verdict: Verdict,
     a: &'a RunName,
     b: &'a RunName,
+    code: &'a CodeDifference,
     warnings: Vec<String>,
     notes: Vec<String>,
     gaps: Vec<String>,
@@ -146,6 +148,7 @@ impl<'a> DiffJson<'a> {
             verdict: comparison.verdict,
             a: &comparison.a,
             b: &comparison.b,
+            code: &comparison.code,
             warnings: comparison.caveats.warnings.iter().map(caveats::warning).collect(),
             notes: comparison.caveats.notes.iter().map(caveats::note).collect(),
             gaps: comparison.caveats.gaps.iter().map(caveats::gap).collect(),

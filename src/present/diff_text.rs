@@ -5,7 +5,7 @@ use super::spans::{Line, Role};
 use super::worded::{WordedDifference, WordedSummary};
 use super::wording::headline::{self, UNCOMPARED_STATES};
 use super::wording::lines::{self, at_step, brief};
-use super::wording::{caveats, phrases};
+use super::wording::{caveats, phrases, proof};
 use crate::compare::{
     Change, Changes, Comparison, Excused, FindingKind, Judgement, RequestChange, State, StepPair, Verdict,
 };
@@ -71,6 +71,9 @@ fn opening(comparison: &Comparison) -> Vec<Line> {
         Line::of(role, headline::of(comparison)),
         Line::of(Role::Aside, names.join(" → ")),
     ];
+    if let Some(code) = proof::code_difference(&comparison.code) {
+        out.push(Line::of(Role::Aside, format!("code: {}", printable(&code))));
+    }
 
     let normalised = &comparison.normalised;
     if !normalised.is_empty() {

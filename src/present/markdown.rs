@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::check::Check;
 use super::check_markdown::write_check;
 use super::markdown_text::{MAX_FINDINGS, MAX_STEPS, block, code, list};
-use super::overview::{Overview, Tone};
+use super::overview::Overview;
 use super::run_words::{grounds, sender_prefix, total};
 use super::wording::phrases::times;
 use crate::model::run::{Manifest, Test, last_attempts};
@@ -22,12 +22,7 @@ const FAILED_ON_CONDITION: u8 = 3;
 pub(crate) fn write_markdown(run: &Run, out: &mut dyn Write) -> Result<()> {
     let manifest = &run.manifest;
     let overview = Overview::of(run)?;
-    let mark = match overview.tone {
-        Tone::Good => "✅",
-        Tone::Warn => "⚠️",
-        Tone::Bad => "❌",
-        Tone::Live => "⏳",
-    };
+    let mark = overview.tone.emoji();
     writeln!(out, "## {mark} {}: {}\n", overview.headline, code(&manifest.id))?;
     let check = Check::of(run)?;
     let attempts = run.tests()?;
@@ -91,6 +86,7 @@ fn write_whole_run(run: &Run, overview: &Overview, tests: &[&Test], out: &mut dy
 
 fn write_findings(manifest: &Manifest, overview: &Overview, out: &mut dyn Write) -> Result<()> {
     let findings = &overview.findings;
+    section(out, "Checks that failed", &findings.failed_checks, remark)?;
     section(out, "Writes that went through", &findings.permitted, |write| {
         decided(write, "permission")
     })?;

@@ -48,10 +48,15 @@ pub(super) fn code(text: &str) -> String {
     format!("{fence} {text} {fence}")
 }
 
-/// Quotes text as a fenced code block. Triple backticks in it are replaced, so that it cannot close the fence.
+/// Quotes the start of a text as a fenced code block.
 pub(super) fn block(text: &str, indent: &str) -> String {
-    let mut block = format!("{indent}```text\n");
-    for line in text.lines().take(MAX_BLOCK_LINES) {
+    fenced("text", text.lines().take(MAX_BLOCK_LINES), indent)
+}
+
+/// Triple backticks in the lines are replaced, so that they cannot close the fence.
+pub(super) fn fenced<'a>(language: &str, lines: impl Iterator<Item = &'a str>, indent: &str) -> String {
+    let mut block = format!("{indent}```{language}\n");
+    for line in lines {
         let line = harmless_line(&line.replace('\t', "  ")).replace("```", &BACKTICK_LOOKALIKE.repeat(3));
         block += &format!("{indent}{line}\n");
     }

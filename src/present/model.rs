@@ -11,9 +11,11 @@ use serde::Serialize;
 use super::assets::{Assets, BODY_LIMIT, Rank};
 use super::diff_json::DiffJson;
 use super::overview::Overview;
+use super::proof_model::{FileModel, ProofModel};
 use super::spans::Line;
 use super::wording::headline;
-use crate::compare::{Comparison, StepPair, StepSide, TestState};
+use super::wording::proof::code_difference;
+use crate::compare::{Comparison, Proof, StepPair, StepSide, TestState};
 use crate::model::run::{
     Capture, Decision, Derived, Exchange, Gap, Kind, Manifest, Message, Outlines, Printed, Sender, Source, Status,
     Step, Test, header,
@@ -29,6 +31,8 @@ const BATCH: usize = 250;
 pub(crate) struct Model {
     pub(super) manifest: Manifest,
     pub(super) overview: Overview,
+    /// Only the report of a rerun has it.
+    pub(super) proof: Option<ProofModel>,
     tests: Vec<Test>,
     steps: Vec<StepView>,
     requests: Vec<Row>,
@@ -52,6 +56,11 @@ pub(super) struct DiffModel<'a> {
     comparison: DiffJson<'a>,
     /// The headline without the verdict, which the report shows separately.
     headline: String,
+    /// It is absent unless the runs have checks.
+    proof: Option<ProofModel>,
+    /// Says on one line what code differs.
+    code_summary: Option<String>,
+    code_files: Vec<FileModel>,
     /// Whether the report lists each distinct change with its tests, instead of going step by step.
     is_told_by_change: bool,
     /// For each difference, its text as spans.
@@ -146,6 +155,7 @@ impl Model {
                 ..run.manifest.clone()
             },
             overview: Overview::of(run)?,
+            proof: None,
             tests: run.tests()?,
             steps: Vec::new(),
             requests: Vec::new(),
@@ -181,10 +191,15 @@ impl<'a> DiffModel<'a> {
             .map(|pair| screenshots(pair, comparison, &a_runs, &b, assets))
             .collect();
         let mut runs = Vec::new();
+        let mut proof = None;
         if let Some(a) = run_with_id(&a_runs, &comparison.a.id)
             && a.dir != b.dir
         {
             runs.push(Model::without_steps(a, assets)?);
+            let of_runs = Proof::of([a, &b], comparison)?;
+            if !of_runs.claims.is_empty() {
+                proof = Some(ProofModel::of(&of_runs, [a, &b], comparison, assets)?);
+            }
         }
         runs.push(Model::without_steps(&b, assets)?);
 
@@ -192,6 +207,9 @@ impl<'a> DiffModel<'a> {
         let differences = json.summary.differences.iter();
         Ok(Self {
             headline: headline::without_verdict(comparison),
+            proof,
+            code_summary: code_difference(&comparison.code),
+            code_files: FileModel::of_all(&comparison.code.files),
             is_told_by_change: headline::is_told_by_change(comparison),
             difference_spans: differences.map(|difference| Line::joined(&difference.lines)).collect(),
             shots,

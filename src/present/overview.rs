@@ -48,6 +48,17 @@ pub(super) struct FailedRequest {
     pub(super) reason: String,
 }
 
+impl Tone {
+    pub(super) fn emoji(self) -> &'static str {
+        match self {
+            Self::Good => "✅",
+            Self::Warn => "⚠️",
+            Self::Bad => "❌",
+            Self::Live => "⏳",
+        }
+    }
+}
+
 impl Overview {
     pub(super) fn of(run: &Run) -> Result<Self> {
         let mut overview = Self {
@@ -141,6 +152,7 @@ impl Overview {
                 concerns.push(counted(count, noun));
             }
         };
+        add(total(&findings.failed_checks), "failed check");
         add(total(&findings.blocked), "blocked request");
         add(unguarded_writes.map(|write| write.count).sum(), "unguarded write");
         add(total(&findings.console_errors), "console error");

@@ -13,6 +13,7 @@ const STYLE: &str = concat!(
     include_str!("page/table.css"),
     include_str!("page/dialog.css"),
     include_str!("page/overview.css"),
+    include_str!("page/proof.css"),
     include_str!("page/film.css"),
     include_str!("page/inspector.css"),
     include_str!("page/live.css"),

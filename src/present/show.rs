@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::run_words::{duration, first_line, grounds, sender_prefix, shell_command, step_suffix, style_of, total};
 use super::wording::phrases::times;
+use super::wording::proof::file_summary;
 use crate::model::run::{Decision, Exchange, Freeze, Manifest, Outcome, Source, Step, StepAction, Test, last_attempts};
 use crate::store::run::{Cause, Decided, Findings, Remark, Repeated, Run, Simulated};
 use crate::system::clock::rfc3339;
@@ -150,6 +151,7 @@ impl<'a> Shown<'a> {
         let findings = &self.findings;
         let plain_item = |text: &String| item(1, &brief(text), None);
         add("warnings", self.manifest.warnings.iter().map(plain_item).collect());
+        add("failed checks", findings.failed_checks.iter().map(remark).collect());
         add("blocked", findings.blocked.iter().map(decided).collect());
         add("let through", findings.permitted.iter().map(decided).collect());
         add("simulated", findings.simulated.iter().map(simulated).collect());
@@ -225,6 +227,14 @@ impl<'a> Shown<'a> {
         }
 
         let mut lines = vec![line];
+        for file in &step.files {
+            lines.push(format!(
+                "{:8}{} {DIM}({}){DIM:#}",
+                "",
+                brief(&file.path),
+                file_summary(file)
+            ));
+        }
         let first = self
             .requests
             .partition_point(|exchange| exchange.step < Some(step.step));

@@ -7,3 +7,4 @@ pub(super) mod descriptions;
 pub(super) mod headline;
 pub(super) mod lines;
 pub(super) mod phrases;
+pub(super) mod proof;

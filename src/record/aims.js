@@ -11,6 +11,7 @@ export function aims(locating) {
   const DRAG_PIXELS = 4;
   /** A point this near to an element's centre counts as the centre. */
   const CENTRE_PIXELS = 1.5;
+  const MAX_PASTED_LENGTH = 65_536;
 
   /**
    * Caches the last located element and its draft (its candidate locators) until the page changes.
@@ -37,6 +38,8 @@ export function aims(locating) {
     if (event.type === 'pointerup' || event.type === 'drop') return dropOf(/** @type {MouseEvent} */ (event), path);
     const isPassedWhileDragging = event instanceof PointerEvent && event.type === 'pointerover' && event.buttons;
     if (isPassedWhileDragging) return {};
+
+    if (event instanceof ClipboardEvent) return { pasted: pastedBy(event) };
 
     const isKey = event.type === 'keydown' || event.type === 'beforeinput';
     const element = locating().subjectOf(path);
@@ -92,10 +95,19 @@ export function aims(locating) {
     // Editable content, and inputs such as those for email addresses, do not expose their selection's range.
     if (typeof field.selectionStart !== 'number') {
       const isAllSelected = !text || getSelection()?.toString().trim() === text;
-      return isAllSelected ? 'all' : 'unknown';
+      if (isAllSelected) return 'all';
+      const places = field.isContentEditable && locating().selectedPlaces(field);
+      return places ? { places } : 'unknown';
     }
     if (field.selectionEnd - field.selectionStart === text.length) return 'all';
     return { range: [field.selectionStart, field.selectionEnd] };
+  }
+
+  /** @param {ClipboardEvent} event */
+  function pastedBy({ clipboardData }) {
+    const [text, html] = ['text/plain', 'text/html'].map((type) => clipboardData?.getData(type) ?? '');
+    const isTooMuch = !!clipboardData?.files.length || text.length + html.length > MAX_PASTED_LENGTH;
+    return isTooMuch ? { is_incomplete: true } : { text, html };
   }
 
   /**
@@ -108,6 +120,7 @@ export function aims(locating) {
     if (!lastPress) return {};
     const distance = Math.hypot(event.clientX - lastPress.x, event.clientY - lastPress.y);
     const isDrag = event.type === 'drop' || distance > DRAG_PIXELS;
+    // A sortable list moves what is dragged along under the pointer, and the button may be released on it.
     if (!isDrag || lastPress.element.contains(element) || element.matches('html, body')) return {};
     return { draft: locate(element, event) };
   }

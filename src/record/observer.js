@@ -38,6 +38,7 @@ const OBSERVED_EVENTS = [
   'click',
   'keydown',
   'beforeinput',
+  'paste',
   'input',
   'change',
   'focusin',

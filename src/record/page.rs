@@ -12,7 +12,7 @@ mod liveness;
 mod outlines;
 mod worlds;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -67,6 +67,8 @@ pub(super) struct Page {
     pub(super) liveness: Liveness,
 
     pub(super) outlines: Mutex<OutlineTrail>,
+    /// How many documents the main frame has had.
+    pub(super) documents: AtomicU32,
     /// Whether a client has run a script of its user's in the tab.
     pub(super) has_run_scripts: AtomicBool,
 
@@ -115,6 +117,7 @@ impl Page {
             dialog: OpenDialog::default(),
             liveness: Liveness::default(),
             outlines: Mutex::default(),
+            documents: AtomicU32::new(0),
             has_run_scripts: AtomicBool::new(false),
             driver: Mutex::new(options.driver),
             client: Mutex::new(options.client),

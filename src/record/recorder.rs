@@ -4,6 +4,7 @@
 //! a client's CDP connection, [`proxy`] for the HTTP proxy, [`driver`] for the built-in client, and [`events`] for the browser's
 //! events. This file has the state and the shared methods.
 
+mod code;
 pub(super) mod driver;
 mod events;
 mod proxy;
@@ -61,6 +62,7 @@ impl Recorder {
     /// Ends the open step of every tab, or else captures what has changed since its last one.
     pub(crate) async fn finish(&self) {
         self.finish_tabs(|_| true).await;
+        self.read_coverage(|_| true).await;
     }
 
     /// The number of the last action's step in the target's tab.

@@ -9,13 +9,14 @@ use tokio_util::task::TaskTracker;
 use super::blank_pages::BlankPages;
 use super::capture_files::CaptureFiles;
 use super::console_log::ConsoleLog;
+use super::coverage::Coverage;
 use super::network::NetworkLog;
 use super::seeds::Seeds;
 use super::step_log::StepLog;
 use super::test_log::TestLog;
 use crate::config::Settings;
 use crate::guard::Guard;
-use crate::model::run::{Freeze, Unrecorded};
+use crate::model::run::{FileChange, Freeze, Step, StepAction, Unrecorded, edit_label};
 use crate::store::redact::Writer;
 
 pub(crate) struct Recording {
@@ -27,6 +28,8 @@ pub(crate) struct Recording {
     pub(super) capture_files: CaptureFiles,
     pub(super) blank_pages: BlankPages,
     pub(crate) tests: TestLog,
+    /// It is absent unless the run measures which lines ran.
+    pub(crate) coverage: Option<Arc<Coverage>>,
     /// The kinds of browser-wide setting, such as cookies, that clients have applied since the last step. Their values
     /// are not recorded. The next step of any tab lists the kinds.
     pub(super) unrecorded: Mutex<BTreeSet<Unrecorded>>,
@@ -63,6 +66,7 @@ impl Recording {
             blank_pages: BlankPages::default(),
             tests: TestLog::new(writer.clone()),
             seeds: Seeds::new(writer.clone(), guard.clone(), freeze.as_ref(), settings),
+            coverage: settings.coverage.then(|| Coverage::new(guard.clone())),
             console: ConsoleLog::start(writer.clone()),
             writer,
             guard,
@@ -80,6 +84,17 @@ impl Recording {
     pub(crate) async fn written(&self) {
         self.writes.wait().await;
         self.console.flush().await;
+    }
+
+    /// Records an edit that no tab has seen.
+    pub(crate) fn add_edit(&self, files: Vec<FileChange>) {
+        let number = self.steps.begin(Step {
+            action: StepAction::Edit,
+            label: edit_label(files.iter().map(|file| file.path.as_str())),
+            files,
+            ..Step::default()
+        });
+        self.steps.finish(number, |step| step.gap = None);
     }
 
     /// Notes that a browser context's clock has started at the real time. A replay of this run will start where the

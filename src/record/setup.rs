@@ -25,6 +25,8 @@ pub(super) struct SetupLog {
 pub(super) enum Effect {
     /// The command is one of [`EMULATION`], with these parameters.
     Emulates(Value),
+    /// The command makes the browser accept any certificate.
+    IgnoresCertificates,
     /// The command sets something whose kind is recorded, but not its value.
     Unrecorded(Unrecorded),
 }
@@ -38,6 +40,7 @@ impl SetupLog {
                     self.pending.emulation.insert(method.into(), params);
                 }
             }
+            Effect::IgnoresCertificates => self.pending.ignores_certificates = true,
             Effect::Unrecorded(what) => {
                 self.pending.unrecorded.insert(what);
             }
@@ -49,6 +52,9 @@ impl SetupLog {
 pub(super) fn effect_of(method: &str, params: &str) -> Option<Effect> {
     if EMULATION.contains(&method) {
         return cdp::parse(params).ok().map(Effect::Emulates);
+    }
+    if method == "Security.setIgnoreCertificateErrors" {
+        return (cdp::parse::<Value>(params).ok()?["ignore"] == true).then_some(Effect::IgnoresCertificates);
     }
     unrecorded_effect_of(method, params).map(Effect::Unrecorded)
 }

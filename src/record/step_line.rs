@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::capture::{CaptureResult, Captured, PendingCapture};
 use super::recording::Recording;
 use super::steps::{Ending, Intent};
-use crate::model::run::{Awaited, Capture, CaptureFailure, EarlierState, Gap, Loss, Step, StepAction};
+use crate::model::run::{Awaited, Capture, CaptureFailure, EarlierState, Gap, Loss, Step, StepAction, edit_label};
 use crate::store::run::slug;
 use crate::system::terminal::shortened;
 
@@ -156,6 +156,9 @@ impl StepLine {
             if step.action == StepAction::Popup && !step.closed {
                 label = format!("popup opens {}", after.url);
             }
+        }
+        if !step.files.is_empty() {
+            label = edit_label(step.files.iter().map(|file| file.path.as_str()));
         }
         if step.action == StepAction::Change || !step.states.is_empty() {
             step.changed_at = captures.after_since;

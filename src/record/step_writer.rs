@@ -3,6 +3,7 @@
 //!
 //! The methods are called under the tab's lock, so they only start work and never wait for it.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -18,7 +19,9 @@ use super::page::Page;
 use super::recording::Recording;
 use super::step_line::{StepCaptures, StepLine, redacted_label};
 use super::steps::{Ending, Intent};
-use crate::model::run::{Capture, Input, Locator, Outlines, RecordedAction, Rect, Setup, Step, StepAction, Unrecorded};
+use crate::model::run::{
+    Capture, FileChange, Input, Locator, Outlines, RecordedAction, Rect, Setup, Step, StepAction, Unrecorded,
+};
 use crate::system::clock::now_ms;
 use crate::system::locked::Locked;
 
@@ -38,6 +41,8 @@ pub(super) struct StepWriter {
     pub(super) test: Option<u32>,
     /// Resolves to the last step that has been saved or has ended, once it is written.
     pub(super) last_written: Option<Shared<BoxFuture<'static, Option<Step>>>>,
+    /// The files of the `edit` step that is about to begin.
+    pub(super) next_files: Option<EditedFiles>,
     page: Arc<Page>,
     recording: Arc<Recording>,
     open: Option<OpenStep>,
@@ -47,6 +52,9 @@ pub(super) struct StepWriter {
 
 /// The result of a question to the browser about the step's element. It is `None` if there was no answer in time.
 type Located<T> = Shared<BoxFuture<'static, Option<T>>>;
+
+/// The files of an edit, which are known once it is over.
+pub(crate) type EditedFiles = Shared<BoxFuture<'static, Vec<FileChange>>>;
 
 /// A step that has begun and not ended.
 #[derive(Clone)]
@@ -63,6 +71,9 @@ struct OpenStep {
     /// The `iframe` elements that contain the element. They are asked for as soon as the element is known, since the
     /// action may remove the element's frame.
     element_frames: Option<Located<Vec<Locator>>>,
+    files: Option<EditedFiles>,
+    /// How many documents the tab had had when the step began.
+    documents_before: u32,
 }
 
 impl StepWriter {
@@ -74,6 +85,7 @@ impl StepWriter {
             last_action: None,
             test: None,
             last_written: None,
+            next_files: None,
             open: None,
             last_capture: Arc::default(),
         }
@@ -114,6 +126,8 @@ impl StepWriter {
             setup,
             element_box: None,
             element_frames: None,
+            files: self.next_files.take_if(|_| intent.action() == StepAction::Edit),
+            documents_before: self.page.documents.load(Ordering::Relaxed),
         });
     }
 
@@ -184,6 +198,12 @@ impl StepWriter {
         let locate = |frame| locate_frames(&page, frame);
         let element_frames = step.element_frames.or_else(|| intent.element_frame().map(locate));
         let drop_target_frames = intent.drop_frame().map(locate);
+        let has_new_document = page.documents.load(Ordering::Relaxed) != step.documents_before;
+        // A reload resets the page, which the steps after an edit may depend on.
+        let reload = (intent.action() == StepAction::Edit && has_new_document).then_some(Input {
+            act: RecordedAction::Reload,
+            element: None,
+        });
         let recording = self.recording.clone();
         let previous = self.last_written.take();
         let last_capture = self.last_capture.clone();
@@ -195,9 +215,13 @@ impl StepWriter {
             let mut partial = Step {
                 step: step.number,
                 url: page.address(),
-                answer: intent.answer.clone(),
+                answer: intent.notes.answer.clone(),
+                check: intent.notes.check.as_deref().cloned(),
+                files: OptionFuture::from(step.files).await.unwrap_or_default(),
                 element_box: OptionFuture::from(step.element_box).await.flatten(),
-                input: rerun_input(&intent, element_frames, drop_target_frames).await,
+                input: rerun_input(&intent, element_frames, drop_target_frames)
+                    .await
+                    .or(reload),
                 setup: (step.setup != Setup::default()).then_some(step.setup),
                 ..partial
             };

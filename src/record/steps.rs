@@ -16,5 +16,6 @@ mod timeline;
 pub(super) use dom_event::DomEvent;
 pub(crate) use gesture::{Gesture, Navigation, Point};
 pub(super) use intent::Intent;
+pub(crate) use intent::Notes;
 pub(super) use machine::Machine;
 pub(super) use messages::{CaptureId, Command, CommandId, Ending, Input, Moment, Output};

@@ -17,10 +17,10 @@ use super::frozen_clock::{FrozenClock, Occasion};
 use super::pacing::Pace;
 use super::page::Page;
 use super::recording::Recording;
-use super::step_writer::StepWriter;
-use super::steps::{CaptureId, Command, CommandId, Input, Machine, Moment, Output};
+use super::step_writer::{EditedFiles, StepWriter};
+use super::steps::{CaptureId, Command, CommandId, Input, Intent, Machine, Moment, Output};
 use super::traffic::Traffic;
-use crate::model::run::Step;
+use crate::model::run::{Step, StepAction};
 use crate::system::clock;
 use crate::system::locked::Locked;
 
@@ -192,6 +192,12 @@ impl Tab {
     /// Notes that a client's script has run as far as it can at once. Returns whether it is still to be answered.
     pub(super) fn note_script_awaits(&self, command: CommandId) -> bool {
         self.state.locked().machine.note_script_awaits(command)
+    }
+
+    /// Begins the step of an edit to the project's files.
+    pub(super) fn begin_edit(self: &Arc<Self>, label: &str, files: Option<EditedFiles>) {
+        self.state.locked().steps.next_files = files;
+        self.handle(Input::Edited(Box::new(Intent::plain(StepAction::Edit, label))));
     }
 
     /// Notes that the page differs from its last capture.

@@ -113,6 +113,13 @@ impl Targets {
         pages.filter_map(|page| page.tab.clone()).collect()
     }
 
+    /// The sessions of the wanted tabs, and of their frames in other processes.
+    pub(super) fn document_sessions(&self, is_wanted: impl Fn(&Tab) -> bool) -> Vec<Session> {
+        let mut targets = Vec::from_iter(self.table.locked().by_session.values().cloned());
+        targets.retain(|target| target.kind != TargetKind::Worker && target.tab.as_deref().is_some_and(&is_wanted));
+        targets.into_iter().map(|target| target.session).collect()
+    }
+
     /// The clocks of the wanted tabs, each only once.
     pub(super) fn clocks_of(&self, is_wanted: impl Fn(&Tab) -> bool) -> Vec<Arc<FrozenClock>> {
         let tabs = self.tabs();
@@ -192,6 +199,9 @@ impl Targets {
                 session: target.session.clone(),
             };
             tab.page.frames.insert(target.id.clone(), frame);
+        }
+        if let Some(coverage) = self.recording.coverage.as_ref().filter(|_| kind != TargetKind::Worker) {
+            coverage.start(&target.session, is_popup);
         }
         self.set_up(&target, same_url_count);
         if info.r#type == "service_worker" {

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -12,6 +12,7 @@ use futures_util::future::join_all;
 use rustix::process::{Pid, getpgid};
 use tokio::time::timeout;
 
+use super::edits::EditWatch;
 use super::live_run::LiveRun;
 use crate::model::run::{Freeze, Message, MessageKind, Step, StepAction};
 use crate::proxy::http::{Listener, Role};
@@ -19,7 +20,7 @@ use crate::proxy::relay::{Ports, Relay};
 use crate::record::browser::cdp::target::{CloseTargetParams, CreateTargetParams};
 use crate::record::browser::cdp::{Cdp, Session};
 use crate::record::browser::{Browser, Candidates, Launch, Offline, Plan, RunOptions};
-use crate::record::{Ancestry, Announcement, Recorder, Recording, RunView, TestLog};
+use crate::record::{Ancestry, Announcement, Notes, Recorder, Recording, RunView, TestLog};
 use crate::system::locked::Locked;
 
 /// How long a new browser has to send its first request through the proxy.
@@ -35,6 +36,7 @@ pub(crate) struct Browsers {
     pub(super) first_failure: OnceLock<String>,
     run: Arc<LiveRun>,
     recording: Arc<Recording>,
+    edits: EditWatch,
     /// The browsers that are running, and the latest one even if it has ended.
     launched: Mutex<Vec<Arc<Relay>>>,
     /// The browsers' process groups. The lock is held across a spawn, so that the scan for foreign browsers cannot see
@@ -56,7 +58,8 @@ impl Browsers {
             freeze,
             &run.settings,
         );
-        Arc::new(Self {
+        Arc::new_cyclic(|browsers: &Weak<Self>| Self {
+            edits: EditWatch::start(run.clone(), recording.clone(), browsers.clone()),
             candidates,
             is_frozen,
             first_failure: OnceLock::new(),
@@ -96,9 +99,16 @@ impl Browsers {
     /// Ends every browser, and returns when their steps are written.
     pub(crate) async fn close(&self) {
         *self.is_open.write().await = false;
+        self.edits.finish().await;
         let launched = self.launched.locked().clone();
         join_all(launched.iter().map(|relay| relay.close())).await;
         self.recording.written().await;
+        if let Some(coverage) = &self.recording.coverage
+            && let Some(project) = self.edits.project().await
+        {
+            let (files, extent) = tokio::task::block_in_place(|| coverage.of_files(&project.listed_again()));
+            self.run.writer.coverage(files, extent);
+        }
     }
 
     /// Starts a browser. `launcher` is the process that asked for it, with its ancestors.
@@ -113,6 +123,8 @@ impl Browsers {
         let relay = started.await.inspect_err(|error| {
             self.first_failure.get_or_init(|| format!("{error:#}"));
         })?;
+        // An edit could otherwise go unnoticed, and be taken for what a page did by itself.
+        self.edits.project().await;
         let mut launched = self.launched.locked();
         launched.retain(|relay| relay.browser.is_running());
         launched.push(relay.clone());
@@ -134,6 +146,17 @@ impl Browsers {
 
     /// Implements `webwitness mark`: waits for the most recently used tab to settle, and records its state as a step.
     pub(super) async fn mark(&self, label: String) -> Result<Step> {
+        let (relay, target) = self
+            .current_tab()
+            .context("there is no tab to mark; open a page first")?;
+        relay
+            .recorder
+            .note(&target, StepAction::Mark, label, Notes::default())
+            .await
+    }
+
+    /// Returns the tab that a client acted on last, as its browser and its target's id.
+    pub(crate) fn current_tab(&self) -> Option<(Arc<Relay>, String)> {
         let launched = self.launched.locked().clone();
         let mut current_tabs = Vec::new();
         for relay in launched.iter().filter(|relay| relay.browser.is_running()) {
@@ -141,11 +164,8 @@ impl Browsers {
                 current_tabs.push((last_step, target, relay));
             }
         }
-        let (_, target, relay) = current_tabs
-            .into_iter()
-            .max_by_key(|(last_step, ..)| *last_step)
-            .context("there is no tab to mark; open a page first")?;
-        relay.recorder.note(&target, StepAction::Mark, label, None).await
+        let (_, target, relay) = current_tabs.into_iter().max_by_key(|(last_step, ..)| *last_step)?;
+        Some((relay.clone(), target))
     }
 
     /// Records a test runner's event, such as a test beginning or ending. It first waits for the open steps of that

@@ -116,7 +116,7 @@ pub(super) async fn run(
 }
 
 impl NotStarted {
-    fn new(program: &OsStr, error: &std::io::Error) -> Self {
+    pub(super) fn new(program: &OsStr, error: &std::io::Error) -> Self {
         let program = program.display();
         match error.kind() {
             ErrorKind::NotFound => Self {

@@ -1,9 +1,12 @@
 //! Builds the environment variables that make each known client use our browser. A client is a program that drives a
 //! browser, such as Playwright or Selenium. `docs/clients.md` lists them.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use url::Url;
@@ -11,6 +14,8 @@ use url::Url;
 use super::live_run::LiveRun;
 use super::{devtools_mcp, playwright, preloads, proxy_variables, stand_in};
 
+/// The file in the scratch folder that has the run's variables. The preloads read it too.
+const VARIABLES_FILE: &str = "environment.json";
 /// The variables from which clients take the path of the browser to launch.
 const EXECUTABLE_VARIABLES: [&str; 7] = [
     "WEBWITNESS_BROWSER",
@@ -78,6 +83,27 @@ pub(super) fn environment(run: &LiveRun, cdp_url: &str, proxies: ProxyAddresses)
         unset.extend(["ALL_PROXY", "all_proxy"]);
     }
     Ok(Environment { set, unset })
+}
+
+/// Adds the run's variables to those that `command` has from a shell outside the run. The caller must be the run's own
+/// command, and `stand_in` is in the run's scratch folder.
+pub(super) fn pass_run_on(stand_in: &Path, command: &mut Command) -> Result<()> {
+    let variables: HashMap<String, String> =
+        serde_json::from_slice(&fs::read(stand_in.with_file_name(VARIABLES_FILE))?)?;
+    command.envs(variables);
+    for name in ["NODE_OPTIONS", "TOX_OVERRIDE"] {
+        command.envs(std::env::var_os(name).map(|value| (name, value)));
+    }
+    let mut path = OsString::from(stand_in.with_file_name(preloads::SHIMS_FOLDER));
+    if let Some((_, Some(of_shell))) = command.get_envs().find(|(name, _)| *name == "PATH") {
+        path.push(":");
+        path.push(of_shell);
+    }
+    command.env("PATH", path);
+    for name in DIVERTING_VARIABLES {
+        command.env_remove(name);
+    }
+    Ok(())
 }
 
 /// Whether a command line is that of a client's daemon, which would outlive the run with no browser.
@@ -159,7 +185,7 @@ fn task_runner_variables(run: &LiveRun, others: &[(&str, OsString)]) -> Result<[
     for (name, value) in others {
         values.insert((*name).into(), value.to_string_lossy().into());
     }
-    fs::write(scratch.join("environment.json"), serde_json::to_vec(&values)?)?;
+    fs::write(scratch.join(VARIABLES_FILE), serde_json::to_vec(&values)?)?;
 
     let mut node_options = OsString::from(preloads::install_for_node(scratch)?);
     if let Some(user_options) = non_empty_variable("NODE_OPTIONS") {

@@ -9,7 +9,7 @@ use tokio::task::block_in_place;
 
 use super::child::{self, Ending, NotStarted};
 use super::clients::{self, ProxyAddresses};
-use super::command_socket;
+use super::command_socket::{self, Checker};
 use super::foreign::{self, ForeignBrowserWatch};
 use super::live_run::LiveRun;
 use super::network::CommandNetwork;
@@ -26,12 +26,17 @@ use crate::store::run::Run;
 use crate::system::terminal::{counted, say, warn};
 
 /// Does what [`record`] does for a command that the user typed, whose program may not exist.
-pub(crate) async fn record_as_typed(settings: Settings, runs_dir: &Path, command: &[OsString]) -> Result<(Run, u8)> {
+pub(crate) async fn record_as_typed(
+    settings: Settings,
+    runs_dir: &Path,
+    command: &[OsString],
+    checker: Checker,
+) -> Result<(Run, u8)> {
     if let Some(program) = command.first() {
         child::check_program(program)?;
     }
     let shown = command.iter().map(|word| word.to_string_lossy().into()).collect();
-    record(settings, runs_dir, command, shown).await
+    record(settings, runs_dir, command, shown, checker).await
 }
 
 /// Guards and records a command, and returns the finished run with our exit status. `manifest_command` is the command
@@ -41,12 +46,13 @@ pub(crate) async fn record(
     runs_dir: &Path,
     command: &[OsString],
     manifest_command: Vec<String>,
+    checker: Checker,
 ) -> Result<(Run, u8)> {
     let signals = Signals::listen()?;
     let network = CommandNetwork::new(&settings)?;
     let mut supervisor = Supervisor::start(settings, runs_dir, manifest_command).await?;
     warn_if_no_baseline(&supervisor.run);
-    let ending = match supervise(&mut supervisor, &network, command, signals).await {
+    let ending = match supervise(&mut supervisor, &network, command, signals, checker).await {
         Ok(ending) => ending,
         Err(error) => Ending::NotStarted {
             status: exit_status(&error),
@@ -59,7 +65,7 @@ pub(crate) async fn record(
     // The second run takes as long as its tests do, so no deadline runs meanwhile.
     let ending = supervisor.wind_up(ending, &SealingDeadline::start()?).await;
     if supervisor.final_status(&ending).status == Status::Passed
-        && let Err(error) = confirm(&mut supervisor, runs_dir, command).await
+        && let Err(error) = confirm(&mut supervisor, runs_dir, command, checker).await
     {
         warn(&format!(
             "the changed tests were not run again, so every change counts: {error:#}"
@@ -70,7 +76,7 @@ pub(crate) async fn record(
 }
 
 /// Records the tests that differ from the baseline once more, so that only the changes that repeat count.
-async fn confirm(first: &mut Supervisor, runs_dir: &Path, command: &[OsString]) -> Result<()> {
+async fn confirm(first: &mut Supervisor, runs_dir: &Path, command: &[OsString], checker: Checker) -> Result<()> {
     let Some(baseline) = &mut first.baseline else {
         return Ok(());
     };
@@ -85,7 +91,7 @@ async fn confirm(first: &mut Supervisor, runs_dir: &Path, command: &[OsString]) 
         "running {} again, to confirm what changed",
         counted(settings.only_tests.len(), "test")
     ));
-    let (second, _) = Box::pin(record(settings, runs_dir, command, run.manifest.command)).await?;
+    let (second, _) = Box::pin(record(settings, runs_dir, command, run.manifest.command, checker)).await?;
     block_in_place(|| baseline.confirm_with(&second));
     Ok(())
 }
@@ -111,6 +117,7 @@ async fn supervise(
     network: &CommandNetwork,
     command: &[OsString],
     signals: Signals,
+    checker: Checker,
 ) -> Result<Ending> {
     let run = &supervisor.run;
     let browsers = supervisor.browsers.clone();
@@ -127,7 +134,7 @@ async fn supervise(
         Some(run.proxy.serve(listener, Role::Command(Scrutiny::Prohibitions))?)
     };
     foreign::refuse_browsers_elsewhere(run);
-    let _socket = command_socket::open(run, &browsers, network)?;
+    let _socket = command_socket::open(run, &browsers, network, checker)?;
 
     let own_browser = move || {
         // The launch gets a task of its own, so that a client that gives up does not abandon it half done.

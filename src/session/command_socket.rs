@@ -1,5 +1,5 @@
-//! The Unix socket over which the wrapped command's processes call the run. Its users are `webwitness mark` and
-//! `webwitness test`, the stand-in (our fake Chrome executable), and the Node.js and Python preloads.
+//! The Unix socket over which the wrapped command's processes call the run. Its users are `webwitness mark`,
+//! `expect` and `test`, the stand-in (our fake Chrome executable), and the Node.js and Python preloads.
 //!
 //! A connection carries one JSON line each way. After a launch with `--remote-debugging-pipe` it then carries CDP.
 //! After any launch, closing the connection closes the browser, and vice versa.
@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{UnixListener, UnixStream};
@@ -21,6 +22,7 @@ use super::live_run::LiveRun;
 use super::network::CommandNetwork;
 use super::processes;
 use crate::model::policy::Scrutiny;
+use crate::model::run::{Expectation, Step};
 use crate::proxy::http::{Dialling, Diversion, Purpose, Role};
 use crate::proxy::relay::{Access, Endpoint, Relay};
 use crate::record::browser::{Launch, MessageReader, write_messages};
@@ -29,11 +31,16 @@ use crate::system::listening::next_client;
 use protocol::SOCKET_NAME;
 pub(crate) use protocol::{DebuggingPort, Reply, Request, ask};
 
+/// Tests a claim in a run's current tab, and returns the step that records it. That needs the driver, which is built on
+/// this layer, so the caller supplies it.
+pub(crate) type Checker = fn(Arc<LiveRun>, Arc<Browsers>, Expectation) -> BoxFuture<'static, Result<Step>>;
+
 /// Opens the socket, and serves it until the handle is dropped.
 pub(super) fn open(
     run: &Arc<LiveRun>,
     browsers: &Arc<Browsers>,
     network: &CommandNetwork,
+    checker: Checker,
 ) -> Result<AbortOnDropHandle<()>> {
     let path = run.scratch.path().join(SOCKET_NAME);
     let listener = UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
@@ -41,6 +48,7 @@ pub(super) fn open(
         run: run.clone(),
         browsers: browsers.clone(),
         network: network.clone(),
+        checker,
     };
     let accepting = tokio::spawn(async move {
         loop {
@@ -56,6 +64,7 @@ struct Server {
     run: Arc<LiveRun>,
     browsers: Arc<Browsers>,
     network: CommandNetwork,
+    checker: Checker,
 }
 
 /// The ways in which a client has asked to speak CDP to the browser that it launches.
@@ -76,6 +85,10 @@ impl Server {
         reader.read_line(&mut line).await?;
         let reply = match serde_json::from_str(&line)? {
             Request::Mark(label) => self.browsers.mark(label).await.map(|step| Reply::Marked(step.into())),
+            Request::Expect(expectation) => {
+                let step = (self.checker)(self.run.clone(), self.browsers.clone(), *expectation).await;
+                step.map(|step| Reply::Marked(step.into()))
+            }
             Request::Test(worker, announcement) => {
                 self.browsers.announce(worker, announcement).await;
                 Ok(Reply::Noted)

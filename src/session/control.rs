@@ -85,16 +85,21 @@ pub(super) fn open(guard: &Arc<Guard>, writer: &Arc<Writer>, settings_file: Opti
     })
 }
 
+/// The folder for temporary files, or else one whose path leaves room for a socket's.
+pub(super) fn short_temp_dir() -> PathBuf {
+    let folder = std::env::temp_dir();
+    if !folder.is_absolute() || folder.as_os_str().len() > MAX_TEMP_DIR_BYTES {
+        return PathBuf::from("/tmp");
+    }
+    folder
+}
+
 /// Makes a temporary folder that only the user can enter.
 pub(crate) fn private_folder() -> Result<TempDir> {
-    let mut parent = std::env::temp_dir();
-    if !parent.is_absolute() || parent.as_os_str().len() > MAX_TEMP_DIR_BYTES {
-        parent = PathBuf::from("/tmp");
-    }
     tempfile::Builder::new()
         .prefix("webwitness-")
         .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(parent)
+        .tempdir_in(short_temp_dir())
         .context("cannot make a temporary folder; check TMPDIR")
 }
 

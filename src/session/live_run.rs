@@ -12,7 +12,7 @@ use crate::config::{FailOn, Settings};
 use crate::guard::Guard;
 use crate::model::run::{Freeze, Manifest};
 use crate::present::closing;
-use crate::proxy::http::{Proxy, Replay, Trust};
+use crate::proxy::http::{Proxy, Replay, Simulation, Trust};
 use crate::record::HandedTab;
 use crate::record::network::NetworkLog;
 use crate::store::archive;
@@ -47,6 +47,7 @@ impl LiveRun {
         let trust = Trust::load(&settings.upstream_ca)?;
         let first_marker = first_marker_number(&settings);
         let replay = open_replay(&settings, runs_dir, first_marker).context("cannot use --replay")?;
+        let (replay, recorded) = replay.unzip();
         let scratch = control::private_folder()?;
 
         let redactor = new_redactor(&settings, first_marker);
@@ -82,6 +83,9 @@ impl LiveRun {
             replay,
             trust,
         )?;
+        if let Some(recorded) = recorded.filter(|_| settings.replays_only_data) {
+            proxy.simulate(Simulation::of_every_write(&recorded, &writer.redactor)?);
+        }
         let ca_file = scratch.path().join("ca.pem");
         std::fs::write(&ca_file, proxy.ca_pem()).with_context(|| format!("cannot write {}", ca_file.display()))?;
         let control = control::open(&guard, &writer, settings.file.as_deref())?;
@@ -148,15 +152,18 @@ fn first_marker_number(settings: &Settings) -> u64 {
     (now_ms() % 900 + 100) * 1_000_000
 }
 
-/// Opens the run that `--replay` names, if any.
-fn open_replay(settings: &Settings, runs_dir: &Path, first_marker: u64) -> Result<Option<Replay>> {
+/// Opens the run that `--replay` or `--replay-data` names, if any.
+fn open_replay(settings: &Settings, runs_dir: &Path, first_marker: u64) -> Result<Option<(Replay, Run)>> {
     let Some(name) = &settings.replay else {
         return Ok(None);
     };
     let recorded = archive::open(runs_dir, name)?;
     // This redactor's markers must not collide with those of the recorded run or of the new one.
     let redactor = new_redactor(settings, 2 * first_marker);
-    Replay::of(recorded, &settings.live, &redactor).map(Some)
+    Ok(Some((
+        Replay::of(recorded.clone(), &settings.live, &redactor)?,
+        recorded,
+    )))
 }
 
 fn new_redactor(settings: &Settings, first_marker: u64) -> Redactor {

@@ -14,6 +14,8 @@ use serde_json::json;
 use super::live_run::LiveRun;
 use super::proxy_variables::PROXY_VARIABLES;
 
+/// The folder of the shims, within the scratch folder.
+pub(super) const SHIMS_FOLDER: &str = "bin";
 /// The name and content of each file that is written to the scratch folder for Node.js.
 const NODE_FILES: [(&str, &str); 9] = [
     ("preload.cjs", include_str!("preloads/preload.cjs")),
@@ -102,7 +104,7 @@ pub(super) fn hidden_proxy(run: &LiveRun, proxy: SocketAddr) -> String {
 
 /// Writes a shim for each of [`SHIMMED_PROGRAMS`] that the user has, and returns a `PATH` on which the shims come first.
 pub(super) fn install_shims(scratch: &Path) -> Result<OsString> {
-    let folder = scratch.join("bin");
+    let folder = scratch.join(SHIMS_FOLDER);
     fs::create_dir(&folder)?;
     let shim = include_str!("preloads/shim.sh")
         .replace("SHIMS", &shlex::try_quote(&folder.to_string_lossy())?)

@@ -17,9 +17,9 @@ use super::sealing::SealingDeadline;
 use crate::config::Settings;
 use crate::model::run::{RunFailure, Status};
 use crate::record::browser::Candidates;
-use crate::store::redact::FinalStatus;
+use crate::store::redact::{FinalStatus, Writer};
 use crate::store::run::Run;
-use crate::system::terminal::{BOLD, printable, say};
+use crate::system::terminal::{BOLD, counted, printable, say};
 
 /// The exit status when we could not guard, record or compare.
 pub(crate) const OUR_FAILURE: u8 = 125;
@@ -67,10 +67,23 @@ impl Supervisor {
     }
 
     /// Closes the browsers, seals the run, prints its summary and cleans up. Returns the run with our exit status.
-    pub(crate) async fn finish(mut self, ending: Ending) -> Result<(Run, u8)> {
+    pub(crate) async fn finish(self, ending: Ending) -> Result<(Run, u8)> {
+        let (run, exit_code, ()) = self.finish_after_review(ending, |_, _| ()).await?;
+        Ok((run, exit_code))
+    }
+
+    /// Does what [`Self::finish`] does, but first calls `review`, which may read the whole record and amend the manifest.
+    /// It is given the status that the run has so far.
+    pub(crate) async fn finish_after_review<T>(
+        mut self,
+        ending: Ending,
+        review: impl FnOnce(&Writer, Status) -> T,
+    ) -> Result<(Run, u8, T)> {
         let deadline = SealingDeadline::start()?;
         let ending = self.wind_up(ending, &deadline).await;
-        self.conclude(&ending)
+        let reviewed = tokio::task::block_in_place(|| review(&self.run.writer, self.final_status(&ending).status));
+        let (run, exit_code) = self.conclude(&ending)?;
+        Ok((run, exit_code, reviewed))
     }
 
     /// Closes the browsers and the logs. The ending becomes our own failure if the watch for foreign browsers broke.
@@ -141,6 +154,9 @@ impl Supervisor {
         if self.run.writer.has_stopped_a_browser() {
             return failed(OUR_FAILURE, STOPPED_A_BROWSER.into());
         }
+        if let Some(why) = self.run.writer.manifest().doubt {
+            return failed(OUR_FAILURE, format!("this says nothing about the app: {why}"));
+        }
         let command_status = match ending {
             Ending::NotStarted { status, why } => return failed(*status, why.clone()),
             Ending::Exited(status) | Ending::Interrupted { status, .. } => *status,
@@ -157,6 +173,16 @@ impl Supervisor {
         }
         if let Some(condition) = self.run.failed_condition() {
             return failed(FAIL_ON_STATUS, condition);
+        }
+        let failed_checks = self.run.writer.failed_checks().len();
+        if failed_checks > 0 {
+            // `--fail-on none` asks for the command's own exit status.
+            let exit_code = if self.run.settings.fail_on.is_empty() {
+                0
+            } else {
+                FAIL_ON_STATUS
+            };
+            return failed(exit_code, counted(failed_checks, "failed check"));
         }
         FinalStatus {
             status: Status::Passed,

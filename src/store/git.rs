@@ -1,5 +1,6 @@
 //! Runs git to query the repository of the working directory.
 
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -86,6 +87,69 @@ pub(crate) fn patch(earlier: &str, later: Option<&str>) -> Result<String> {
     run_git(&arguments)
 }
 
+/// The folder at the top of the working tree.
+pub(crate) fn top_level() -> Option<PathBuf> {
+    run_git(&["rev-parse", "--show-toplevel"]).ok().map(PathBuf::from)
+}
+
+/// Lists the tracked files, and the untracked ones that are not ignored. This path and the next are from `root`.
+pub(crate) fn files(root: &Path) -> Result<Vec<String>> {
+    let root = root.to_string_lossy();
+    paths_from(&[
+        "-C",
+        &root,
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ])
+}
+
+/// Lists the files that differ from HEAD, untracked ones too.
+pub(crate) fn uncommitted_files(root: &Path) -> Result<Vec<String>> {
+    let root = root.to_string_lossy();
+    let status = [
+        "--no-optional-locks",
+        "-C",
+        &root,
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+    ];
+    // Each path follows two letters and a space.
+    Ok(paths_from(&status)?
+        .iter()
+        .filter_map(|line| line.get(3..))
+        .map(String::from)
+        .collect())
+}
+
+pub(crate) fn is_ignored(root: &Path, path: &str) -> bool {
+    run_git(&["-C", &root.to_string_lossy(), "check-ignore", "--quiet", "--", path]).is_ok()
+}
+
+/// Lists the files that differ between two commits, by their paths from the top of the working tree.
+pub(crate) fn changed_files(earlier: &str, later: &str) -> Result<Vec<String>> {
+    paths_from(&[
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--end-of-options",
+        earlier,
+        later,
+        "--",
+    ])
+}
+
+/// Reads a file of a commit, by its path from the top of the working tree.
+pub(crate) fn file_at(commit: &str, path: &str) -> Option<Vec<u8>> {
+    output_of(&["cat-file", "blob", "--end-of-options", &format!("{commit}:{path}")]).ok()
+}
+
 pub(crate) fn remotes() -> Vec<String> {
     run_git(&["remote"])
         .unwrap_or_default()
@@ -94,8 +158,21 @@ pub(crate) fn remotes() -> Vec<String> {
         .collect()
 }
 
-/// Runs git and returns its trimmed stdout. If git fails, the error quotes its stderr.
 fn run_git(arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output_of(arguments)?).trim().to_owned())
+}
+
+/// Reads output in which each item ends with a NUL.
+fn paths_from(arguments: &[&str]) -> Result<Vec<String>> {
+    let output = output_of(arguments)?;
+    Ok(String::from_utf8_lossy(&output)
+        .split_terminator('\0')
+        .map(String::from)
+        .collect())
+}
+
+/// Runs git and returns its stdout. If git fails, the error quotes its stderr.
+fn output_of(arguments: &[&str]) -> Result<Vec<u8>> {
     let output = Command::new("git")
         .args(arguments)
         .stdin(Stdio::null())
@@ -106,5 +183,5 @@ fn run_git(arguments: &[&str]) -> Result<String> {
         "git says: {}",
         String::from_utf8_lossy(&output.stderr).trim()
     );
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    Ok(output.stdout)
 }

@@ -31,6 +31,7 @@ mod redactor;
 mod scan;
 mod search;
 mod shapes;
+mod source;
 mod spellings;
 mod split;
 mod spots;

@@ -9,7 +9,7 @@ use super::scripts::SCRIPTS;
 use super::source_maps::SourceMaps;
 use super::whole_page;
 use crate::agent::driver::{Element, Page, Picture, Preference, Resizer, is_absence};
-use crate::model::run::Rect;
+use crate::model::run::{CheckResult, Condition, Diagnostic, Expectation, Rect};
 
 /// The viewport widths of a small phone, a phone, a tablet, a small laptop and a desktop.
 const DEFAULT_WIDTHS: [u32; 5] = [320, 375, 768, 1024, 1440];
@@ -72,9 +72,73 @@ pub(crate) async fn inspect(page: &Page, selector: Option<&str>) -> Result<Vec<D
 }
 
 impl Check {
-    /// Runs the check, and records its result as a step of the run. `target` is a selector or a ref such as `@e1`, and
-    /// is empty for `WholePage` and `Performance`.
+    /// The check that tests a recorded claim.
+    pub(crate) fn of(diagnostic: &Diagnostic, has_target: bool) -> Self {
+        match diagnostic {
+            Diagnostic::Layout if has_target => Self::Layout,
+            Diagnostic::Layout => Self::WholePage,
+            Diagnostic::Stacking => Self::Stacking,
+            Diagnostic::Accessibility => Self::Accessibility,
+            Diagnostic::FlexGrid => Self::FlexGrid,
+            Diagnostic::Responsive(widths) => Self::Responsive(widths.clone()),
+        }
+    }
+
+    /// Runs the check, and records its result as a step, if this process is recording. `target` is a selector or a ref
+    /// such as `@e1`, and is empty for `WholePage` and `Performance`.
     pub(crate) async fn run(self, page: &Page, target: &str) -> Result<Diagnosis> {
+        if page.recorder().is_err() {
+            return self.diagnose(page, target).await;
+        }
+        let expectation = self.expectation(page, target).await?;
+        self.run_for(page, target, expectation).await
+    }
+
+    /// Runs the check, and records it as a test of `expectation`, if there is one.
+    pub(crate) async fn run_for(
+        self,
+        page: &Page,
+        target: &str,
+        expectation: Option<Expectation>,
+    ) -> Result<Diagnosis> {
+        let diagnosis = self.diagnose(page, target).await?;
+        let result = |expectation| CheckResult {
+            expectation,
+            held: !diagnosis.has_problems(),
+            found: diagnosis.in_brief(),
+            is_of_field: false,
+        };
+        page.keep_answer(&diagnosis.tool, target, &diagnosis.to_text(), expectation.map(result))
+            .await?;
+        Ok(diagnosis)
+    }
+
+    /// The claim that the check tests. One that only measures has none.
+    async fn expectation(&self, page: &Page, target: &str) -> Result<Option<Expectation>> {
+        let (diagnostic, kind) = match self {
+            Self::Layout | Self::WholePage => (Diagnostic::Layout, "layout"),
+            Self::Stacking => (Diagnostic::Stacking, "stacking"),
+            Self::Accessibility => (Diagnostic::Accessibility, "accessibility"),
+            Self::FlexGrid => (Diagnostic::FlexGrid, "flex or grid"),
+            Self::Responsive(widths) => (Diagnostic::Responsive(widths.clone()), "responsive"),
+            Self::Computed(_) | Self::Performance => return Ok(None),
+        };
+        let (mut selector, mut element) = (None, None);
+        if !target.is_empty() {
+            let name = page.lasting_name_of(target).await?;
+            (selector, element) = (Some(name.0), name.1);
+        }
+        let claim = format!("{} has no {kind} problems", selector.as_deref().unwrap_or("the page"));
+        Ok(Some(Expectation {
+            claim,
+            selector,
+            element,
+            condition: Condition::NoProblems(diagnostic),
+        }))
+    }
+
+    /// Runs the check, and records nothing.
+    pub(crate) async fn diagnose(self, page: &Page, target: &str) -> Result<Diagnosis> {
         let element;
         let mut matches = 1;
         if matches!(self, Self::WholePage | Self::Performance) {
@@ -103,9 +167,7 @@ impl Check {
             diagnosis.subject += &format!(", the first of {matches} matches");
         }
         diagnosis.findings.sort_by_key(|finding| finding.severity);
-        let diagnosis = diagnosis.redacted(page.redactor())?;
-        page.keep_answer(tool, target, &diagnosis.to_text()).await?;
-        Ok(diagnosis)
+        diagnosis.redacted(page.redactor())
     }
 
     /// Names the MCP tool that runs this check.

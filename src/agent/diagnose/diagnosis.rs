@@ -55,6 +55,17 @@ impl Diagnosis {
         self.problem_count() > 0
     }
 
+    /// Counts the problems and names the gravest, on one line.
+    pub(crate) fn in_brief(&self) -> String {
+        match self.findings.first().filter(|_| self.has_problems()) {
+            Some(Finding { selector, problem, .. }) => {
+                let subject = selector.as_ref().unwrap_or(&self.subject);
+                format!("{}; {subject}: {problem}", counted(self.problem_count(), "problem"))
+            }
+            None => "no problems".into(),
+        }
+    }
+
     pub(crate) fn to_text(&self) -> String {
         let summary = if self.has_problems() {
             counted(self.problem_count(), "problem")

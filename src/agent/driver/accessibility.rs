@@ -1,13 +1,13 @@
 //! Builds a tab's outline, a compact list of its meaningful elements, from the accessibility trees of all its frames.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use super::element::{Element, Frame, FrameOwner};
-use super::outline::{Line, Node, outline};
+use super::outline::{DomFacts, Line, Node, outline};
 use super::page::Page;
 use crate::record::browser::cdp::accessibility::{
     self, GetFullAxTreeParams, GetPartialAxTreeParams, QueryAxTreeParams,
@@ -23,14 +23,14 @@ pub(crate) struct FrameLine {
     pub(crate) line: Line,
 }
 
-/// The backend node ids of the nodes that respond to clicks, by CDP session id. Frames in one process share an entry.
-type ClickListeners = HashMap<Arc<str>, HashSet<i64>>;
+/// What the DOM adds to the accessibility tree, by CDP session id. Frames in one process share an entry.
+type FactsBySession = HashMap<Arc<str>, DomFacts>;
 
 tolerant! {
     Tree = accessibility::GetFullAxTreeReturns { nodes: Vec<Node> }
     Capture = dom_snapshot::CaptureSnapshotReturns { documents: Vec<Document> }
     Document = dom_snapshot::DocumentSnapshot { nodes: Nodes }
-    Nodes = dom_snapshot::NodeTreeSnapshot { backend_node_id: Vec<i64>, is_clickable: Flagged }
+    Nodes = dom_snapshot::NodeTreeSnapshot { backend_node_id: Vec<i64>, parent_index: Vec<i64>, is_clickable: Flagged }
     Flagged = dom_snapshot::RareBooleanData { index: Vec<usize> }
 }
 
@@ -60,8 +60,8 @@ impl Page {
             Some(scope) => scope.frame.clone(),
             None => self.chosen_frame().await?,
         };
-        let mut listeners = ClickListeners::new();
-        let mut lines = frame_lines(&top, scope, &mut listeners)
+        let mut facts = FactsBySession::new();
+        let mut lines = frame_lines(&top, scope, &mut facts)
             .await
             .context("Cannot read the page. If it is huge, give a selector")?;
         for frame in frames.iter().filter(|frame| frame.id != top.id) {
@@ -69,7 +69,7 @@ impl Page {
                 continue;
             };
             let owner = &mut lines[index].line;
-            let Ok(mut inner_lines) = frame_lines(frame, None, &mut listeners).await else {
+            let Ok(mut inner_lines) = frame_lines(frame, None, &mut facts).await else {
                 owner.states.push("unreadable".into());
                 continue;
             };
@@ -94,7 +94,7 @@ async fn position_of_owner(frame: &Frame, lines: &[FrameLine]) -> Option<usize> 
 async fn frame_lines(
     frame: &Arc<Frame>,
     scope: Option<&Element>,
-    listeners: &mut ClickListeners,
+    facts: &mut FactsBySession,
 ) -> Result<Vec<FrameLine>> {
     let session = frame.session.within(TREE_DEADLINE);
     let tree: Tree = if let Some(scope) = scope {
@@ -110,10 +110,10 @@ async fn frame_lines(
         };
         session.call_as(whole).await?
     };
-    if !listeners.contains_key(&session.id) {
-        listeners.insert(session.id.clone(), click_listeners(&session).await?);
+    if !facts.contains_key(&session.id) {
+        facts.insert(session.id.clone(), dom_facts(&session).await?);
     }
-    let lines = outline(&tree.nodes, &listeners[&session.id]);
+    let lines = outline(&tree.nodes, &facts[&session.id]);
     Ok(lines
         .into_iter()
         .map(|line| FrameLine {
@@ -123,20 +123,28 @@ async fn frame_lines(
         .collect())
 }
 
-/// Uses a DOM snapshot to find the nodes that respond to clicks. In the accessibility tree, a `<div>` with a click
-/// listener looks like any other.
-async fn click_listeners(session: &Session) -> Result<HashSet<i64>> {
+/// Uses a DOM snapshot to find what the accessibility tree leaves out. There, a `<div>` with a click listener looks like
+/// any other, and a `<span>` is missing.
+async fn dom_facts(session: &Session) -> Result<DomFacts> {
     // CDP requires `computedStyles`, but an empty list is not serialised, so this asks for one arbitrary property.
     let capture: Capture = session
         .call_as(dom_snapshot::CaptureSnapshotParams::new(vec!["display".into()]))
         .await?;
-    let mut clickable = HashSet::new();
+    let mut facts = DomFacts::default();
     for Document { nodes } in &capture.documents {
         for index in &nodes.is_clickable.index {
             if let Some(node) = nodes.backend_node_id.get(*index) {
-                clickable.insert(*node);
+                facts.clickable.insert(*node);
+            }
+        }
+        for (node, &parent_index) in nodes.backend_node_id.iter().zip(&nodes.parent_index) {
+            if let Some(parent) = usize::try_from(parent_index)
+                .ok()
+                .and_then(|index| nodes.backend_node_id.get(index))
+            {
+                facts.parents.insert(*node, *parent);
             }
         }
     }
-    Ok(clickable)
+    Ok(facts)
 }

@@ -118,7 +118,7 @@ impl Connection {
 
     /// Whether this is a person's own browser, in which nothing may be changed.
     pub(crate) fn is_guest(&self) -> bool {
-        self.setup.role == Role::Guest
+        self.setup.role == Role::Guest && self.setup.run.is_none()
     }
 
     /// Removes and returns the exceptions that pages have caught since the last call, each with its stack trace.

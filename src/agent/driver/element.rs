@@ -195,6 +195,17 @@ impl Element {
         Ok(serde_json::from_value(result.value)?)
     }
 
+    /// Works like [`Self::call`], for a function that the browser allows only after a user's gesture.
+    pub(super) async fn call_as_user<T: DeserializeOwned>(&self, function: &str, arguments: Value) -> Result<T> {
+        let call = CallFunctionOnParams {
+            user_gesture: Some(true),
+            ..self.invocation(&DRIVER.handle, function, arguments, ReturnAs::Json)
+        };
+        Ok(serde_json::from_value(
+            result_of(self.frame.session.call_as(call).await?)?.value,
+        )?)
+    }
+
     /// Works like [`Self::call`], for a function of another library.
     pub(crate) async fn call_in<T: DeserializeOwned>(
         &self,
@@ -253,7 +264,12 @@ impl Element {
         arguments: Value,
         return_as: ReturnAs,
     ) -> Result<RemoteObject> {
-        let call = CallFunctionOnParams {
+        let call = self.invocation(library, function, arguments, return_as);
+        result_of(self.frame.session.call_as(call).await?)
+    }
+
+    fn invocation(&self, library: &str, function: &str, arguments: Value, return_as: ReturnAs) -> CallFunctionOnParams {
+        CallFunctionOnParams {
             object_id: Some(self.object.clone()),
             arguments: Some(vec![CallArgument {
                 value: Some(arguments),
@@ -262,8 +278,7 @@ impl Element {
             await_promise: Some(true),
             return_by_value: Some(return_as == ReturnAs::Json),
             ..format!("function (rest) {{ return {library}.{function}(this, ...rest); }}").into()
-        };
-        result_of(self.frame.session.call_as(call).await?)
+        }
     }
 }
 

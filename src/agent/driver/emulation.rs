@@ -8,9 +8,10 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::frames::REMOTE_FRAME_DEADLINE;
-use super::mocks::{Mock, Route};
+use super::mocks::Route;
 use super::page::Page;
 use super::state::EmulatedMedia;
+use crate::model::run::Mock;
 use crate::record::browser::cdp::emulation::{
     ClearDeviceMetricsOverrideParams, MediaFeature, SetDeviceMetricsOverrideParams, SetEmulatedMediaParams,
     SetGeolocationOverrideParams, SetTouchEmulationEnabledParams, SetUserAgentOverrideParams,

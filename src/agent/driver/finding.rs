@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::element::{Element, Frame};
 use super::failure::Failure;
 use super::page::Page;
 use super::refs::{self, Referent};
-use crate::model::run::StepAction;
+use crate::model::locator;
+use crate::model::run::{By, CheckResult, Locator, StepAction, Way};
+use crate::record::Notes;
 use crate::record::browser::cdp::dom::BackendNodeId;
 use crate::system::locked::Locked;
 use crate::system::terminal::shortened;
@@ -78,6 +80,39 @@ impl Page {
         Ok(total)
     }
 
+    /// Counts those of a target's matches that are visible, in the chosen frame and all the frames inside it.
+    pub(crate) async fn count_visible(&self, target: &str) -> Result<usize> {
+        if refs::number(target).is_some() {
+            bail!("A ref is one element. To count, give a selector.");
+        }
+        let (_, frames) = self.chosen_frames().await?;
+        let mut total = 0;
+        for frame in frames {
+            if let Some(FrameMatches { document, .. }) = matches_in(&frame, target).await? {
+                total += document.call::<usize>("countVisible", json!([target])).await?;
+            }
+        }
+        Ok(total)
+    }
+
+    /// Names a target in a way that holds in another run. A selector stays as it is. A ref becomes a selector for its
+    /// element's place, with a locator if the element is in the main frame.
+    pub(crate) async fn lasting_name_of(&self, target: &str) -> Result<(String, Option<Box<Locator>>)> {
+        let Some(number) = refs::number(target) else {
+            return Ok((target.to_owned(), None));
+        };
+        let element = self.element_of_ref(number).await?;
+        let locator = locator::name(element.call("draftOf", json!([])).await?);
+        let is_css =
+            |way: &&Way| way.by == By::Path || (matches!(way.by, By::TestId | By::Id) && locator.rows.is_empty());
+        let way = locator.ways.iter().find(is_css).or(locator.ways.last());
+        let selector = way
+            .context("The element cannot be named for a rerun. Give a selector.")?
+            .value
+            .clone();
+        Ok((selector, element.frame.parent.is_none().then(|| locator.into())))
+    }
+
     /// Returns the ref, such as `@e1`, of the node with this backend id. A node that has none is given one.
     pub(crate) fn ref_for(&self, frame: &Frame, node: i64) -> String {
         self.connection.setup.refs.locked().name(Referent {
@@ -98,15 +133,21 @@ impl Page {
         }
     }
 
-    /// Records a diagnostic tool's output as a step that is labelled with the tool and `target`, which may be empty. It
-    /// does nothing if this process is not recording.
-    pub(crate) async fn keep_answer(&self, tool: &str, target: &str, answer: &str) -> Result<()> {
-        if self.recorder().is_err() {
-            return Ok(());
-        }
+    /// Records a tool's output as a step that is labelled with the tool and `target`, which may be empty.
+    pub(crate) async fn keep_answer(
+        &self,
+        tool: &str,
+        target: &str,
+        answer: &str,
+        check: Option<CheckResult>,
+    ) -> Result<()> {
         let subject = self.phrase_for(target).await.unwrap_or_default();
         let label = format!("{tool} {subject}").trim_end().to_owned();
-        self.note(StepAction::Inspect, label, Some(answer.into())).await?;
+        let notes = Notes {
+            answer: Some(answer.into()),
+            check: check.map(Box::new),
+        };
+        self.note(StepAction::Inspect, label, notes).await?;
         Ok(())
     }
 

@@ -28,7 +28,27 @@ enum Stroke {
 }
 
 impl Chord {
+    /// Reads a chord as a person writes it. With modifiers, Shift alone decides a letter's case, so that `Control+A`
+    /// means `Control+a`.
     pub(super) fn parse(text: &str) -> Result<Self> {
+        let Self(mut keys) = Self::as_recorded(text)?;
+        if let [modifiers @ .., last] = &mut keys[..]
+            && last.key.len() == 1
+            && !modifiers.is_empty()
+        {
+            let is_shifted = modifiers.iter().any(|key| modifier_of(key) == SHIFT);
+            let character = if is_shifted {
+                last.key.to_uppercase()
+            } else {
+                last.key.to_lowercase()
+            };
+            *last = key_named(&character).unwrap_or(last);
+        }
+        Ok(Self(keys))
+    }
+
+    /// Reads a chord whose last key is exactly the one that the page got.
+    pub(super) fn as_recorded(text: &str) -> Result<Self> {
         // The last key may itself be `+`, as in `Control++`.
         let (modifier_names, last_name) = match text.strip_suffix('+') {
             Some(before) if before.is_empty() || before.ends_with('+') => (before, "+"),
@@ -38,19 +58,9 @@ impl Chord {
         for name in modifier_names.split('+').filter(|name| !name.is_empty()) {
             keys.push(parse_key(name)?);
         }
-        let mut last = parse_key(last_name)?;
+        let last = parse_key(last_name)?;
         if keys.iter().any(|key| modifier_of(key) == NO_MODIFIERS) {
             bail!(Failure::NotAModifier);
-        }
-        // With modifiers, Shift alone decides a letter's case, so that `Control+A` means `Control+a`.
-        if last.key.len() == 1 && !keys.is_empty() {
-            let is_shifted = keys.iter().any(|key| modifier_of(key) == SHIFT);
-            let character = if is_shifted {
-                last.key.to_uppercase()
-            } else {
-                last.key.to_lowercase()
-            };
-            last = key_named(&character).unwrap_or(last);
         }
         keys.push(last);
         Ok(Self(keys))
@@ -186,7 +196,7 @@ async fn send(page: &Page, key: &Key, modifiers: u8, stroke: Stroke) -> Result<(
 /// Returns the editing command for a shortcut key, such as `copy` for `c`. On macOS the menu bar normally issues these,
 /// but injected keys never reach it, so the command is sent with the key event.
 fn editing_command(key: &Key) -> Option<&'static str> {
-    match key.key.as_str() {
+    match key.key.to_lowercase().as_str() {
         "a" => Some("selectAll"),
         "c" => Some("copy"),
         "v" => Some("paste"),

@@ -5,24 +5,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use regex::Regex;
 
+use crate::model::run::Mock;
 use crate::record::browser::cdp::fetch::{ContinueRequestParams, FailRequestParams, FulfillRequestParams, HeaderEntry};
 use crate::record::browser::cdp::network::ErrorReason;
 use crate::record::browser::cdp::{Encoded, Request};
-
-// The arguments of the `route` command. Doc comments here would become clap's help.
-#[derive(clap::Args)]
-pub(crate) struct Mock {
-    /// Matches the end of an address, with or without its query. `*` matches anything.
-    pub(crate) pattern: String,
-    #[arg(long, default_value = "", allow_hyphen_values = true)]
-    body: String,
-    #[arg(long, default_value_t = 200)]
-    status: u16,
-    #[arg(long)]
-    content_type: Option<String>,
-    #[arg(long)]
-    abort: bool,
-}
 
 /// A mock, with its pattern compiled.
 pub(super) struct Route {

@@ -111,6 +111,14 @@ pub(crate) struct Line {
     pub(crate) node: i64,
 }
 
+/// What only the DOM knows of the nodes, by their backend ids.
+#[derive(Default)]
+pub(super) struct DomFacts {
+    /// The nodes that respond to clicks.
+    pub(super) clickable: HashSet<i64>,
+    pub(super) parents: HashMap<i64, i64>,
+}
+
 /// An entry in the stack of the depth-first walk.
 enum Visit<'a> {
     Enter(&'a Node),
@@ -129,6 +137,8 @@ struct Walk<'a> {
     depth: usize,
     /// Whether the last line is text that further text should join.
     is_in_text: bool,
+    /// The backend id of the text node that was added last.
+    last_text: i64,
 }
 
 /// Whether the walk goes on into a node's children.
@@ -138,9 +148,8 @@ enum Children {
     Skip,
 }
 
-/// Builds the outline of `nodes`, which may form several trees. `listeners` has the backend ids of the DOM nodes that
-/// respond to clicks.
-pub(super) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
+/// Builds the outline of `nodes`, which may form several trees.
+pub(super) fn outline(nodes: &[Node], dom: &DomFacts) -> Vec<Line> {
     let mut unvisited: HashMap<&str, &Node> = nodes.iter().map(|node| (node.node_id.as_str(), node)).collect();
     let mut walk = Walk::default();
     for node in nodes.iter().rev() {
@@ -152,7 +161,7 @@ pub(super) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
     while let Some(visit) = walk.visits.pop() {
         match visit {
             Visit::Enter(node) => {
-                if walk.enter(node, listeners) == Children::Visit {
+                if walk.enter(node, dom) == Children::Visit {
                     let children = node.child_ids.iter().filter_map(|id| unvisited.remove(id.as_str()));
                     walk.visits.extend(children.rev().map(Visit::Enter));
                 }
@@ -164,6 +173,18 @@ pub(super) fn outline(nodes: &[Node], listeners: &HashSet<i64>) -> Vec<Line> {
         line.name = collapse_whitespace(&line.name);
     }
     walk.lines
+}
+
+impl DomFacts {
+    /// Whether two neighbouring texts would wrongly read as one word or number. A word may go on within or after an
+    /// element, as in `<b>Un</b>saved`, but not from one element into the next.
+    fn keeps_apart(&self, nodes: [i64; 2], [left, right]: [&str; 2]) -> bool {
+        let parent_of = |node: Option<&i64>| self.parents.get(node?);
+        let [first, second] = nodes.map(|node| self.parents.get(&node));
+        let is_nested = parent_of(first) == second || parent_of(second) == first;
+        let meet = |is_of_kind: fn(char) -> bool| left.ends_with(is_of_kind) && right.starts_with(is_of_kind);
+        first != second && (meet(char::is_numeric) || (!is_nested && meet(char::is_alphanumeric)))
+    }
 }
 
 impl Line {
@@ -179,8 +200,8 @@ impl Line {
 
 impl Walk<'_> {
     /// Adds a line for the node if it needs one, and says whether to visit its children.
-    fn enter(&mut self, node: &Node, listeners: &HashSet<i64>) -> Children {
-        let line = node.line(self.depth, listeners);
+    fn enter(&mut self, node: &Node, dom: &DomFacts) -> Children {
+        let line = node.line(self.depth, dom);
         let role = line.role.as_str();
         if matches!(role, "listmarker" | "inlinetextbox") {
             return Children::Skip;
@@ -192,7 +213,11 @@ impl Walk<'_> {
             && matches!(role, "text" | "linebreak")
             && let Some(last) = self.lines.last_mut()
         {
+            if dom.keeps_apart([self.last_text, line.node], [&last.name, &line.name]) {
+                last.name.push(' ');
+            }
             last.name += &line.name;
+            self.last_text = line.node;
             return Children::Visit;
         }
         if INLINE.contains(&role) || role == "rootwebarea" {
@@ -200,6 +225,7 @@ impl Walk<'_> {
         }
         if role == "text" {
             if !line.name.trim().is_empty() {
+                self.last_text = line.node;
                 self.lines.push(line);
                 self.is_in_text = true;
             }
@@ -255,9 +281,9 @@ impl Node {
         self.name.text()
     }
 
-    fn line(&self, depth: usize, listeners: &HashSet<i64>) -> Line {
+    fn line(&self, depth: usize, dom: &DomFacts) -> Line {
         let node = self.backend_dom_node_id.unwrap_or_default();
-        let has_click_listener = listeners.contains(&node);
+        let has_click_listener = dom.clickable.contains(&node);
         let is_focusable = self.property("focusable").is_some_and(|value| value == "true");
 
         let mut role = self.role();

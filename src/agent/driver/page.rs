@@ -12,8 +12,8 @@ use url::Url;
 use super::connection::Connection;
 use super::failure::{Failure, PageText};
 use super::state::Tab;
-use crate::model::run::{Rect, Step, StepAction};
-use crate::record::{InFlight, Recorder};
+use crate::model::run::{RecordedAction, Rect, Step, StepAction};
+use crate::record::{InFlight, Notes, Recorder};
 use crate::store::redact::Redactor;
 use crate::system::locked::Locked;
 use crate::system::terminal::shortened;
@@ -83,8 +83,13 @@ impl Page {
 
     /// Opens a step explicitly, for an action that the recorder cannot infer from the CDP commands.
     pub(crate) async fn begin(&self, action: StepAction, label: String) {
+        self.begin_with(action, label, None).await;
+    }
+
+    /// Does what [`Self::begin`] does, and stores `act` so that a rerun can repeat the step.
+    pub(crate) async fn begin_with(&self, action: StepAction, label: String, act: Option<RecordedAction>) {
         if let Ok(recorder) = self.recorder() {
-            let announced = recorder.begin(&self.tab.target, action, label).await;
+            let announced = recorder.begin(&self.tab.target, action, label, act).await;
             *self.announced.locked() = announced;
         }
     }
@@ -96,9 +101,9 @@ impl Page {
         }
     }
 
-    /// Records a step that captures the page without acting on it. `answer` is a tool's output to store with it.
-    pub(crate) async fn note(&self, action: StepAction, label: String, answer: Option<String>) -> Result<Step> {
-        self.recorder()?.note(&self.tab.target, action, label, answer).await
+    /// Records a step that captures the page without acting on it.
+    pub(crate) async fn note(&self, action: StepAction, label: String, notes: Notes) -> Result<Step> {
+        self.recorder()?.note(&self.tab.target, action, label, notes).await
     }
 
     /// Asks the recorder for the next step's "before" capture, before the driver's scripts focus or scroll anything.

@@ -1,11 +1,13 @@
 //! Moves, clicks, drags and scrolls with the mouse, and taps, all as real input events.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio::time::sleep;
 
 use super::element::{Element, Frame, FrameOwner};
 use super::failure::Failure;
@@ -20,6 +22,8 @@ use crate::record::browser::cdp::input::{DispatchMouseEventParams, DispatchTouch
 const DRAG_MOVES: u32 = 8;
 /// How many pixels the mouse first moves along each axis, so that the browser recognises a drag.
 const DRAG_THRESHOLD: f64 = 5.0;
+/// Drag libraries begin a drag, and look for its target, on timers of up to 50 ms.
+const DRAG_PAUSE: Duration = Duration::from_millis(80);
 /// The left button's bit in CDP's `buttons`.
 const LEFT_BUTTON_BIT: i64 = 1;
 
@@ -106,6 +110,7 @@ pub(super) async fn drag(page: &Page, start: Point, find_end: impl Future<Output
         y: start.y + DRAG_THRESHOLD,
     };
     send_drag_event(page, MouseMoved, past_threshold).await?;
+    sleep(DRAG_PAUSE).await;
 
     let found_end = find_end.await;
     let end = *found_end.as_ref().unwrap_or(&start);
@@ -117,6 +122,9 @@ pub(super) async fn drag(page: &Page, start: Point, find_end: impl Future<Output
             y: start.y + (end.y - start.y) * fraction,
         };
         send_drag_event(page, MouseMoved, point).await?;
+        if moves_done == DRAG_MOVES {
+            sleep(DRAG_PAUSE).await;
+        }
     }
     send_drag_event(page, MouseReleased, end).await?;
     found_end?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::sleep;
@@ -17,13 +17,15 @@ use super::state::FileField;
 use super::upload::absolute_paths;
 use super::waiting::{POLL, TIMEOUT, retry};
 use crate::model::locator::{self, Doubt, Matches};
-use crate::model::run::{Device, Input, Locator, RecordedAction, Selection};
+use crate::model::run::{Device, Input, Locator, Pasted, RecordedAction, Selection};
 use crate::record::browser::cdp::Encoded;
 use crate::record::browser::cdp::page::ReloadParams;
 use crate::system::clock;
 
 /// Browsers give no meaning to more than a triple click.
 const MAX_CLICKS: u8 = 3;
+/// How long the element of a check is waited for. It may rightly be gone.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(1);
 
 impl Page {
     /// Repeats a recorded action. It waits for the element for `timeout` or [`TIMEOUT`], whichever is longer.
@@ -88,8 +90,16 @@ impl Page {
                     keyboard::insert(self, text).await
                 }
             }
-            RecordedAction::Press { key, times, selection } => {
-                let chord = Chord::parse(key)?;
+            RecordedAction::Press {
+                key,
+                times,
+                selection,
+                pasted,
+            } => {
+                let chord = Chord::as_recorded(key)?;
+                if let Some(pasted) = pasted {
+                    self.fill_clipboard(pasted).await?;
+                }
                 self.focus_as_recorded(element, *selection, timeout).await?;
                 for _ in 0..*times {
                     chord.press(self).await?;
@@ -102,7 +112,29 @@ impl Page {
                     .await
             }
             RecordedAction::Upload { files } => self.upload_as_recorded(element, files, timeout).await,
+            RecordedAction::Route(mock) => self.add_mock(mock.clone()).await,
+            RecordedAction::Unroute { pattern } => {
+                self.remove_mocks(pattern.as_deref());
+                Ok(())
+            }
             RecordedAction::Unknown => bail!("a later webwitness recorded it; upgrade this one"),
+        }
+    }
+
+    /// Returns a ref for a recorded element. If it is gone, the result is a selector that matches nothing.
+    pub(crate) async fn ref_of_recorded(&self, locator: &Locator) -> Result<String> {
+        self.settle().await;
+        match retry(CHECK_TIMEOUT, || self.locate(locator)).await {
+            Ok(element) => Ok(self.ref_for(&element.frame, *element.describe().await?.backend_node_id.inner())),
+            Err(error)
+                if matches!(
+                    error.downcast_ref(),
+                    Some(Failure::Uncertain { doubt: Doubt::Gone, .. })
+                ) =>
+            {
+                Ok(":not(*)".into())
+            }
+            Err(error) => Err(error),
         }
     }
 
@@ -129,6 +161,13 @@ impl Page {
         let are_drawn: Vec<bool> = self.main_document().await?.call("drawsTexts", json!([texts])).await?;
         let (of_shown, of_gone) = are_drawn.split_at(shown.len().min(are_drawn.len()));
         Ok(!of_shown.contains(&false) && !of_gone.contains(&true))
+    }
+
+    async fn fill_clipboard(&self, Pasted { text, html, .. }: &Pasted) -> Result<()> {
+        let document = self.main_document().await?;
+        let is_filled: bool = document.call_as_user("fillClipboard", json!([text, html])).await?;
+        ensure!(is_filled, "the browser refused to put the pasted text on its clipboard");
+        Ok(())
     }
 
     async fn wheel_as_recorded(&self, at: Point, by: Point) -> Result<()> {

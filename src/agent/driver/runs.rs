@@ -17,10 +17,11 @@ use super::refs::Refs;
 use super::state::Role;
 use super::{address, storage};
 use crate::config::Settings;
-use crate::model::run::Source;
+use crate::model::run::{Source, Status};
 use crate::proxy::relay::Relay;
 use crate::record::Announcement;
 use crate::session::{Ending, LiveRun, Supervisor};
+use crate::store::redact::Writer;
 use crate::store::run::Run;
 
 const NEEDS_A_DISPLAY: &str =
@@ -35,6 +36,8 @@ pub(crate) struct Driver {
     pub(crate) role: Role,
     /// The hand-over to a person that is under way. It lasts beyond the call that began it.
     pub(crate) hand_over: Option<HandOver>,
+    /// Each text that the agent has entered, with the time just before. A run has no secrets, and its rerun needs them.
+    pub(crate) typed: Vec<(u64, String)>,
     /// The command line that each run's manifest records.
     command: Vec<String>,
     /// The supervisor of the run that is being recorded.
@@ -58,6 +61,7 @@ impl Driver {
             sealed: Vec::new(),
             role: Role::Agent,
             hand_over: None,
+            typed: Vec::new(),
             command,
             supervisor: None,
             browser: None,
@@ -79,6 +83,16 @@ impl Driver {
 
     /// Ends the run, if one is being recorded, and seals its folder.
     pub(crate) async fn end_run(&mut self, ending: Ending) -> Result<Option<Run>> {
+        let ended = self.end_run_after_review(ending, |_, _| ()).await?;
+        Ok(ended.map(|(run, ())| run))
+    }
+
+    /// Does what [`Self::end_run`] does, with a `review` as [`Supervisor::finish_after_review`] takes.
+    pub(crate) async fn end_run_after_review<T: Send + 'static>(
+        &mut self,
+        ending: Ending,
+        review: impl FnOnce(&Writer, Status) -> T + Send + 'static,
+    ) -> Result<Option<(Run, T)>> {
         if let Some(hand_over) = self.hand_over.take() {
             let _ = hand_over.take_back().await;
         }
@@ -89,8 +103,8 @@ impl Driver {
         };
         self.sealed.push(supervisor.run.writer.dir().to_owned());
         // Seal in a separate task, so that cancelling the caller cannot leave the run half sealed.
-        let (run, _) = tokio::spawn(supervisor.finish(ending)).await??;
-        Ok(Some(run))
+        let (run, _, reviewed) = tokio::spawn(supervisor.finish_after_review(ending, review)).await??;
+        Ok(Some((run, reviewed)))
     }
 
     /// Parses an address as a person would type it, and fails if it may not be opened.

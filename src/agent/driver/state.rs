@@ -86,7 +86,7 @@ pub(crate) enum Role {
     /// It substitutes for another client, as in a rerun of Playwright tests. Pages are not restricted, because that
     /// client did not restrict them.
     StandIn,
-    /// It is attached to a person's own browser, and only reads.
+    /// It is attached to one tab that a person or another client drives, and only reads.
     Guest,
 }
 

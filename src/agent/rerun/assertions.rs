@@ -56,6 +56,25 @@ pub(super) fn literal(text: &str) -> String {
     format!("'{escaped}'")
 }
 
+/// Writes a regular expression that finds a text as a check does: not as a part of a longer word or number.
+pub(super) fn text_pattern(text: &str) -> String {
+    if text.is_empty() {
+        return "/^$/".into();
+    }
+    let mut pattern = Vec::from_iter(text.split_whitespace().map(regex::escape)).join(r"\s*");
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        pattern = format!(r"(?<!\d[.,]?){pattern}");
+    } else if text.starts_with(|first: char| first.is_ascii_lowercase()) {
+        pattern = format!("(?<![a-zA-Z]){pattern}");
+    }
+    if text.ends_with(|last: char| last.is_ascii_digit()) {
+        pattern += r"(?![.,]?\d)";
+    } else if text.ends_with(|last: char| last.is_ascii_alphabetic()) {
+        pattern += "(?![a-z])";
+    }
+    format!("new RegExp({})", literal(&pattern))
+}
+
 /// Writes the Playwright locator for a recorded element, starting from the variable `page`.
 pub(super) fn locator(page: &str, element: &Locator) -> String {
     let mut scope = page.to_owned();
@@ -132,6 +151,21 @@ pub(super) fn of_outcome(page: &str, outcome: &Outcome, entered: &[String], chan
         ));
     }
     assertions
+}
+
+/// Writes an assertion that a dragged element with this name follows another text than it did before, if it does.
+pub(super) fn of_new_place(page: &str, name: &str, [before, after]: [&[ShownText]; 2]) -> Option<String> {
+    let with_predecessor = |texts: &[ShownText]| {
+        let pair = texts.windows(2).find(|pair| name.starts_with(&pair[1].text))?;
+        Some(format!("{} {}", pair[0].text, pair[1].text))
+    };
+    let now = with_predecessor(after)
+        .filter(|now| Some(now) != with_predecessor(before).as_ref() && !now.contains(MARKER))?;
+    let options = "{ useInnerText: true, ignoreCase: true }";
+    Some(format!(
+        "await expect({page}.locator('body')).toContainText({}, {options});",
+        text_pattern(&now)
+    ))
 }
 
 /// Picks the best of the element's recorded locating strategies that Playwright can express.

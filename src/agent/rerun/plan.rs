@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::model::run::{Exchange, Kind, RecordedAction, Sender, Step, StepAction, Test, Unrecorded, last_attempts};
+use crate::model::run::{
+    Exchange, Kind, MARKER, RecordedAction, Sender, Step, StepAction, Test, Unrecorded, last_attempts, remove_edits,
+};
 use crate::record::changes_the_page;
 use crate::store::run::{Run, no_such_test};
 
@@ -30,6 +32,8 @@ pub(super) struct Plan {
     unrecorded: BTreeMap<Unrecorded, u32>,
     /// The method and URL of the first write that the client sent by itself, and not through a page.
     first_client_write: Option<String>,
+    /// The first step at which a script of the client's changed the page.
+    pub(super) first_unrepeated_change: Option<u32>,
 }
 
 /// A recorded step to repeat, with what the run shows of its effects.
@@ -66,6 +70,7 @@ impl Plan {
 
         let mut steps = run.steps_with_inputs()?;
         let contexts = Contexts::in_steps(&steps);
+        remove_edits(&mut steps);
         let is_chosen = |step: &Step| match step.test {
             Some(test) => chosen_tests.contains(&test),
             None => patterns.is_empty(),
@@ -79,6 +84,7 @@ impl Plan {
             obstacles: Vec::new(),
             unrecorded: BTreeMap::new(),
             first_client_write: None,
+            first_unrepeated_change: None,
         };
         for step in steps {
             plan.add(run, contexts.of(&step), step);
@@ -153,7 +159,11 @@ impl Plan {
             cause.step.absorb(&step);
         }
 
-        if !step.action.is_repeatable() {
+        if step.action == StepAction::Evaluate && step.before != step.after {
+            self.first_unrepeated_change.get_or_insert(step.step);
+        }
+        let is_recorded_route = step.action == StepAction::Route && step.input.is_some();
+        if !step.action.is_repeatable() && step.check.is_none() && !is_recorded_route {
             // The action is not repeated, but the step may be the one that records how its tab was set up.
             let sets_up_tab = step
                 .setup
@@ -171,6 +181,16 @@ impl Plan {
             } else {
                 "the page did not say which element it was; record it again, on another element if need be"
             };
+            self.obstacles
+                .push(format!("step {}, {}: {why}", step.step, step.label));
+        }
+        if let Some(RecordedAction::Press {
+            pasted: Some(pasted), ..
+        }) = step.input.as_ref().map(|input| &input.act)
+            && (pasted.is_incomplete || pasted.text.contains(MARKER))
+        {
+            let why =
+                "the run does not hold all that it pasted; record the flow with typed text or an upload in its place";
             self.obstacles
                 .push(format!("step {}, {}: {why}", step.step, step.label));
         }
@@ -323,7 +343,7 @@ fn has_enough_to_repeat(step: &Step, run: &Run) -> bool {
         | StepAction::Mark
         | StepAction::Resize
         | StepAction::Setup => true,
-        _ => false,
+        _ => step.check.is_some(),
     }
 }
 

@@ -3,18 +3,21 @@
 //! This module lays out the file. [`test_body`] writes the statements of each test in it.
 
 mod calls;
+mod checks;
 mod context_options;
+mod editing;
 mod syntax;
 mod test_body;
 mod unsent_requests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
 use super::assertions::literal;
-use super::outcomes::TextReader;
+use super::outcomes::{TextReader, Texts};
 use super::plan::{Plan, PlannedStep};
 use super::secrets::Secrets;
 use crate::compare;
@@ -60,10 +63,11 @@ pub(crate) fn write_playwright(
     let tests = exported_tests(run, &plan, patterns);
     let unsent = UnsentRequests::of(run, &settings.policy)?;
     let mut reader = TextReader::new(run, &options);
+    let before_fix = texts_before_fix(run, &plan, patterns, &options).unwrap_or_default();
     let mut secret_variables = BTreeSet::new();
     let mut sections = Vec::new();
     for test in &tests {
-        let mut body = TestBody::write(&test.steps, secrets, unsent.as_ref(), &mut reader)?;
+        let mut body = TestBody::write(&test.steps, secrets, unsent.as_ref(), &mut reader, &before_fix)?;
         let mut lines = test.declaration(&body);
         // Each test gets a group of its own, since `test.use` applies to all the tests in its group.
         if tests.len() > 1 {
@@ -73,6 +77,7 @@ pub(crate) fn write_playwright(
         secret_variables.append(&mut body.secret_variables);
     }
 
+    sections.extend(editing::functions_for(&sections.concat()));
     writeln!(out, "import {{ expect, test }} from '@playwright/test';\n")?;
     if let Some(unsent) = &unsent {
         writeln!(out, "{}", unsent.constants())?;
@@ -95,6 +100,28 @@ impl ExportedTest<'_> {
         lines.extend(block(&opening, &body.lines, "});"));
         lines
     }
+}
+
+/// If `run` is a rerun that lies beside its first run, returns the texts that each of its steps ended with back then.
+fn texts_before_fix(
+    run: &Run,
+    plan: &Plan,
+    patterns: &[String],
+    options: &compare::Options,
+) -> Option<HashMap<u32, Texts>> {
+    let first = Run::open(&run.dir.with_file_name(Path::new(run.manifest.rerun_of()?).file_name()?)).ok()?;
+    let mut reader = TextReader::new(&first, options);
+    let earlier_steps = Plan::of(&first, patterns).ok()?.steps;
+    let pairs = plan
+        .steps
+        .iter()
+        .zip(&earlier_steps)
+        .take_while(|(now, then)| now.step.action == then.step.action);
+    Some(
+        pairs
+            .map(|(now, then)| (now.step.step, reader.around(then).after))
+            .collect(),
+    )
 }
 
 fn exported_tests<'a>(run: &Run, plan: &'a Plan, patterns: &[String]) -> Vec<ExportedTest<'a>> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use regex::Regex;
 
 use super::plan::Plan;
-use crate::model::run::{Input, MARKER, RecordedAction, Step};
+use crate::model::run::{Input, MARKER, RecordedAction, Step, StepAction};
 
 /// One `--secret FIELD=VARIABLE`.
 #[derive(Clone, Debug)]
@@ -18,10 +18,14 @@ pub(crate) struct SecretFlag {
     variable: String,
 }
 
-/// Pairs of a field name and a value. In a rerun, the value is the secret itself. In an exported test, it is the name
-/// of the environment variable that contains the secret.
 #[derive(Default)]
-pub(crate) struct Secrets(pub(crate) Vec<(String, String)>);
+pub(crate) struct Secrets {
+    /// Pairs of a field name and a value. In a rerun, the value is the secret itself. In an exported test, it is the
+    /// name of the environment variable that contains the secret.
+    pub(crate) by_field: Vec<(String, String)>,
+    /// What this process itself typed while it recorded the run, each with the time just before, in order.
+    pub(crate) typed: Vec<(u64, String)>,
+}
 
 /// A part of the text that a step enters, or of the address that it opens.
 pub(super) enum Piece<'a> {
@@ -68,26 +72,41 @@ impl Secrets {
             })?;
             secrets.push((field.clone(), value));
         }
-        Ok(Self(secrets))
+        Ok(Self {
+            by_field: secrets,
+            ..Self::default()
+        })
     }
 
     /// Keeps the names of the variables, for an exported test that will read them itself.
     pub(crate) fn by_variable(flags: &[SecretFlag]) -> Self {
         let variables = flags.iter().map(|flag| (flag.field.clone(), flag.variable.clone()));
-        Self(variables.collect())
+        Self {
+            by_field: variables.collect(),
+            ..Self::default()
+        }
     }
 
     /// Looks up a field's secret by the first of its names that has one. Case and a label's punctuation are ignored.
     pub(super) fn of_field(&self, names: &[&str]) -> Option<&str> {
         let normalised = |name: &str| name.trim_matches([' ', ':', '*', '#', '"']).to_lowercase();
         for name in names {
-            for (field, secret) in &self.0 {
+            for (field, secret) in &self.by_field {
                 if normalised(field) == normalised(name) {
                     return Some(secret);
                 }
             }
         }
         None
+    }
+
+    /// Looks up the secret that a step entered. One that was given for its field comes first.
+    fn of_step(&self, step: &Step, field_names: &[&str]) -> Option<&str> {
+        let typed = self
+            .typed
+            .iter()
+            .rfind(|(time, _)| step.action == StepAction::Type && *time <= step.t);
+        self.of_field(field_names).or(typed.map(|(_, text)| text.as_str()))
     }
 
     /// Returns a message for each secret that the plan needs and no flag supplies. The message shows the flag to add.
@@ -97,7 +116,7 @@ impl Secrets {
         for step in plan.steps.iter().map(|planned| &planned.step) {
             for piece in pieces(step) {
                 let Piece::Secret { field_names } = piece else { continue };
-                if self.of_field(&field_names).is_some() || reported_fields.contains(&field_names) {
+                if self.of_step(step, &field_names).is_some() || reported_fields.contains(&field_names) {
                     continue;
                 }
                 let Some(field) = field_names.first() else { continue };
@@ -126,7 +145,7 @@ impl Secrets {
             match piece {
                 Piece::Text(text) => restored += text,
                 Piece::Secret { field_names } => {
-                    let secret = self.of_field(&field_names)?;
+                    let secret = self.of_step(step, &field_names)?;
                     if is_address {
                         restored.extend(url::form_urlencoded::byte_serialize(secret.as_bytes()));
                     } else {

@@ -14,11 +14,12 @@ use anyhow::{Context, Result, bail};
 use super::outcomes::TextReader;
 use super::plan::{Plan, PlannedStep};
 use super::secrets::{Restored, Secrets};
+use crate::agent::checks;
 use crate::agent::driver::{Connection, Driver, Failure, Page};
 use crate::compare;
 use crate::model::run::{Outcome, RecordedAction, Step, StepAction};
 use crate::proxy::http::Simulation;
-use crate::record::Announcement;
+use crate::record::{Announcement, Notes};
 use crate::store::run::Run;
 pub(crate) use stop::Stop;
 use tabs::{StepTab, Tabs};
@@ -73,8 +74,7 @@ pub(super) async fn take(
     });
     let connection = driver.connect().await?;
     let live = driver.run().context("nothing is being recorded")?;
-    let simulation = Arc::new(Simulation::of(run, &live.writer.redactor)?);
-    live.proxy.simulate(simulation.clone());
+    let simulation = live.proxy.simulate(Simulation::of(run, &live.writer.redactor)?);
 
     let tabs = Tabs::new(connection.clone(), plan, &driver.settings)?;
     let mut runner = StepRunner {
@@ -149,7 +149,7 @@ impl StepRunner<'_> {
         let Ok(page) = Page::current(self.connection.clone()) else {
             return Ok(());
         };
-        if current.expects_dialog() || step.action == StepAction::Setup {
+        if current.expects_dialog() || step.action == StepAction::Setup || step.check.is_some() {
             return Ok(());
         }
         current.waits.wait_in(&page).await;
@@ -163,13 +163,20 @@ impl StepRunner<'_> {
 
     async fn act(&self, tab: StepTab, step: &Step, timeout: Duration) -> Result<()> {
         let StepTab { mut page, emulation } = tab;
-        if needs_announcing(step) {
+        if step.action == StepAction::Route {
+            let act = step.input.as_ref().map(|input| input.act.clone());
+            page.begin_with(step.action, step.label.clone(), act).await;
+        } else if needs_announcing(step) {
             page.begin(step.action, step.label.clone()).await;
         }
         page.emulate_as_recorded(emulation).await;
+        if let Some(check) = &step.check {
+            return checks::take_again(&page, step, check.expectation.clone()).await;
+        }
         match step.action {
             StepAction::Mark => {
-                page.note(StepAction::Mark, step.label.clone(), None).await?;
+                page.note(StepAction::Mark, step.label.clone(), Notes::default())
+                    .await?;
                 return Ok(());
             }
             StepAction::Tab => return self.connection.switch(page.tab.number),

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::global::{Global, block_on};
+use crate::agent::checks::CHECKER;
 use crate::compare;
 use crate::config::{Options, Settings};
 use crate::present::calibration::WordedCalibration;
@@ -36,7 +37,7 @@ async fn record_each(settings: &Settings, times: u8, command_line: &[OsString], 
     for number in 1..=times {
         let mut settings = settings.as_repeat(&number.to_string());
         settings.name.get_or_insert("calibrate".into());
-        let (run, status) = record_as_typed(settings, &global.runs_dir, command_line).await?;
+        let (run, status) = record_as_typed(settings, &global.runs_dir, command_line, CHECKER).await?;
         ensure!(
             status == 0,
             "run {number} of {times} ended with status {status}, so it cannot show what varies; \

@@ -54,7 +54,7 @@ enum Outcome<T> {
 impl Command {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         match self {
-            Self::Mcp { options } => serve_mcp(Settings::load(&options)?, global),
+            Self::Mcp { options } => serve_mcp(*options, global),
             Self::Inspect {
                 url,
                 selector,
@@ -72,10 +72,12 @@ impl Command {
     }
 }
 
-fn serve_mcp(settings: Settings, global: &Global) -> Result<ExitCode> {
+fn serve_mcp(options: Options, global: &Global) -> Result<ExitCode> {
+    let mut settings = Settings::load(&options)?;
+    settings.coverage = true;
     let command = vec!["webwitness".into(), "mcp".into()];
     let driver = Arc::new(Mutex::new(Driver::new(settings, global.runs_dir.clone(), command)));
-    match block_on(run_and_seal(&driver, mcp::serve(driver.clone())))? {
+    match block_on(run_and_seal(&driver, mcp::serve(driver.clone(), options)))? {
         Outcome::Finished(()) => Ok(ExitCode::SUCCESS),
         Outcome::Interrupted { exit_status } => Ok(exit_status.into()),
     }

@@ -9,14 +9,15 @@ use anyhow::{Context, Result};
 
 use super::calibrate;
 use super::global::{Global, block_on, fail};
+use super::inside::enclosing_stand_in;
+use crate::agent::checks::CHECKER;
 use crate::cli::demo;
 use crate::config::{Options, Settings};
 use crate::record::Announcement;
-use crate::session::command_socket::{self, Reply, Request};
+use crate::session::command_socket::{self, Request};
 use crate::session::{self, command, stand_in};
 use crate::store::redact;
 use crate::store::run::Run;
-use crate::system::terminal::print_json;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -42,7 +43,7 @@ pub(super) enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
         command: Vec<OsString>,
     },
-    /// Record a shop with a bug and then without it, and show the difference
+    /// Record a shop's bug, fix it, and show the proof
     Demo {
         /// The Chromium or Chrome executable
         #[arg(long, value_name = "PATH")]
@@ -50,11 +51,6 @@ pub(super) enum Command {
         /// Show the browser's window
         #[arg(long)]
         headed: bool,
-    },
-    /// Settle and capture the tab acted on last, as a step
-    Mark {
-        #[arg(required = true)]
-        label: Vec<String>,
     },
     /// Say which test the steps belong to, in a runner other than Playwright Test or pytest
     Test {
@@ -89,7 +85,7 @@ pub(super) enum Command {
     },
     /// Drives the demo's shop, as an agent would
     #[command(hide = true)]
-    DemoAgent { url: String },
+    DemoAgent { url: String, pricing: Option<PathBuf> },
 }
 
 impl Command {
@@ -117,7 +113,6 @@ impl Command {
                 };
                 block_on(demo::run_demo(options, &global.runs_dir, global.json))?;
             }
-            Self::Mark { label } => mark(label.join(" "), global)?,
             Self::Test { announcement, worker } => announce(announcement, worker)?,
             Self::StandIn { path, arguments } => stand_in::act(&path, arguments)?,
             Self::NoteWarning { warning } => note_warning(warning)?,
@@ -133,7 +128,7 @@ impl Command {
                 addresses,
             } => crate::guard::namespace::keep_alive(&outer, &hosts, &addresses)?,
             Self::DemoShop { fixed } => block_on(demo::serve(fixed))?,
-            Self::DemoAgent { url } => block_on(demo::shop_as_agent(&url))?,
+            Self::DemoAgent { url, pricing } => block_on(demo::shop_as_agent(&url, pricing.as_deref()))?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -146,18 +141,13 @@ fn not_recorded(error: anyhow::Error) -> ExitCode {
 fn run(options: &Options, confirms: bool, command_line: &[OsString], global: &Global) -> Result<ExitCode> {
     let mut settings = Settings::load(options)?;
     settings.confirms = confirms;
-    let (_, status) = block_on(command::record_as_typed(settings, &global.runs_dir, command_line))?;
+    let (_, status) = block_on(command::record_as_typed(
+        settings,
+        &global.runs_dir,
+        command_line,
+        CHECKER,
+    ))?;
     Ok(status.into())
-}
-
-fn mark(label: String, global: &Global) -> Result<()> {
-    let stand_in = enclosing_stand_in()
-        .context("`mark` works only inside a run; call it from the command that `webwitness run --` wraps")?;
-    let (reply, _) = command_socket::ask(&stand_in, &Request::Mark(label))?;
-    match reply {
-        Reply::Marked(step) if global.json => print_json(&step),
-        _ => Ok(()),
-    }
 }
 
 /// Reports a test event to the enclosing run. Outside a run it does nothing, so a runner's hooks can always call it.
@@ -177,10 +167,4 @@ fn note_warning(warning: String) -> Result<()> {
     let stand_in = enclosing_stand_in().context("this works only inside a run")?;
     command_socket::ask(&stand_in, &Request::Warn(warning))?;
     Ok(())
-}
-
-/// Returns the path of the enclosing run's fake Chrome executable, or `None` outside a run. The run's socket is in the
-/// same folder.
-fn enclosing_stand_in() -> Option<PathBuf> {
-    std::env::var_os("WEBWITNESS_BROWSER").map(PathBuf::from)
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::global::{Global, TestChoice, block_on, fail};
 use crate::agent::rerun::{Finished, Rerun, SecretFlag, Secrets};
+use crate::compare::Proof;
 use crate::config::{FOR_THE_COMMAND, Options, Settings};
 use crate::model::run::Moved;
 use crate::present;
@@ -87,7 +88,7 @@ impl Command {
             rerun.take(&mut driver, interruption).await
         })?;
         // A broken pipe must not change the exit status.
-        let _ = print_result(&finished, global);
+        let _ = print_result(&rerun.run, &finished, global);
         if let Some(why) = &finished.doubt {
             say(format_args!("this says nothing about the app: {}", printable(why)));
         }
@@ -95,16 +96,31 @@ impl Command {
     }
 }
 
-/// Prints the comparison, or else why the rerun stopped.
-fn print_result(finished: &Finished, global: &Global) -> Result<()> {
+/// Prints why the rerun stopped, if it did, the comparison, and how the claims of the `first` run fare now.
+fn print_result(first: &Run, finished: &Finished, global: &Global) -> Result<()> {
     if global.json {
         return print_json(finished);
     }
-    if let Some(comparison) = &finished.comparison {
-        return print_text(&present::diff_text(comparison));
+    let mut text = String::new();
+    for line in finished.stopped.iter().flat_map(|stop| stop.lines()) {
+        text += &(printable(&line) + "\n");
     }
-    let lines = finished.stopped.iter().flat_map(|stop| stop.lines());
-    print_text(&String::from_iter(lines.map(|line| printable(&line) + "\n")))
+    if let Some(so_far) = &finished.so_far {
+        text += &format!("\nUp to that step:\n{}", present::diff_text(so_far));
+    }
+    if let Some(comparison) = &finished.comparison {
+        text += &present::diff_text(comparison);
+    }
+    if let Some(comparison) = finished.comparison.as_ref().or(finished.so_far.as_ref()) {
+        let proof = Proof::of([first, &finished.run], comparison)?;
+        if !proof.claims.is_empty() {
+            for line in present::proof_in_brief(&proof, comparison, &finished.run)? {
+                text += &format!("\n{}", printable(&line));
+            }
+            text += "\n`webwitness proof` writes this out for a pull request.\n";
+        }
+    }
+    print_text(&text)
 }
 
 /// Hides from the help of `rerun` the flags that mean something only when a command is run.

@@ -1,6 +1,7 @@
-//! The commands that read runs: `list`, `show`, `diff` and `accept`.
+//! The commands that read runs: `list`, `show`, `diff`, `proof` and `accept`.
 
 mod accept;
+mod proof;
 mod sides;
 
 use std::path::PathBuf;
@@ -36,6 +37,10 @@ pub(super) enum Command {
     ///
     /// Exits with 0 if nothing did, and with 1 if something did or a gap leaves it open.
     Diff(Diff),
+    /// Write the proof of a fix as Markdown, for a pull request
+    ///
+    /// Exits with 0 if every claim holds and the changed lines ran, and with 1 if not.
+    Proof(proof::Proof),
     /// Say that the changes between two runs are meant, in files to commit
     Accept(accept::Accept),
 }
@@ -72,6 +77,7 @@ impl Command {
                 show(&choice.open(global, &run)?, listed, global)?;
             }
             Self::Accept(accept) => accept.execute(global)?,
+            Self::Proof(proof) => return proof.execute(global),
             Self::Diff(diff) => return diff.execute(global),
         }
         Ok(ExitCode::SUCCESS)

@@ -15,6 +15,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::global::{Global, TestChoice, fit_to_share};
+use crate::compare;
 use crate::config::{Options, Settings};
 use crate::model::run::Status;
 use crate::present;
@@ -112,7 +113,20 @@ fn write_report(global: &Global, run: &Run, output: Option<PathBuf>) -> Result<(
         Some(path) => path,
         None => present::default_path(&global.runs_dir, run)?,
     };
-    present::write_run(run, &path)?;
+    // The report of a rerun opens with its proof, if the first run is still there.
+    let first = run
+        .manifest
+        .rerun_of()
+        .and_then(|id| fit_to_share(archive::open(&global.runs_dir, id).ok()?).ok());
+    let mut comparison = None;
+    if let Some(first) = first
+        .as_ref()
+        .filter(|_| run.tests().is_ok_and(|tests| tests.is_empty()))
+    {
+        let options = compare::Options::from_settings(&Settings::load(&Options::default())?)?;
+        comparison = Some(compare::compare_as_far_as_taken(first, run, &options)?);
+    }
+    present::write_run(run, first.as_ref().zip(comparison.as_ref()), &path)?;
     if global.json {
         return print_json(&json!({ "id": run.manifest.id, "path": path }));
     }

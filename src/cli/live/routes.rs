@@ -204,7 +204,7 @@ impl Site {
         crate::store::redact::redact_if_killed(&mut run)?;
         let runs_dir = self.run_dir.parent().unwrap_or(&self.run_dir);
         let path = present::default_path(runs_dir, &run)?;
-        present::write_run(&run, &path)?;
+        present::write_run(&run, None, &path)?;
         Ok(path)
     }
 }

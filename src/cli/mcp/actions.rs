@@ -32,7 +32,7 @@ pub(super) struct Click {
 pub(super) struct Entry {
     #[serde(flatten)]
     target: Target,
-    text: String,
+    pub(super) text: String,
     /// Press Enter afterwards
     #[serde(default)]
     submit: bool,

@@ -5,16 +5,18 @@ use futures_util::future::OptionFuture;
 use rmcp::model::{CallToolResult, JsonObject};
 
 use super::reply::{Reply, page_text};
+use super::settings_watch::SettingsWatch;
 use super::tools::{Call, ParsedCall};
 use super::updates::Updates;
 use super::{advice, person};
 use crate::agent::driver::{Connection, Driver, Refusal};
+use crate::config::Options;
 use crate::record::browser::cdp::CallError;
 use crate::store::redact::Redactor;
 
 /// Answers calls, one after another.
-#[derive(Default)]
 pub(super) struct Calls {
+    settings: SettingsWatch,
     /// Tracks how much of the current run has been reported to the agent.
     updates: Option<Updates>,
 }
@@ -27,6 +29,13 @@ struct CallOutcome {
 }
 
 impl Calls {
+    pub(super) fn new(options: Options) -> Self {
+        Self {
+            settings: SettingsWatch::of(options),
+            updates: None,
+        }
+    }
+
     pub(super) async fn answer(&mut self, driver: &mut Driver, tool: &str, arguments: JsonObject) -> CallToolResult {
         let reply = match Call::parse(tool, arguments) {
             Ok(parsed) => self.reply_to(parsed, driver).await,
@@ -99,6 +108,9 @@ impl Calls {
         }
         let responsive_page = page.as_ref().filter(|page| page.tab.dialog.is_none());
         updates.report_problems(responsive_page, reply).await;
+        if let Some(news) = self.settings.news(run.writer.dir().into()) {
+            reply.say(news);
+        }
         Ok(())
     }
 }

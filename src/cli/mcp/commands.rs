@@ -18,7 +18,7 @@ use super::storage::{self, Access};
 use super::tabs;
 use super::target::required;
 use crate::agent::driver::{Button, Driver, Page};
-use crate::model::run::StepAction;
+use crate::model::run::{RecordedAction, StepAction};
 use crate::system::terminal::shortened;
 use grammar::{Answer, Command, TabVerb};
 
@@ -149,11 +149,16 @@ async fn run_in_page(page: &Page, command: Command, line: String) -> Result<Repl
         }
         Command::Headers { json } => set_headers(page, &json).await?,
         Command::Route(mock) => {
-            page.begin(StepAction::Route, format!("route {}", mock.pattern)).await;
+            let act = RecordedAction::Route(mock.clone());
+            page.begin_with(StepAction::Route, format!("route {}", mock.pattern), Some(act))
+                .await;
             page.add_mock(mock).await?;
         }
         Command::Unroute { pattern } => {
-            page.begin(StepAction::Route, line).await;
+            let act = RecordedAction::Unroute {
+                pattern: pattern.clone(),
+            };
+            page.begin_with(StepAction::Route, line, Some(act)).await;
             let removed = page.remove_mocks(pattern.as_deref());
             ensure!(
                 removed > 0 || pattern.is_none(),

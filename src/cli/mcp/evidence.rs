@@ -13,7 +13,8 @@ use crate::agent::driver::{Driver, Page, PageState};
 use crate::agent::rerun::{Finished, Rerun, Secrets, Stop};
 use crate::compare;
 use crate::model::run::{Rect, StepAction};
-use crate::present::plain_diff_text;
+use crate::present::{plain_diff_text, proof_in_brief};
+use crate::record::Notes;
 use crate::session::Ending;
 use crate::store::archive;
 use crate::store::run::{Findings, Run, places_from_last, slug};
@@ -44,9 +45,13 @@ pub(super) struct DiffRuns {
 pub(super) struct TakeAgain {
     /// An id, a unique prefix, latest or previous. By default the last run whose steps you took yourself
     run: Option<String>,
-    /// What to type again where the run has REDACTED, as FIELD=TEXT, with the field's name, id or label
+    /// What to type again where the run has REDACTED, as FIELD=TEXT, with the field's name, id or label.
+    /// What you typed yourself is remembered
     #[serde(default)]
     secrets: Vec<String>,
+    /// Answer all but the code from the first run, and send no write. Use it after a write, unless the fix is in the server
+    #[serde(default)]
+    replay_data: bool,
 }
 
 /// Implements `browser_get_state`.
@@ -110,7 +115,7 @@ pub(super) async fn status(driver: &Driver) -> Result<Reply> {
 
 pub(super) async fn mark(page: &Page, Mark { label }: Mark) -> Result<Reply> {
     ensure!(!label.trim().is_empty(), "Give the step a label.");
-    let step = page.note(StepAction::Mark, label, None).await?;
+    let step = page.note(StepAction::Mark, label, Notes::default()).await?;
     Ok(Reply::saying(format!("Marked as step {}.", step.step)))
 }
 
@@ -149,13 +154,32 @@ pub(super) async fn diff_runs(driver: &mut Driver, DiffRuns { a, b }: DiffRuns) 
     Ok(reply)
 }
 
-pub(super) async fn rerun(driver: &mut Driver, TakeAgain { run, secrets }: TakeAgain) -> Result<Reply> {
+pub(super) async fn rerun(
+    driver: &mut Driver,
+    TakeAgain {
+        run,
+        secrets,
+        replay_data,
+    }: TakeAgain,
+) -> Result<Reply> {
     let mut reply = end_run(driver).await?;
     let run = match run {
         Some(name) => open(driver, &name)?,
         None => last_run_by_agent(driver).context("Take the steps first, or name a run")?,
     };
-    let secrets = parse_secrets(&secrets).context("Write each secret as FIELD=TEXT.")?;
+    let is_own = driver
+        .sealed
+        .iter()
+        .any(|dir| dir.canonicalize().is_ok_and(|dir| dir == run.dir));
+    let secrets = Secrets {
+        by_field: parse_secrets(&secrets).context("Write each secret as FIELD=TEXT.")?,
+        // Another's run could otherwise have a password typed into a page of its choosing.
+        typed: if is_own && !run.manifest.is_rerun() {
+            driver.typed.clone()
+        } else {
+            Vec::new()
+        },
+    };
     let rerun = Rerun {
         run,
         tests: Vec::new(),
@@ -165,13 +189,20 @@ pub(super) async fn rerun(driver: &mut Driver, TakeAgain { run, secrets }: TakeA
     let mut settings = driver.settings.clone();
     settings.run_id = None;
     settings.name = Some("rerun".into());
+    if replay_data {
+        settings.replay = Some(rerun.run.dir.to_string_lossy().into());
+        settings.replays_only_data = true;
+    }
     rerun.settle(&mut settings)?;
     let mut own_driver = rerun.driver(settings, &driver.runs_dir);
     let finished = match rerun.take(&mut own_driver, std::future::pending()).await {
         Ok(finished) => finished,
         Err(error) => {
             reply.quote(format!("{error:#}"));
-            reply.say("Nothing was done. In place of --secret, give this tool `secrets`.");
+            reply.say("Nothing was done.");
+            if rerun.lacks_secrets() {
+                reply.say("In place of --secret, give this tool `secrets`.");
+            }
             reply.is_error = true;
             return Ok(reply);
         }
@@ -181,7 +212,7 @@ pub(super) async fn rerun(driver: &mut Driver, TakeAgain { run, secrets }: TakeA
         "Took the steps of {} again, as {}.",
         rerun.run.manifest.id, finished.run.manifest.id
     ));
-    add_rerun_result(finished, &mut reply)?;
+    add_rerun_result(&rerun.run, finished, &mut reply)?;
     Ok(reply)
 }
 
@@ -195,19 +226,26 @@ fn last_run_by_agent(driver: &Driver) -> Result<Run> {
 }
 
 /// Parses `FIELD=TEXT` pairs. Returns `None` if any has no `=`.
-fn parse_secrets(pairs: &[String]) -> Option<Secrets> {
+fn parse_secrets(pairs: &[String]) -> Option<Vec<(String, String)>> {
     let parse = |pair: &String| pair.split_once('=').map(|(field, text)| (field.into(), text.into()));
-    Some(Secrets(pairs.iter().map(parse).collect::<Option<_>>()?))
+    pairs.iter().map(parse).collect()
 }
 
-/// Adds a rerun's result to the reply: the requests that got simulated responses, the diff, and any step that failed.
-fn add_rerun_result(finished: Finished, reply: &mut Reply) -> Result<()> {
+/// Adds a rerun's result to the reply: its proof in brief, the requests that got simulated responses, the diff, and any
+/// step that failed.
+fn add_rerun_result(first: &Run, finished: Finished, reply: &mut Reply) -> Result<()> {
+    let comparison = finished.comparison.as_ref().or(finished.so_far.as_ref());
+    if let Some(comparison) = comparison {
+        let proof = compare::Proof::of([first, &finished.run], comparison)?;
+        reply.quote(proof_in_brief(&proof, comparison, &finished.run)?.join("\n"));
+        reply.say("`webwitness proof` writes the whole proof, for a pull request.");
+    }
     for simulated in Findings::of(&finished.run)?.simulated {
         let request = simulated.first;
         let url = shortened(&request.url, MAX_URL_CHARACTERS);
         reply.quote(format!("{} {url}: {}", request.method, request.outcome));
     }
-    if let Some(comparison) = &finished.comparison {
+    if let Some(comparison) = comparison {
         reply.quote(plain_diff_text(comparison));
     }
     for line in finished.stopped.iter().flat_map(Stop::lines).chain(finished.warnings) {

@@ -79,7 +79,7 @@ async fn conclude(driver: &mut Driver) -> Result<(), String> {
         && let Ok(page) = driver.page()
     {
         // If the page cannot be captured, the run notes that gap by itself.
-        let _ = page.note(StepAction::HandOver, label, None).await;
+        let _ = page.note(StepAction::HandOver, label, Default::default()).await;
     }
     outcome
 }

@@ -74,7 +74,7 @@ pub(super) async fn of_viewport(page: &Page) -> Result<Reply> {
         state.whole.width, state.whole.height, state.pixel_ratio
     );
     let picture = page.picture(&state, None).await?;
-    page.keep_answer("capture_viewport", "", &facts).await?;
+    page.keep_answer("capture_viewport", "", &facts, None).await?;
     let reply = Reply::quoting(format!("{}\n{facts}", state.heading()));
     with_picture(reply, page, picture, &[]).await
 }
@@ -91,9 +91,9 @@ pub(super) async fn of_element(page: &Page, target: &str, framing: Framing) -> R
     let facts = format!("{}: {width:.0}×{height:.0} at ({x:.0}, {y:.0})", element.name().await?);
     let mut outlines = Vec::new();
     match framing {
-        Framing::Alone => page.keep_answer("screenshot_element", target, &facts).await?,
+        Framing::Alone => page.keep_answer("screenshot_element", target, &facts, None).await?,
         Framing::Highlighted => {
-            page.keep_answer("highlight_element", target, &facts).await?;
+            page.keep_answer("highlight_element", target, &facts, None).await?;
             outlines.push((facts.clone(), area));
         }
     }

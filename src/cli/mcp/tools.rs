@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::actions::{self, Click, Entry, Evaluate, Press, Scroll, Select, Upload};
 use super::arguments::{self, Normalised};
+use super::checking::{self, Expect, Wait};
 use super::commands::{self, CommandLine};
 use super::evidence::{self, DiffRuns, Mark, NewRun, TakeAgain};
 use super::logs::{self, Listing, WantedRequest};
@@ -24,9 +25,9 @@ use super::reply::Reply;
 use super::snapshot::{self, Snapshot};
 use super::tabs;
 use super::target::Target;
-use super::waiting::{self, Wait};
 use crate::agent::diagnose::Check;
 use crate::agent::driver::{Driver, Page};
+use crate::system::clock::now_ms;
 use crate::system::terminal::shortened;
 
 /// The tools that get MCP's `readOnlyHint`, so that a host need not ask the user before each call.
@@ -106,6 +107,9 @@ pub(super) enum Call {
     GetPagePerformance {},
     /// Whether the browser runs, which run is being recorded, and the guard's settings.
     ConnectBrowser {},
+    /// Record a claim about the page or an element, tested by one of text, count, visible and no_problems.
+    /// Claim what should be true before you fix it: rerun tests it again.
+    Expect(Expect),
     /// Record the page as it is now, as a step with this label.
     MarkStep(Mark),
     /// This run's latest requests, with their status and the guard's decision.
@@ -119,7 +123,7 @@ pub(super) enum Call {
     /// What differs between two runs: DOM, pixels, requests and console errors. By default the last two.
     /// A run that is still being recorded is ended first.
     DiffRuns(DiffRuns),
-    /// Prove a fix: end this run, take its steps again in a new one, and get what differs.
+    /// Prove a fix: end this run, take its steps and checks again in a new one, and get the proof and what differs.
     Rerun(TakeAgain),
     /// Hand the browser to a person, to sign in or pass a CAPTCHA, and wait until they are done.
     /// They need `webwitness watch --open`. If the call times out, call it again to go on waiting.
@@ -222,6 +226,9 @@ impl Call {
     }
 
     pub(super) async fn run(self, driver: &mut Driver) -> Result<Reply> {
+        if let Self::BrowserFill(entry) | Self::BrowserType(entry) = &self {
+            driver.typed.push((now_ms(), entry.text.clone()));
+        }
         match self {
             Self::BrowserOpen(Open { url }) => tabs::open(driver, &url).await,
             Self::BrowserClose {} => {
@@ -243,7 +250,7 @@ impl Call {
             Self::BrowserPress(press) => actions::press(&driver.page()?, press).await,
             Self::BrowserScroll(scroll) => actions::scroll(&driver.page()?, scroll).await,
             Self::BrowserUpload(upload) => actions::upload(&driver.page()?, upload).await,
-            Self::BrowserWait(wait) => waiting::wait(&driver.page()?, wait).await,
+            Self::BrowserWait(wait) => checking::wait(&driver.page()?, wait).await,
             Self::BrowserEval(script) => actions::evaluate(&driver.page()?, script).await,
             Self::BrowserRun(line) => commands::run(driver, line, catalogue()).await,
             Self::DiagnoseLayout(target) => match target.text() {
@@ -275,6 +282,7 @@ impl Call {
             Self::CaptureViewport {} => pictures::of_viewport(&driver.page()?).await,
             Self::GetPagePerformance {} => diagnose(Check::Performance, &driver.page()?, "").await,
             Self::ConnectBrowser {} => evidence::status(driver).await,
+            Self::Expect(claim) => checking::expect(&driver.page()?, claim).await,
             Self::MarkStep(mark) => evidence::mark(&driver.page()?, mark).await,
             Self::ListRequests(listing) => logs::requests(driver, listing),
             Self::GetRequest(wanted) => logs::request(driver, wanted),

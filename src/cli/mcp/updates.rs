@@ -91,7 +91,12 @@ impl Updates {
             Err(_) => None,
         };
         let mut steps = self.steps.read_until(|step| step.gap == Some(Gap::Unfinished));
-        steps.retain(|step| !matches!(step.action, StepAction::Mark | StepAction::Inspect));
+        steps.retain(|step| {
+            !matches!(
+                step.action,
+                StepAction::Mark | StepAction::Inspect | StepAction::Check | StepAction::Edit
+            )
+        });
         let place = last_step.map(|step| TabAndUrl {
             tab: step.tab,
             url: step.url,

@@ -9,19 +9,9 @@ use crate::compare::caveats::Gap;
 use crate::compare::changes::Changes;
 use crate::compare::masking::without_query;
 use crate::compare::work::Work;
+use crate::model::policy::is_hot_reload_socket;
 use crate::model::run::{Exchange, SocketMessage, header};
 
-/// The path of a dev server's hot-reload socket has one of these as a whole segment.
-const HOT_RELOAD_SEGMENTS: [&str; 8] = [
-    "hmr",
-    "webpack-hmr",
-    "turbopack-hmr",
-    "__webpack_hmr",
-    "sockjs-node",
-    "__vitest_api__",
-    "__vitest_browser_api__",
-    "livereload",
-];
 const MAX_HEARTBEAT_BYTES: usize = 200;
 /// An extra message is ignored if it came less than this long before the other run's connection closed.
 const SLACK_MS: f64 = 500.0;
@@ -35,8 +25,8 @@ pub(in crate::compare) struct MessageChanges {
 /// Removes the messages of a hot-reload socket, which are not the app's own.
 pub(super) fn keep_compared(exchange: &mut Exchange) {
     let protocol = header(&exchange.request_headers, "sec-websocket-protocol").unwrap_or_default();
-    let mut segments = without_query(&exchange.url).split('/').skip(3);
-    if protocol.starts_with("vite-") || segments.any(|segment| HOT_RELOAD_SEGMENTS.contains(&segment)) {
+    let path = without_query(&exchange.url).splitn(4, '/').nth(3).unwrap_or_default();
+    if is_hot_reload_socket(path, protocol) {
         exchange.messages = None;
     }
 }

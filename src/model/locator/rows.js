@@ -181,7 +181,9 @@ function keysOf(row, element, peers) {
     ({ text, node }) => node.parentElement?.closest('h1, h2, h3, h4, h5, h6, th, [role=rowheader]') && /\p{L}/u.test(text),
   );
   if (title) return [title];
-  return (names.length ? names : unique).slice(0, 2);
+  // A text with a number in it, such as the stock, may be what the flow changes. So it is never a second key.
+  const choices = names.length ? names : unique;
+  return choices.slice(0, 2).filter(({ text }, index) => index === 0 || !/\d/.test(text));
 }
 
 /**

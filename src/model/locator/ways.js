@@ -47,7 +47,10 @@ const MAX_NEAREST = 5;
  */
 export function subjectOf(path) {
   const editor = path.findLast((element) => /** @type {HTMLElement} */ (element).isContentEditable);
-  if (editor) return editor;
+  // An editor may hold controls that are no part of its text, such as the box of a task.
+  const isInIsland = !(/** @type {HTMLElement} */ (path[0]).isContentEditable) || path[0].matches('input, select, button');
+  if (editor && !isInIsland) return editor;
+  if (editor) return path.slice(0, path.indexOf(editor)).find((element) => element.matches('input, select, button, label')) ?? path[0];
   const control = path.find((element) => element.matches(INTERACTIVE));
   if (control && (control.matches('select, textarea') || (control.textContent ?? '').length < MAX_CONTROL_TEXT_LENGTH)) return control;
   return path.findLast((element) => element.localName === 'svg') ?? path[0];

@@ -46,6 +46,10 @@ pub(crate) enum StepAction {
     Mark,
     /// A diagnostic tool looked at the page.
     Inspect,
+    /// A claim about the page was tested.
+    Check,
+    /// The project's files changed. The step has whatever hot reload then did to the page.
+    Edit,
     /// Never stored. In a rerun, it replaces a step that cannot be repeated, so that the step's tab settings are still
     /// applied.
     Setup,
@@ -63,6 +67,7 @@ impl StepAction {
             self,
             Self::Change
                 | Self::Inspect
+                | Self::Edit
                 | Self::Evaluate
                 | Self::Cookies
                 | Self::Storage

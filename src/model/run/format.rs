@@ -10,5 +10,7 @@ pub(crate) const GUARD: &str = "guard.jsonl";
 pub(crate) const CONSOLE: &str = "console.jsonl";
 pub(crate) const TESTS: &str = "tests.jsonl";
 pub(crate) const OUTPUT: &str = "output.jsonl";
+pub(crate) const CODE: &str = "code.jsonl";
+pub(crate) const COVERAGE: &str = "coverage.jsonl";
 pub(crate) const BASELINE: &str = "baseline.json";
 pub(crate) const CHECKSUMS: &str = "SHA256SUMS";

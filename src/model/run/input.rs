@@ -54,6 +54,9 @@ pub(crate) enum RecordedAction {
         key: String,
         times: u32,
         selection: Selection,
+        /// What the key pasted from the clipboard.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pasted: Option<Pasted>,
     },
     /// Options of a `<select>` were chosen. They are identified by their labels.
     Select {
@@ -68,9 +71,41 @@ pub(crate) enum RecordedAction {
         accept: bool,
         text: Option<String>,
     },
+    /// An agent mocked the requests that match a pattern.
+    Route(Mock),
+    /// An agent removed the mocks with this pattern, or else all of them.
+    Unroute {
+        pattern: Option<String>,
+    },
     /// The action comes from a later release.
     #[serde(other)]
     Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Pasted {
+    pub(crate) text: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) html: String,
+    /// Whether something else was pasted too, such as a file, or more text than a step keeps.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_incomplete: bool,
+}
+
+// These are also the arguments of the `route` command, where doc comments would become clap's help.
+#[derive(clap::Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mock {
+    // It matches the end of an address, with or without its query. `*` matches anything.
+    pub(crate) pattern: String,
+    #[arg(long, default_value = "", allow_hyphen_values = true)]
+    pub(crate) body: String,
+    #[arg(long, default_value_t = 200)]
+    pub(crate) status: u16,
+    #[arg(long)]
+    pub(crate) content_type: Option<String>,
+    #[arg(long)]
+    pub(crate) abort: bool,
 }
 
 /// The input method behind a click or entered text.
@@ -96,6 +131,9 @@ pub(crate) enum Selection {
     All,
     /// The offsets of the selection's start and end.
     Range([u32; 2]),
+    /// The places of the selection's anchor and focus in a rich text editor. Each character counts as one, and so does
+    /// each start and each end of an element.
+    Places([u32; 2]),
     #[default]
     Unknown,
 }
@@ -201,6 +239,9 @@ pub(crate) struct Setup {
     /// Whether the tab opened with the browser. Such a tab's page lacks the focus until it gets input.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) came_with_browser: bool,
+    /// Whether the client told the browser to accept any certificate.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) ignores_certificates: bool,
     /// The tab's own seed, which makes its random numbers differ from other tabs'. Only a tab's first step has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) seed: Option<u32>,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::code::CoverageExtent;
 use super::foreign::{Fate, ForeignBrowser};
 use super::reasons::RunFailure;
 
@@ -41,6 +42,15 @@ pub(crate) struct Manifest {
     /// processes. It is false in runs from early releases.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) hears_clients: bool,
+    /// It is absent unless the run measured which lines ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) coverage: Option<CoverageExtent>,
+    /// In a rerun, the step of the first run that could not be taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stopped_at: Option<u32>,
+    /// Why a rerun says nothing about the app.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) doubt: Option<String>,
     pub(crate) counts: Counts,
     /// Things that a reviewer should know, such as an origin that was not verified.
     pub(crate) warnings: Vec<String>,
@@ -54,6 +64,11 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub(crate) fn is_rerun(&self) -> bool {
         self.command.starts_with(&["webwitness".into(), "rerun".into()])
+    }
+
+    /// The id of the run that this one took again.
+    pub(crate) fn rerun_of(&self) -> Option<&str> {
+        self.command.get(2).filter(|_| self.is_rerun()).map(String::as_str)
     }
 
     /// Yields the browsers that `--foreign-browsers allow` left running unguarded. Every report and export must mention

@@ -4,6 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::action::StepAction;
+use super::check::CheckResult;
+use super::code::FileChange;
 use super::derived::Derived;
 use super::geometry::{Rect, Viewport};
 use super::input::{Input, Setup};
@@ -23,7 +25,7 @@ pub(crate) struct Step {
     pub(crate) action: StepAction,
     /// The step in words, such as `click button "Apply"`. For a `mark` step, it is the label that the user chose.
     pub(crate) label: String,
-    /// Tabs are numbered from 1, in the order in which they opened.
+    /// Tabs are numbered from 1, in the order in which they opened. It is 0 for an edit that reached no tab.
     pub(crate) tab: u32,
     /// The tab's address after the step.
     pub(crate) url: String,
@@ -70,6 +72,12 @@ pub(crate) struct Step {
     /// A diagnostic tool's answer, as plain text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) answer: Option<String>,
+    /// The claim that the step tested. A diagnosis has one too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) check: Option<CheckResult>,
+    /// The files that an `edit` step changed. If several tabs were open, only one tab's step has them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<FileChange>,
     /// What a rerun needs to repeat the action.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) input: Option<Input>,

@@ -10,6 +10,8 @@ import { address, counted, fill, h, mutedText, pagedList, switcher } from './dom
 import { filmSection, pane } from './film.js';
 import { logSections, mount, readModel } from './layout.js';
 import { findingView, groupsView, listing, runOverview, verdictView } from './overview.js';
+import { patchView } from './patch.js';
+import { proofSection } from './proof.js';
 import { joinJournal, openRequest } from './requests.js';
 import { testName } from './tests.js';
 
@@ -44,11 +46,12 @@ const runChoice = switcher(diff.runs.length > 1 ? sideNames : [diff.b.id], (inde
   logs.update(diff.runs[index]);
 });
 mount(`${diff.a.id} → ${diff.b.id}`, [
+  ...(diff.proof ? [proofSection(diff.proof)] : []),
   h(
     'section',
     { id: 'summary' },
     diffVerdict(),
-    groupsView([...(diff.is_told_by_change ? differenceGroups(diff) : changeGroups()), ...remarkGroups()]),
+    groupsView([...(diff.is_told_by_change ? differenceGroups(diff) : changeGroups()), ...remarkGroups(), codeGroup()]),
   ),
   film.element,
   h('section', { id: 'runs' }, h('header', '', h('h2', '', 'Each run'), runChoice.element), chosenRun),
@@ -65,8 +68,8 @@ film.update(diff.steps.flatMap((pair, index) => (testOf(pair)?.state === 'same' 
  * @param {Run} run
  */
 function nameStepsAsFirstRun({ requests, journal, messages, output, overview }) {
-  const { blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
-  const inOverview = [blocked, permitted, simulated, failed_requests, console_errors, gaps, causes].flat();
+  const { failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
+  const inOverview = [failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes].flat();
   const items = [requests, journal, messages, output, inOverview].flat();
   for (const item of items) {
     if (item.step) item.step = `A${item.step}`;
@@ -101,6 +104,7 @@ function diffVerdict() {
     'context',
     !isOneStep && sideNames.map((name) => h('code', '', name)),
     diff.baseline && h('span', '', `The baseline is ${diff.baseline}`),
+    diff.code_summary && h('span', '', `Code: ${diff.code_summary}`),
     noise && h('span', '', `Passed over as noise: ${noise}`),
   );
   const differing = diff.steps.filter(({ state }) => state !== 'same').length;
@@ -195,6 +199,14 @@ function remarkGroups() {
     const items = texts.map((text) => ({ text }));
     return { tone: 'warn', symbol: 'caution', title, ...listing(items, ({ text }) => noteView(text)) };
   });
+}
+
+/**
+ * Builds the group of the files that differ. A proof has them already.
+ * @returns {Group}
+ */
+function codeGroup() {
+  return { tone: '', symbol: 'changed', title: 'Code', ...listing(diff.proof ? [] : diff.code_files, patchView) };
 }
 
 /**

@@ -168,6 +168,7 @@ function runFindingGroups(run) {
   const warnings = manifest.warnings.map((text) => ({ text, count: 1, step: null }));
   return [
     { tone: 'bad', symbol: 'bad', title: 'Failed tests', ...listing(failedTests, (cause) => runFailureFinding(run, cause)) },
+    { tone: 'bad', symbol: 'bad', title: 'Failed checks', ...listing(overview.failed_checks, (check) => runRemarkFinding(run, check)) },
     { tone: 'bad', symbol: 'bad', title: "The command's last lines", ...listing(lastLines, (cause) => runFailureFinding(run, cause)) },
     {
       tone: 'write',

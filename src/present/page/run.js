@@ -1,7 +1,9 @@
 // The entry point of the report of one run.
 import { mount, readModel, runSections } from './layout.js';
+import { proofSection } from './proof.js';
 
 const run = readModel();
 const runReport = runSections();
-mount(run.manifest.id, runReport.sections, runReport.searchButton);
+const proof = run.proof ? [proofSection(run.proof)] : [];
+mount(run.manifest.id, [...proof, ...runReport.sections], runReport.searchButton);
 runReport.update(run);

@@ -7,6 +7,7 @@ import { changesView } from './changes.js';
 import { isError, messageRow } from './console.js';
 import { h, icon, asyncContent, mutedText, scrollable, pagedList } from './dom.js';
 import { pane } from './film.js';
+import { patchView } from './patch.js';
 import { isBlocked, isDropped, isWrite, requestRow } from './requests.js';
 import { groupedByTest, testName } from './tests.js';
 
@@ -68,6 +69,8 @@ function stepMarks(run, step, { requests, messages }) {
   /** @type {FrameMark[]} */
   const marks = [];
   if (isFailurePoint) marks.push({ tone: 'bad', symbol: 'bad', title: 'It failed after this step' });
+  if (step.check?.held === false) marks.push({ tone: 'bad', symbol: 'bad', title: 'This check failed' });
+  if (step.check?.held) marks.push({ tone: 'good', symbol: 'good', title: 'This check held' });
   if (requests.some(isBlocked)) marks.push({ tone: 'bad', symbol: 'blocked', title: 'Something was blocked' });
   if (messages.some(isError)) marks.push({ tone: 'bad', symbol: 'error', title: 'A console error' });
   if (requests.some(({ failed }) => failed)) marks.push({ tone: 'warn', symbol: 'failed', title: 'A request failed' });
@@ -116,13 +119,14 @@ function missingShotReason(step) {
  * Makes the notes that appear above a step's screenshots.
  * @param {Step} step
  */
-function stepNotes({ gap, unsettled, answer, tab, hook, test, state_shots: stateShots }) {
+function stepNotes({ gap, unsettled, answer, files = [], tab, hook, test, state_shots: stateShots }) {
   return [
     hook && h('p', 'note', `Shared between tests: ${hook}`),
     tab > 1 && test === null && h('p', 'note', `In tab ${tab}`),
     gap && h('p', 'note warn', icon('caution'), `A gap in the record: ${gap}`),
     unsettled && h('p', 'note warn', icon('caution'), `Captured before the page had settled: ${unsettled}`),
     answer && h('pre', { className: 'answer', tabIndex: 0 }, answer),
+    ...files.map(patchView),
     stateShots.length > 0 && earlierStatesView(stateShots),
   ];
 }

@@ -73,6 +73,8 @@ export interface Overview {
   requests: number;
   digest: string | null;
   causes: Cause[];
+  /** The checks that failed and were the last word on their claims. */
+  failed_checks: Remark[];
   blocked: (JournalEntry & Repeated)[];
   permitted: (JournalEntry & Repeated)[];
   simulated: (Repeated & { line: number; method: string; url: string; outcome: string })[];
@@ -136,6 +138,9 @@ export interface Step {
   unsettled?: string;
   /** The output of a diagnostic tool, if the step is a call of one. */
   answer?: string;
+  check?: { held: boolean };
+  /** The files of an edit. */
+  files?: FileChange[];
   box?: Box;
   viewport?: { width: number; height: number };
   /** These three are the keys of assets. */
@@ -208,7 +213,40 @@ export interface Message {
   download?: Record<string, string | number | null>;
 }
 
+export interface FileChange {
+  path: string;
+  /** The change in brief, as in `+3 −1`. */
+  summary?: string;
+  patch?: string | null;
+}
+
+/** One test of a claim. */
+export interface Attempt {
+  held: boolean;
+  found: string;
+  shot: string | null;
+}
+
+export interface Claim {
+  claim: string;
+  /** How it fared, as in `failed before, holds now`. */
+  course: string;
+  test: string;
+  attempts: (Attempt | null)[];
+}
+
+export interface Proof {
+  tone: string;
+  headline: string;
+  runs: string[];
+  claims: Claim[];
+  files: FileChange[];
+  /** Each has our own words, and then text from the run. */
+  unverified: { ours: string; quoted: string[] }[];
+}
+
 export interface Run {
+  proof: Proof | null;
   manifest: Manifest;
   overview: Overview;
   tests: Test[];
@@ -333,6 +371,10 @@ export interface Difference {
 }
 
 export interface Diff {
+  proof: Proof | null;
+  /** Says on one line what code differs. */
+  code_summary: string | null;
+  code_files: FileChange[];
   verdict: string;
   /** The headline without the verdict. */
   headline: string;

@@ -151,7 +151,7 @@ impl<'a> OpenExchange<'a> {
             .proxy
             .simulation
             .get()
-            .filter(|simulation| simulation.may_have_withheld());
+            .filter(|simulation| simulation.may_have_withheld() && !party.meets_only_prohibitions());
         if let Some(body) = &mut body
             && (simulation.is_some() || guard.needs_body(&request))
         {

@@ -120,9 +120,10 @@ impl Proxy {
         let _ = self.upstream.connector.isolated.set(namespace);
     }
 
-    /// From here on, requests that were mocked in an earlier run are answered from that run's record.
-    pub(crate) fn simulate(&self, simulation: Arc<Simulation>) {
-        let _ = self.simulation.set(simulation);
+    /// From here on, requests that were mocked in an earlier run are answered from that run's record. The first
+    /// simulation stays in force, and is returned.
+    pub(crate) fn simulate(&self, simulation: Simulation) -> Arc<Simulation> {
+        self.simulation.get_or_init(|| Arc::new(simulation)).clone()
     }
 
     /// From here on, a request that would take control of a browser is sent only if `check` allows it.

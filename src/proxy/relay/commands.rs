@@ -146,6 +146,7 @@ impl Client {
             "Security.setIgnoreCertificateErrors" => self.pass_certificate_setting_to_proxy(&call).await,
             _ => {}
         }
+        recorder.give_way_to(&call.method).await;
         let kind = CommandKind::of(&call.method, call.text());
         self.claim_tab_for_worker(&call, &kind);
         let in_flight = recorder.delay(&self.recorded, &call.target, &call.session, &kind).await;

@@ -42,7 +42,7 @@ impl Relay {
     }
 
     /// Attaches a client that runs in this process. Its commands go through the relay as any other client's do, but
-    /// the `evaluate` rules do not apply to its scripts.
+    /// the `evaluate` rules do not apply to its scripts. It is detached when its events are dropped.
     pub(crate) async fn connect_own(self: &Arc<Self>) -> Result<(Session, Events), CallError> {
         let (client, mut incoming) = self.attach(None, None, ClientKind::OwnDriver).await?;
         let (cdp, mut outgoing) = Cdp::new();
@@ -54,6 +54,7 @@ impl Relay {
                     biased;
                     Some(message) = incoming.next() => cdp.receive(&message, |event| event.pass_to(&event_sender)),
                     () = client.ended() => return cdp.close(),
+                    () = event_sender.closed() => return cdp.close(),
                     Some(message) = outgoing.recv() => client.send(&message),
                 }
             }

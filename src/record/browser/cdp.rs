@@ -9,19 +9,21 @@ mod connection;
 mod events;
 mod json;
 mod message;
+mod resources;
 mod session;
 mod types;
 
 pub(crate) use chromiumoxide_cdp::cdp::browser_protocol::{
-    accessibility, browser, css, dom, dom_snapshot, emulation, fetch, input, io, log, network, page, service_worker,
-    storage, target,
+    accessibility, browser, css, dom, dom_debugger, dom_snapshot, emulation, fetch, input, log, network, page,
+    service_worker, storage, target,
 };
-pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
+pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, profiler, runtime};
 
 pub(crate) use commands::{auto_attach, bounds, box_model};
 pub(crate) use connection::Cdp;
 pub(crate) use events::Event;
 pub(crate) use json::{parse, raw, tolerant};
 pub(crate) use message::{Answer, Encoded, Envelope, Events, RawEvent};
+pub(crate) use resources::load_resource;
 pub(crate) use session::{CallError, Session};
 pub(crate) use types::*;

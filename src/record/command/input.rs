@@ -65,7 +65,7 @@ pub(super) fn drag_gesture(event: &Params) -> Gesture {
     match event.r#type.as_str() {
         // No `mouseReleased` follows these, so they count as the release.
         "drop" | "dragCancel" => Gesture::Up,
-        _ => Gesture::Drag,
+        _ => Gesture::Drag(Point { x: event.x, y: event.y }),
     }
 }
 

@@ -8,11 +8,11 @@ use anyhow::{Context, Result};
 use futures_util::future::join_all;
 
 use super::Recorder;
-use crate::model::run::{Step, StepAction};
+use crate::model::run::{RecordedAction, Step, StepAction};
 use crate::record::browser::cdp::Session;
 use crate::record::capture::ShownSecrets;
 use crate::record::recording::Pause;
-use crate::record::steps::{Command, Gesture, Intent};
+use crate::record::steps::{Command, Gesture, Intent, Notes};
 use crate::record::tab::{InFlight, Tab};
 
 /// Returns the session of the tab that a person is to use at the moment, which may be a popup of their sign-in.
@@ -20,9 +20,15 @@ pub(crate) type HandedTab = Arc<dyn Fn() -> Option<Session> + Send + Sync>;
 
 impl Recorder {
     /// Opens a step for an action that cannot be recognised from its CDP commands.
-    pub(crate) async fn begin(&self, target: &str, action: StepAction, label: String) -> Option<InFlight> {
+    pub(crate) async fn begin(
+        &self,
+        target: &str,
+        action: StepAction,
+        label: String,
+        act: Option<RecordedAction>,
+    ) -> Option<InFlight> {
         let tab = self.attached_tab(target).await?;
-        Some(tab.delay(Command::Act(Gesture::Named { action, label })).await)
+        Some(tab.delay(Command::Act(Gesture::Named { action, label, act })).await)
     }
 
     /// Ends the step of the target's tab, and those of the popups that it has opened.
@@ -42,15 +48,9 @@ impl Recorder {
 
     /// Waits for a tab to settle, captures it as a step with no action, such as a mark, and returns that step once it
     /// is written.
-    pub(crate) async fn note(
-        &self,
-        tab: &str,
-        action: StepAction,
-        label: String,
-        answer: Option<String>,
-    ) -> Result<Step> {
+    pub(crate) async fn note(&self, tab: &str, action: StepAction, label: String, notes: Notes) -> Result<Step> {
         let tab = self.targets.tab_of(tab).context("the tab is closed")?;
-        let intent = Intent::plain(action, label).answering(answer);
+        let intent = Intent::plain(action, label).with_notes(notes);
         tab.delay(Command::Note(intent)).await;
         tab.last_step().await.context("the step could not be written")
     }

@@ -72,7 +72,15 @@ impl Recorder {
     fn on_target_event(&self, event: Event, target: &Target) {
         let guard = &self.recording.guard;
         let tab = target.tab.as_deref();
+        let coverage = self.recording.coverage.as_ref();
         match event {
+            Event::ScriptParsed(script) if let Some(coverage) = coverage => {
+                coverage.script_parsed(&target.session, &target.id, script);
+            }
+            Event::StyleSheetAdded { header } if let Some(coverage) = coverage => {
+                coverage.sheet_added(&target.session, &target.id, header);
+            }
+            Event::Paused { .. } if let Some(coverage) = coverage => coverage.paused(&target.session),
             Event::ConsoleCalled { .. } | Event::ExceptionThrown { .. } | Event::LogEntry { .. } => {
                 let step = tab.and_then(Tab::last_action);
                 self.recording.console.add(event, step, tab.and_then(Tab::number));

@@ -47,7 +47,11 @@ impl Recorder {
             }
             CommandKind::Act(gesture) => {
                 let tab = self.driven_tab(client, target).await?;
-                Some(tab.delay(Command::Act(gesture.clone())).await)
+                let in_flight = tab.delay(Command::Act(gesture.clone())).await;
+                if matches!(gesture, Gesture::Navigate(_)) {
+                    self.read_coverage(|other| other.page.id == tab.page.id).await;
+                }
+                Some(in_flight)
             }
             CommandKind::Aim(object_id) => {
                 let tab = self.driven_tab(client, target).await?;
@@ -62,7 +66,9 @@ impl Recorder {
                 let tab = self.driven_tab(client, target).await?;
                 let distance = distance_in_history(&tab.page.session, *entry_id).await;
                 let navigation = Navigation::History(distance.unwrap_or_default());
-                Some(tab.delay(Command::Act(Gesture::Navigate(navigation))).await)
+                let in_flight = tab.delay(Command::Act(Gesture::Navigate(navigation))).await;
+                self.read_coverage(|other| other.page.id == tab.page.id).await;
+                Some(in_flight)
             }
             // Clients size a popup while it waits for its debugger, when it cannot be captured.
             CommandKind::ResizeWindow if self.targets.client_pauses.is_paused(target) => None,
@@ -85,10 +91,13 @@ impl Recorder {
             CommandKind::Close(Closing::Tab(named)) => {
                 self.targets.detach_from_worker(named.as_deref().unwrap_or(target));
                 let tab = self.named_tab(target, named.as_deref()).await?;
-                Some(tab.delay(Command::Close).await)
+                let in_flight = tab.delay(Command::Close).await;
+                self.read_coverage(|other| other.page.id == tab.page.id).await;
+                Some(in_flight)
             }
             CommandKind::Close(Closing::Context(id)) => {
                 self.finish_tabs(|tab| tab.page.browser_context == *id).await;
+                self.read_coverage(|tab| tab.page.browser_context == *id).await;
                 client.contexts.locked().remove(id);
                 None
             }
@@ -112,6 +121,8 @@ impl Recorder {
     pub(crate) async fn client_leaves(&self, client: &Arc<ClientState>) {
         let contexts = client.contexts.locked().clone();
         self.finish_tabs(|tab| tab.page.is_driven_by(client) || contexts.contains(&tab.page.browser_context))
+            .await;
+        self.read_coverage(|tab| contexts.contains(&tab.page.browser_context))
             .await;
     }
 

@@ -2,6 +2,7 @@
 //! its steps. Nothing here waits.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -242,6 +243,7 @@ fn on_new_document(info: FrameInfo, target: &Target, tab: &Arc<Tab>) {
     tab.page.outlines.locked().end_document(&info.id);
     tab.page.frames.replace_document(info.id, frame);
     if is_main_frame {
+        tab.page.documents.fetch_add(1, Ordering::Relaxed);
         tab.update_traffic(|traffic| traffic.document_replaced(&info.loader_id));
         if let Some(clock) = &target.clock {
             clock.document_began(&target.session.id);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::model::locator::Draft;
-use crate::model::run::{Rect, Selection};
+use crate::model::run::{Pasted, Rect, Selection};
 use crate::store::redact::FieldFacts;
 use crate::system::terminal::shortened;
 
@@ -40,6 +40,7 @@ pub(crate) struct DomEvent {
     /// The element's candidate locators, from which the step's locator is chosen.
     pub(crate) draft: Option<Arc<Draft>>,
     pub(crate) selection: Selection,
+    pub(crate) pasted: Option<Pasted>,
     pub(crate) modifiers: Vec<String>,
     pub(crate) is_touch: bool,
 }

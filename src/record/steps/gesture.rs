@@ -1,7 +1,7 @@
 //! Gestures are a client's low-level inputs, one for each CDP command. Several may form one recorded step, as a press
 //! and a release form a click.
 
-use crate::model::run::StepAction;
+use crate::model::run::{RecordedAction, StepAction};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Gesture {
@@ -23,8 +23,8 @@ pub(crate) enum Gesture {
     Up,
     /// A whole tap, in one command.
     Tap,
-    /// An event of HTML drag and drop, other than the drop.
-    Drag,
+    /// An event of HTML drag and drop, other than the drop, at this place.
+    Drag(Point),
     Wheel {
         at: Point,
         delta: Point,
@@ -48,6 +48,8 @@ pub(crate) enum Gesture {
     Named {
         action: StepAction,
         label: String,
+        /// What a rerun needs to repeat it, if its commands do not say.
+        act: Option<RecordedAction>,
     },
 }
 

@@ -13,15 +13,14 @@ mod tests;
 
 use super::dom_event::{DomEvent, Element};
 use super::gesture::Point;
-use crate::model::run::{RecordedAction, StepAction};
+use crate::model::run::{CheckResult, Pasted, RecordedAction, StepAction};
 
 /// A step stops keeping typed text once it has this much.
 const MAX_TYPED_BYTES: usize = 8192;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Intent {
-    /// The answer of a diagnostic tool, if this step records a call of one.
-    pub(crate) answer: Option<String>,
+    pub(crate) notes: Notes,
     kind: Kind,
     /// The event that shows which element the step acts on.
     subject: Option<Box<DomEvent>>,
@@ -29,6 +28,16 @@ pub(crate) struct Intent {
     is_scripted: bool,
     /// Whether some of the input may have gone into a field for secrets.
     is_secret: bool,
+    /// What the step's key pasted.
+    pasted: Option<Pasted>,
+}
+
+/// What a step that only looks at the page has found.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Notes {
+    /// A diagnostic tool's answer, as plain text.
+    pub(crate) answer: Option<String>,
+    pub(crate) check: Option<Box<CheckResult>>,
 }
 
 #[derive(Clone, Debug)]
@@ -111,9 +120,8 @@ impl Intent {
         Self::new(Kind::Scroll(None))
     }
 
-    /// Attaches the answer of a diagnostic tool.
-    pub(crate) fn answering(self, answer: Option<String>) -> Self {
-        Self { answer, ..self }
+    pub(crate) fn with_notes(self, notes: Notes) -> Self {
+        Self { notes, ..self }
     }
 
     pub(crate) fn action(&self) -> StepAction {
@@ -135,7 +143,7 @@ impl Intent {
     pub(crate) fn is_action(&self) -> bool {
         !matches!(
             self.action(),
-            StepAction::Change | StepAction::Mark | StepAction::Inspect
+            StepAction::Change | StepAction::Mark | StepAction::Inspect | StepAction::Check
         )
     }
 
@@ -169,7 +177,8 @@ impl Intent {
     fn new(kind: Kind) -> Self {
         Self {
             kind,
-            answer: None,
+            notes: Notes::default(),
+            pasted: None,
             subject: None,
             is_scripted: false,
             is_secret: false,

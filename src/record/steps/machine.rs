@@ -125,6 +125,7 @@ impl Machine {
             }
             Input::DialogOpened => self.timeline.dialog_opened(),
             Input::DialogClosed(intent) => self.on_dialog_closed(*intent),
+            Input::Edited(intent) => self.on_edited(*intent),
             Input::Closed => self.on_closed(),
             Input::Taken(capture, taken) => self.timeline.note_taken(capture, taken),
             Input::Decoded(capture, fingerprint) => self.timeline.note_decoded(capture, fingerprint),

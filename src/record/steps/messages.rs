@@ -35,6 +35,8 @@ pub(crate) enum Input {
     DialogOpened,
     /// The dialog has been answered, as this step describes.
     DialogClosed(Box<Intent>),
+    /// The project's files are being edited, as this step describes.
+    Edited(Box<Intent>),
     /// The tab has closed.
     Closed,
     /// The browser has delivered a capture, so later changes to the page cannot affect it.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use crate::model::run::Step;
+use crate::model::run::{Expectation, Step};
 use crate::proxy::http::{Dialling, Refusal};
 use crate::record::Announcement;
 use crate::record::browser::Launch;
@@ -19,6 +19,8 @@ pub(super) const SOCKET_NAME: &str = "inside";
 pub(crate) enum Request {
     /// Asks for a step with this label, in the tab that was acted on last.
     Mark(String),
+    /// Asks for a claim to be tested in the tab that was acted on last.
+    Expect(Box<Expectation>),
     /// Reports that a test or a hook has begun or ended in the worker with this process id.
     Test(i32, Announcement),
     /// Asks for a browser.
@@ -33,7 +35,7 @@ pub(crate) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
-    /// The mark was recorded as this step.
+    /// The mark or the check was recorded as this step.
     Marked(Box<Step>),
     /// The browser is running. It has a debugging port if it was asked for one.
     Launched(Option<DebuggingPort>),

@@ -62,6 +62,7 @@ impl SecondPass<'_> {
         self.redact_log::<JournalEntry>(GUARD)?;
         self.redact_log::<Message>(CONSOLE)?;
         self.redact_log::<Test>(TESTS)?;
+        self.redact_log::<FileChange>(CODE)?;
         self.redact_log::<Printed>(OUTPUT)
     }
 

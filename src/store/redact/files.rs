@@ -96,6 +96,11 @@ impl Files {
         Ok(())
     }
 
+    /// Writes a JSON Lines file that gets no further lines.
+    pub(super) fn whole_log<T: Serialize>(&self, name: &str, lines: &[Clean<T>]) -> io::Result<()> {
+        self.put(name, &encode(&self.id, lines)?)
+    }
+
     /// Makes every log refuse further lines.
     pub(super) fn close_logs(&self) {
         for lines in self.logs.values() {

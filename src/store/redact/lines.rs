@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::redactor::{Redactor, Scrub};
 use crate::model::layout::Layout;
 use crate::model::run::{
-    Awaited, Exchange, ExchangeError, Gap, JournalEntry, Manifest, Message, Printed, RunFailure, Step, Test,
+    Awaited, CheckResult, Condition, Exchange, ExchangeError, FileChange, FileCoverage, Gap, JournalEntry, Manifest,
+    Message, Printed, RunFailure, Step, Test,
 };
 use crate::system::terminal::shortened;
 
@@ -90,6 +91,7 @@ impl Scrub for Manifest {
             browser.remedy.scrub(redactor);
         }
         self.failure.scrub(redactor);
+        self.doubt.scrub(redactor);
         self.settings.scrub(redactor);
         scrub_texts(&mut self.display_flags, redactor);
         self.warnings.scrub(redactor);
@@ -118,11 +120,46 @@ impl Scrub for Step {
             state.url.scrub(redactor);
         }
         self.answer.scrub(redactor);
+        self.check.scrub(redactor);
+        self.files.scrub(redactor);
         for date in &mut self.derived.dates {
             date.text.scrub(redactor);
         }
         scrub_texts(&mut self.input, redactor);
         scrub_texts(&mut self.setup, redactor);
+    }
+}
+
+impl Scrub for CheckResult {
+    fn scrub(&mut self, redactor: &Redactor) {
+        let expectation = &mut self.expectation;
+        expectation.claim.scrub(redactor);
+        expectation.selector.scrub(redactor);
+        scrub_texts(&mut expectation.element, redactor);
+        match &mut expectation.condition {
+            Condition::Text(text) => text.scrub(redactor),
+            Condition::Wait(wait) => {
+                for text in [&mut wait.text, &mut wait.url, &mut wait.expression] {
+                    text.scrub(redactor);
+                }
+            }
+            Condition::Unknown(value) => value.scrub(redactor),
+            Condition::Count(_) | Condition::Visible(_) | Condition::NoProblems(_) => {}
+        }
+        self.found.scrub(redactor);
+    }
+}
+
+impl Scrub for FileChange {
+    fn scrub(&mut self, redactor: &Redactor) {
+        self.path = redactor.patch(&self.path);
+        self.patch = self.patch.as_deref().map(|patch| redactor.patch(patch));
+    }
+}
+
+impl Scrub for FileCoverage {
+    fn scrub(&mut self, redactor: &Redactor) {
+        self.path = redactor.patch(&self.path);
     }
 }
 

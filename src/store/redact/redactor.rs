@@ -19,7 +19,7 @@ use super::media_type::MediaType;
 use super::names::Names;
 use super::paint::paint;
 use super::scan::Scan;
-use super::{command, environment, fields, headers, shapes, split, spots};
+use super::{command, environment, fields, headers, shapes, source, split, spots};
 use crate::model::layout::{Layout, Part, Spot};
 use crate::model::run::{
     Headers, MARKER, Manifest, Printed, Rect, SocketMessage, contains_marker, without_marker_numbers,
@@ -146,6 +146,18 @@ impl Redactor {
             Regex::new(&format!(r"[^/()#=&?'\s]*{MARKER}[^/()#&?'\s]*")).expect("the pattern is valid")
         });
         PART.replace_all(&self.text(rule), "*").into_owned()
+    }
+
+    /// Redacts what a file of the project shows to be secret by itself, and keeps its lines. The result is the same in
+    /// every run, since the secrets that this one has learnt are left to [`Self::patch`].
+    pub(crate) fn source(&self, text: &str, is_program: bool) -> String {
+        source::redacted(text, is_program, &self.names)
+    }
+
+    /// Removes the secrets that have been learnt from a patch, and keeps its lines.
+    pub(super) fn patch(&self, patch: &str) -> String {
+        let edits = line_by_line(patch, self.known.find_in_asset(patch.as_bytes()));
+        String::from_utf8_lossy(&without_marker_numbers(&applied(patch.as_bytes(), edits))).into_owned()
     }
 
     pub(crate) fn command(&self, words: &[String]) -> Vec<String> {

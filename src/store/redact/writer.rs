@@ -41,6 +41,8 @@ pub(crate) struct Writer {
     /// The time at which each step began, in the order of the steps.
     step_times: Mutex<Vec<u64>>,
     console_budget: Mutex<ConsoleBudget>,
+    /// The result of each check, with its step's number.
+    checks: Mutex<Vec<(u32, CheckResult)>>,
 }
 
 /// How a run ended.
@@ -81,6 +83,7 @@ impl Writer {
             output: Mutex::default(),
             step_times: Mutex::default(),
             console_budget: Mutex::default(),
+            checks: Mutex::default(),
         })
     }
 
@@ -193,6 +196,29 @@ impl Writer {
         self.files.document(BASELINE, &self.redactor.clean(comparison))
     }
 
+    /// Stores how the project's files differed from their commit when the run began.
+    pub(crate) fn code(&self, changes: Vec<FileChange>) {
+        let _ = self.files.whole_log(CODE, &self.cleaned(CODE, changes));
+    }
+
+    /// Stores which lines of the project's files ran.
+    pub(crate) fn coverage(&self, files: Vec<FileCoverage>, extent: CoverageExtent) {
+        let _ = self.files.whole_log(COVERAGE, &self.cleaned(COVERAGE, files));
+        self.amend(|manifest| manifest.coverage = Some(extent));
+    }
+
+    /// Whether a test has begun.
+    pub(crate) fn has_tests(&self) -> bool {
+        !self.suite.locked().tests.is_empty()
+    }
+
+    /// Returns the checks that failed and were the last word on their claims, each with its step's number.
+    pub(crate) fn failed_checks(&self) -> Vec<(u32, CheckResult)> {
+        let mut checks = self.checks.locked().clone();
+        checks.sort_by_key(|(step, _)| *step);
+        last_failures(checks, |(_, result)| result)
+    }
+
     /// Adds one of the guard's decisions to `guard.jsonl`.
     pub(crate) fn journal(&self, mut entry: JournalEntry) -> io::Result<()> {
         entry.test = entry.test.or_else(|| self.suite.locked().test_of(entry.step, entry.t));
@@ -222,6 +248,10 @@ impl Writer {
     /// replaces.
     pub(crate) fn steps(&self, finished: Vec<Step>, open: Vec<Step>) {
         self.note_open_steps(&open);
+        let checks = finished
+            .iter()
+            .filter_map(|step| Some((step.step, step.check.clone()?)));
+        self.checks.locked().extend(checks);
         self.counts.locked().steps += finished.len() as u64;
         self.counts.locked().gaps += finished.iter().filter(|step| step.gap.is_some()).count() as u64;
         let _ = self.append(STEPS, finished, open);

@@ -8,12 +8,14 @@ use serde::Serialize;
 use super::causes::Cause;
 use super::decided::Decided;
 use super::reader::Run;
-use crate::model::run::{Decision, Gap, Kind, MessageKind, Source, Status};
+use crate::model::run::{Decision, Gap, Kind, MessageKind, Source, Status, last_failures};
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Findings {
     /// Why the run failed, if it did.
     pub(crate) causes: Vec<Cause>,
+    /// The checks that failed and were the last word on their claims.
+    pub(crate) failed_checks: Vec<Repeated<Remark>>,
     pub(crate) blocked: Vec<Repeated<Decided>>,
     /// The writes that went through, and anything else that needed a permission and got it.
     pub(crate) permitted: Vec<Repeated<Decided>>,
@@ -79,6 +81,11 @@ impl Findings {
         }
         let steps = run.steps()?;
         let causes = Cause::all_of(run, &steps)?;
+        let mut failed_checks = Folded::new();
+        let checks = steps.iter().filter_map(|step| Some((step.step, step.check.as_ref()?)));
+        for (step, result) in last_failures(checks.collect(), |(_, result)| result) {
+            failed_checks.add_remark(Some(step), format!("{}: {}", result.expectation.claim, result.found));
+        }
         for step in steps {
             match step.gap {
                 None => {}
@@ -89,9 +96,10 @@ impl Findings {
         }
         Ok(Self {
             causes,
+            failed_checks: failed_checks.items,
             blocked: blocked.items,
             permitted: permitted.items,
-            simulated: if run.manifest.is_rerun() {
+            simulated: if run.manifest.is_rerun() || run.manifest.settings.get("replay_data").is_some() {
                 simulated_in(run)?
             } else {
                 Vec::new()

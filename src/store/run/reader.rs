@@ -223,6 +223,22 @@ impl Run {
             .collect()
     }
 
+    /// Reads how the project's files differed from their commit when the run began, if that was recorded.
+    pub(crate) fn code(&self) -> Result<Option<Vec<FileChange>>> {
+        if !self.dir.join(CODE).exists() {
+            return Ok(None);
+        }
+        self.lines(CODE)?.collect::<Result<_>>().map(Some)
+    }
+
+    /// Reads which lines ran of each file that a page loaded.
+    pub(crate) fn coverage(&self) -> Result<Vec<FileCoverage>> {
+        if self.manifest.coverage.is_none() {
+            return Ok(Vec::new());
+        }
+        self.lines(COVERAGE)?.collect()
+    }
+
     /// Reads a file by its path within the run.
     pub(crate) fn file(&self, relative: &str) -> Result<Vec<u8>> {
         self.read(self.open_file(relative)?)

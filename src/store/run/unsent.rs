@@ -89,7 +89,9 @@ impl Withholding {
             .flat_map(|setup| &setup.unrecorded);
         let was_intercepted = run.omissions().client_requests
             || unrecorded.any(could_intercept)
-            || run.manifest.settings.get("replay").is_some()
+            || ["replay", "replay_data"]
+                .iter()
+                .any(|setting| run.manifest.settings.get(setting).is_some())
             || exchanges.iter().any(Exchange::is_mocked);
 
         let mut by_endpoint = HashMap::<_, Vec<_>>::new();

@@ -63,6 +63,27 @@ export function showsText(page, text) {
 }
 
 /**
+ * Counts the visible elements that a selector matches.
+ * @param {Document} page
+ * @param {string} selector
+ */
+export function countVisible(page, selector) {
+  return matching(page, selector).filter(isVisible).length;
+}
+
+/**
+ * Returns what a person reads in an element: a field's value, or else its visible text.
+ * @param {Element | Document} node
+ */
+export function shownIn(node) {
+  const element = node instanceof Document ? node.documentElement : node;
+  const isField = element.matches('input:not([type=button], [type=submit]), textarea');
+  const chosen = element instanceof HTMLSelectElement && [...element.selectedOptions].map((option) => option.label).join(', ');
+  const isValue = isField || element instanceof HTMLInputElement;
+  return { text: collapseWhitespace(isValue ? readElement(element, 'value', '') : chosen || visibleText(element)), is_field: isField };
+}
+
+/**
  * Reads the property of an element that `what` names. The value of a masked field is replaced by its redaction marker.
  * `attribute` is used only if `what` is `attr`.
  * @param {any} element

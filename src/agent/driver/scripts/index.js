@@ -1,6 +1,7 @@
 // The entry point of `bundles/driver.js`. Rust calls these modules' functions by name.
-export { nearest, scrollAsRecorded, search, searchResult } from '../../../model/locator/ways.js';
+export { draftOf, nearest, scrollAsRecorded, search, searchResult } from '../../../model/locator/ways.js';
 export * from './act.js';
+export * from './clipboard.js';
 export * from './dom.js';
 export * from './draw.js';
 export * from './find.js';

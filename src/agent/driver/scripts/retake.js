@@ -1,6 +1,7 @@
 // Prepares an element so that a rerun can repeat a recorded action on it.
 /** @import { Obstacle, Point } from './types.js' */
 import { oneLine } from '../../../model/locator/names.js';
+import { selectPlaces } from '../../../model/locator/places.js';
 import { allElements, ancestorsOf } from '../../../model/locator/tree.js';
 import { scrollAsRecorded, subjectOf } from '../../../model/locator/ways.js';
 import { aim, announceChange, takeFocus } from './act.js';
@@ -34,7 +35,7 @@ export async function aimAsRecorded(element, { at: offset, scrolls = [] }, mustB
 /**
  * Restores the focus, the selection and the scroll positions to what they were before a recorded key press.
  * @param {any} element
- * @param {'all' | 'unknown' | { range: number[] }} selection
+ * @param {'all' | 'unknown' | { range?: number[], places?: number[] }} selection
  * @param {number[][]} scrolls
  * @returns {Obstacle | true}
  */
@@ -46,7 +47,9 @@ export function focusAsRecorded(element, selection, scrolls) {
   }
   if (selection === 'all' && element.isContentEditable) getSelection()?.selectAllChildren(element);
   else if (selection === 'all' && element.value) element.select?.();
-  else if (typeof selection === 'object' && typeof element.selectionStart === 'number') element.setSelectionRange(...selection.range);
+  else if (typeof selection === 'object' && selection.range) element.setSelectionRange?.(...selection.range);
+  // If the editor's text has changed so that it lacks those places, the selection stays as the earlier steps left it.
+  else if (typeof selection === 'object' && selection.places) selectPlaces(element, selection.places);
   scrollAsRecorded(element, scrolls);
   return true;
 }

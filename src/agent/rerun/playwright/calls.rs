@@ -65,7 +65,7 @@ fn calls_for_input(page: &str, step: &Step, input: &Input, text: &str) -> Vec<St
             modifiers,
             ..
         } => vec![action_target.click(button, *count, modifiers)],
-        RecordedAction::Drag { onto: Some(onto), .. } => vec![action_target.drag_onto(onto)],
+        RecordedAction::Drag { onto: Some(onto), .. } => action_target.drag_onto(onto),
         RecordedAction::Drag { offset, .. } => action_target.drag_by(*offset, step),
         RecordedAction::Wheel {
             at: [x, y],
@@ -101,6 +101,8 @@ fn calls_for_input(page: &str, step: &Step, input: &Input, text: &str) -> Vec<St
             )]
         }
         RecordedAction::Upload { files } => vec![format!("{target}.setInputFiles({})", source_of(&json!(files)))],
+        // The test answers mocked requests from the record, whatever mocked them.
+        RecordedAction::Route(_) | RecordedAction::Unroute { .. } => Vec::new(),
         RecordedAction::Scroll | RecordedAction::Focus | RecordedAction::Dialog { .. } | RecordedAction::Unknown => {
             Vec::new()
         }
@@ -124,19 +126,29 @@ impl ActionTarget<'_> {
         format!("{}.{method}({})", self.target, options_argument(options))
     }
 
-    fn drag_onto(&self, onto: &Locator) -> String {
-        let mut arguments = locator(self.page, onto);
-        let options = options_argument(vec![
-            ("sourcePosition", position(self.element)),
-            ("targetPosition", position(Some(onto))),
-        ]);
-        if !options.is_empty() {
-            arguments += &format!(", {options}");
-        }
-        format!("{}.dragTo({arguments})", self.target)
+    /// `dragTo` jumps to its target in one move, which a library such as SortableJS does not take for a drag.
+    fn drag_onto(&self, onto: &Locator) -> Vec<String> {
+        let Self { page, target, .. } = self;
+        let destination = locator(page, onto);
+        let over_destination = options_argument(vec![("position", position(Some(onto))), ("force", json!(true))]);
+        let [x, y] = self.element.and_then(assertions::position).unwrap_or_default();
+        vec![
+            format!("{target}.hover({})", self.position_option()),
+            format!("{page}.mouse.down()"),
+            format!(
+                "{target}.hover({{ position: {{ x: {}, y: {} }}, force: true }})",
+                x + 6.0,
+                y + 6.0
+            ),
+            format!("{page}.waitForTimeout(100)"),
+            format!("{destination}.hover({over_destination})"),
+            format!("{destination}.hover({over_destination})"),
+            format!("{page}.waitForTimeout(100)"),
+            format!("{page}.mouse.up()"),
+        ]
     }
 
-    /// Writes a drag by an offset as separate mouse calls, because `dragTo` needs a target element.
+    /// Writes a drag by an offset from where it began.
     fn drag_by(&self, [across, down]: [f64; 2], step: &Step) -> Vec<String> {
         let Self { page, target, .. } = self;
         let element_box = step.element_box.unwrap_or_default();

@@ -25,6 +25,10 @@ pub(super) fn context_options(step: &Step) -> String {
         ("colorScheme", media_feature(step, "prefers-color-scheme")),
         ("geolocation", location),
         ("permissions", permissions),
+        (
+            "ignoreHTTPSErrors",
+            json!(step.setup.as_ref().map(|setup| setup.ignores_certificates)),
+        ),
     ];
     let given: Value = options.into_iter().filter(|(_, value)| !is_default(value)).collect();
     source_of(&given)

@@ -1,7 +1,7 @@
 //! Writes the statements of one exported test: a `test.step` for each recorded step, with assertions on its effects.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -9,11 +9,12 @@ use super::calls::calls_for;
 use super::context_options::context_options;
 use super::syntax::block;
 use super::unsent_requests::UnsentRequests;
+use super::{checks, editing};
 use crate::agent::rerun::assertions::{self, PageChange, literal};
 use crate::agent::rerun::outcomes::{Outcome, TextReader, Texts};
 use crate::agent::rerun::plan::PlannedStep;
 use crate::agent::rerun::secrets::{Piece, Secrets, pieces, variable_for};
-use crate::model::run::{RecordedAction, Step, StepAction};
+use crate::model::run::{Input, RecordedAction, Step, StepAction};
 
 /// The body of a test, and the state that is tracked while its lines are generated.
 pub(super) struct TestBody<'a> {
@@ -33,6 +34,12 @@ pub(super) struct TestBody<'a> {
     addresses: HashMap<u32, String>,
     /// The texts that the test has typed.
     entered: Vec<String>,
+    /// In the export of a rerun, the texts that the first run showed after each step.
+    before_fix: &'a HashMap<u32, Texts>,
+    /// The texts that only the rerun showed, and that the test has asserted on.
+    asserted_fixes: HashSet<String>,
+    /// Whether the last step was typing or a key.
+    follows_keys: bool,
 }
 
 impl<'a> TestBody<'a> {
@@ -41,6 +48,7 @@ impl<'a> TestBody<'a> {
         secrets: &'a Secrets,
         unsent: Option<&UnsentRequests>,
         reader: &mut TextReader,
+        before_fix: &'a HashMap<u32, Texts>,
     ) -> Result<Self> {
         let mut body = Self {
             lines: Vec::new(),
@@ -52,6 +60,9 @@ impl<'a> TestBody<'a> {
             popups: BTreeSet::new(),
             addresses: HashMap::new(),
             entered: Vec::new(),
+            before_fix,
+            asserted_fixes: HashSet::new(),
+            follows_keys: false,
         };
         if let Some(unsent) = unsent {
             body.lines.extend(unsent.declaration(steps)?);
@@ -76,6 +87,9 @@ impl<'a> TestBody<'a> {
         if matches!(step.action, StepAction::Dialog | StepAction::Setup) {
             return;
         }
+        if let Some(check) = &step.check {
+            return self.lines.extend(checks::assertions_of(&page, check));
+        }
         for popup in opened_by(step, later, StepAction::Popup) {
             let tab = popup.step.tab;
             self.lines
@@ -92,11 +106,14 @@ impl<'a> TestBody<'a> {
         let dialogs = opened_by(step, later, StepAction::Dialog);
         let mut lines = self.dialog_handlers(&page, &dialogs);
         let text = self.text_expression(step);
-        lines.extend(
-            calls_for(&page, step, &text)
+        let mut calls = Vec::from_iter(
+            step.input
                 .iter()
-                .map(|call| format!("await {call};")),
+                .flat_map(|input| editing::preparations(&page, input, self.follows_keys)),
         );
+        calls.extend(calls_for(&page, step, &text));
+        lines.extend(calls.iter().map(|call| format!("await {call};")));
+        self.follows_keys = matches!(step.action, StepAction::Type | StepAction::Press);
 
         // The action's effect shows only once its last dialog has been answered.
         let last = dialogs.last().copied().unwrap_or(planned);
@@ -123,12 +140,39 @@ impl<'a> TestBody<'a> {
                 &self.entered,
                 change,
             ));
+            if let Some(Input {
+                act: RecordedAction::Drag { .. },
+                element: Some(dragged),
+            }) = &step.input
+            {
+                lines.extend(assertions::of_new_place(&page, &dragged.look.name, [&before, &after]));
+            }
+            for assertion in self.assertions_of_fix(&page, last, &after) {
+                if !lines.contains(&assertion) {
+                    lines.push(assertion);
+                }
+            }
         }
 
         if !lines.is_empty() {
             let opening = format!("await test.step({}, async () => {{", literal(&step.label));
             self.lines.extend(block(&opening, &lines, "});"));
         }
+    }
+
+    /// Asserts on the texts that the first run lacked after this step, so that the test fails if the bug comes back.
+    fn assertions_of_fix(&mut self, page: &str, planned: &PlannedStep, after: &Texts) -> Vec<String> {
+        let Some(with_bug) = self.before_fix.get(&planned.step.step) else {
+            return Vec::new();
+        };
+        let mut fixed = Outcome::between(with_bug, after);
+        fixed
+            .appeared
+            .retain(|shown| self.asserted_fixes.insert(shown.text.clone()));
+        fixed
+            .disappeared
+            .retain(|shown| self.asserted_fixes.insert(shown.text.clone()));
+        assertions::of_outcome(page, &fixed, &[], PageChange::SamePage)
     }
 
     /// Returns the name of the variable for the step's tab, and declares that variable if the tab is new.

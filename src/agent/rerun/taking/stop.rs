@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::agent::driver::{Connection, Driver, Failure, Page};
 use crate::model::locator;
 use crate::model::run::{Step, StepAction};
+use crate::record::Notes;
 
 /// A step that could not be repeated.
 #[derive(Serialize)]
@@ -88,7 +89,7 @@ impl CapturedPage {
     async fn take(driver: &Driver, connection: Arc<Connection>, step: &Step) -> Option<Self> {
         let page = Page::current(connection).ok()?;
         let label = format!("stopped at step {}", step.step);
-        let mark = page.note(StepAction::Mark, label, None).await.ok()?;
+        let mark = page.note(StepAction::Mark, label, Notes::default()).await.ok()?;
         let capture = mark.after?;
         let dir = driver.run()?.writer.dir();
         Some(Self {

@@ -6,8 +6,9 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use serde::Serialize;
 
-use crate::agent::driver::{Media, Mock};
+use crate::agent::driver::Media;
 use crate::cli::mcp::storage::{Access, Area};
+use crate::model::run::Mock;
 
 #[derive(Parser)]
 #[command(

@@ -20,7 +20,7 @@ use super::redacted::{RedactedRequest, fingerprint_of_recorded};
 use super::request::ReplayRequest;
 use super::response::{self, Reply};
 use super::timeline::Timeline;
-use crate::model::run::{Exchange, Step};
+use crate::model::run::{Exchange, Kind, Step};
 use crate::store::redact::Redactor;
 use crate::store::run::{Endpoint, Run, Withholding};
 use crate::system::locked::Locked;
@@ -30,6 +30,8 @@ pub(crate) struct Simulation {
     recorded: Arc<Recorded>,
     /// Whether the first run's client intercepted requests, and so could withhold any of them.
     was_intercepted: bool,
+    /// Whether every write is answered from the record or refused, as under `--replay-data`.
+    withholds_writes: bool,
     /// The precedents at each endpoint of the first run. The list is empty where nothing was withheld.
     endpoints: Mutex<HashMap<Endpoint, Vec<Precedent>>>,
     position: Mutex<Position>,
@@ -38,7 +40,7 @@ pub(crate) struct Simulation {
 /// The recorded step that the rerun is repeating.
 #[derive(Clone, Copy, Default)]
 struct Position {
-    step: u32,
+    step: Option<u32>,
     test: Option<u32>,
 }
 
@@ -48,6 +50,8 @@ struct Precedent {
     fingerprint: Fingerprint,
     /// Whether a request in the rerun has already been matched to it.
     is_used: bool,
+    /// Whether a request like it is answered from the record.
+    is_withheld: bool,
 }
 
 /// Says what a rerun does with a request.
@@ -61,7 +65,21 @@ pub(crate) enum Treatment {
 }
 
 impl Simulation {
+    /// Withholds what the first run did.
     pub(crate) fn of(run: &Run, redactor: &Redactor) -> Result<Self> {
+        Self::new(run, redactor, false)
+    }
+
+    /// Withholds every write that got an answer in `run` too, whatever its body is today.
+    pub(crate) fn of_every_write(run: &Run, redactor: &Redactor) -> Result<Self> {
+        Self::new(run, redactor, true)
+    }
+
+    fn new(run: &Run, redactor: &Redactor, withholds_writes: bool) -> Result<Self> {
+        let is_withheld = |exchange: &Exchange| {
+            let is_answered_write = exchange.kind == Kind::Write && exchange.decision.went_through();
+            exchange.is_unsent() || (withholds_writes && is_answered_write)
+        };
         let Withholding {
             by_endpoint,
             was_intercepted,
@@ -69,9 +87,9 @@ impl Simulation {
         let mut endpoints = HashMap::new();
         for (endpoint, exchanges) in by_endpoint {
             let mut precedents = Vec::new();
-            if exchanges.iter().any(Exchange::is_unsent) {
+            if exchanges.iter().any(is_withheld) {
                 for exchange in exchanges {
-                    precedents.push(Precedent::of(run, exchange, redactor)?);
+                    precedents.push(Precedent::of(run, is_withheld(&exchange), exchange, redactor)?);
                 }
             }
             endpoints.insert(endpoint, precedents);
@@ -84,6 +102,7 @@ impl Simulation {
         Ok(Self {
             recorded: Arc::new(recorded),
             was_intercepted,
+            withholds_writes,
             endpoints: Mutex::new(endpoints),
             position: Mutex::default(),
         })
@@ -92,14 +111,14 @@ impl Simulation {
     /// Notes that the rerun is about to repeat `step`.
     pub(crate) fn enter(&self, step: &Step) {
         *self.position.locked() = Position {
-            step: step.step,
+            step: Some(step.step),
             test: step.test,
         };
     }
 
     /// Whether the first run could have withheld any request.
     pub(in crate::proxy::http) fn may_have_withheld(&self) -> bool {
-        self.was_intercepted
+        self.was_intercepted || self.withholds_writes
     }
 
     /// Decides what to do with a request, and marks the precedent that decided it as used.
@@ -109,7 +128,7 @@ impl Simulation {
         is_write: bool,
         redactor: &Redactor,
     ) -> Treatment {
-        let if_unknown = if is_write && self.was_intercepted {
+        let if_unknown = if is_write && self.was_intercepted && !self.withholds_writes {
             Treatment::Refuse
         } else {
             Treatment::PassOn
@@ -125,7 +144,7 @@ impl Simulation {
             return Treatment::PassOn;
         };
         precedent.is_used = true;
-        if !precedent.exchange.is_unsent() {
+        if !precedent.is_withheld {
             return Treatment::PassOn;
         }
         Treatment::Answer(Found {
@@ -158,20 +177,23 @@ impl Simulation {
             prefer(&mut candidates, has_same_shape);
         } else {
             // In doubt, a write is withheld and a read is sent.
-            prefer(&mut candidates, |precedent| precedent.exchange.is_unsent() == is_write);
+            prefer(&mut candidates, |precedent| precedent.is_withheld == is_write);
         }
         prefer(&mut candidates, has_same_ids);
         candidates.into_iter().min_by_key(|precedent| {
-            let distance = precedent.exchange.step.unwrap_or_default().abs_diff(position.step);
+            // Outside a rerun no step is being repeated, and the precedents are used in their order.
+            let distance = position
+                .step
+                .map(|step| precedent.exchange.step.unwrap_or_default().abs_diff(step));
             // If the request comes more often than it did in the first run, withholding it is the safer choice.
-            let would_send_again = precedent.is_used && !precedent.exchange.is_unsent();
+            let would_send_again = precedent.is_used && !precedent.is_withheld;
             (distance, precedent.is_used, would_send_again)
         })
     }
 }
 
 impl Precedent {
-    fn of(run: &Run, exchange: Exchange, redactor: &Redactor) -> Result<Self> {
+    fn of(run: &Run, is_withheld: bool, exchange: Exchange, redactor: &Redactor) -> Result<Self> {
         let url = Url::parse(&exchange.url)?;
         // A mocked request is logged without its operation, so that is left out of the comparison. The body contains it
         // anyway.
@@ -180,6 +202,7 @@ impl Precedent {
             exchange,
             fingerprint,
             is_used: false,
+            is_withheld,
         })
     }
 }

@@ -13,7 +13,7 @@ use super::types::*;
 /// chromiumoxide type supplies the event's method name, and lets the compiler check that the fields exist.
 macro_rules! events {
     ($($name:ident = $full:ty { $($field:ident: $type:ty),* $(,)? })*) => {
-        pub(crate) enum Event { $($name { $($field: $type),* }),* }
+        pub(crate) enum Event { $($name { $($field: $type),* },)* ScriptParsed(ParsedScript) }
 
         impl Event {
             /// Returns `None` for an event that is not listed here, or that cannot be parsed.
@@ -27,6 +27,7 @@ macro_rules! events {
                         let Params { $($field),* } = parsed.ok()?;
                         Some(Self::$name { $($field),* })
                     })*
+                    debugger::EventScriptParsed::IDENTIFIER => parse(params).ok().map(Self::ScriptParsed),
                     _ => None,
                 }
             }

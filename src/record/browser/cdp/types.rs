@@ -1,7 +1,7 @@
 //! The parts of CDP's events and responses that webwitness reads. The protocol's documentation describes the fields.
 
 use chromiumoxide_cdp::cdp::browser_protocol::{css, dom, log, network, page, service_worker, target};
-use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -51,6 +51,9 @@ tolerant! {
         from_service_worker: bool, from_disk_cache: bool, from_prefetch_cache: bool,
     }
 
+    pub(crate) ParsedScript = debugger::EventScriptParsed {
+        script_id: String, url: String, hash: String, #[serde(rename = "sourceMapURL")] source_map_url: String,
+    }
     pub(crate) StyleSheet = css::CssStyleSheetHeader {
         style_sheet_id: String, #[serde(rename = "sourceURL")] source_url: String,
         is_inline: bool, is_constructed: bool, start_line: f64,

@@ -1,7 +1,7 @@
 //! Uses the page's DOM events to work out which element a step acts on, and what a client's script did.
 
 use super::{Intent, Kind};
-use crate::model::run::StepAction;
+use crate::model::run::{Pasted, StepAction};
 use crate::record::steps::dom_event::DomEvent;
 
 impl Intent {
@@ -31,6 +31,19 @@ impl Intent {
     pub(crate) fn observe(&mut self, event: &DomEvent) -> bool {
         let name = event.kind.as_str();
         let has_no_subject = self.subject.is_none();
+        if name == "paste" {
+            // A secret that is pasted is not recorded, as one that is typed is not.
+            let is_incomplete = event.element.has_secret();
+            let withheld = Pasted {
+                is_incomplete,
+                ..Pasted::default()
+            };
+            self.pasted = if is_incomplete {
+                Some(withheld)
+            } else {
+                event.pasted.clone()
+            };
+        }
         let is_subject = match &mut self.kind {
             Kind::Hover => name == "pointerover",
             Kind::Click { .. } => has_no_subject && name == "pointerdown",

@@ -16,7 +16,7 @@ impl Intent {
             Gesture::Navigate(navigation) => Self::navigation(navigation),
             Gesture::Resize { width, height } => Self::plain(StepAction::Resize, format!("resize to {width}×{height}")),
             Gesture::ShowTab => Self::plain(StepAction::Tab, "switch to this tab"),
-            Gesture::Named { action, label } => Self::plain(action, label),
+            Gesture::Named { action, label, act } => Self::new(Kind::Plain { action, label, act }),
             Gesture::Move(_) => Self::new(Kind::Hover),
             Gesture::Down { button, count, at } => Self::new(Kind::Click {
                 button,
@@ -24,7 +24,11 @@ impl Intent {
                 down_at: Some(at),
             }),
             Gesture::Tap => Self::new(Kind::single_click()),
-            Gesture::Drag => Self::new(Kind::Drag(Drag::default())),
+            Gesture::Drag(at) => Self::new(Kind::Drag(Drag {
+                from: at,
+                to: at,
+                ..Drag::default()
+            })),
             Gesture::Wheel { at, delta } => Self::new(Kind::Scroll(Some(Wheel { at, delta }))),
             Gesture::Key(key) => Self::new(Kind::Press { key, times: 1 }),
             Gesture::Text(text) => Self::new(Kind::Type {
@@ -66,7 +70,6 @@ impl Intent {
         match gesture {
             Gesture::Up | Gesture::KeyUp => true,
             Gesture::Move(_) => matches!(self.kind, Kind::Hover) || self.is_button_down(),
-            Gesture::Drag => matches!(self.kind, Kind::Drag(_)),
             Gesture::Prepare { .. } => self.is_button_down(),
             _ => false,
         }
@@ -110,9 +113,15 @@ impl Kind {
             ) if from.distance_to(*to) > DRAG_PIXELS => {
                 *self = Self::dragging(*from, *to);
             }
-            (Self::Click { down_at: Some(at), .. }, Gesture::Drag) => *self = Self::dragging(*at, *at),
+            (
+                Self::Click {
+                    down_at: Some(from), ..
+                },
+                Gesture::Drag(to),
+            ) => *self = Self::dragging(*from, *to),
 
             (Self::Drag(drag), Gesture::Move(to)) if drag.is_button_down => drag.to = *to,
+            (Self::Drag(drag), Gesture::Drag(to)) => drag.to = *to,
             (Self::Drag(drag), Gesture::Up) => drag.is_button_down = false,
 
             (Self::Scroll(wheel), Gesture::Wheel { at, delta }) => {

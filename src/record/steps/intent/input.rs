@@ -71,6 +71,7 @@ impl Intent {
             Kind::Press { key, times } => RecordedAction::Press {
                 key: key.clone(),
                 times: *times,
+                pasted: self.pasted.clone(),
                 selection: subject.selection,
             },
             Kind::Select(options) => RecordedAction::Select {

@@ -1,5 +1,5 @@
 //! Creates the steps that are detected from events and not from a client's command: actions by a client's scripts,
-//! popups, and closed dialogs.
+//! popups, closed dialogs, and edits.
 
 use std::time::Duration;
 
@@ -78,6 +78,13 @@ impl Machine {
         self.begin_unannounced_step(answer, Moment::Settled(Duration::ZERO));
     }
 
+    /// The step before an edit ends on the last state that is known to have come before it.
+    pub(super) fn on_edited(&mut self, edit: Intent) {
+        let before = self.capture_before_script();
+        self.timeline.begin(edit, before);
+        self.timeline.capture_after_action();
+    }
+
     /// Interprets a synthetic event as an action, if a client's script caused it.
     fn scripted_action(&self, event: &DomEvent) -> Option<Intent> {
         if let Some(prepared) = self.pending_preparation() {
@@ -103,7 +110,7 @@ impl Machine {
         self.timeline.capture_after_action();
     }
 
-    /// Returns the best available `before` for a script's action, which has already happened.
+    /// Returns the best available `before` for a script's action or an edit, which has already happened.
     fn capture_before_script(&mut self) -> CaptureId {
         let preparation = self.pending_preparation();
         self.prepared = None;

@@ -153,6 +153,7 @@ impl Sources<'_> {
             Selection::Unknown
         };
         let act = RecordedAction::Press {
+            pasted: None,
             key: key.into(),
             times: times.unwrap_or(1),
             selection,
