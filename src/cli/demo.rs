@@ -41,8 +41,10 @@ pub(crate) async fn run_demo(mut options: Options, runs_dir: &Path, as_json: boo
     fs::write(PRICING_FILE, PRICING)?;
     let shop = shop::open(|| fs::read_to_string(PRICING_FILE).unwrap_or_default()).await?;
 
-    heading("1. An agent tries the checkout. Its order, and a stray call to production, are blocked.");
-    heading("   It claims what the total should be, which fails, and edits pricing.js.");
+    heading(
+        "1. An agent tries the checkout. Its order, and a stray call to production, are blocked.\n   \
+         It claims what the total should be, sees that fail, and edits pricing.js.",
+    );
     let with_bug = record(&shop, settings("demo-bug", &options)?, runs_dir).await?;
     heading("2. `rerun` takes the same steps and the same check again, with no agent.");
     let rerun = Rerun {

@@ -56,7 +56,12 @@ pub(super) fn aligned(old: &[Action], new: &[Action], deadline: Instant) -> Vec<
 impl Action {
     fn of(step: &Step, noise: &Noise) -> Self {
         let has_visible_text = step.label.contains('"') || step.action == StepAction::Mark;
-        let label = noise.scan(&step.label, if has_visible_text { Place::Shown } else { Place::Hidden });
+        // A sortable list moves the dragged element under the pointer sooner or later, so what it was dropped on varies.
+        let label = match step.label.split_once(" to ") {
+            Some((dragged, _)) if step.action == StepAction::Drag && !noise.options.raw => dragged,
+            _ => &step.label,
+        };
+        let label = noise.scan(label, if has_visible_text { Place::Shown } else { Place::Hidden });
         let url = noise.scan(&step.url, Place::Hidden);
         Self {
             step: step.clone(),

@@ -231,7 +231,11 @@ fn writes_of(run: &Run, which: &str) -> Result<Vec<Item>> {
             details.into_iter().flatten().collect(),
         );
     }
-    for Repeated { count, first } in &findings.blocked {
+    for Repeated { count, first } in findings
+        .blocked
+        .iter()
+        .filter(|blocked| blocked.first.entry.kind == Kind::Write)
+    {
         add(
             *count,
             "blocked",
@@ -306,7 +310,14 @@ pub(super) fn unverified(proof: &Proof, comparison: &Comparison, later: &Run) ->
     for gap in &comparison.caveats.gaps {
         add("a gap in the record:", vec![caveats::gap(gap)]);
     }
-    for error in Findings::of(later)?.console_errors {
+    let findings = Findings::of(later)?;
+    for Repeated { first, .. } in &findings.blocked {
+        add(
+            "what follows from a request that was blocked:",
+            vec![format!("{} {}", first.entry.method, first.entry.url)],
+        );
+    }
+    for error in findings.console_errors {
         add(
             "the second run has a console error:",
             vec![error.first.text.lines().next().unwrap_or_default().to_owned()],

@@ -48,12 +48,12 @@ test('agents work side by side, each with its own client, browser and run', asyn
 test('a command inside cannot approve, and a forgotten run ends by itself and is sealed', async (t) => {
   const shop = await origin(t, { '/': FORM });
   const cwd = project({});
-  const run = await open(t, cwd, 'forgotten', ['--idle-timeout', '3', '--ask', 'write(127.0.0.1)']);
+  const run = await open(t, cwd, 'forgotten', ['--idle-timeout', '3', '--wait-approval', '100']);
   const script = `chrome-devtools new_page ${shop.url}/ && chrome-devtools evaluate_script "() => void document.querySelector('button').click()" --pageId 2 &
     until id=$(${WEBWITNESS} pending --json | grep -o '[0-9a-f]\\{10\\}' | head -1); [ -n "$id" ]; do sleep 0.2; done
     ${WEBWITNESS} approve $id`;
   const approval = await run.call('exec', '--', 'sh', '-c', script);
-  assert.notEqual(approval.status, 0, approval.stdout);
+  assert.match(approval.stderr, /cannot answer for its own run/);
   await until(() => run.manifest().status !== 'running');
   assert.ok(shop.saw('GET', '/') && !shop.saw('POST', '/order'));
   assert.match((await run.call('stop')).stderr, /ends by itself/);

@@ -139,6 +139,7 @@ impl Check {
 
     /// Runs the check, and records nothing.
     pub(crate) async fn diagnose(self, page: &Page, target: &str) -> Result<Diagnosis> {
+        page.connection.follow_styles().await;
         let element;
         let mut matches = 1;
         if matches!(self, Self::WholePage | Self::Performance) {

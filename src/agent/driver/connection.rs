@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::element::OBJECT_GROUP;
@@ -23,7 +24,7 @@ use crate::record::browser::cdp::target::{
     CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, CreateTargetReturns,
     DisposeBrowserContextParams, GetTargetsParams,
 };
-use crate::record::browser::cdp::{self, Encoded, Events, Session, StyleSheet, TargetInfo, Targets};
+use crate::record::browser::cdp::{self, Encoded, Events, Session, StyleSheet, TargetInfo, Targets, css};
 use crate::store::redact::Redactor;
 
 /// How long a tab has to open or to close.
@@ -133,6 +134,18 @@ impl Connection {
         let opened_before = self.state.borrow().dialogs_opened;
         let has_new_dialog = |state: &State| state.dialogs_opened > opened_before && state.shows_dialog();
         self.wait_until(Duration::MAX, has_new_dialog).await;
+    }
+
+    /// Makes sure that the pages' style sheets are known. Only a guest does not follow them from the start.
+    pub(crate) async fn follow_styles(&self) {
+        if self.setup.role == Role::Guest {
+            let sessions = Vec::from_iter(self.state.borrow().sessions().cloned());
+            let enabling = sessions
+                .iter()
+                .map(|session| async { session.within(TAB_TIMEOUT).call(css::EnableParams {}).await });
+            join_all(enabling).await;
+            self.catch_up().await;
+        }
     }
 
     /// Looks up the header of a style sheet by its CDP id.

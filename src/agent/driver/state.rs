@@ -295,8 +295,11 @@ impl State {
             session.send(at_document_start(include_str!("confine.js").into()));
         }
         session.send(dom::EnableParams::default());
-        // If the CSS domain were enabled after a page had loaded, it would request the style sheets again.
-        session.send(css::EnableParams {});
+        // If the CSS domain were enabled after a page had loaded, it would request the style sheets again. A guest
+        // comes to a loaded page, and so waits until it needs them.
+        if self.role != Role::Guest {
+            session.send(css::EnableParams {});
+        }
         session.send(SetAutoAttachParams {
             wait_for_debugger_on_start: self.role != Role::Guest,
             ..cdp::auto_attach(&[])

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::syntax::source_of;
+use super::syntax::{block, source_of};
 use crate::agent::rerun::assertions::{self, literal, locator};
 use crate::model::run::{Device, Input, Locator, RecordedAction, Selection, Step, StepAction};
 
@@ -154,16 +154,28 @@ impl ActionTarget<'_> {
         let element_box = step.element_box.unwrap_or_default();
         let middle = [element_box.width / 2.0, element_box.height / 2.0];
         let [x, y] = self.element.and_then(|element| element.at).unwrap_or(middle);
-        let move_to_end = format!(
-            "{page}.mouse.move(x + {}, y + {}, {{ steps: 8 }})",
-            x + across,
-            y + down
-        );
+        let pause = format!("await {page}.waitForTimeout(100);");
+        let moves = [
+            format!("await {page}.mouse.down();"),
+            format!("await {page}.mouse.move(x + {}, y + {});", x + 6.0, y + 6.0),
+            pause.clone(),
+            format!(
+                "await {page}.mouse.move(x + {}, y + {}, {{ steps: 8 }});",
+                x + across,
+                y + down
+            ),
+            pause,
+            format!("await {page}.mouse.move(x + {}, y + {});", x + across, y + down),
+            format!("await {page}.mouse.up();"),
+        ];
         vec![
             format!("{target}.hover({{ position: {{ x: {x}, y: {y} }} }})"),
-            format!("{page}.mouse.down()"),
-            format!("{target}.boundingBox().then(({{ x, y }}) => {move_to_end})"),
-            format!("{page}.mouse.up()"),
+            block(
+                &format!("{target}.boundingBox().then(async ({{ x, y }}) => {{"),
+                &moves,
+                "})",
+            )
+            .join("\n"),
         ]
     }
 

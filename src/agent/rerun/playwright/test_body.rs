@@ -112,7 +112,9 @@ impl<'a> TestBody<'a> {
                 .flat_map(|input| editing::preparations(&page, input, self.follows_keys)),
         );
         calls.extend(calls_for(&page, step, &text));
-        lines.extend(calls.iter().map(|call| format!("await {call};")));
+        for call in calls {
+            lines.extend(format!("await {call};").lines().map(String::from));
+        }
         self.follows_keys = matches!(step.action, StepAction::Type | StepAction::Press);
 
         // The action's effect shows only once its last dialog has been answered.

@@ -47,7 +47,12 @@ impl Intent {
             Kind::Drag(Drag {
                 dropped_on, from, to, ..
             }) => RecordedAction::Drag {
-                onto: dropped_on.as_deref().and_then(locator_of).map(Box::new),
+                // A sortable list keeps the dragged element itself under the pointer.
+                onto: dropped_on
+                    .as_deref()
+                    .filter(|target| target.element.phrase() != subject.element.phrase())
+                    .and_then(locator_of)
+                    .map(Box::new),
                 offset: [to.x - from.x, to.y - from.y],
             },
             Kind::Scroll(Some(wheel)) => RecordedAction::Wheel {
