@@ -9,7 +9,7 @@ import { certificate, origin, serve } from '../support/origin.js';
 import { exported, recordFlow, rerun } from '../support/rerun.js';
 import { webwitness } from '../support/webwitness.js';
 
-const BOARD = `<h2>To do</h2><ul id="todo"><li>Wash</li><li>Cook</li></ul><h2>Done</h2><ul id="done"><li>Shop</li></ul>
+const BOARD = `<h2>To do</h2><ul id="todo"><li>Wash</li><li>Cook</li></ul><h2>Done</h2><ul id="done" style="height:90px"></ul>
   <script src="/sortable.js"></script><script>for (const list of [todo, done]) new Sortable(list, { group: 'cards' })</script>`;
 const EDITOR = `<div contenteditable id="editor"><p>First line</p><p>Second line</p>
   <p><input type="checkbox" contenteditable="false" onclick="ticked.textContent = 'Ticked'"> Task</p></div>
@@ -21,7 +21,7 @@ test('keys, a selection, a paste, a checkbox in an editor and a drag are taken a
   const app = await origin(t, { '/': html(BOARD + EDITOR), '/sortable.js': sortable });
   const run = await recordFlow(app.url, async ({ page, url }) => {
     await page.goto(url);
-    await page.getByText('Cook').dragTo(page.getByText('Shop'), { steps: 8, targetPosition: { x: 20, y: 14 } });
+    await page.getByText('Cook').dragTo(page.locator('#done'), { steps: 8 });
     await page.locator('#done').getByText('Cook').waitFor();
     await page.getByText('First line').click();
     await page.evaluate(() => {

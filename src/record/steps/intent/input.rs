@@ -47,12 +47,7 @@ impl Intent {
             Kind::Drag(Drag {
                 dropped_on, from, to, ..
             }) => RecordedAction::Drag {
-                // A sortable list keeps the dragged element itself under the pointer.
-                onto: dropped_on
-                    .as_deref()
-                    .filter(|target| target.element.phrase() != subject.element.phrase())
-                    .and_then(locator_of)
-                    .map(Box::new),
+                onto: dropped_on.as_deref().and_then(|target| drop_target(subject, target)),
                 offset: [to.x - from.x, to.y - from.y],
             },
             Kind::Scroll(Some(wheel)) => RecordedAction::Wheel {
@@ -109,4 +104,12 @@ fn locator_of(event: &DomEvent) -> Option<Locator> {
 
 fn frame_of(event: &DomEvent) -> Option<&str> {
     event.draft.is_some().then_some(event.frame.as_str())
+}
+
+/// A sortable list moves the dragged element while it is dragged. If the target is that element, or holds it already,
+/// it is described as it never was before the drag. The drag is then known only by its distance.
+fn drop_target(dragged: &DomEvent, target: &DomEvent) -> Option<Box<Locator>> {
+    let [dragged, target] = [locator_of(dragged)?, locator_of(target)?];
+    let has_dragged = !dragged.look.name.is_empty() && target.look.name.contains(&dragged.look.name);
+    (!has_dragged && target.ways != dragged.ways).then(|| target.into())
 }
