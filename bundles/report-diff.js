@@ -27,6 +27,44 @@ SOFTWARE.
 (() => {
 "use strict";
 (function() {
+	const documentParsed = new Promise((resolve) => {
+		if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
+		else resolve(null);
+	});
+	const assetSource = { async get(key) {
+		if (!document.getElementById(key)?.nextSibling) await documentParsed;
+		const element = document.getElementById(key);
+		if (!element) return { absent: "the report was cut short" };
+		return {
+			base64: element.textContent,
+			...element.dataset
+		};
+	} };
+	async function loadScreenshot(key) {
+		const image = new Image();
+		image.src = `data:image/png;base64,${await loadBase64(key)}`;
+		await new Promise((resolve, reject) => {
+			image.onload = resolve;
+			image.onerror = () => reject(new Error("The screenshot is damaged."));
+		});
+		return image;
+	}
+	async function loadBytes(key) {
+		const gzipped = Uint8Array.from(atob(await loadBase64(key)), (character) => character.charCodeAt(0));
+		const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+		return new Uint8Array(await new Response(stream).arrayBuffer());
+	}
+	async function loadText(key) {
+		return new TextDecoder().decode(await loadBytes(key));
+	}
+	async function loadJson(key) {
+		return JSON.parse(await loadText(key));
+	}
+	async function loadBase64(key) {
+		const { base64 = "", same, absent } = await assetSource.get(key);
+		if (absent) throw new Error(`Not shown: ${absent}`);
+		return same ? loadBase64(same) : base64;
+	}
 	const ITEMS_PER_PAGE = 200;
 	const COPY_NOTICE_MS = 2e3;
 	const MAX_SHOWN_URL = 2e3;
@@ -175,926 +213,6 @@ SOFTWARE.
 	}
 	function escapeInvisible(text) {
 		return text.replace(/[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu, (found) => `\\u{${found.charCodeAt(0).toString(16)}}`);
-	}
-	const MAX_UNSCROLLED_CHARACTERS = 200;
-	function changesView({ changes, omitted }) {
-		if (!changes.length) return [mutedText("The DOM did not change.")];
-		return [pagedList(changes, 5, changeView), omitted && mutedText(`${counted(omitted, "further change")} not listed.`)];
-	}
-	function changeView(change) {
-		const pieces = h("p", "pieces", valueDiffView(change));
-		if (pieces.textContent.length > MAX_UNSCROLLED_CHARACTERS) pieces.tabIndex = 0;
-		return h("div", "change", h("p", {
-			className: "path",
-			title: change.path
-		}, placeOf(change)), pieces);
-	}
-	function placeOf({ kind, path, attribute, off_screen }) {
-		let place = ({
-			added: "added ",
-			removed: "removed ",
-			moved: "reordered in "
-		}[kind] ?? "") + path;
-		if (attribute) place += ` [${attribute}]`;
-		if (off_screen) place += `; ${off_screen}`;
-		return place;
-	}
-	function layoutChangeView(change) {
-		return h("div", "change", h("p", {
-			className: "path",
-			title: change.path
-		}, subjectOf(change)), h("p", "pieces", describeLayoutChange(change)));
-	}
-	function subjectOf({ path, words }) {
-		return words ? `${path} “${words}”` : path;
-	}
-	function describeLayoutChange({ what, source, others, moved, off_screen }) {
-		const clauses = [source ? `${what} (${source})` : what];
-		if (others) clauses.push(`and ${others} more like it`);
-		if (moved) clauses.push(`${counted(moved, "element")} moved with it`);
-		if (off_screen) clauses.push(off_screen);
-		return clauses.join("; ");
-	}
-	function valueDiffView({ words, before, after }) {
-		if (words.length) return words.map(segmentView);
-		if (after === null) return [h("del", "", before || "\"\"")];
-		if (before === null) return [h("ins", "", after || "\"\"")];
-		return [
-			h("del", "", before),
-			" ",
-			h("ins", "", after)
-		];
-	}
-	function segmentView({ state, text }) {
-		if (state === "added") return h("ins", "", text);
-		if (state === "removed") return h("del", "", text);
-		return text;
-	}
-	let historyEntryRemoved = Promise.resolve();
-	function openDialog(kind, title, ...content) {
-		const heading = h("h2", "", title);
-		const dialog = h("dialog", {
-			className: kind,
-			ariaLabel: heading.textContent
-		}, h("div", "heading", heading, iconButton("bad", "Close", dismiss)), h("div", {
-			className: "content",
-			tabIndex: 0
-		}, ...content));
-		const listeners = new AbortController();
-		let hasHistoryEntry = false;
-		historyEntryRemoved.then(addHistoryEntry);
-		function addHistoryEntry() {
-			if (!dialog.open) return;
-			history.pushState(null, "");
-			hasHistoryEntry = true;
-			addEventListener("popstate", () => dialog.close(), { signal: listeners.signal });
-		}
-		function dismiss() {
-			if (hasHistoryEntry && dialog.open) {
-				historyEntryRemoved = new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
-				history.back();
-			}
-			dialog.close();
-		}
-		dialog.oncancel = dismiss;
-		dialog.onclick = ({ target }) => {
-			if (target === dialog) dismiss();
-			else if (target instanceof Element && target.closest("a")) dialog.close();
-		};
-		dialog.onclose = () => {
-			listeners.abort();
-			dialog.remove();
-		};
-		document.body.append(dialog);
-		dialog.showModal();
-		return dialog;
-	}
-	const SPARE_ROWS = 8;
-	function searchableTable({ id, title, noun, columns, filters, searchText, render }) {
-		let items = [];
-		const filterNames = Object.keys(filters);
-		const defaultFilter = filterNames[0];
-		let activeFilter = defaultFilter;
-		const searchField = h("input", {
-			type: "search",
-			placeholder: "Filter, or -word to leave out",
-			ariaLabel: `Filter ${noun}s`,
-			oninput: () => refresh({ scrollToTop: true })
-		});
-		const filterButtons = filterNames.map((name) => h("button", {
-			name,
-			onclick: () => chooseFilter(name)
-		}));
-		const bar = h("div", "bar", h("div", "switcher", filterButtons), searchField);
-		const heading = h("div", "row heading", Object.entries(columns).map(([className, label]) => h("span", className, label)));
-		const rows = virtualList(render);
-		const emptyNotice = mutedText("");
-		const tally = h("span", {
-			className: "tally",
-			role: "status"
-		});
-		const card = h("div", "card table", bar, heading, rows.element, emptyNotice);
-		function update(newItems) {
-			items = newItems;
-			refresh({ scrollToTop: false });
-		}
-		function chooseFilter(name) {
-			activeFilter = name;
-			refresh({ scrollToTop: true });
-		}
-		function refresh({ scrollToTop }) {
-			const terms = filterTermsIn(searchField.value);
-			const found = terms.length ? items.filter((item) => matchesFilterTerms(searchText(item).toLowerCase(), terms)) : items;
-			refreshFilterButtons(found);
-			const shown = found.filter(filters[activeFilter]);
-			fill(tally, shown.length < items.length && `${formatNumber(shown.length)} of `, counted(items.length, noun));
-			fill(emptyNotice, items.length ? "Nothing matches." : `No ${noun}s.`);
-			emptyNotice.hidden = shown.length > 0;
-			heading.hidden = !shown.length;
-			bar.hidden = !items.length;
-			rows.show(shown, { scrollToTop });
-		}
-		function refreshFilterButtons(found) {
-			for (const button of filterButtons) {
-				const { name } = button;
-				fill(button, name, h("span", "count", formatNumber(found.filter(filters[name]).length)));
-				button.ariaPressed = String(name === activeFilter);
-				button.hidden = name !== activeFilter && name !== defaultFilter && !items.some(filters[name]);
-			}
-		}
-		return {
-			element: h("section", { id }, h("header", "", h("h2", "", title), tally), card),
-			searchField,
-			update
-		};
-	}
-	function filterTermsIn(typed) {
-		return typed.toLowerCase().split(/\s+/).filter((word) => word && word !== "-");
-	}
-	function matchesFilterTerms(text, terms) {
-		return terms.every((term) => term.startsWith("-") ? !text.includes(term.slice(1)) : text.includes(term));
-	}
-	function virtualList(render) {
-		let items = [];
-		const drawn = new Map();
-		const sheet = h("div", "sheet");
-		const element = h("div", {
-			className: "window",
-			onscroll: draw,
-			onkeydown: moveRowFocus
-		}, sheet);
-		new ResizeObserver(draw).observe(element);
-		function show(newItems, { scrollToTop }) {
-			items = newItems;
-			drawn.clear();
-			sheet.replaceChildren();
-			sheet.style.setProperty("--rows", String(items.length));
-			if (scrollToTop) element.scrollTop = 0;
-			draw();
-		}
-		function draw() {
-			const rowHeight = parseFloat(getComputedStyle(element).getPropertyValue("--row")) || 1;
-			const first = Math.max(0, Math.floor(element.scrollTop / rowHeight) - SPARE_ROWS);
-			const end = Math.min(items.length, first + Math.ceil(element.clientHeight / rowHeight) + 16);
-			for (const [index, row] of drawn) {
-				if (index >= first && index < end) continue;
-				row.remove();
-				drawn.delete(index);
-			}
-			for (let index = end - 1; index >= first; index--) {
-				if (drawn.has(index)) continue;
-				const row = render(items[index]);
-				row.style.setProperty("--index", String(index));
-				sheet.insertBefore(row, drawn.get(index + 1) ?? null);
-				drawn.set(index, row);
-			}
-		}
-		return {
-			element,
-			show
-		};
-	}
-	function moveRowFocus(event) {
-		const row = document.activeElement;
-		let neighbour;
-		if (event.key === "ArrowDown") neighbour = row?.nextElementSibling;
-		if (event.key === "ArrowUp") neighbour = row?.previousElementSibling;
-		if (!(neighbour instanceof HTMLElement)) return;
-		event.preventDefault();
-		neighbour.scrollIntoView({ block: "nearest" });
-		neighbour.focus();
-	}
-	function consoleTable() {
-		return searchableTable({
-			id: "console",
-			title: "Console",
-			noun: "message",
-			columns: {
-				step: "Step",
-				level: "Level",
-				text: "Message"
-			},
-			filters: {
-				All: () => true,
-				Errors: isError,
-				Warnings: (message) => message.level === "warning"
-			},
-			searchText: (message) => [
-				message.kind,
-				message.level,
-				message.text,
-				message.location
-			].join(" "),
-			render: messageRow
-		});
-	}
-	function isError(message) {
-		return message.level === "error";
-	}
-	function messageRow(message) {
-		return h("button", {
-			className: "row message",
-			onclick: () => openMessage(message)
-		}, h("span", "step", message.step), h("span", "level", h("span", `pill ${labelClass(message)}`, messageLabel(message))), h("span", "text", message.text.slice(0, 500)));
-	}
-	function openMessage(message) {
-		const downloadFacts = Object.entries(message.download ?? {});
-		openDialog("drawer", messageLabel(message), h("pre", "", message.text, message.stack && `\n${message.stack}`), definitionList([
-			["Step", message.step],
-			["Location", message.location],
-			...downloadFacts
-		]));
-	}
-	function messageLabel(message) {
-		return message.kind === "console" ? message.level : message.kind;
-	}
-	function labelClass(message) {
-		if (isError(message)) return "bad";
-		return message.level === "warning" ? "warn" : "";
-	}
-	const documentParsed = new Promise((resolve) => {
-		if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
-		else resolve(null);
-	});
-	const assetSource = { async get(key) {
-		if (!document.getElementById(key)?.nextSibling) await documentParsed;
-		const element = document.getElementById(key);
-		if (!element) return { absent: "the report was cut short" };
-		return {
-			base64: element.textContent,
-			...element.dataset
-		};
-	} };
-	async function loadScreenshot(key) {
-		const image = new Image();
-		image.src = `data:image/png;base64,${await loadBase64(key)}`;
-		await new Promise((resolve, reject) => {
-			image.onload = resolve;
-			image.onerror = () => reject(new Error("The screenshot is damaged."));
-		});
-		return image;
-	}
-	async function loadBytes(key) {
-		const gzipped = Uint8Array.from(atob(await loadBase64(key)), (character) => character.charCodeAt(0));
-		const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
-		return new Uint8Array(await new Response(stream).arrayBuffer());
-	}
-	async function loadText(key) {
-		return new TextDecoder().decode(await loadBytes(key));
-	}
-	async function loadJson(key) {
-		return JSON.parse(await loadText(key));
-	}
-	async function loadBase64(key) {
-		const { base64 = "", same, absent } = await assetSource.get(key);
-		if (absent) throw new Error(`Not shown: ${absent}`);
-		return same ? loadBase64(same) : base64;
-	}
-	const RASTER_IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/;
-	const FORM_CONTENT_TYPE = /^(multipart\/form-data|application\/x-www-form-urlencoded)/i;
-	const JSON_LAYOUT_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]|\s+/g;
-	const MAX_JSON_INDENT = 20;
-	const MAX_HEX_BYTES = 256;
-	const SNIFFED_BYTES = 1e3;
-	async function bodyView(bytes, contentType) {
-		const form = await formIn(bytes, contentType);
-		if (form) return definitionList(await Promise.all(form.map(async ([name, value]) => [name, await formValueView(value)])));
-		const mediaType = contentType.split(";")[0].trim().toLowerCase();
-		if (RASTER_IMAGE_TYPE.test(mediaType)) return h("img", {
-			alt: "The image",
-			src: `data:${mediaType};base64,${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))}`
-		});
-		const text = textIn(bytes);
-		if (text !== void 0) return h("pre", "", indented(text));
-		const hex = Array.from(bytes.subarray(0, MAX_HEX_BYTES), hexOfByte).join(" ");
-		return h("pre", "", bytes.length > MAX_HEX_BYTES ? `${hex} …` : hex);
-	}
-	function socketView(bytes) {
-		return pagedList(new TextDecoder().decode(bytes).split("\n").slice(0, -1).map((line) => JSON.parse(line)), 50, socketMessageView);
-	}
-	function textIn(bytes) {
-		return bytes.subarray(0, SNIFFED_BYTES).includes(0) ? void 0 : new TextDecoder().decode(bytes);
-	}
-	async function formIn(bytes, contentType) {
-		const isJson = bytes[0] === "{".charCodeAt(0);
-		if (!FORM_CONTENT_TYPE.test(contentType) || isJson) return void 0;
-		try {
-			return await parseFormFields([bytes], contentType);
-		} catch {
-			return parseFormFields([bytes, `\r\n--${/boundary="?([^";]+)/.exec(contentType)?.[1]}--\r\n`], contentType).catch(() => void 0);
-		}
-	}
-	function indented(text) {
-		try {
-			JSON.parse(text);
-		} catch {
-			return text;
-		}
-		let depth = 0;
-		const newLine = () => `\n${"  ".repeat(Math.min(depth, MAX_JSON_INDENT))}`;
-		return text.replace(JSON_LAYOUT_TOKEN, (token) => {
-			switch (token) {
-				case "{":
-				case "[":
-					depth++;
-					return token + newLine();
-				case "}":
-				case "]":
-					depth--;
-					return newLine() + token;
-				case ",": return token + newLine();
-				case ":": return ": ";
-				default: return token.trim();
-			}
-		});
-	}
-	function hexOfByte(byte) {
-		return byte.toString(16).padStart(2, "0");
-	}
-	async function parseFormFields(parts, contentType) {
-		return [...await new Response(new Blob(parts), { headers: { "content-type": contentType } }).formData()];
-	}
-	async function formValueView(value) {
-		if (typeof value === "string") return h("code", "", indented(value));
-		const description = [
-			value.name,
-			value.type,
-			formatBytes(value.size)
-		].filter(Boolean).join(" · ");
-		const content = value.size > 0 ? await bodyView(new Uint8Array(await value.arrayBuffer()), value.type) : null;
-		return h("div", "", mutedText(description), content);
-	}
-	function socketMessageView({ ms, from_client, text, base64, blocked }) {
-		const heading = h("span", "quiet", `${blocked ? "blocked" : from_client ? "sent" : "received"} at ${formatDuration(ms)}  `);
-		return h("pre", blocked ? "bad" : "", heading, text ?? `base64 ${base64}`);
-	}
-	const CURL_OWN_HEADERS = /^(host|content-length|content-encoding|transfer-encoding|connection|accept-encoding|proxy-.*)$/i;
-	const INVISIBLE_CHARACTER = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/u;
-	async function curlCommand({ method, url, request_headers, request_body }, bytes) {
-		const contentType = headerOf(request_headers, "content-type");
-		const form = bytes && /^multipart\//i.test(contentType) ? await formIn(bytes, contentType) : void 0;
-		const bodyOptions = form ? form.map(curlFormOption) : curlDataOptions(request_body, bytes);
-		const lines = [[
-			"curl",
-			"--globoff",
-			"--compressed",
-			"--url",
-			url
-		]];
-		const isDefaultMethod = method === "GET" && !bodyOptions.length;
-		if (method === "HEAD") lines.push(["--head"]);
-		else if (!isDefaultMethod) lines.push(["--request", method]);
-		for (const [name, value] of request_headers) {
-			if (!/^[\w-]+$/.test(name) || CURL_OWN_HEADERS.test(name)) continue;
-			if (form && /^content-type$/i.test(name)) continue;
-			lines.push(["--header", value ? `${name}: ${value}` : `${name};`]);
-		}
-		return [...lines, ...bodyOptions].map((words) => words.map(shellWord).join(" ")).join(" \\\n  ");
-	}
-	function headerOf(headers, wanted) {
-		return headers.find(([name]) => name.toLowerCase() === wanted)?.[1] ?? "";
-	}
-	function curlDataOptions(body, bytes) {
-		if (!body?.size) return [];
-		const text = bytes && textIn(bytes);
-		if (text === void 0 || text.includes("\0")) return [["--data-binary", "@body"]];
-		return [["--data-raw", text]];
-	}
-	function curlFormOption([name, value]) {
-		const key = name.replaceAll("=", "%3D");
-		if (typeof value === "string") return ["--form-string", `${key}=${value}`];
-		return ["--form", `${key}=@${value.name.replace(/^[.-]|[^\p{L}\p{N}.-]/gu, "_") || "file"}`];
-	}
-	function shellWord(word) {
-		if (/^[\w@:/.-]+$/.test(word)) return word;
-		if (!INVISIBLE_CHARACTER.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
-		return `$'${Array.from(word, escapeForDollarQuotes).join("")}'`;
-	}
-	function escapeForDollarQuotes(character) {
-		if (!INVISIBLE_CHARACTER.test(character) && !/['\\!]/.test(character)) return character;
-		const bytes = new TextEncoder().encode(character);
-		return Array.from(bytes, (byte) => `\\x${hexOfByte(byte)}`).join("");
-	}
-	function joinJournal(run) {
-		for (const [line, row] of run.requests.entries()) row.line = line;
-		for (const entry of run.journal) if (entry.line === null) run.requests.push(rowOf(run, entry));
-		else run.requests[entry.line].entry = entry;
-		run.requests.sort((a, b) => a.t - b.t);
-		for (const rows of Map.groupBy(run.requests, ({ step }) => step).values()) setWaterfallSpan(rows);
-	}
-	function rowOf(run, item) {
-		if (item.line !== null) {
-			const row = run.requests.find(({ line }) => line === item.line);
-			if (row) return row;
-		}
-		const entry = item;
-		return {
-			...entry,
-			line: void 0,
-			failed: null,
-			entry
-		};
-	}
-	function isWrite(row) {
-		const isPermitted = row.decision === "allowed" || row.decision === "approved";
-		return row.kind === "write" && row.source !== "simulated" && isPermitted;
-	}
-	function isBlocked(row) {
-		return row.decision === "blocked";
-	}
-	function isDropped(row) {
-		return row.decision === "dropped";
-	}
-	function senderMark({ sender }) {
-		if (sender !== "client" && sender !== "command") return null;
-		return h("span", "pill", `the ${sender}'s`);
-	}
-	function requestTable(currentRun) {
-		return searchableTable({
-			id: "requests",
-			title: "Requests",
-			noun: "request",
-			columns: {
-				step: "Step",
-				method: "Method",
-				address: "Address",
-				outcome: "Status",
-				type: "Type",
-				size: "Size",
-				time: "Time",
-				waterfall: "Within its step"
-			},
-			filters: {
-				All: (row) => !isDropped(row),
-				Writes: isWrite,
-				Blocked: isBlocked,
-				Failed: (row) => !!row.failed,
-				Dropped: isDropped
-			},
-			searchText: requestSearchText,
-			render: (row) => requestRow(currentRun(), row)
-		});
-	}
-	function requestRow(run, row) {
-		const addressCell = address(row.url);
-		if (row.operation) addressCell.append(h("span", "operation", row.operation));
-		const sender = senderMark(row);
-		if (sender) addressCell.append(sender);
-		return h("button", {
-			className: "row request",
-			onclick: () => openRequest(run, row)
-		}, h("span", "step", row.step), h("span", row.kind === "write" ? "method write" : "method", row.method), addressCell, h("span", "outcome", requestOutcomeView(row)), h("span", "type", row.type?.replace(/^(text|application)\//, "")), h("span", "size", row.size && formatBytes(row.size)), h("span", "time", row.ms && formatDuration(row.ms)), waterfall(row));
-	}
-	function openRequest(run, row) {
-		openDialog("drawer", h("span", "", h("span", "method", row.method), requestOutcomeView(row)), h("p", "code url", row.url), asyncContent(loadRequestDetails(run, row)));
-	}
-	function setWaterfallSpan(rows) {
-		const start = rows[0].t;
-		let end = rows[rows.length - 1].t + 1;
-		for (const { t, ms = 0, status, type } of rows) if (status && !(status === 101 || type === "text/event-stream")) end = Math.max(end, t + ms);
-		for (const row of rows) row.span = [start, end - start];
-	}
-	function requestSearchText(row) {
-		return [
-			row.method,
-			row.url,
-			row.status,
-			row.decision,
-			row.type,
-			row.operation,
-			row.entry?.sent
-		].join(" ");
-	}
-	function waterfall({ t, ms = 0, wait_ms, status, span }) {
-		const [spanStart, spanLength] = span ?? [t, 1];
-		const delay = t - spanStart;
-		const waitingPercent = status && ms ? 100 * (wait_ms ?? 0) / ms : 100;
-		const bar = h("span");
-		bar.style.marginLeft = `${Math.min(100, 100 * delay / spanLength)}%`;
-		bar.style.width = `${Math.min(100, 100 * ms / spanLength)}%`;
-		bar.style.setProperty("--waiting", `${waitingPercent}%`);
-		return h("span", {
-			className: "waterfall",
-			title: `began after ${formatDuration(delay)}, took ${formatDuration(ms)}`
-		}, bar);
-	}
-	function requestOutcomeView(row) {
-		if (isBlocked(row)) return h("span", "pill bad", "blocked");
-		if (isDropped(row)) return h("span", "pill", "dropped");
-		if (row.source === "simulated") return h("span", "pill warn", "simulated");
-		const text = requestStatusText(row);
-		if (row.failed) return h("span", isWrite(row) ? "pill bad" : "pill warn", text);
-		return h("span", isWrite(row) ? "pill write" : "status", text);
-	}
-	function requestStatusText({ failed, status, line, decision }) {
-		if (failed && status && status < 400) return "broke off";
-		return status ?? (line !== void 0 ? "no reply" : decision);
-	}
-	async function loadRequestDetails(run, row) {
-		const exchange = row.line === void 0 ? void 0 : await loadExchange(run, row.line);
-		const message = row.entry?.message;
-		const summary = [requestFacts(row, exchange), message && h("details", { open: true }, h("summary", "", "Message"), h("pre", "", indented(message)))];
-		if (!exchange) return summary;
-		return [
-			...summary,
-			curlView(exchange, run.body_limit),
-			...exchangeParts(exchange, run.body_limit)
-		];
-	}
-	async function loadExchange(run, line) {
-		return (await loadJson(run.exchanges[Math.floor(line / run.batch)]))[line % run.batch];
-	}
-	function requestFacts(row, exchange) {
-		const { entry } = row;
-		const outcome = row.failed ?? entry?.outcome;
-		const ruling = exchange ?? entry;
-		return definitionList([
-			["Outcome", outcome && h("span", row.failed ? "failure" : "", outcome)],
-			["Decision", `${row.decision} ${row.kind}: ${ruling?.reason}`],
-			["Sender", senderMark(row)],
-			["Rule", ruling?.rule || null],
-			["Permission", entry?.permission],
-			["To allow it", entry?.remedy && h("code", "remedy", entry.remedy)],
-			["Operation", row.operation],
-			["Error", outcome ? null : exchange?.error],
-			["Answered by", exchange?.status && [
-				exchange.source,
-				exchange.protocol,
-				formatDuration(row.ms ?? 0)
-			].filter(Boolean).join(" · ")],
-			["Step", row.step && h("a", { href: `#step-${row.step}` }, `Step ${row.step}`)]
-		]);
-	}
-	function curlView(exchange, bodyLimit) {
-		if (!/^https?:/.test(exchange.url)) return null;
-		const preview = h("div");
-		return h("div", "curl", copyButton("Copy as curl", async () => {
-			const command = await curlCommand(exchange, await loadWholeBody(exchange.request_body, bodyLimit));
-			fill(preview, h("pre", "remedy", command), mutedText("It is sent unguarded. Put back what is REDACTED, and supply any file after @."));
-			return command;
-		}), preview);
-	}
-	async function loadWholeBody(body, bodyLimit) {
-		if (!body?.sha256 || body.truncated) return void 0;
-		const bytes = await loadBytes(`body-${body.sha256}`).catch(() => void 0);
-		return bytes && bytes.length <= bodyLimit ? bytes : void 0;
-	}
-	function exchangeParts({ request_headers, request_body, response_headers, response_body, messages }, bodyLimit) {
-		return [
-			headersPart("Request headers", request_headers),
-			bodyPart("Request body", request_body, bodyLimit, (bytes) => bodyView(bytes, headerOf(request_headers, "content-type"))),
-			headersPart("Response headers", response_headers),
-			bodyPart("Response body", response_body, bodyLimit, (bytes) => bodyView(bytes, headerOf(response_headers, "content-type"))),
-			bodyPart("Messages", messages, bodyLimit, socketView)
-		];
-	}
-	function headersPart(title, headers) {
-		if (!headers.length) return null;
-		return h("details", "headers", h("summary", "", title, h("span", "count", headers.length)), definitionList(headers));
-	}
-	function bodyPart(title, body, bodyLimit, render) {
-		if (!body || !(body.size || body.sha256 || body.omitted)) return null;
-		const key = body.sha256 && `body-${body.sha256}`;
-		async function renderLoaded(bytes) {
-			return [bytes.length > bodyLimit && mutedText(`Only the first ${formatBytes(bodyLimit)} are in the report; webwitness export har has the rest.`), await render(bytes)];
-		}
-		return h("details", { open: true }, h("summary", "", title, h("span", "count", formatBytes(body.size))), body.truncated && mutedText("Only the start was recorded."), key ? asyncContent(loadBytes(key).then(renderLoaded)) : mutedText(`Not recorded: ${body.omitted ?? "it was empty"}`));
-	}
-	function testName({ project, file, title }) {
-		return `${project ? `[${project}] ` : ""}${file ? `${file} › ` : ""}${title}`;
-	}
-	function lastAttempts({ tests }) {
-		return [...new Map(tests.map((test) => [testName(test), test])).values()].sort((a, b) => Number(hasTestFailed(b)) - Number(hasTestFailed(a)) || testName(a).localeCompare(testName(b)));
-	}
-	function hasTestFailed({ outcome, ended }) {
-		return outcome === "failed" || outcome === "interrupted" && ended !== null;
-	}
-	const MAX_COMMAND_TEXT = 400;
-	const MAX_REMARK_LINE = 500;
-	function runOverview(run) {
-		const { manifest, overview } = run;
-		const elapsed = Date.parse(manifest.ended ?? "") - Date.parse(manifest.started);
-		const figures = [];
-		if (run.tests.length) figures.push(countFigure(lastAttempts(run).length, "test"));
-		figures.push(countFigure(overview.steps, "step"), countFigure(overview.requests, "request"));
-		if (elapsed >= 0) figures.push(["duration", formatDuration(elapsed)]);
-		const isTicked = overview.tone !== "bad";
-		return [verdictView(overview, runContext(manifest), figures), groupsView(runFindingGroups(run), isTicked)];
-	}
-	function verdictView({ tone, headline, detail }, context, figures) {
-		const sentence = detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
-		const figureViews = figures.map(([name, value]) => value && h("div", "", h("b", "", value), name));
-		return h("div", `verdict ${tone}`, h("span", "emblem", icon(tone)), h("div", "words", h("h1", "", headline), h("p", "detail", sentence), context), h("div", "figures", figureViews));
-	}
-	function groupsView(groups, isTicked = true) {
-		const filledViews = groups.filter(({ count }) => count).map(findingGroupView);
-		const empty = groups.filter(({ count, none }) => !count && none);
-		const emptyViews = empty.map(({ none }) => h("span", "", isTicked && icon("good"), none));
-		return h("div", "card findings", filledViews, empty.length > 0 && h("p", "clear", emptyViews));
-	}
-	function findingView(what, why, { count = 1, step }, onclick) {
-		return h("div", "finding", h("div", "", h("button", {
-			className: "what",
-			onclick
-		}, what), why && h("p", "why", why)), count > 1 && h("span", "pill", `${formatNumber(count)}×`), step && h("a", {
-			className: "jump",
-			href: `#step-${step}`
-		}, `Step ${step}`, icon("next")));
-	}
-	function listing(items, render) {
-		return {
-			count: items.reduce((sum, { count = 1 }) => sum + count, 0),
-			list: pagedList(items, 4, render)
-		};
-	}
-	function runDetails({ manifest, overview }) {
-		const exitStatus = manifest.exit_code === null ? "" : `, exit status ${manifest.exit_code}`;
-		const runFacts = definitionList([
-			["Id", manifest.id],
-			["Command", manifest.command.join(" ") || null],
-			["Status", manifest.status + exitStatus],
-			["Started", manifest.started],
-			["Commit", manifest.git_commit],
-			["Browser", manifest.versions.browser],
-			["webwitness", manifest.versions.webwitness],
-			["Freeze", freezeText(manifest.freeze)],
-			["The command reached", overview.reached.join("\n") || null],
-			["Digest", overview.digest ?? "not sealed"]
-		]);
-		const settingFacts = definitionList(Object.entries(manifest.settings ?? {}).filter(([, value]) => isSettingInForce(value)).map(([name, value]) => [name, settingText(value)]));
-		return h("div", "card details", h("div", "", h("h3", "", "Run"), runFacts), h("div", "", h("h3", "", "Settings in force"), settingFacts));
-	}
-	function countFigure(count, noun) {
-		return [count === 1 ? noun : `${noun}s`, formatNumber(count)];
-	}
-	function runContext({ command, started, git_commit }) {
-		return h("p", "context", command.length > 0 && h("code", "", command.join(" ").slice(0, MAX_COMMAND_TEXT)), h("span", "", started.replace(/T(\d\d:\d\d).*/, " $1 UTC")), git_commit && h("span", "", `commit ${git_commit.slice(0, 8)}`));
-	}
-	function findingGroupView({ tone, symbol, title, count, list }) {
-		const heading = h("h2", "", icon(symbol), title, h("span", "count", formatNumber(count)));
-		return h("div", `group ${tone}`, heading, list);
-	}
-	function runFindingGroups(run) {
-		const { overview, manifest } = run;
-		const failedTests = overview.causes.filter(({ test }) => test);
-		const lastLines = overview.causes.filter(({ test }) => !test);
-		const writesFailedFirst = overview.permitted.toSorted((a, b) => Number(b.failed) - Number(a.failed));
-		const warnings = manifest.warnings.map((text) => ({
-			text,
-			count: 1,
-			step: null
-		}));
-		return [
-			{
-				tone: "bad",
-				symbol: "bad",
-				title: "Failed tests",
-				...listing(failedTests, (cause) => runFailureFinding(run, cause))
-			},
-			{
-				tone: "bad",
-				symbol: "bad",
-				title: "Failed checks",
-				...listing(overview.failed_checks, (check) => runRemarkFinding(run, check))
-			},
-			{
-				tone: "bad",
-				symbol: "bad",
-				title: "The command's last lines",
-				...listing(lastLines, (cause) => runFailureFinding(run, cause))
-			},
-			{
-				tone: "write",
-				symbol: "write",
-				title: "Writes let through",
-				none: "No writes went through",
-				...listing(writesFailedFirst, (write) => runRequestFinding(run, write, permittedWriteExplanation(write)))
-			},
-			{
-				tone: "bad",
-				symbol: "blocked",
-				title: "Blocked",
-				none: "Nothing blocked",
-				...listing(overview.blocked, (blocked) => runRequestFinding(run, blocked, [`Never sent: ${blocked.reason}`]))
-			},
-			{
-				tone: "warn",
-				symbol: "caution",
-				title: "Simulated, and not sent",
-				...listing(overview.simulated, (simulated) => runRequestFinding(run, simulated, [simulated.outcome]))
-			},
-			{
-				tone: "bad",
-				symbol: "error",
-				title: "Console errors",
-				none: "No console errors",
-				...listing(overview.console_errors, (error) => runRemarkFinding(run, error))
-			},
-			{
-				tone: "warn",
-				symbol: "failed",
-				title: "Failed requests",
-				none: "No failed requests",
-				...listing(overview.failed_requests, (failed) => runRequestFinding(run, failed, [failed.reason]))
-			},
-			{
-				tone: "warn",
-				symbol: "caution",
-				title: "Gaps in the record",
-				none: manifest.status === "incomplete" ? void 0 : "No gaps in the record",
-				...listing(overview.gaps, (gap) => runRemarkFinding(run, gap))
-			},
-			{
-				tone: "warn",
-				symbol: "caution",
-				title: "Warnings",
-				...listing(warnings, (warning) => runRemarkFinding(run, warning))
-			}
-		];
-	}
-	function runFailureFinding(run, cause) {
-		const { test, headline, text } = cause;
-		const isFirst = cause === run.overview.causes[0];
-		const saysMoreThanHeadline = text.trim() !== headline.trim();
-		const isQuoted = !test || isFirst && saysMoreThanHeadline;
-		const open = () => openDialog("drawer", test ?? "The last lines", h("pre", "", text));
-		const view = findingView(test ?? headline, isQuoted ? null : headline, cause, open);
-		if (isQuoted) view.firstElementChild?.append(scrollable(text));
-		return view;
-	}
-	function runRequestFinding(run, request, explanation) {
-		const { method, url, operation, sent } = request;
-		return findingView([
-			h("span", "method", method),
-			address(url),
-			operation && h("span", "operation", operation)
-		], [
-			senderMark(request),
-			...explanation,
-			sent && h("code", "sent", sent)
-		], request, () => openRequest(run, rowOf(run, request)));
-	}
-	function permittedWriteExplanation(write) {
-		return [
-			write.outcome && h("span", `pill ${write.failed ? "bad" : ""}`, write.failed && "Failed: ", write.outcome),
-			write.flagged && h("span", "pill warn", "unguarded"),
-			write.decision === "allowed" && "Allowed by ",
-			h("b", "", write.permission ?? write.reason)
-		];
-	}
-	function runRemarkFinding(run, remark) {
-		return findingView(remark.text.slice(0, MAX_REMARK_LINE).split("\n")[0], null, remark, () => {
-			const message = run.messages.find(({ text }) => text === remark.text);
-			if (message) openMessage(message);
-			else openDialog("drawer", "Note", h("pre", "", remark.text));
-		});
-	}
-	function freezeText(freeze) {
-		if (!freeze) return "none";
-		const clock = freeze.clock === null ? "real clock" : `clock from ${new Date(freeze.clock).toJSON()}`;
-		const timers = freeze.stepped_timers ? ", stepped timers" : "";
-		return `${clock}, seed ${freeze.seed}${timers}`;
-	}
-	function isSettingInForce(value) {
-		if (value === null || value === false) return false;
-		const text = settingText(value);
-		return text !== "" && text !== "{}";
-	}
-	function settingText(value) {
-		if (Array.isArray(value)) return value.map(settingText).join("\n");
-		if (value && typeof value === "object") return JSON.stringify(value);
-		return String(value);
-	}
-	const LOST_KINDS = [
-		"failed",
-		"hidden",
-		"covered",
-		"unscrollable",
-		"clipped",
-		"unreadable"
-	];
-	const isLost = ({ kind }) => LOST_KINDS.includes(kind);
-	function differenceGroups(diff) {
-		const changes = diff.differences.filter(({ kind }) => kind !== "test");
-		const judged = (wanted) => changes.filter(({ judgement }) => judgement === wanted);
-		const listOf = (differences) => listing(differences, (difference) => differenceView(diff, difference));
-		const losses = judged("new").filter(isLost);
-		const otherChanges = judged("new").filter((difference) => !isLost(difference));
-		const writes = listing(diff.new_writes, ({ decision, request, test }) => noteView(request, test ? `${decision} in ${test}` : decision));
-		return [
-			{
-				tone: "bad",
-				symbol: "eye",
-				title: "Lost to the user",
-				...listOf(losses)
-			},
-			{
-				tone: "changed",
-				symbol: "changed",
-				title: "Changes",
-				none: "No other change",
-				...listOf(otherChanges)
-			},
-			{
-				tone: "write",
-				symbol: "write",
-				title: "New writes and blocks",
-				none: "No new writes or blocks",
-				...writes
-			},
-			{
-				tone: "good",
-				symbol: "good",
-				title: "Accepted",
-				...listOf(judged("accepted"))
-			},
-			{
-				tone: "warn",
-				symbol: "caution",
-				title: "Unstable",
-				...listOf(judged("unstable"))
-			},
-			{
-				tone: "changed",
-				symbol: "play",
-				title: "New tests",
-				...testsInState(diff, "added")
-			},
-			{
-				tone: "changed",
-				symbol: "play",
-				title: "Removed or skipped",
-				...testsInState(diff, "removed")
-			},
-			{
-				tone: "warn",
-				symbol: "caution",
-				title: "Unchecked",
-				...testsInState(diff, "unchecked")
-			},
-			{
-				tone: "",
-				symbol: "play",
-				title: "In other shards",
-				...testsInState(diff, "elsewhere")
-			}
-		];
-	}
-	function noteView(text, why) {
-		return findingView(text, why, {}, () => openDialog("drawer", "Note", h("pre", "", text)));
-	}
-	function testsInState(diff, state) {
-		return listing(diff.tests.filter((test) => test.state === state && !(test.is_hook && state === "elsewhere")), (test) => noteView(testName(test)));
-	}
-	function differenceView(diff, difference) {
-		const { kind, to, sightings, ignore } = difference;
-		const spans = diff.difference_spans[diff.differences.indexOf(difference)];
-		const firstInEachTest = [...Map.groupBy(sightings, ({ test }) => test).values()].map(([first]) => first);
-		const isOnlyInA = to === void 0 && [
-			"step",
-			"request",
-			"error"
-		].includes(kind);
-		const stepOf = ({ step }) => isOnlyInA && step ? `A${step}` : step;
-		const testOf = ({ test }) => test === null ? "" : testName(diff.tests[test]);
-		const where = firstInEachTest.length > 1 ? `in ${counted(firstInEachTest.length, "test")}` : testOf(firstInEachTest[0]);
-		const remedy = ignore && `; add ${JSON.stringify(ignore.value)} to ${ignore.setting}`;
-		function openDrawer() {
-			function linkView(sighting) {
-				const test = testOf(sighting);
-				return findingView(test || sighting.place, test && sighting.place, {}, () => {
-					dialog.close();
-					location.hash = `step-${stepOf(sighting)}`;
-				});
-			}
-			const dialog = openDialog("drawer", where || "Change", h("pre", "", spans.map(spanView)), pagedList(firstInEachTest, 100, linkView));
-		}
-		return findingView(spans.map(spanView), [where, remedy], { step: stepOf(firstInEachTest[0]) }, openDrawer);
-	}
-	function spanView({ role, text }) {
-		if (role === "old") return h("del", "", text);
-		if (role === "new") return h("ins", "", text);
-		return text;
 	}
 	function framed({ label, image, outlines = [], span }, picture) {
 		const size = span ?? {
@@ -1251,6 +369,1186 @@ SOFTWARE.
 			} else node.drawn = drawn;
 		}
 		return boxes;
+	}
+	const MIN_CROP = {
+		width: 440,
+		height: 170
+	};
+	const MAX_DRAWING = {
+		width: 1400,
+		height: 700
+	};
+	const DRAWING_SCALE = 2;
+	async function croppedShot(key, boxes, viewport) {
+		const image = await loadScreenshot(key);
+		const screen = viewport ?? {
+			width: image.naturalWidth,
+			height: image.naturalHeight
+		};
+		const area = boxes.length ? keptWithin(around(boxes[0]), screen) : {
+			x: 0,
+			y: 0,
+			...screen
+		};
+		const scale = image.naturalWidth / screen.width;
+		const canvas = h("canvas", {
+			width: area.width * scale,
+			height: area.height * scale
+		});
+		canvas.getContext("2d")?.drawImage(image, -area.x * scale, -area.y * scale);
+		return outlined(canvas, area, boxes);
+	}
+	async function drawnPart(keys, boxes) {
+		const page = await loadPage(keys);
+		const wanted = around(boxes[0]);
+		const area = {
+			...wanted,
+			width: Math.min(wanted.width, MAX_DRAWING.width),
+			height: Math.min(wanted.height, MAX_DRAWING.height)
+		};
+		const canvas = h("canvas", {
+			width: area.width * DRAWING_SCALE,
+			height: area.height * DRAWING_SCALE
+		});
+		const context = canvas.getContext("2d");
+		if (!context || !page.drawn.length) throw new Error("There is no layout to draw it from.");
+		context.fillStyle = "#fff";
+		context.fillRect(0, 0, canvas.width, canvas.height);
+		context.setTransform(DRAWING_SCALE, 0, 0, DRAWING_SCALE, -area.x * DRAWING_SCALE, -area.y * DRAWING_SCALE);
+		for (const drawn of boxesAround(page, area, boxes[0])) paint(context, drawn);
+		return outlined(canvas, area, boxes);
+	}
+	function around({ x, y, width, height }) {
+		const size = {
+			width: Math.max(width + 96, MIN_CROP.width),
+			height: Math.max(height + 96, MIN_CROP.height)
+		};
+		return {
+			x: Math.round(x + (width - size.width) / 2),
+			y: Math.round(y + (height - size.height) / 2),
+			...size
+		};
+	}
+	function keptWithin(area, screen) {
+		const width = Math.min(area.width, screen.width);
+		const height = Math.min(area.height, screen.height);
+		return {
+			x: Math.max(0, Math.min(area.x, screen.width - width)),
+			y: Math.max(0, Math.min(area.y, screen.height - height)),
+			width,
+			height
+		};
+	}
+	function outlined(canvas, area, boxes) {
+		const frame = h("div", "frame crop", canvas, boxes.filter((box) => overlap(box, area)).map((box) => ({
+			...box,
+			x: box.x - area.x,
+			y: box.y - area.y
+		})).map((box) => placed(h("div", "outline"), box, area)));
+		frame.style.setProperty("--aspect", String(area.width / area.height));
+		frame.style.setProperty("--width", `${area.width}px`);
+		return frame;
+	}
+	function overlap(a, b) {
+		return a.x <= b.x + b.width && b.x <= a.x + a.width && a.y <= b.y + b.height && b.y <= a.y + a.height;
+	}
+	function boxesAround(page, area, target) {
+		const near = page.drawn.filter(({ box, style }) => overlap(box, area) && style.visibility === "visible" && style.opacity !== "0");
+		const scrollerOf = (drawn) => {
+			let ancestor = drawn.parent;
+			while (ancestor && (!/auto|scroll/.test(ancestor.style.overflow) || overlap(ancestor.box, drawn.box))) ancestor = ancestor.parent;
+			return ancestor;
+		};
+		const element = near.findLast(({ box }) => Math.abs(box.x - target.x) < 1 && Math.abs(box.y - target.y) < 1);
+		const scroller = element && scrollerOf(element);
+		return near.filter((drawn) => !scroller || scrollerOf(drawn) === scroller).sort((a, b) => a.paintOrder - b.paintOrder);
+	}
+	function paint(context, { box, style, isText, node }) {
+		if (isText) {
+			context.fillStyle = style.color;
+			context.font = `${style["font-weight"] ?? 400} ${style["font-size"]} ${style["font-family"]}`;
+			paintText(context, node.text, box, 1.25 * parseFloat(style["font-size"]));
+			return;
+		}
+		const isPicture = [
+			"img",
+			"svg",
+			"canvas",
+			"video"
+		].includes(node.tag);
+		context.fillStyle = "transparent";
+		context.fillStyle = isPicture ? "#8883" : style["background-color"];
+		context.beginPath();
+		context.roundRect(box.x, box.y, box.width, box.height, Math.max(0, parseFloat(style["border-radius"]) || 0));
+		context.fill();
+		const width = Number(style["border-width"]?.replace(/px$/, ""));
+		if (width > 0) {
+			context.lineWidth = width;
+			context.strokeStyle = style["border-color"];
+			context.stroke();
+		}
+	}
+	function paintText(context, text, box, lineHeight) {
+		const lines = [""];
+		for (const word of text.split(" ")) {
+			const longer = `${lines.at(-1)} ${word}`.trim();
+			if (box.height > 1.5 * lineHeight && context.measureText(longer).width > box.width) lines.push(word);
+			else lines[lines.length - 1] = longer;
+		}
+		context.textBaseline = "middle";
+		for (const [index, line] of lines.entries()) context.fillText(line, box.x, box.y + (index + .5) * box.height / lines.length, box.width);
+	}
+	function acceptanceMarks(command, allIds) {
+		const marked = new Set();
+		const checkboxes = [];
+		const tally = h("b", { role: "status" });
+		const commandView = h("code", {
+			className: "remedy",
+			tabIndex: 0
+		});
+		const copy = copyButton("Copy the command", currentCommand);
+		const element = h("div", "card accepting", tally, commandView, copy);
+		function currentCommand() {
+			return [command, ...allIds.filter((id) => marked.has(id)).map((id) => `--only ${id}`)].join(" ");
+		}
+		function refresh() {
+			for (const { box, ids } of checkboxes) {
+				box.checked = ids.every((id) => marked.has(id));
+				box.indeterminate = !box.checked && ids.some((id) => marked.has(id));
+			}
+			fill(tally, marked.size ? `${marked.size} of ${counted(allIds.length, "change")} marked` : "Mark the changes that are meant");
+			fill(commandView, marked.size ? currentCommand() : "");
+			commandView.hidden = !marked.size;
+			copy.hidden = !marked.size;
+		}
+		function toggle(ids) {
+			const areMarked = ids.every((id) => marked.has(id));
+			for (const id of ids) if (areMarked) marked.delete(id);
+			else marked.add(id);
+			refresh();
+		}
+		function checkbox(ids, ariaLabel) {
+			const box = h("input", {
+				type: "checkbox",
+				ariaLabel,
+				checked: ids.every((id) => marked.has(id)),
+				onchange: () => toggle(ids)
+			});
+			checkboxes.push({
+				box,
+				ids
+			});
+			return box;
+		}
+		refresh();
+		return {
+			element,
+			checkbox,
+			toggle
+		};
+	}
+	const numbers = new Map();
+	function numberWithinTests(steps) {
+		for (const [test, ofTest] of Map.groupBy(steps, ({ test }) => test ?? null)) {
+			if (test === null) continue;
+			for (const [index, { name }] of ofTest.entries()) numbers.set(name, index + 1);
+		}
+	}
+	function shownNumber(name) {
+		return numbers.get(name) ?? name;
+	}
+	let historyEntryRemoved = Promise.resolve();
+	function openDialog(kind, title, ...content) {
+		const heading = h("h2", "", title);
+		const dialog = h("dialog", {
+			className: kind,
+			ariaLabel: heading.textContent
+		}, h("div", "heading", heading, iconButton("bad", "Close", dismiss)), h("div", {
+			className: "content",
+			tabIndex: 0
+		}, ...content));
+		const listeners = new AbortController();
+		let hasHistoryEntry = false;
+		historyEntryRemoved.then(addHistoryEntry);
+		function addHistoryEntry() {
+			if (!dialog.open) return;
+			history.pushState(null, "");
+			hasHistoryEntry = true;
+			addEventListener("popstate", () => dialog.close(), { signal: listeners.signal });
+		}
+		function dismiss() {
+			if (hasHistoryEntry && dialog.open) {
+				historyEntryRemoved = new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
+				history.back();
+			}
+			dialog.close();
+		}
+		dialog.oncancel = dismiss;
+		dialog.onclick = ({ target }) => {
+			if (target === dialog) dismiss();
+			else if (target instanceof Element && target.closest("a")) dialog.close();
+		};
+		dialog.onclose = () => {
+			listeners.abort();
+			dialog.remove();
+		};
+		document.body.append(dialog);
+		dialog.showModal();
+		return dialog;
+	}
+	function explainLeftOut(runId, title) {
+		const command = `webwitness report ${shellWord$1(runId)} --test ${title === void 0 ? "TITLE" : shellWord$1(title)}`;
+		const why = h("p", "", "To stay small, this report leaves out the steps of some tests. This command shows one in full:");
+		openDialog("drawer", title ?? "Not in this report", why, h("pre", "remedy", command), copyButton("Copy the command", () => command));
+	}
+	function shellWord$1(text) {
+		return /^[\w.:][\w.:-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+	}
+	const SPARE_ROWS = 8;
+	function searchableTable({ id, title, noun, columns, filters, searchText, render }) {
+		let items = [];
+		const filterNames = Object.keys(filters);
+		const defaultFilter = filterNames[0];
+		let activeFilter = defaultFilter;
+		const searchField = h("input", {
+			type: "search",
+			placeholder: "Filter, or -word to leave out",
+			ariaLabel: `Filter ${noun}s`,
+			oninput: () => refresh({ scrollToTop: true })
+		});
+		const filterButtons = filterNames.map((name) => h("button", {
+			name,
+			onclick: () => chooseFilter(name)
+		}));
+		const bar = h("div", "bar", h("div", "switcher", filterButtons), searchField);
+		const heading = h("div", "row heading", Object.entries(columns).map(([className, label]) => h("span", className, label)));
+		const rows = virtualList(render);
+		const emptyNotice = mutedText("");
+		const tally = h("span", {
+			className: "tally",
+			role: "status"
+		});
+		const card = h("div", "card table", bar, heading, rows.element, emptyNotice);
+		function update(newItems) {
+			items = newItems;
+			refresh({ scrollToTop: false });
+		}
+		function chooseFilter(name) {
+			activeFilter = name;
+			refresh({ scrollToTop: true });
+		}
+		function refresh({ scrollToTop }) {
+			const terms = filterTermsIn(searchField.value);
+			const found = terms.length ? items.filter((item) => matchesFilterTerms(searchText(item).toLowerCase(), terms)) : items;
+			refreshFilterButtons(found);
+			const shown = found.filter(filters[activeFilter]);
+			fill(tally, shown.length < items.length && `${formatNumber(shown.length)} of `, counted(items.length, noun));
+			fill(emptyNotice, items.length ? "Nothing matches." : `No ${noun}s.`);
+			emptyNotice.hidden = shown.length > 0;
+			heading.hidden = !shown.length;
+			bar.hidden = !items.length;
+			rows.show(shown, { scrollToTop });
+		}
+		function refreshFilterButtons(found) {
+			for (const button of filterButtons) {
+				const { name } = button;
+				fill(button, name, h("span", "count", formatNumber(found.filter(filters[name]).length)));
+				button.ariaPressed = String(name === activeFilter);
+				button.hidden = name !== activeFilter && name !== defaultFilter && !items.some(filters[name]);
+			}
+		}
+		return {
+			element: h("section", { id }, h("header", "", h("h2", "", title), tally), card),
+			searchField,
+			update
+		};
+	}
+	function filterTermsIn(typed) {
+		return typed.toLowerCase().split(/\s+/).filter((word) => word && word !== "-");
+	}
+	function matchesFilterTerms(text, terms) {
+		return terms.every((term) => term.startsWith("-") ? !text.includes(term.slice(1)) : text.includes(term));
+	}
+	function virtualList(render) {
+		let items = [];
+		const drawn = new Map();
+		const sheet = h("div", "sheet");
+		const element = h("div", {
+			className: "window",
+			onscroll: draw,
+			onkeydown: moveRowFocus
+		}, sheet);
+		new ResizeObserver(draw).observe(element);
+		function show(newItems, { scrollToTop }) {
+			items = newItems;
+			drawn.clear();
+			sheet.replaceChildren();
+			sheet.style.setProperty("--rows", String(items.length));
+			if (scrollToTop) element.scrollTop = 0;
+			draw();
+		}
+		function draw() {
+			const rowHeight = parseFloat(getComputedStyle(element).getPropertyValue("--row")) || 1;
+			const first = Math.max(0, Math.floor(element.scrollTop / rowHeight) - SPARE_ROWS);
+			const end = Math.min(items.length, first + Math.ceil(element.clientHeight / rowHeight) + 16);
+			for (const [index, row] of drawn) {
+				if (index >= first && index < end) continue;
+				row.remove();
+				drawn.delete(index);
+			}
+			for (let index = end - 1; index >= first; index--) {
+				if (drawn.has(index)) continue;
+				const row = render(items[index]);
+				row.style.setProperty("--index", String(index));
+				sheet.insertBefore(row, drawn.get(index + 1) ?? null);
+				drawn.set(index, row);
+			}
+		}
+		return {
+			element,
+			show
+		};
+	}
+	function moveRowFocus(event) {
+		const row = document.activeElement;
+		let neighbour;
+		if (event.key === "ArrowDown") neighbour = row?.nextElementSibling;
+		if (event.key === "ArrowUp") neighbour = row?.previousElementSibling;
+		if (!(neighbour instanceof HTMLElement)) return;
+		event.preventDefault();
+		neighbour.scrollIntoView({ block: "nearest" });
+		neighbour.focus();
+	}
+	function testName({ project, file, title }) {
+		return `${project ? `[${project}] ` : ""}${file ? `${file} › ` : ""}${title}`;
+	}
+	function lastAttempts({ tests }) {
+		return [...new Map(tests.map((test) => [testName(test), test])).values()].sort((a, b) => Number(hasTestFailed(b)) - Number(hasTestFailed(a)) || testName(a).localeCompare(testName(b)));
+	}
+	function hasTestFailed({ outcome, ended }) {
+		return outcome === "failed" || outcome === "interrupted" && ended !== null;
+	}
+	const CARDS_AT_FIRST = 20;
+	const BADGES = {
+		broken: {
+			tone: "bad",
+			words: "May be broken"
+		},
+		perceptible: {
+			tone: "changed",
+			words: "Changed"
+		},
+		imperceptible: {
+			tone: "",
+			words: "Not visible"
+		},
+		accepted: {
+			tone: "good",
+			words: "Accepted"
+		},
+		unstable: {
+			tone: "warn",
+			words: "Unstable"
+		}
+	};
+	function cardsView(diff, { onchoice, openRequest }) {
+		const acceptable = diff.cards.filter((card) => card.is_acceptable).flatMap(({ ids }) => ids);
+		const marks = diff.accept && acceptable.length ? acceptanceMarks(diff.accept, acceptable) : void 0;
+		const views = new Map();
+		let chosen;
+		const list = pagedList(diff.cards, CARDS_AT_FIRST, cardView);
+		shortcuts.set("c", {
+			help: "Next change",
+			act: () => focusCard(1)
+		});
+		shortcuts.set("C", {
+			help: "Previous change",
+			act: () => focusCard(-1)
+		});
+		if (marks) shortcuts.set("a", {
+			help: "Mark the change as meant",
+			act: markFocused
+		});
+		function focusedCard() {
+			return [...views].find(([, { element }]) => element.contains(document.activeElement))?.[0];
+		}
+		function focusCard(by) {
+			const current = focusedCard();
+			const view = views.get(diff.cards[current ? diff.cards.indexOf(current) + by : 0]);
+			view?.button.focus({ preventScroll: true });
+			view?.element.scrollIntoView({ block: "center" });
+		}
+		function markFocused() {
+			const card = focusedCard();
+			if (card?.is_acceptable) marks?.toggle(card.ids);
+		}
+		function choose(card) {
+			chosen = card === chosen ? void 0 : card;
+			for (const [other, { button, places }] of views) {
+				button.ariaExpanded = String(other === chosen);
+				fill(places, other === chosen && placesView(diff, other));
+			}
+			onchoice(chosen);
+		}
+		function cardView(card) {
+			const { tone, words } = BADGES[card.judgement === "new" ? card.impact : card.judgement];
+			const isMarkable = !!marks && card.is_acceptable;
+			const button = h("button", {
+				className: "sentence",
+				ariaExpanded: "false",
+				onclick: () => choose(card)
+			}, card.sentence);
+			const mark = isMarkable && h("label", "meant", marks.checkbox(card.ids, `Meant: ${card.sentence}`), "Meant");
+			const places = h("div", "places");
+			const requestButton = h("button", {
+				className: "more",
+				onclick: () => openRequest(card)
+			}, "Show the request");
+			const element = h("article", `card change-card ${tone}`, h("header", "", h("h2", "", h("span", "pill", words), button), mark), card.request ? [requestTableView(card, isMarkable ? marks : void 0), requestButton] : picturesView(diff, card.places[0]), factsView(diff, card), places);
+			views.set(card, {
+				element,
+				button,
+				places
+			});
+			return element;
+		}
+		return h("div", "cards", list, marks?.element);
+	}
+	function factsView(diff, { cause, tests, places, spans, ids, request }) {
+		const names = tests.slice(0, 3).map((test) => diff.tests[test].title);
+		const more = tests.length > names.length && `, and ${tests.length - names.length} more`;
+		const error = spans.some(({ role }) => role === "bad_heading") && failureOf(diff, tests[0]);
+		return h("dl", "facts", [
+			["Error", error && h("code", "error", error)],
+			["Cause", cause && [h("code", "", cause.source), cause.code && h("code", "line", cause.code)]],
+			[counted(tests.length, "test"), tests.length > 0 && [names.join(", "), more]],
+			["Detail", !request && !error && h("code", "", spans.map(spanView))],
+			["Id", [h("code", "remedy", ids.join(" ")), stepLink(diff, places[0])]]
+		].flatMap(([name, value]) => value ? [h("dt", "", name), h("dd", "", value)] : []));
+	}
+	function failureOf(diff, test) {
+		const cause = diff.runs.at(-1)?.overview.causes.find((cause) => diff.tests[test] && cause.test === testName(diff.tests[test]));
+		return cause && [cause.headline, cause.place].filter(Boolean).join(", at ");
+	}
+	function picturesView(diff, { pair, boxes, off_screen }) {
+		if (pair === null) return null;
+		const { a, b } = diff.steps[pair];
+		return h("div", "pair", ["Before", "After"].map((label, side) => {
+			const page = off_screen ? diff.pages[pair]?.[side] : void 0;
+			const key = diff.shots[pair][side];
+			if (page) return figureView(`${label}: drawn from the layout, since it is ${off_screen}`, drawnPart(page, boxes));
+			if (!key) return figureView(label, Promise.reject(new Error("This run has no picture of that step.")));
+			return figureView(off_screen ? `${label}: it is ${off_screen}` : label, croppedShot(key, off_screen ? [] : boxes, [a, b][side]?.viewport));
+		}));
+	}
+	function figureView(caption, picture) {
+		return h("figure", "", h("figcaption", "", caption), asyncContent(picture));
+	}
+	function placesView(diff, card) {
+		const shown = card.places.filter(({ pair }) => pair !== null);
+		const rest = card.places.length - shown.length;
+		const placeView = (place) => h("div", "place-of-change", h("h3", "", place.test !== null && testName(diff.tests[place.test]), stepLink(diff, place)), place !== card.places[0] && !card.request && picturesView(diff, place));
+		return [pagedList(shown, 4, placeView), rest > 0 && mutedText(`And ${counted(rest, "place")} whose steps are not in this report.`)];
+	}
+	function stepLink(diff, { pair }) {
+		if (pair === null) return null;
+		const { a, b } = diff.steps[pair];
+		const name = b?.step ?? `A${a?.step}`;
+		return h("a", {
+			className: "step-link",
+			href: `#step-${name}`
+		}, `Step ${shownNumber(name)}: ${(b ?? a)?.label}`);
+	}
+	function requestTableView({ request, rows }, marks) {
+		const rowViews = rows.map(({ id, field, values: [before, after] }) => h("tr", "", h("th", { scope: "row" }, rows.length > 1 && marks?.checkbox([id], `Meant: ${field}`), field), h("td", "", before === null ? "none" : h("del", "", before || "\"\"")), h("td", "", after === null ? "none" : h("ins", "", after || "\"\""))));
+		const headings = [
+			"Field",
+			"Before",
+			"After"
+		].map((heading) => h("th", { scope: "col" }, heading));
+		return h("table", "values", request && h("caption", "", h("span", "method", request[0]), address(request[1])), h("thead", "", h("tr", "", headings)), h("tbody", "", rowViews));
+	}
+	function spanView({ role, text }) {
+		if (role === "old") return h("del", "", text);
+		if (role === "new") return h("ins", "", text);
+		return text;
+	}
+	const MAX_UNSCROLLED_CHARACTERS = 200;
+	function changesView({ changes, omitted }) {
+		if (!changes.length) return [mutedText("The DOM did not change.")];
+		return [pagedList(changes, 5, changeView), omitted && mutedText(`${counted(omitted, "further change")} not listed.`)];
+	}
+	function changeView(change) {
+		const pieces = h("p", "pieces", valueDiffView(change));
+		if (pieces.textContent.length > MAX_UNSCROLLED_CHARACTERS) pieces.tabIndex = 0;
+		return h("div", "change", h("p", {
+			className: "path",
+			title: change.path
+		}, placeOf(change)), pieces);
+	}
+	function placeOf({ kind, path, attribute, off_screen }) {
+		let place = ({
+			added: "added ",
+			removed: "removed ",
+			moved: "reordered in "
+		}[kind] ?? "") + path;
+		if (attribute) place += ` [${attribute}]`;
+		if (off_screen) place += `; ${off_screen}`;
+		return place;
+	}
+	function layoutChangeView(change) {
+		return h("div", "change", h("p", {
+			className: "path",
+			title: change.path
+		}, subjectOf(change)), h("p", "pieces", describeLayoutChange(change)));
+	}
+	function subjectOf({ path, words }) {
+		return words ? `${path} “${words}”` : path;
+	}
+	function describeLayoutChange({ what, source, others, moved, off_screen }) {
+		const clauses = [source ? `${what} (${source})` : what];
+		if (others) clauses.push(`and ${others} more like it`);
+		if (moved) clauses.push(`${counted(moved, "element")} moved with it`);
+		if (off_screen) clauses.push(off_screen);
+		return clauses.join("; ");
+	}
+	function valueDiffView({ words, before, after }) {
+		if (words.length) return words.map(segmentView);
+		if (after === null) return [h("del", "", before || "\"\"")];
+		if (before === null) return [h("ins", "", after || "\"\"")];
+		return [
+			h("del", "", before),
+			" ",
+			h("ins", "", after)
+		];
+	}
+	function segmentView({ state, text }) {
+		if (state === "added") return h("ins", "", text);
+		if (state === "removed") return h("del", "", text);
+		return text;
+	}
+	function consoleTable() {
+		return searchableTable({
+			id: "console",
+			title: "Console",
+			noun: "message",
+			columns: {
+				step: "Step",
+				level: "Level",
+				text: "Message"
+			},
+			filters: {
+				All: () => true,
+				Errors: isError,
+				Warnings: (message) => message.level === "warning"
+			},
+			searchText: (message) => [
+				message.kind,
+				message.level,
+				message.text,
+				message.location
+			].join(" "),
+			render: messageRow
+		});
+	}
+	function isError(message) {
+		return message.level === "error";
+	}
+	function messageRow(message) {
+		return h("button", {
+			className: "row message",
+			onclick: () => openMessage(message)
+		}, h("span", "step", shownNumber(message.step)), h("span", "level", h("span", `pill ${labelClass(message)}`, messageLabel(message))), h("span", "text", message.text.slice(0, 500)));
+	}
+	function openMessage(message) {
+		const downloadFacts = Object.entries(message.download ?? {});
+		openDialog("drawer", messageLabel(message), h("pre", "", message.text, message.stack && `\n${message.stack}`), definitionList([
+			["Step", message.step],
+			["Location", message.location],
+			...downloadFacts
+		]));
+	}
+	function messageLabel(message) {
+		return message.kind === "console" ? message.level : message.kind;
+	}
+	function labelClass(message) {
+		if (isError(message)) return "bad";
+		return message.level === "warning" ? "warn" : "";
+	}
+	const RASTER_IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/;
+	const FORM_CONTENT_TYPE = /^(multipart\/form-data|application\/x-www-form-urlencoded)/i;
+	const JSON_LAYOUT_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]|\s+/g;
+	const MAX_JSON_INDENT = 20;
+	const MAX_HEX_BYTES = 256;
+	const SNIFFED_BYTES = 1e3;
+	async function bodyView(bytes, contentType) {
+		const form = await formIn(bytes, contentType);
+		if (form) return definitionList(await Promise.all(form.map(async ([name, value]) => [name, await formValueView(value)])));
+		const mediaType = contentType.split(";")[0].trim().toLowerCase();
+		if (RASTER_IMAGE_TYPE.test(mediaType)) return h("img", {
+			alt: "The image",
+			src: `data:${mediaType};base64,${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))}`
+		});
+		const text = textIn(bytes);
+		if (text !== void 0) return h("pre", "", indented(text));
+		const hex = Array.from(bytes.subarray(0, MAX_HEX_BYTES), hexOfByte).join(" ");
+		return h("pre", "", bytes.length > MAX_HEX_BYTES ? `${hex} …` : hex);
+	}
+	function socketView(bytes) {
+		return pagedList(new TextDecoder().decode(bytes).split("\n").slice(0, -1).map((line) => JSON.parse(line)), 50, socketMessageView);
+	}
+	function textIn(bytes) {
+		return bytes.subarray(0, SNIFFED_BYTES).includes(0) ? void 0 : new TextDecoder().decode(bytes);
+	}
+	async function formIn(bytes, contentType) {
+		const isJson = bytes[0] === "{".charCodeAt(0);
+		if (!FORM_CONTENT_TYPE.test(contentType) || isJson) return void 0;
+		try {
+			return await parseFormFields([bytes], contentType);
+		} catch {
+			return parseFormFields([bytes, `\r\n--${/boundary="?([^";]+)/.exec(contentType)?.[1]}--\r\n`], contentType).catch(() => void 0);
+		}
+	}
+	function indented(text) {
+		try {
+			JSON.parse(text);
+		} catch {
+			return text;
+		}
+		let depth = 0;
+		const newLine = () => `\n${"  ".repeat(Math.min(depth, MAX_JSON_INDENT))}`;
+		return text.replace(JSON_LAYOUT_TOKEN, (token) => {
+			switch (token) {
+				case "{":
+				case "[":
+					depth++;
+					return token + newLine();
+				case "}":
+				case "]":
+					depth--;
+					return newLine() + token;
+				case ",": return token + newLine();
+				case ":": return ": ";
+				default: return token.trim();
+			}
+		});
+	}
+	function hexOfByte(byte) {
+		return byte.toString(16).padStart(2, "0");
+	}
+	async function parseFormFields(parts, contentType) {
+		return [...await new Response(new Blob(parts), { headers: { "content-type": contentType } }).formData()];
+	}
+	async function formValueView(value) {
+		if (typeof value === "string") return h("code", "", indented(value));
+		const description = [
+			value.name,
+			value.type,
+			formatBytes(value.size)
+		].filter(Boolean).join(" · ");
+		const content = value.size > 0 ? await bodyView(new Uint8Array(await value.arrayBuffer()), value.type) : null;
+		return h("div", "", mutedText(description), content);
+	}
+	function socketMessageView({ ms, from_client, text, base64, blocked }) {
+		const heading = h("span", "quiet", `${blocked ? "blocked" : from_client ? "sent" : "received"} at ${formatDuration(ms)}  `);
+		return h("pre", blocked ? "bad" : "", heading, text ?? `base64 ${base64}`);
+	}
+	const CURL_OWN_HEADERS = /^(host|content-length|content-encoding|transfer-encoding|connection|accept-encoding|proxy-.*)$/i;
+	const INVISIBLE_CHARACTER = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/u;
+	async function curlCommand({ method, url, request_headers, request_body }, bytes) {
+		const contentType = headerOf(request_headers, "content-type");
+		const form = bytes && /^multipart\//i.test(contentType) ? await formIn(bytes, contentType) : void 0;
+		const bodyOptions = form ? form.map(curlFormOption) : curlDataOptions(request_body, bytes);
+		const lines = [[
+			"curl",
+			"--globoff",
+			"--compressed",
+			"--url",
+			url
+		]];
+		const isDefaultMethod = method === "GET" && !bodyOptions.length;
+		if (method === "HEAD") lines.push(["--head"]);
+		else if (!isDefaultMethod) lines.push(["--request", method]);
+		for (const [name, value] of request_headers) {
+			if (!/^[\w-]+$/.test(name) || CURL_OWN_HEADERS.test(name)) continue;
+			if (form && /^content-type$/i.test(name)) continue;
+			lines.push(["--header", value ? `${name}: ${value}` : `${name};`]);
+		}
+		return [...lines, ...bodyOptions].map((words) => words.map(shellWord).join(" ")).join(" \\\n  ");
+	}
+	function headerOf(headers, wanted) {
+		return headers.find(([name]) => name.toLowerCase() === wanted)?.[1] ?? "";
+	}
+	function curlDataOptions(body, bytes) {
+		if (!body?.size) return [];
+		const text = bytes && textIn(bytes);
+		if (text === void 0 || text.includes("\0")) return [["--data-binary", "@body"]];
+		return [["--data-raw", text]];
+	}
+	function curlFormOption([name, value]) {
+		const key = name.replaceAll("=", "%3D");
+		if (typeof value === "string") return ["--form-string", `${key}=${value}`];
+		return ["--form", `${key}=@${value.name.replace(/^[.-]|[^\p{L}\p{N}.-]/gu, "_") || "file"}`];
+	}
+	function shellWord(word) {
+		if (/^[\w@:/.-]+$/.test(word)) return word;
+		if (!INVISIBLE_CHARACTER.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
+		return `$'${Array.from(word, escapeForDollarQuotes).join("")}'`;
+	}
+	function escapeForDollarQuotes(character) {
+		if (!INVISIBLE_CHARACTER.test(character) && !/['\\!]/.test(character)) return character;
+		const bytes = new TextEncoder().encode(character);
+		return Array.from(bytes, (byte) => `\\x${hexOfByte(byte)}`).join("");
+	}
+	function joinJournal(run) {
+		for (const [slot, row] of run.requests.entries()) row.slot = slot;
+		const rowsByLine = new Map(run.requests.map((row) => [row.line, row]));
+		for (const entry of run.journal) {
+			const row = entry.line === null ? void 0 : rowsByLine.get(entry.line);
+			if (row) row.entry = entry;
+			else if (entry.line === null) run.requests.push(rowOf(run, entry));
+		}
+		run.requests.sort((a, b) => a.t - b.t);
+		for (const rows of Map.groupBy(run.requests, ({ step }) => step).values()) setWaterfallSpan(rows);
+	}
+	function rowOf(run, item) {
+		if (item.line !== null) {
+			const row = run.requests.find(({ line }) => line === item.line);
+			if (row) return row;
+		}
+		const entry = item;
+		return {
+			...entry,
+			line: void 0,
+			failed: null,
+			entry
+		};
+	}
+	function isWrite(row) {
+		const isPermitted = row.decision === "allowed" || row.decision === "approved";
+		return row.kind === "write" && row.source !== "simulated" && isPermitted;
+	}
+	function isBlocked(row) {
+		return row.decision === "blocked";
+	}
+	function isDropped(row) {
+		return row.decision === "dropped";
+	}
+	function senderMark({ sender }) {
+		if (sender !== "client" && sender !== "command") return null;
+		return h("span", "pill", `the ${sender}'s`);
+	}
+	function requestTable(currentRun) {
+		return searchableTable({
+			id: "requests",
+			title: "Requests",
+			noun: "request",
+			columns: {
+				step: "Step",
+				method: "Method",
+				address: "Address",
+				outcome: "Status",
+				type: "Type",
+				size: "Size",
+				time: "Time",
+				waterfall: "Within its step"
+			},
+			filters: {
+				All: (row) => !isDropped(row),
+				Writes: isWrite,
+				Blocked: isBlocked,
+				Failed: (row) => !!row.failed,
+				Dropped: isDropped
+			},
+			searchText: requestSearchText,
+			render: (row) => requestRow(currentRun(), row)
+		});
+	}
+	function requestRow(run, row) {
+		const addressCell = address(row.url);
+		if (row.operation) addressCell.append(h("span", "operation", row.operation));
+		const sender = senderMark(row);
+		if (sender) addressCell.append(sender);
+		return h("button", {
+			className: "row request",
+			onclick: () => openRequest(run, row)
+		}, h("span", "step", shownNumber(row.step)), h("span", row.kind === "write" ? "method write" : "method", row.method), addressCell, h("span", "outcome", requestOutcomeView(row)), h("span", "type", row.type?.replace(/^(text|application)\//, "")), h("span", "size", row.size && formatBytes(row.size)), h("span", "time", row.ms && formatDuration(row.ms)), waterfall(row));
+	}
+	function openRequest(run, row) {
+		openDialog("drawer", h("span", "", h("span", "method", row.method), requestOutcomeView(row)), h("p", "code url", row.url), asyncContent(loadRequestDetails(run, row)));
+	}
+	function setWaterfallSpan(rows) {
+		const start = rows[0].t;
+		let end = rows[rows.length - 1].t + 1;
+		for (const { t, ms = 0, status, type } of rows) if (status && !(status === 101 || type === "text/event-stream")) end = Math.max(end, t + ms);
+		for (const row of rows) row.span = [start, end - start];
+	}
+	function requestSearchText(row) {
+		return [
+			row.method,
+			row.url,
+			row.status,
+			row.decision,
+			row.type,
+			row.operation,
+			row.entry?.sent
+		].join(" ");
+	}
+	function waterfall({ t, ms = 0, wait_ms, status, span }) {
+		const [spanStart, spanLength] = span ?? [t, 1];
+		const delay = t - spanStart;
+		const waitingPercent = status && ms ? 100 * (wait_ms ?? 0) / ms : 100;
+		const bar = h("span");
+		bar.style.marginLeft = `${Math.min(100, 100 * delay / spanLength)}%`;
+		bar.style.width = `${Math.min(100, 100 * ms / spanLength)}%`;
+		bar.style.setProperty("--waiting", `${waitingPercent}%`);
+		return h("span", {
+			className: "waterfall",
+			title: `began after ${formatDuration(delay)}, took ${formatDuration(ms)}`
+		}, bar);
+	}
+	function requestOutcomeView(row) {
+		if (isBlocked(row)) return h("span", "pill bad", "blocked");
+		if (isDropped(row)) return h("span", "pill", "dropped");
+		if (row.source === "simulated") return h("span", "pill warn", "simulated");
+		const text = requestStatusText(row);
+		if (row.failed) return h("span", isWrite(row) ? "pill bad" : "pill warn", text);
+		return h("span", isWrite(row) ? "pill write" : "status", text);
+	}
+	function requestStatusText({ failed, status, line, decision }) {
+		if (failed && status && status < 400) return "broke off";
+		return status ?? (line !== void 0 ? "no reply" : decision);
+	}
+	async function loadRequestDetails(run, row) {
+		const exchange = row.slot === void 0 ? void 0 : await loadExchange(run, row.slot);
+		const message = row.entry?.message;
+		const summary = [requestFacts(row, exchange), message && h("details", { open: true }, h("summary", "", "Message"), h("pre", "", indented(message)))];
+		if (!exchange) return summary;
+		return [
+			...summary,
+			curlView(exchange, run.body_limit),
+			...exchangeParts(exchange, run.body_limit)
+		];
+	}
+	async function loadExchange(run, slot) {
+		return (await loadJson(run.exchanges[Math.floor(slot / run.batch)]))[slot % run.batch];
+	}
+	function requestFacts(row, exchange) {
+		const { entry } = row;
+		const outcome = row.failed ?? entry?.outcome;
+		const ruling = exchange ?? entry;
+		return definitionList([
+			["Outcome", outcome && h("span", row.failed ? "failure" : "", outcome)],
+			["Decision", `${row.decision} ${row.kind}: ${ruling?.reason}`],
+			["Sender", senderMark(row)],
+			["Rule", ruling?.rule || null],
+			["Permission", entry?.permission],
+			["To allow it", entry?.remedy && h("code", "remedy", entry.remedy)],
+			["Operation", row.operation],
+			["Error", outcome ? null : exchange?.error],
+			["Answered by", exchange?.status && [
+				exchange.source,
+				exchange.protocol,
+				formatDuration(row.ms ?? 0)
+			].filter(Boolean).join(" · ")],
+			["Step", row.step && h("a", { href: `#step-${row.step}` }, `Step ${row.step}`)]
+		]);
+	}
+	function curlView(exchange, bodyLimit) {
+		if (!/^https?:/.test(exchange.url)) return null;
+		const preview = h("div");
+		return h("div", "curl", copyButton("Copy as curl", async () => {
+			const command = await curlCommand(exchange, await loadWholeBody(exchange.request_body, bodyLimit));
+			fill(preview, h("pre", "remedy", command), mutedText("It is sent unguarded. Put back what is REDACTED, and supply any file after @."));
+			return command;
+		}), preview);
+	}
+	async function loadWholeBody(body, bodyLimit) {
+		if (!body?.sha256 || body.truncated) return void 0;
+		const bytes = await loadBytes(`body-${body.sha256}`).catch(() => void 0);
+		return bytes && bytes.length <= bodyLimit ? bytes : void 0;
+	}
+	function exchangeParts({ request_headers, request_body, response_headers, response_body, messages }, bodyLimit) {
+		return [
+			headersPart("Request headers", request_headers),
+			bodyPart("Request body", request_body, bodyLimit, (bytes) => bodyView(bytes, headerOf(request_headers, "content-type"))),
+			headersPart("Response headers", response_headers),
+			bodyPart("Response body", response_body, bodyLimit, (bytes) => bodyView(bytes, headerOf(response_headers, "content-type"))),
+			bodyPart("Messages", messages, bodyLimit, socketView)
+		];
+	}
+	function headersPart(title, headers) {
+		if (!headers.length) return null;
+		return h("details", "headers", h("summary", "", title, h("span", "count", headers.length)), definitionList(headers));
+	}
+	function bodyPart(title, body, bodyLimit, render) {
+		if (!body || !(body.size || body.sha256 || body.omitted)) return null;
+		const key = body.sha256 && `body-${body.sha256}`;
+		async function renderLoaded(bytes) {
+			return [bytes.length > bodyLimit && mutedText(`Only the first ${formatBytes(bodyLimit)} are in the report; webwitness export har has the rest.`), await render(bytes)];
+		}
+		return h("details", { open: true }, h("summary", "", title, h("span", "count", formatBytes(body.size))), body.truncated && mutedText("Only the start was recorded."), key ? asyncContent(loadBytes(key).then(renderLoaded)) : mutedText(`Not recorded: ${body.omitted ?? "it was empty"}`));
+	}
+	const MAX_COMMAND_TEXT = 400;
+	const MAX_REMARK_LINE = 500;
+	function runOverview(run) {
+		const { manifest, overview } = run;
+		const elapsed = Date.parse(manifest.ended ?? "") - Date.parse(manifest.started);
+		const figures = run.tests.length ? suiteFigures(run) : [countFigure(overview.steps, "step"), countFigure(overview.requests, "request")];
+		if (elapsed >= 0) figures.push(["duration", formatDuration(elapsed)]);
+		const isTicked = overview.tone !== "bad";
+		return [verdictView(overview, runContext(manifest), figures), groupsView(runFindingGroups(run), isTicked)];
+	}
+	function suiteFigures(run) {
+		const { flaky, causes, writes, blocks } = run.overview;
+		const outcomes = Map.groupBy(lastAttempts(run), ({ outcome }) => outcome);
+		const skipped = outcomes.get("skipped")?.length;
+		return [
+			["passed", formatNumber((outcomes.get("passed")?.length ?? 0) - flaky.length)],
+			["failed", formatNumber(causes.filter(({ test }) => test).length)],
+			["flaky", formatNumber(flaky.length)],
+			["skipped", skipped ? formatNumber(skipped) : ""],
+			countFigure(writes, "write"),
+			["blocked", formatNumber(blocks)]
+		];
+	}
+	function verdictView({ tone, headline, detail }, context, figures) {
+		const sentence = detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+		const figureViews = figures.map(([name, value]) => value && h("div", "", h("b", "", value), name));
+		return h("div", `verdict ${tone}`, h("span", "emblem", icon(tone)), h("div", "words", h("h1", "", headline), h("p", "detail", sentence), context), h("div", "figures", figureViews));
+	}
+	function groupsView(groups, isTicked = true) {
+		const filledViews = groups.filter(({ count }) => count).map(findingGroupView);
+		const empty = groups.filter(({ count, none }) => !count && none);
+		const emptyViews = empty.map(({ none }) => h("span", "", isTicked && icon("good"), none));
+		return h("div", "card findings", filledViews, empty.length > 0 && h("p", "clear", emptyViews));
+	}
+	function findingView(what, why, { count = 1, step }, onclick) {
+		return h("div", "finding", h("div", "", h("button", {
+			className: "what",
+			onclick
+		}, what), why && h("p", "why", why)), count > 1 && h("span", "pill", `${formatNumber(count)}×`), step && h("a", {
+			className: "jump",
+			href: `#step-${step}`
+		}, `Step ${shownNumber(step)}`, icon("next")));
+	}
+	function listing(items, render) {
+		return {
+			count: items.reduce((sum, { count = 1 }) => sum + count, 0),
+			list: pagedList(items, 4, render)
+		};
+	}
+	function runDetails({ manifest, overview }) {
+		const exitStatus = manifest.exit_code === null ? "" : `, exit status ${manifest.exit_code}`;
+		const runFacts = definitionList([
+			["Id", manifest.id],
+			["Command", manifest.command.join(" ") || null],
+			["Status", manifest.status + exitStatus],
+			["Started", manifest.started],
+			["Commit", manifest.git_commit],
+			["Browser", manifest.versions.browser],
+			["webwitness", manifest.versions.webwitness],
+			["Freeze", freezeText(manifest.freeze)],
+			["The command reached", overview.reached.join("\n") || null],
+			["Digest", overview.digest ?? "not sealed"]
+		]);
+		const settingFacts = definitionList(Object.entries(manifest.settings ?? {}).filter(([, value]) => isSettingInForce(value)).map(([name, value]) => [name, settingText(value)]));
+		return h("div", "card details", h("div", "", h("h3", "", "Run"), runFacts), h("div", "", h("h3", "", "Settings in force"), settingFacts));
+	}
+	function countFigure(count, noun) {
+		return [count === 1 ? noun : `${noun}s`, formatNumber(count)];
+	}
+	function runContext({ command, started, git_commit }) {
+		return h("p", "context", command.length > 0 && h("code", "", command.join(" ").slice(0, MAX_COMMAND_TEXT)), h("span", "", started.replace(/T(\d\d:\d\d).*/, " $1 UTC")), git_commit && h("span", "", `commit ${git_commit.slice(0, 8)}`));
+	}
+	function findingGroupView({ tone, symbol, title, count, list }) {
+		const heading = h("h2", "", icon(symbol), title, h("span", "count", formatNumber(count)));
+		return h("div", `group ${tone}`, heading, list);
+	}
+	function runFindingGroups(run) {
+		const { overview, manifest } = run;
+		const failedTests = overview.causes.filter(({ test }) => test);
+		const lastLines = overview.causes.filter(({ test }) => !test);
+		const warnings = manifest.warnings.map((text) => ({
+			text,
+			count: 1,
+			step: null
+		}));
+		return [
+			{
+				tone: "bad",
+				symbol: "bad",
+				title: "Failed tests",
+				...listing(failedTests, (cause) => runFailureFinding(run, cause))
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Flaky tests",
+				...listing(overview.flaky, (cause) => runFailureFinding(run, cause))
+			},
+			{
+				tone: "bad",
+				symbol: "bad",
+				title: "Failed checks",
+				...listing(overview.failed_checks, (check) => runRemarkFinding(run, check))
+			},
+			{
+				tone: "bad",
+				symbol: "bad",
+				title: "The command's last lines",
+				...listing(lastLines, (cause) => runFailureFinding(run, cause))
+			},
+			{
+				tone: "write",
+				symbol: "write",
+				title: "Writes let through",
+				none: "No writes went through",
+				...listing(overview.permitted, (write) => runRequestFinding(run, write, permittedWriteExplanation(write)))
+			},
+			{
+				tone: "bad",
+				symbol: "blocked",
+				title: "Blocked",
+				none: "Nothing blocked",
+				...listing(overview.blocked, (blocked) => runRequestFinding(run, blocked, [`Never sent: ${blocked.reason}`]))
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Simulated, and not sent",
+				...listing(overview.simulated, (simulated) => runRequestFinding(run, simulated, [simulated.outcome]))
+			},
+			{
+				tone: "bad",
+				symbol: "error",
+				title: "Console errors",
+				none: "No console errors",
+				...listing(overview.console_errors, (error) => runRemarkFinding(run, error))
+			},
+			{
+				tone: "warn",
+				symbol: "failed",
+				title: "Failed requests",
+				none: "No failed requests",
+				...listing(overview.failed_requests, (failed) => runRequestFinding(run, failed, [failed.reason]))
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Gaps in the record",
+				none: manifest.status === "incomplete" ? void 0 : "No gaps in the record",
+				...listing(overview.gaps, (gap) => runRemarkFinding(run, gap))
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Warnings",
+				...listing(warnings, (warning) => runRemarkFinding(run, warning))
+			}
+		];
+	}
+	function runFailureFinding(run, cause) {
+		const { test, headline, text, place } = cause;
+		const isFirst = cause === run.overview.causes[0];
+		const saysMoreThanHeadline = text.trim() !== headline.trim();
+		const isQuoted = !test || isFirst && saysMoreThanHeadline;
+		const open = () => openDialog("drawer", test ?? "The last lines", h("pre", "", text));
+		const view = findingView(test ?? headline, [!isQuoted && headline, place && h("code", "quoted", place)], cause, open);
+		if (isQuoted) view.firstElementChild?.append(scrollable(text));
+		return view;
+	}
+	function runRequestFinding(run, request, explanation) {
+		const { method, url, operation, sent } = request;
+		return findingView([
+			h("span", "method", method),
+			address(url),
+			operation && h("span", "operation", operation)
+		], [
+			senderMark(request),
+			...explanation,
+			sent && h("code", "sent", sent)
+		], request, () => openRequest(run, rowOf(run, request)));
+	}
+	function permittedWriteExplanation(write) {
+		return [
+			write.outcome && h("span", `pill ${write.failed ? "bad" : ""}`, write.failed && "Failed: ", write.outcome),
+			write.flagged && h("span", "pill warn", "unguarded"),
+			write.decision === "allowed" && "Allowed by ",
+			h("b", "", write.permission ?? write.reason)
+		];
+	}
+	function runRemarkFinding(run, remark) {
+		return findingView(remark.text.slice(0, MAX_REMARK_LINE).split("\n")[0], null, remark, () => {
+			const message = run.messages.find(({ text }) => text === remark.text);
+			if (message) openMessage(message);
+			else openDialog("drawer", "Note", h("pre", "", remark.text));
+		});
+	}
+	function freezeText(freeze) {
+		if (!freeze) return "none";
+		const clock = freeze.clock === null ? "real clock" : `clock from ${new Date(freeze.clock).toJSON()}`;
+		const timers = freeze.stepped_timers ? ", stepped timers" : "";
+		return `${clock}, seed ${freeze.seed}${timers}`;
+	}
+	function isSettingInForce(value) {
+		if (value === null || value === false) return false;
+		const text = settingText(value);
+		return text !== "" && text !== "{}";
+	}
+	function settingText(value) {
+		if (Array.isArray(value)) return value.map(settingText).join("\n");
+		if (value && typeof value === "object") return JSON.stringify(value);
+		return String(value);
+	}
+	function differenceGroups(diff) {
+		const writes = listing(diff.new_writes, ({ decision, request, test }) => noteView(request, test ? `${decision} in ${test}` : decision));
+		const remedies = listing(diff.differences.flatMap(({ ignore }) => ignore ?? []), ({ setting, value }) => noteView(`Add ${JSON.stringify(value)} to ${setting}`));
+		return [
+			{
+				tone: "write",
+				symbol: "write",
+				title: "New writes and blocks",
+				none: "No new writes or blocks",
+				...writes
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "To quiet the unstable",
+				...remedies
+			},
+			{
+				tone: "changed",
+				symbol: "play",
+				title: "New tests",
+				...testsInState(diff, "added")
+			},
+			{
+				tone: "changed",
+				symbol: "play",
+				title: "Removed or skipped",
+				...testsInState(diff, "removed")
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Unchecked",
+				...testsInState(diff, "unchecked")
+			},
+			{
+				tone: "",
+				symbol: "play",
+				title: "In other shards",
+				...testsInState(diff, "elsewhere")
+			}
+		];
+	}
+	function noteView(text, why) {
+		return findingView(text, why, {}, () => openDialog("drawer", "Note", h("pre", "", text)));
+	}
+	function testsInState(diff, state) {
+		return listing(diff.tests.filter((test) => test.state === state && !(test.is_hook && state === "elsewhere")), (test) => noteView(testName(test)));
 	}
 	const NEAR_CHILDREN = 100;
 	const TREE_ROW_HEIGHT = 24;
@@ -2788,7 +3086,7 @@ SOFTWARE.
 	}
 	const FRAME_MS = 900;
 	const MAX_CAPTION = 200;
-	function filmSection(canInspect = false) {
+	function filmSection(onMissingStep, canInspect = false) {
 		let frames = [];
 		let chosen = -1;
 		let playTimer = 0;
@@ -2843,7 +3141,9 @@ SOFTWARE.
 			help,
 			act
 		});
-		addEventListener("hashchange", followLink);
+		addEventListener("hashchange", () => {
+			if (!followLink() && location.hash.startsWith("#step-")) onMissingStep();
+		});
 		addEventListener("click", ({ target }) => {
 			if (target instanceof Element && target.closest("a")?.hash === location.hash) followLink();
 		});
@@ -2885,9 +3185,10 @@ SOFTWARE.
 			const link = h("a", {
 				href: `#step-${frame.number}`,
 				title: "A link to this step"
-			}, frame.number);
+			}, shownNumber(frame.number));
 			fill(title, h("h3", "", link, frame.label), address(frame.url));
-			fill(tally, `${index + 1} of ${frames.length}`);
+			const ofTest = frames.filter(({ test }) => test?.name === frame.test?.name);
+			fill(tally, `${ofTest.indexOf(frame) + 1} of ${ofTest.length}`, frame.test && " in this test");
 			fill(notes, frame.test && h("p", "note", h("b", "", frame.test.name)), frame.notes());
 			fill(panes, frame.panes());
 			viewer.show(frame.sides);
@@ -2973,7 +3274,7 @@ SOFTWARE.
 			className: `mark ${tone}`,
 			title
 		}, icon(symbol)));
-		const caption = h("span", "caption", h("b", "", frame.number), frame.label.slice(0, MAX_CAPTION));
+		const caption = h("span", "caption", h("b", "", shownNumber(frame.number)), frame.label.slice(0, MAX_CAPTION));
 		return h("button", {
 			className: "thumb",
 			tabIndex: -1,
@@ -3032,7 +3333,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row message",
 			onclick: () => openDialog("drawer", "Output", h("pre", "", whole))
-		}, h("span", "step", step), h("span", "text printed", text.slice(0, 500)));
+		}, h("span", "step", shownNumber(step)), h("span", "text printed", text.slice(0, 500)));
 	}
 	function patchView({ path, summary, patch }) {
 		const lines = patch?.trimEnd().split("\n").map(lineView);
@@ -3101,6 +3402,7 @@ SOFTWARE.
 	}
 	function isKeyForInput({ target, key }) {
 		if (!(target instanceof HTMLInputElement)) return false;
+		if (target.type === "checkbox") return false;
 		return target.type !== "range" || /^(Arrow|Home|End)/.test(key);
 	}
 	function switchTheme() {
@@ -3184,7 +3486,11 @@ SOFTWARE.
 	const sideNames = isOneStep ? ["Before", "After"] : [`A · ${diff.a.id}`, `B · ${diff.b.id}`];
 	const requestsByStep = Map.groupBy(diff.requests, stepNameOf);
 	const errorsByStep = Map.groupBy(diff.console_errors, errorStep);
-	const film = filmSection();
+	numberWithinTests(diff.steps.map((pair) => ({
+		name: stepNameOf(pair),
+		test: pair.test
+	})));
+	const film = filmSection(() => explainLeftOut(diff.b.id));
 	const logs = logSections();
 	const chosenRun = h("div");
 	const runChoice = switcher(diff.runs.length > 1 ? sideNames : [diff.b.id], (index) => {
@@ -3193,8 +3499,11 @@ SOFTWARE.
 	});
 	mount(`${diff.a.id} → ${diff.b.id}`, [
 		...diff.proof ? [proofSection(diff.proof)] : [],
-		h("section", { id: "summary" }, diffVerdict(), groupsView([
-			...diff.is_told_by_change ? differenceGroups(diff) : changeGroups(),
+		h("section", { id: "summary" }, diffVerdict(), diff.cards.length > 0 && cardsView(diff, {
+			onchoice: showFrames,
+			openRequest: openRequestOfCard
+		}), groupsView([
+			...differenceGroups(diff),
 			...remarkGroups(),
 			codeGroup()
 		])),
@@ -3205,15 +3514,26 @@ SOFTWARE.
 	if (diff.runs.length > 1) nameStepsAsFirstRun(diff.runs[0]);
 	diff.runs.forEach(joinJournal);
 	runChoice.choose(diff.runs.length - 1);
-	film.update(diff.steps.flatMap((pair, index) => testOf(pair)?.state === "same" ? [] : pairFrame(pair, index)));
+	showFrames();
+	function showFrames(chosen) {
+		film.update(diff.steps.map((pair, index) => pairFrame(pair, index, chosen)));
+	}
+	function openRequestOfCard({ request, places }) {
+		const alike = diff.requests.filter(({ method, url, test }) => method === request?.[0] && url === request[1] && (test ?? null) === places[0].test);
+		const step = places[0].pair === null ? null : stepNameOf(diff.steps[places[0].pair]);
+		const change = alike.find((change) => stepNameOf(change) === step) ?? alike[0];
+		if (change) openChangedRequest(change);
+		else explainLeftOut(diff.b.id);
+	}
 	function nameStepsAsFirstRun({ requests, journal, messages, output, overview }) {
-		const { failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
+		const { flaky, failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
 		const items = [
 			requests,
 			journal,
 			messages,
 			output,
 			[
+				flaky,
 				failed_checks,
 				blocked,
 				permitted,
@@ -3238,84 +3558,14 @@ SOFTWARE.
 	}
 	function diffVerdict() {
 		const noise = Object.entries(diff.normalised).map(([kind, count]) => counted(count, kind)).join(", ");
-		const context = h("p", "context", !isOneStep && sideNames.map((name) => h("code", "", name)), diff.baseline && h("span", "", `The baseline is ${diff.baseline}`), diff.code_summary && h("span", "", `Code: ${diff.code_summary}`), noise && h("span", "", `Passed over as noise: ${noise}`));
+		const context = h("p", "context", !isOneStep && sideNames.map((name) => h("code", "", name)), diff.baseline && h("span", "", `The baseline is ${diff.baseline}`), diff.code_summary && h("span", "code-summary", `Code: ${diff.code_summary}`), noise && h("span", "", `Passed over as noise: ${noise}`));
 		const differing = diff.steps.filter(({ state }) => state !== "same").length;
+		const run = diff.runs[diff.runs.length - 1];
+		const stepFigures = [["steps differ", `${differing} of ${diff.steps.length}`]];
 		return verdictView({
 			...VERDICTS[diff.verdict],
 			detail: diff.headline
-		}, context, [["steps differ", `${differing} of ${diff.steps.length}`]]);
-	}
-	function changeGroups() {
-		const goTo = (pair) => () => {
-			location.hash = `step-${stepNameOf(pair)}`;
-		};
-		const changes = diff.steps.flatMap((pair) => [...pair.details, ...pair.dom.changes].map((change) => ({
-			pair,
-			change
-		})));
-		const layoutChanges = diff.steps.flatMap((pair) => pair.layout.changes.map((change) => ({
-			pair,
-			change
-		})));
-		const isLoss = ({ change }) => isLost(change);
-		const layoutFinding = ({ pair, change }) => findingView(describeLayoutChange(change), subjectOf(change), { step: stepNameOf(pair) }, goTo(pair));
-		const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
-		const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
-		return [
-			{
-				tone: "bad",
-				symbol: "eye",
-				title: "Lost to the user",
-				...listing(layoutChanges.filter(isLoss), layoutFinding)
-			},
-			{
-				tone: "changed",
-				symbol: "changed",
-				title: "Page changes",
-				none: "No DOM change",
-				...listing(changes, ({ pair, change }) => findingView(valueDiffView(change), placeOf(change), { step: stepNameOf(pair) }, goTo(pair)))
-			},
-			{
-				tone: "changed",
-				symbol: "eye",
-				title: "Style and layout",
-				...listing(layoutChanges.filter((found) => !isLoss(found)), layoutFinding)
-			},
-			{
-				tone: "changed",
-				symbol: "play",
-				title: "Steps",
-				none: "The same steps",
-				...listing(unpaired, (pair) => findingView(h(pair.b ? "ins" : "del", "", (pair.b ?? pair.a)?.label), pair.state, { step: stepNameOf(pair) }, goTo(pair)))
-			},
-			{
-				tone: "changed",
-				symbol: "eye",
-				title: "Screenshots",
-				none: "No pixel change",
-				...listing(repainted, (pair) => findingView(pair.b?.label, pixelText(pair), { step: stepNameOf(pair) }, goTo(pair)))
-			},
-			{
-				tone: "changed",
-				symbol: "failed",
-				title: "Requests",
-				none: "The same requests",
-				...listing(diff.requests, requestFinding)
-			},
-			{
-				tone: "bad",
-				symbol: "error",
-				title: "New console errors",
-				none: "No new console errors",
-				...listing(diff.console_errors.filter(({ state }) => state === "added"), errorFinding)
-			},
-			{
-				tone: "good",
-				symbol: "good",
-				title: "Console errors gone",
-				...listing(diff.console_errors.filter(({ state }) => state === "removed"), errorFinding)
-			}
-		];
+		}, context, run.tests.length ? suiteFigures(run) : stepFigures);
 	}
 	function remarkGroups() {
 		const remarks = {
@@ -3403,9 +3653,10 @@ SOFTWARE.
 	function errorFinding(error) {
 		return findingView(h(error.state === "added" ? "span" : "del", "", error.text.slice(0, MAX_ERROR_LINE).split("\n")[0]), null, { step: errorStep(error) }, () => openDialog("drawer", `Console error, ${error.state}`, h("pre", "", error.text)));
 	}
-	function outlinesOf({ b, dom, layout, pixels }) {
+	function outlinesOf({ b, dom, layout, pixels }, chosenBoxes) {
 		const span = b?.viewport;
-		const boxes = [...layout.changes, ...dom.changes].flatMap(({ box }) => box ?? []);
+		const boxes = chosenBoxes ?? [...layout.changes, ...dom.changes].flatMap(({ box }) => box ?? []);
+		if (chosenBoxes && (!span || !boxes.length)) return { outlines: boxes };
 		if (!span || !boxes.length) return { outlines: pixels && !pixels.excused ? pixels.regions : [] };
 		const clampToScreen = (edge, room) => Math.min(Math.max(edge, OUTLINE_INSET), room - OUTLINE_INSET);
 		return {
@@ -3424,14 +3675,14 @@ SOFTWARE.
 			span
 		};
 	}
-	function pairFrame(pair, index) {
+	function pairFrame(pair, index, chosen) {
 		const { state, a, b, details, dom, layout, persisting, pixels } = pair;
 		const number = stepNameOf(pair) ?? 0;
 		const alias = a ? `A${a.step}` : void 0;
 		const names = [...new Set([number, alias ?? number])];
 		const requests = names.flatMap((name) => requestsByStep.get(name) ?? []);
 		const errors = names.flatMap((name) => errorsByStep.get(name) ?? []);
-		const { outlines, span } = outlinesOf(pair);
+		const { outlines, span } = outlinesOf(pair, chosen?.places.flatMap((place) => place.pair === index ? place.boxes : []));
 		const test = testOf(pair);
 		return {
 			test: test && {
@@ -3440,6 +3691,7 @@ SOFTWARE.
 			},
 			number,
 			alias,
+			version: chosen?.ids[0],
 			label: (b ?? a)?.label ?? "",
 			url: (b ?? a)?.url ?? "",
 			marks: [

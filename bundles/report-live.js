@@ -240,7 +240,11 @@ SOFTWARE.
 			spellcheck: false
 		});
 		const status = mutedText("");
-		const element = h("div", "card handed", status, h("div", "screen", picture, keyField));
+		const tabAddress = h("p", "code tab-address");
+		const prompt = h("div", "tab-prompt");
+		const element = h("div", "card handed", status, tabAddress, prompt, h("div", "screen", picture, keyField));
+		let shownPrompt = "";
+		let hasHeldRequests = false;
 		const unsent = [];
 		let tabWidth = 0;
 		let isSending = false;
@@ -250,14 +254,43 @@ SOFTWARE.
 				let statusText = "Click in the picture to use the tab. What you type is not recorded. Escape takes the keyboard back.";
 				try {
 					const screen = await callServer(`screen/${id}`);
-					picture.src = `data:image/jpeg;base64,${screen.jpeg}`;
-					tabWidth = screen.width;
+					if (tabAddress.textContent !== screen.address) fill(tabAddress, screen.address);
+					showPrompt(screen);
+					if (screen.jpeg) {
+						picture.src = `data:image/jpeg;base64,${screen.jpeg}`;
+						tabWidth = screen.width;
+					}
 				} catch (error) {
 					statusText = `The tab does not show: ${error instanceof Error ? error.message : error}`;
 				}
+				if (hasHeldRequests) statusText = "The page waits for your answer to a held request.";
 				if (status.textContent !== statusText) fill(status, statusText);
 				await new Promise((resolve) => setTimeout(resolve, SCREEN_POLL_MS));
 			}
+		}
+		function showPrompt({ dialog, options }) {
+			const wanted = JSON.stringify([dialog, options]);
+			if (wanted === shownPrompt) return;
+			shownPrompt = wanted;
+			const button = (label, input) => h("button", {
+				className: "action",
+				onclick: () => send(input())
+			}, label);
+			if (!dialog) {
+				fill(prompt, options.length > 0 && "Choose:", options.map((label, index) => button(label, () => ({
+					kind: "choice",
+					index
+				}))));
+				return;
+			}
+			const [kind, message] = dialog;
+			const field = h("input", { ariaLabel: "Your answer" });
+			const answer = (accept) => () => ({
+				kind: "dialog",
+				accept,
+				text: field.value
+			});
+			fill(prompt, `The page says: ${message}`, kind === "prompt" && field, button("OK", answer(true)), kind !== "alert" && button("Cancel", answer(false)));
 		}
 		async function send(input) {
 			if (input.event === "mouseMoved" && unsent.at(-1)?.event === "mouseMoved") unsent.pop();
@@ -327,10 +360,14 @@ SOFTWARE.
 		keyField.oninput = onText;
 		keyField.addEventListener("compositionend", onText);
 		pollScreen();
+		const noteHeldRequests = (areHeld) => {
+			hasHeldRequests = areHeld;
+		};
 		return {
 			id,
 			element,
-			close
+			close,
+			noteHeldRequests
 		};
 	}
 	function mouseButtonOf({ type, button, buttons }) {
@@ -395,6 +432,16 @@ SOFTWARE.
 		document.body.append(dialog);
 		dialog.showModal();
 		return dialog;
+	}
+	const numbers = new Map();
+	function numberWithinTests(steps) {
+		for (const [test, ofTest] of Map.groupBy(steps, ({ test }) => test ?? null)) {
+			if (test === null) continue;
+			for (const [index, { name }] of ofTest.entries()) numbers.set(name, index + 1);
+		}
+	}
+	function shownNumber(name) {
+		return numbers.get(name) ?? name;
 	}
 	const SPARE_ROWS = 8;
 	function searchableTable({ id, title, noun, columns, filters, searchText, render }) {
@@ -542,7 +589,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row message",
 			onclick: () => openMessage(message)
-		}, h("span", "step", message.step), h("span", "level", h("span", `pill ${labelClass(message)}`, messageLabel(message))), h("span", "text", message.text.slice(0, 500)));
+		}, h("span", "step", shownNumber(message.step)), h("span", "level", h("span", `pill ${labelClass(message)}`, messageLabel(message))), h("span", "text", message.text.slice(0, 500)));
 	}
 	function openMessage(message) {
 		const downloadFacts = Object.entries(message.download ?? {});
@@ -2251,7 +2298,7 @@ SOFTWARE.
 	}
 	const FRAME_MS = 900;
 	const MAX_CAPTION = 200;
-	function filmSection(canInspect = false) {
+	function filmSection(onMissingStep, canInspect = false) {
 		let frames = [];
 		let chosen = -1;
 		let playTimer = 0;
@@ -2306,7 +2353,9 @@ SOFTWARE.
 			help,
 			act
 		});
-		addEventListener("hashchange", followLink);
+		addEventListener("hashchange", () => {
+			if (!followLink() && location.hash.startsWith("#step-")) onMissingStep();
+		});
 		addEventListener("click", ({ target }) => {
 			if (target instanceof Element && target.closest("a")?.hash === location.hash) followLink();
 		});
@@ -2348,9 +2397,10 @@ SOFTWARE.
 			const link = h("a", {
 				href: `#step-${frame.number}`,
 				title: "A link to this step"
-			}, frame.number);
+			}, shownNumber(frame.number));
 			fill(title, h("h3", "", link, frame.label), address(frame.url));
-			fill(tally, `${index + 1} of ${frames.length}`);
+			const ofTest = frames.filter(({ test }) => test?.name === frame.test?.name);
+			fill(tally, `${ofTest.indexOf(frame) + 1} of ${ofTest.length}`, frame.test && " in this test");
 			fill(notes, frame.test && h("p", "note", h("b", "", frame.test.name)), frame.notes());
 			fill(panes, frame.panes());
 			viewer.show(frame.sides);
@@ -2436,7 +2486,7 @@ SOFTWARE.
 			className: `mark ${tone}`,
 			title
 		}, icon(symbol)));
-		const caption = h("span", "caption", h("b", "", frame.number), frame.label.slice(0, MAX_CAPTION));
+		const caption = h("span", "caption", h("b", "", shownNumber(frame.number)), frame.label.slice(0, MAX_CAPTION));
 		return h("button", {
 			className: "thumb",
 			tabIndex: -1,
@@ -2461,6 +2511,14 @@ SOFTWARE.
 			image.alt = "";
 			fill(picture, image);
 		} catch {}
+	}
+	function explainLeftOut(runId, title) {
+		const command = `webwitness report ${shellWord$1(runId)} --test ${title === void 0 ? "TITLE" : shellWord$1(title)}`;
+		const why = h("p", "", "To stay small, this report leaves out the steps of some tests. This command shows one in full:");
+		openDialog("drawer", title ?? "Not in this report", why, h("pre", "remedy", command), copyButton("Copy the command", () => command));
+	}
+	function shellWord$1(text) {
+		return /^[\w.:][\w.:-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 	}
 	const RASTER_IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/;
 	const FORM_CONTENT_TYPE = /^(multipart\/form-data|application\/x-www-form-urlencoded)/i;
@@ -2588,9 +2646,13 @@ SOFTWARE.
 		return Array.from(bytes, (byte) => `\\x${hexOfByte(byte)}`).join("");
 	}
 	function joinJournal(run) {
-		for (const [line, row] of run.requests.entries()) row.line = line;
-		for (const entry of run.journal) if (entry.line === null) run.requests.push(rowOf(run, entry));
-		else run.requests[entry.line].entry = entry;
+		for (const [slot, row] of run.requests.entries()) row.slot = slot;
+		const rowsByLine = new Map(run.requests.map((row) => [row.line, row]));
+		for (const entry of run.journal) {
+			const row = entry.line === null ? void 0 : rowsByLine.get(entry.line);
+			if (row) row.entry = entry;
+			else if (entry.line === null) run.requests.push(rowOf(run, entry));
+		}
 		run.requests.sort((a, b) => a.t - b.t);
 		for (const rows of Map.groupBy(run.requests, ({ step }) => step).values()) setWaterfallSpan(rows);
 	}
@@ -2655,7 +2717,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row request",
 			onclick: () => openRequest(run, row)
-		}, h("span", "step", row.step), h("span", row.kind === "write" ? "method write" : "method", row.method), addressCell, h("span", "outcome", requestOutcomeView(row)), h("span", "type", row.type?.replace(/^(text|application)\//, "")), h("span", "size", row.size && formatBytes(row.size)), h("span", "time", row.ms && formatDuration(row.ms)), waterfall(row));
+		}, h("span", "step", shownNumber(row.step)), h("span", row.kind === "write" ? "method write" : "method", row.method), addressCell, h("span", "outcome", requestOutcomeView(row)), h("span", "type", row.type?.replace(/^(text|application)\//, "")), h("span", "size", row.size && formatBytes(row.size)), h("span", "time", row.ms && formatDuration(row.ms)), waterfall(row));
 	}
 	function openRequest(run, row) {
 		openDialog("drawer", h("span", "", h("span", "method", row.method), requestOutcomeView(row)), h("p", "code url", row.url), asyncContent(loadRequestDetails(run, row)));
@@ -2703,7 +2765,7 @@ SOFTWARE.
 		return status ?? (line !== void 0 ? "no reply" : decision);
 	}
 	async function loadRequestDetails(run, row) {
-		const exchange = row.line === void 0 ? void 0 : await loadExchange(run, row.line);
+		const exchange = row.slot === void 0 ? void 0 : await loadExchange(run, row.slot);
 		const message = row.entry?.message;
 		const summary = [requestFacts(row, exchange), message && h("details", { open: true }, h("summary", "", "Message"), h("pre", "", indented(message)))];
 		if (!exchange) return summary;
@@ -2713,8 +2775,8 @@ SOFTWARE.
 			...exchangeParts(exchange, run.body_limit)
 		];
 	}
-	async function loadExchange(run, line) {
-		return (await loadJson(run.exchanges[Math.floor(line / run.batch)]))[line % run.batch];
+	async function loadExchange(run, slot) {
+		return (await loadJson(run.exchanges[Math.floor(slot / run.batch)]))[slot % run.batch];
 	}
 	function requestFacts(row, exchange) {
 		const { entry } = row;
@@ -2808,33 +2870,49 @@ SOFTWARE.
 	}
 	function testRow(run, test) {
 		const steps = run.steps.filter((step) => step.test === test.test);
-		const outcome = test.ended === null && run.manifest.status === "running" ? "running" : test.outcome;
+		const isRunning = test.ended === null && run.manifest.status === "running";
+		const isLeftOut = run.left_out.includes(test.test);
+		let outcome = isRunning ? "running" : test.outcome;
+		if (outcome === "passed" && test.attempt > 1) outcome = "flaky";
 		let tone = "";
 		if (hasTestFailed(test)) tone = "bad";
 		else if (outcome === "passed") tone = "good";
+		else if (outcome === "flaky") tone = "warn";
 		const remarks = [];
 		if (test.attempt > 1) remarks.push(`attempt ${test.attempt}`);
 		if (test.ended !== null) remarks.push(formatDuration(test.ended - test.t));
 		function goToStep() {
 			const target = hasTestFailed(test) ? steps.at(-1) : steps.at(0);
 			if (target) location.hash = `step-${target.step}`;
+			else if (isLeftOut) explainLeftOut(run.manifest.id, test.title);
 		}
 		return h("button", {
 			className: "row message",
 			onclick: goToStep
-		}, h("span", "step", String(steps.length)), h("span", "level", h("span", `pill ${tone}`, outcome)), h("span", "text", testName(test).slice(0, 500), h("span", "query", `  ${remarks.join(", ")}`)));
+		}, h("span", "step", isLeftOut ? "…" : String(steps.length)), h("span", "level", h("span", `pill ${tone}`, outcome)), h("span", "text", testName(test).slice(0, 500), h("span", "query", `  ${remarks.join(", ")}`)));
 	}
 	const MAX_COMMAND_TEXT = 400;
 	const MAX_REMARK_LINE = 500;
 	function runOverview(run) {
 		const { manifest, overview } = run;
 		const elapsed = Date.parse(manifest.ended ?? "") - Date.parse(manifest.started);
-		const figures = [];
-		if (run.tests.length) figures.push(countFigure(lastAttempts(run).length, "test"));
-		figures.push(countFigure(overview.steps, "step"), countFigure(overview.requests, "request"));
+		const figures = run.tests.length ? suiteFigures(run) : [countFigure(overview.steps, "step"), countFigure(overview.requests, "request")];
 		if (elapsed >= 0) figures.push(["duration", formatDuration(elapsed)]);
 		const isTicked = overview.tone !== "bad";
 		return [verdictView(overview, runContext(manifest), figures), groupsView(runFindingGroups(run), isTicked)];
+	}
+	function suiteFigures(run) {
+		const { flaky, causes, writes, blocks } = run.overview;
+		const outcomes = Map.groupBy(lastAttempts(run), ({ outcome }) => outcome);
+		const skipped = outcomes.get("skipped")?.length;
+		return [
+			["passed", formatNumber((outcomes.get("passed")?.length ?? 0) - flaky.length)],
+			["failed", formatNumber(causes.filter(({ test }) => test).length)],
+			["flaky", formatNumber(flaky.length)],
+			["skipped", skipped ? formatNumber(skipped) : ""],
+			countFigure(writes, "write"),
+			["blocked", formatNumber(blocks)]
+		];
 	}
 	function verdictView({ tone, headline, detail }, context, figures) {
 		const sentence = detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
@@ -2854,7 +2932,7 @@ SOFTWARE.
 		}, what), why && h("p", "why", why)), count > 1 && h("span", "pill", `${formatNumber(count)}×`), step && h("a", {
 			className: "jump",
 			href: `#step-${step}`
-		}, `Step ${step}`, icon("next")));
+		}, `Step ${shownNumber(step)}`, icon("next")));
 	}
 	function listing(items, render) {
 		return {
@@ -2893,7 +2971,6 @@ SOFTWARE.
 		const { overview, manifest } = run;
 		const failedTests = overview.causes.filter(({ test }) => test);
 		const lastLines = overview.causes.filter(({ test }) => !test);
-		const writesFailedFirst = overview.permitted.toSorted((a, b) => Number(b.failed) - Number(a.failed));
 		const warnings = manifest.warnings.map((text) => ({
 			text,
 			count: 1,
@@ -2905,6 +2982,12 @@ SOFTWARE.
 				symbol: "bad",
 				title: "Failed tests",
 				...listing(failedTests, (cause) => runFailureFinding(run, cause))
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Flaky tests",
+				...listing(overview.flaky, (cause) => runFailureFinding(run, cause))
 			},
 			{
 				tone: "bad",
@@ -2923,7 +3006,7 @@ SOFTWARE.
 				symbol: "write",
 				title: "Writes let through",
 				none: "No writes went through",
-				...listing(writesFailedFirst, (write) => runRequestFinding(run, write, permittedWriteExplanation(write)))
+				...listing(overview.permitted, (write) => runRequestFinding(run, write, permittedWriteExplanation(write)))
 			},
 			{
 				tone: "bad",
@@ -2968,12 +3051,12 @@ SOFTWARE.
 		];
 	}
 	function runFailureFinding(run, cause) {
-		const { test, headline, text } = cause;
+		const { test, headline, text, place } = cause;
 		const isFirst = cause === run.overview.causes[0];
 		const saysMoreThanHeadline = text.trim() !== headline.trim();
 		const isQuoted = !test || isFirst && saysMoreThanHeadline;
 		const open = () => openDialog("drawer", test ?? "The last lines", h("pre", "", text));
-		const view = findingView(test ?? headline, isQuoted ? null : headline, cause, open);
+		const view = findingView(test ?? headline, [!isQuoted && headline, place && h("code", "quoted", place)], cause, open);
 		if (isQuoted) view.firstElementChild?.append(scrollable(text));
 		return view;
 	}
@@ -3053,7 +3136,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row message",
 			onclick: () => openDialog("drawer", "Output", h("pre", "", whole))
-		}, h("span", "step", step), h("span", "text printed", text.slice(0, 500)));
+		}, h("span", "step", shownNumber(step)), h("span", "text printed", text.slice(0, 500)));
 	}
 	const MAX_MATCHES = 100;
 	const EXCERPT_CONTEXT = 50;
@@ -3164,16 +3247,16 @@ SOFTWARE.
 	}
 	function cachedExchangeLoader(run) {
 		const batches = new Map();
-		return async (line) => {
-			const batchIndex = Math.floor(line / run.batch);
+		return async (slot) => {
+			const batchIndex = Math.floor(slot / run.batch);
 			if (!batches.has(batchIndex)) batches.set(batchIndex, loadJson(run.exchanges[batchIndex]));
-			return (await batches.get(batchIndex))?.[line % run.batch];
+			return (await batches.get(batchIndex))?.[slot % run.batch];
 		};
 	}
-	async function searchableExchangeText({ line, url, type, entry }, side, exchangeAt) {
-		const rowTexts = side === "request" ? [url, entry?.message] : [];
-		if (line === void 0) return rowTexts.join("\n");
-		const exchange = await exchangeAt(line);
+	async function searchableExchangeText({ slot, url, type, entry }, side, exchangeAt) {
+		const rowTexts = side === "request" ? [withEscapesDecoded(url), entry?.message] : [];
+		if (slot === void 0) return rowTexts.join("\n");
+		const exchange = await exchangeAt(slot);
 		const isMedia = side === "response" && /^(image|font|audio|video)\/(?!svg)/.test(type ?? "");
 		const socketMessages = side === "response" ? exchange?.messages : null;
 		const bodies = isMedia ? [] : [exchange?.[`${side}_body`], socketMessages];
@@ -3192,11 +3275,12 @@ SOFTWARE.
 		return unescaped(`${markup.replace(/<[^>]*>/g, "").replace(/\s+/g, " ")}\n${markup}`);
 	}
 	function withEscapesDecoded(text) {
-		const decoded = unescaped(text).replace(/\\u([\da-f]{4})|\\([/"])/gi, (_, hex, character) => character ?? String.fromCharCode(parseInt(hex, 16)));
+		const jsonEscape = /\\u([\da-f]{4})|\\([/"])/gi;
+		const decoded = (/^[^\s=]+=\S*$/.test(text) ? [...new URLSearchParams(text)].map(([name, value]) => `${name}=${value}`).join("&") : unescaped(text)).replace(jsonEscape, (_, hex, character) => character ?? String.fromCharCode(parseInt(hex, 16)));
 		return decoded === text ? text : `${decoded}\n${text}`;
 	}
 	function excerptOf(content, text) {
-		const literalPattern = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+		const literalPattern = [...text.replace(/\s/g, "")].map((character) => character.replace(/[\\^$.*+?()[\]{}|]/, "\\$&")).join(" ?");
 		const match = new RegExp(literalPattern, "iu").exec(content);
 		if (!match) return void 0;
 		const start = match.index;
@@ -3216,7 +3300,7 @@ SOFTWARE.
 		}, name()), h("p", "why code", excerpt)), isFirst && h("span", "pill write", "first"), step && h("a", {
 			className: "jump",
 			href: `#step-${step}`
-		}, `Step ${step}`));
+		}, `Step ${shownNumber(step)}`));
 	}
 	const MAX_UNSCROLLED_CHARACTERS = 200;
 	function changesView({ changes, omitted }) {
@@ -3429,7 +3513,7 @@ SOFTWARE.
 		let current;
 		const tests = testTable(() => current);
 		const summary = h("section", { id: "summary" });
-		const film = filmSection(true);
+		const film = filmSection(() => current.left_out.length && explainLeftOut(current.manifest.id), true);
 		const logs = logSections();
 		shortcuts.set("s", {
 			help: "Search the whole run",
@@ -3444,6 +3528,10 @@ SOFTWARE.
 		function update(run, { isLive = false } = {}) {
 			joinJournal(run);
 			current = run;
+			numberWithinTests(run.steps.map(({ step, test }) => ({
+				name: step,
+				test
+			})));
 			fill(summary, runOverview(run));
 			tests.element.hidden = !run.tests.length;
 			tests.update(lastAttempts(run));
@@ -3498,6 +3586,7 @@ SOFTWARE.
 	}
 	function isKeyForInput({ target, key }) {
 		if (!(target instanceof HTMLInputElement)) return false;
+		if (target.type === "checkbox") return false;
 		return target.type !== "range" || /^(Arrow|Home|End)/.test(key);
 	}
 	function switchTheme() {
@@ -3522,7 +3611,12 @@ SOFTWARE.
 		always: "Approved always",
 		deny: "Denied"
 	};
-	function questionList(post) {
+	const HAND_OVER_CONFIRMATIONS = {
+		once: "Handed back",
+		deny: "Declined"
+	};
+	const MAX_ADDRESS = 140;
+	function questionList(callServer) {
 		const cards = new Map();
 		const heading = h("h2");
 		const list = h("div", "questions");
@@ -3538,7 +3632,7 @@ SOFTWARE.
 		function show(waiting) {
 			for (const [id, card] of cards) if (!waiting.some((held) => held.id === id)) card.settle();
 			for (const held of waiting.filter(({ id }) => !cards.has(id))) {
-				const card = questionCard(held, post);
+				const card = questionCard(held, callServer);
 				cards.set(held.id, card);
 				list.append(card.element);
 				notifyOfHeld(held);
@@ -3559,9 +3653,10 @@ SOFTWARE.
 		}
 		function removeOldCards() {
 			let hasRemoved = false;
+			const isUnderPointer = matchMedia("(hover: hover)").matches && list.matches(":hover");
 			for (const [id, card] of cards) {
 				const settledAt = card.settledAt();
-				if (settledAt && Date.now() - settledAt > LINGER_MS && !list.matches(":hover")) {
+				if (settledAt && Date.now() - settledAt > LINGER_MS && !isUnderPointer) {
 					card.element.remove();
 					cards.delete(id);
 					hasRemoved = true;
@@ -3579,7 +3674,7 @@ SOFTWARE.
 		return held.method === "HAND-OVER";
 	}
 	function notifyOfHeld(held) {
-		if (!("Notification" in window) || Notification.permission !== "granted") return;
+		if (!("Notification" in window) || Notification.permission !== "granted" || held.is_taken_over) return;
 		const body = isHandOver(held) ? held.reason : `${held.method} ${held.url}`;
 		const notification = new Notification("webwitness is waiting for you", {
 			body: body.slice(0, MAX_NOTIFICATION_TEXT),
@@ -3587,10 +3682,11 @@ SOFTWARE.
 		});
 		notification.onclick = () => window.focus();
 	}
-	function questionCard(held, post) {
+	function questionCard(held, callServer) {
 		let settledAt = 0;
 		let answerableAt = 0;
 		let confirmation = "";
+		let fate = "It no longer waits.";
 		let failure = sessionStorage.getItem(held.id) ?? "";
 		const buttons = answerChoices(held).map(({ label, answer, tone = "" }) => h("button", {
 			className: `action ${tone}`,
@@ -3609,11 +3705,14 @@ SOFTWARE.
 		const element = h("div", {
 			id: `held-${held.id}`,
 			className: `card question ${held.production ? "bad" : "warn"}`
-		}, heading, heldRequestLine(held), held.body && h("p", "code sent", held.body), h("div", "answers", buttons), remark);
+		}, heading, heldRequestLine({
+			...held,
+			url: withoutMiddle(held.url)
+		}), isHandOver(held) && h("p", "task", held.is_taken_over ? "The agent waits until you hand it back." : held.reason), held.body && h("p", "code sent", held.body), h("div", "answers", buttons), remark);
 		async function send(answer) {
 			try {
-				await post(`answer/${held.id}/${answer}`);
-				confirmation = isHandOver(held) ? "Handed back" : CONFIRMATIONS[answer];
+				await callServer(`answer/${held.id}/${answer}`, {});
+				confirmation = isHandOver(held) ? HAND_OVER_CONFIRMATIONS[answer] : CONFIRMATIONS[answer];
 				settle();
 			} catch (error) {
 				failure = error instanceof Error ? error.message : String(error);
@@ -3621,16 +3720,21 @@ SOFTWARE.
 			}
 			refresh();
 		}
-		function settle() {
-			if (!settledAt) settledAt = Date.now();
+		async function settle() {
+			if (settledAt) return;
+			settledAt = Date.now();
+			if (isHandOver(held)) return;
+			fate = await callServer(`approved/${held.id}`).then((wasApproved) => wasApproved ? "Sent: another answer approved it." : "Not sent: it lapsed, or was denied elsewhere.", () => "It is not known whether it was sent. The report of the run says so.");
+			refresh();
 		}
 		function delayAnswers() {
 			answerableAt = Date.now() + ANSWER_DELAY_MS;
 			setTimeout(refresh, 710);
 		}
 		function remarkText() {
-			if (settledAt) return confirmation || "It lapsed, or was answered elsewhere.";
+			if (settledAt) return confirmation || fate;
 			if (failure) return failure;
+			if (isHandOver(held)) return "";
 			return held.rules.length ? `${held.reason}. ${alwaysExplanation(held)}` : held.reason;
 		}
 		function timeLeftText() {
@@ -3658,6 +3762,11 @@ SOFTWARE.
 		};
 	}
 	function answerChoices(held) {
+		if (held.is_taken_over) return [{
+			label: "Hand it back",
+			answer: "once",
+			tone: "write"
+		}];
 		if (isHandOver(held)) return [{
 			label: "Done",
 			answer: "once",
@@ -3686,6 +3795,7 @@ SOFTWARE.
 		return choices;
 	}
 	function questionTitle(held) {
+		if (held.is_taken_over) return "You have the agent's tab";
 		if (isHandOver(held)) return "The agent needs you in its browser";
 		return held.production ? "Let this reach production?" : "Let this through?";
 	}
@@ -3696,13 +3806,16 @@ SOFTWARE.
 		if (isHandOver(held)) return null;
 		return h("p", "code", h("span", "method", held.method), held.url, held.operation && h("span", "operation", held.operation));
 	}
+	function withoutMiddle(url) {
+		return url.length > MAX_ADDRESS ? `${url.slice(0, MAX_ADDRESS / 2)} … ${url.slice(-70)}` : url;
+	}
 	function openHeldDetails(held, failure) {
 		openDialog("drawer", "Held request", heldRequestLine(held), h("p", "", held.reason), held.body && h("pre", "", held.body), held.rules.length > 0 && mutedText(alwaysExplanation(held)), failure && h("p", "failure", failure));
 	}
 	const MAX_POLL_FAILURES = 3;
 	const runId = readModel();
 	const liveReport = runSections();
-	const questions = questionList(postCommand);
+	const questions = questionList(callServer);
 	const runState = h("span", {
 		className: "pill state live",
 		role: "status"
@@ -3717,9 +3830,14 @@ SOFTWARE.
 		title: "Cut the agent off from the browser",
 		onclick: stopRun
 	}, "Stop");
+	const takeOverButton = h("button", {
+		className: "action",
+		title: "Pause the agent, and use its tab",
+		onclick: takeOver
+	}, "Take over");
 	let hasEnded = false;
 	let handOver;
-	mount(runId, liveReport.sections, runState, stopButton, liveReport.searchButton);
+	mount(runId, liveReport.sections, runState, takeOverButton, stopButton, liveReport.searchButton);
 	for (const section of liveReport.sections) section.classList.add("unfilled");
 	questions.element.append(banner);
 	document.querySelector("main")?.before(questions.element);
@@ -3771,6 +3889,8 @@ SOFTWARE.
 	function showHeld(held) {
 		questions.show(held);
 		showHandOver(held.find(isHandOver)?.id);
+		handOver?.noteHeldRequests(held.some((request) => !isHandOver(request)));
+		takeOverButton.hidden = !!handOver;
 		const state = held.length ? `(${held.length}) Waiting for you` : runState.textContent;
 		document.title = `${state}: ${runId}`;
 	}
@@ -3788,6 +3908,7 @@ SOFTWARE.
 		fill(runState, state);
 		runState.className = `pill state ${tone}`;
 		stopButton.disabled = tone !== "live";
+		takeOverButton.disabled = tone !== "live";
 		if (!document.title.startsWith("(")) document.title = `${state}: ${runId}`;
 	}
 	function showServerGone() {
@@ -3795,6 +3916,9 @@ SOFTWARE.
 		showRunState("Not watching", "bad");
 		document.querySelector(".verdict")?.remove();
 		showBanner("webwitness watch has ended, so this page no longer follows the run. To go on: ", h("code", "remedy", "webwitness watch --open"));
+	}
+	function takeOver() {
+		postCommand("take-over").catch((error) => showBanner(`The agent was not paused: ${error.message}`));
 	}
 	function stopRun() {
 		postCommand("stop").catch((error) => showBanner(`The run was not stopped: ${error.message}`));

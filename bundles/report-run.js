@@ -215,6 +215,16 @@ SOFTWARE.
 		dialog.showModal();
 		return dialog;
 	}
+	const numbers = new Map();
+	function numberWithinTests(steps) {
+		for (const [test, ofTest] of Map.groupBy(steps, ({ test }) => test ?? null)) {
+			if (test === null) continue;
+			for (const [index, { name }] of ofTest.entries()) numbers.set(name, index + 1);
+		}
+	}
+	function shownNumber(name) {
+		return numbers.get(name) ?? name;
+	}
 	const SPARE_ROWS = 8;
 	function searchableTable({ id, title, noun, columns, filters, searchText, render }) {
 		let items = [];
@@ -361,7 +371,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row message",
 			onclick: () => openMessage(message)
-		}, h("span", "step", message.step), h("span", "level", h("span", `pill ${labelClass(message)}`, messageLabel(message))), h("span", "text", message.text.slice(0, 500)));
+		}, h("span", "step", shownNumber(message.step)), h("span", "level", h("span", `pill ${labelClass(message)}`, messageLabel(message))), h("span", "text", message.text.slice(0, 500)));
 	}
 	function openMessage(message) {
 		const downloadFacts = Object.entries(message.download ?? {});
@@ -2108,7 +2118,7 @@ SOFTWARE.
 	}
 	const FRAME_MS = 900;
 	const MAX_CAPTION = 200;
-	function filmSection(canInspect = false) {
+	function filmSection(onMissingStep, canInspect = false) {
 		let frames = [];
 		let chosen = -1;
 		let playTimer = 0;
@@ -2163,7 +2173,9 @@ SOFTWARE.
 			help,
 			act
 		});
-		addEventListener("hashchange", followLink);
+		addEventListener("hashchange", () => {
+			if (!followLink() && location.hash.startsWith("#step-")) onMissingStep();
+		});
 		addEventListener("click", ({ target }) => {
 			if (target instanceof Element && target.closest("a")?.hash === location.hash) followLink();
 		});
@@ -2205,9 +2217,10 @@ SOFTWARE.
 			const link = h("a", {
 				href: `#step-${frame.number}`,
 				title: "A link to this step"
-			}, frame.number);
+			}, shownNumber(frame.number));
 			fill(title, h("h3", "", link, frame.label), address(frame.url));
-			fill(tally, `${index + 1} of ${frames.length}`);
+			const ofTest = frames.filter(({ test }) => test?.name === frame.test?.name);
+			fill(tally, `${ofTest.indexOf(frame) + 1} of ${ofTest.length}`, frame.test && " in this test");
 			fill(notes, frame.test && h("p", "note", h("b", "", frame.test.name)), frame.notes());
 			fill(panes, frame.panes());
 			viewer.show(frame.sides);
@@ -2293,7 +2306,7 @@ SOFTWARE.
 			className: `mark ${tone}`,
 			title
 		}, icon(symbol)));
-		const caption = h("span", "caption", h("b", "", frame.number), frame.label.slice(0, MAX_CAPTION));
+		const caption = h("span", "caption", h("b", "", shownNumber(frame.number)), frame.label.slice(0, MAX_CAPTION));
 		return h("button", {
 			className: "thumb",
 			tabIndex: -1,
@@ -2318,6 +2331,14 @@ SOFTWARE.
 			image.alt = "";
 			fill(picture, image);
 		} catch {}
+	}
+	function explainLeftOut(runId, title) {
+		const command = `webwitness report ${shellWord$1(runId)} --test ${title === void 0 ? "TITLE" : shellWord$1(title)}`;
+		const why = h("p", "", "To stay small, this report leaves out the steps of some tests. This command shows one in full:");
+		openDialog("drawer", title ?? "Not in this report", why, h("pre", "remedy", command), copyButton("Copy the command", () => command));
+	}
+	function shellWord$1(text) {
+		return /^[\w.:][\w.:-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 	}
 	const RASTER_IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/;
 	const FORM_CONTENT_TYPE = /^(multipart\/form-data|application\/x-www-form-urlencoded)/i;
@@ -2445,9 +2466,13 @@ SOFTWARE.
 		return Array.from(bytes, (byte) => `\\x${hexOfByte(byte)}`).join("");
 	}
 	function joinJournal(run) {
-		for (const [line, row] of run.requests.entries()) row.line = line;
-		for (const entry of run.journal) if (entry.line === null) run.requests.push(rowOf(run, entry));
-		else run.requests[entry.line].entry = entry;
+		for (const [slot, row] of run.requests.entries()) row.slot = slot;
+		const rowsByLine = new Map(run.requests.map((row) => [row.line, row]));
+		for (const entry of run.journal) {
+			const row = entry.line === null ? void 0 : rowsByLine.get(entry.line);
+			if (row) row.entry = entry;
+			else if (entry.line === null) run.requests.push(rowOf(run, entry));
+		}
 		run.requests.sort((a, b) => a.t - b.t);
 		for (const rows of Map.groupBy(run.requests, ({ step }) => step).values()) setWaterfallSpan(rows);
 	}
@@ -2512,7 +2537,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row request",
 			onclick: () => openRequest(run, row)
-		}, h("span", "step", row.step), h("span", row.kind === "write" ? "method write" : "method", row.method), addressCell, h("span", "outcome", requestOutcomeView(row)), h("span", "type", row.type?.replace(/^(text|application)\//, "")), h("span", "size", row.size && formatBytes(row.size)), h("span", "time", row.ms && formatDuration(row.ms)), waterfall(row));
+		}, h("span", "step", shownNumber(row.step)), h("span", row.kind === "write" ? "method write" : "method", row.method), addressCell, h("span", "outcome", requestOutcomeView(row)), h("span", "type", row.type?.replace(/^(text|application)\//, "")), h("span", "size", row.size && formatBytes(row.size)), h("span", "time", row.ms && formatDuration(row.ms)), waterfall(row));
 	}
 	function openRequest(run, row) {
 		openDialog("drawer", h("span", "", h("span", "method", row.method), requestOutcomeView(row)), h("p", "code url", row.url), asyncContent(loadRequestDetails(run, row)));
@@ -2560,7 +2585,7 @@ SOFTWARE.
 		return status ?? (line !== void 0 ? "no reply" : decision);
 	}
 	async function loadRequestDetails(run, row) {
-		const exchange = row.line === void 0 ? void 0 : await loadExchange(run, row.line);
+		const exchange = row.slot === void 0 ? void 0 : await loadExchange(run, row.slot);
 		const message = row.entry?.message;
 		const summary = [requestFacts(row, exchange), message && h("details", { open: true }, h("summary", "", "Message"), h("pre", "", indented(message)))];
 		if (!exchange) return summary;
@@ -2570,8 +2595,8 @@ SOFTWARE.
 			...exchangeParts(exchange, run.body_limit)
 		];
 	}
-	async function loadExchange(run, line) {
-		return (await loadJson(run.exchanges[Math.floor(line / run.batch)]))[line % run.batch];
+	async function loadExchange(run, slot) {
+		return (await loadJson(run.exchanges[Math.floor(slot / run.batch)]))[slot % run.batch];
 	}
 	function requestFacts(row, exchange) {
 		const { entry } = row;
@@ -2665,33 +2690,49 @@ SOFTWARE.
 	}
 	function testRow(run, test) {
 		const steps = run.steps.filter((step) => step.test === test.test);
-		const outcome = test.ended === null && run.manifest.status === "running" ? "running" : test.outcome;
+		const isRunning = test.ended === null && run.manifest.status === "running";
+		const isLeftOut = run.left_out.includes(test.test);
+		let outcome = isRunning ? "running" : test.outcome;
+		if (outcome === "passed" && test.attempt > 1) outcome = "flaky";
 		let tone = "";
 		if (hasTestFailed(test)) tone = "bad";
 		else if (outcome === "passed") tone = "good";
+		else if (outcome === "flaky") tone = "warn";
 		const remarks = [];
 		if (test.attempt > 1) remarks.push(`attempt ${test.attempt}`);
 		if (test.ended !== null) remarks.push(formatDuration(test.ended - test.t));
 		function goToStep() {
 			const target = hasTestFailed(test) ? steps.at(-1) : steps.at(0);
 			if (target) location.hash = `step-${target.step}`;
+			else if (isLeftOut) explainLeftOut(run.manifest.id, test.title);
 		}
 		return h("button", {
 			className: "row message",
 			onclick: goToStep
-		}, h("span", "step", String(steps.length)), h("span", "level", h("span", `pill ${tone}`, outcome)), h("span", "text", testName(test).slice(0, 500), h("span", "query", `  ${remarks.join(", ")}`)));
+		}, h("span", "step", isLeftOut ? "…" : String(steps.length)), h("span", "level", h("span", `pill ${tone}`, outcome)), h("span", "text", testName(test).slice(0, 500), h("span", "query", `  ${remarks.join(", ")}`)));
 	}
 	const MAX_COMMAND_TEXT = 400;
 	const MAX_REMARK_LINE = 500;
 	function runOverview(run) {
 		const { manifest, overview } = run;
 		const elapsed = Date.parse(manifest.ended ?? "") - Date.parse(manifest.started);
-		const figures = [];
-		if (run.tests.length) figures.push(countFigure(lastAttempts(run).length, "test"));
-		figures.push(countFigure(overview.steps, "step"), countFigure(overview.requests, "request"));
+		const figures = run.tests.length ? suiteFigures(run) : [countFigure(overview.steps, "step"), countFigure(overview.requests, "request")];
 		if (elapsed >= 0) figures.push(["duration", formatDuration(elapsed)]);
 		const isTicked = overview.tone !== "bad";
 		return [verdictView(overview, runContext(manifest), figures), groupsView(runFindingGroups(run), isTicked)];
+	}
+	function suiteFigures(run) {
+		const { flaky, causes, writes, blocks } = run.overview;
+		const outcomes = Map.groupBy(lastAttempts(run), ({ outcome }) => outcome);
+		const skipped = outcomes.get("skipped")?.length;
+		return [
+			["passed", formatNumber((outcomes.get("passed")?.length ?? 0) - flaky.length)],
+			["failed", formatNumber(causes.filter(({ test }) => test).length)],
+			["flaky", formatNumber(flaky.length)],
+			["skipped", skipped ? formatNumber(skipped) : ""],
+			countFigure(writes, "write"),
+			["blocked", formatNumber(blocks)]
+		];
 	}
 	function verdictView({ tone, headline, detail }, context, figures) {
 		const sentence = detail.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
@@ -2711,7 +2752,7 @@ SOFTWARE.
 		}, what), why && h("p", "why", why)), count > 1 && h("span", "pill", `${formatNumber(count)}×`), step && h("a", {
 			className: "jump",
 			href: `#step-${step}`
-		}, `Step ${step}`, icon("next")));
+		}, `Step ${shownNumber(step)}`, icon("next")));
 	}
 	function listing(items, render) {
 		return {
@@ -2750,7 +2791,6 @@ SOFTWARE.
 		const { overview, manifest } = run;
 		const failedTests = overview.causes.filter(({ test }) => test);
 		const lastLines = overview.causes.filter(({ test }) => !test);
-		const writesFailedFirst = overview.permitted.toSorted((a, b) => Number(b.failed) - Number(a.failed));
 		const warnings = manifest.warnings.map((text) => ({
 			text,
 			count: 1,
@@ -2762,6 +2802,12 @@ SOFTWARE.
 				symbol: "bad",
 				title: "Failed tests",
 				...listing(failedTests, (cause) => runFailureFinding(run, cause))
+			},
+			{
+				tone: "warn",
+				symbol: "caution",
+				title: "Flaky tests",
+				...listing(overview.flaky, (cause) => runFailureFinding(run, cause))
 			},
 			{
 				tone: "bad",
@@ -2780,7 +2826,7 @@ SOFTWARE.
 				symbol: "write",
 				title: "Writes let through",
 				none: "No writes went through",
-				...listing(writesFailedFirst, (write) => runRequestFinding(run, write, permittedWriteExplanation(write)))
+				...listing(overview.permitted, (write) => runRequestFinding(run, write, permittedWriteExplanation(write)))
 			},
 			{
 				tone: "bad",
@@ -2825,12 +2871,12 @@ SOFTWARE.
 		];
 	}
 	function runFailureFinding(run, cause) {
-		const { test, headline, text } = cause;
+		const { test, headline, text, place } = cause;
 		const isFirst = cause === run.overview.causes[0];
 		const saysMoreThanHeadline = text.trim() !== headline.trim();
 		const isQuoted = !test || isFirst && saysMoreThanHeadline;
 		const open = () => openDialog("drawer", test ?? "The last lines", h("pre", "", text));
-		const view = findingView(test ?? headline, isQuoted ? null : headline, cause, open);
+		const view = findingView(test ?? headline, [!isQuoted && headline, place && h("code", "quoted", place)], cause, open);
 		if (isQuoted) view.firstElementChild?.append(scrollable(text));
 		return view;
 	}
@@ -2910,7 +2956,7 @@ SOFTWARE.
 		return h("button", {
 			className: "row message",
 			onclick: () => openDialog("drawer", "Output", h("pre", "", whole))
-		}, h("span", "step", step), h("span", "text printed", text.slice(0, 500)));
+		}, h("span", "step", shownNumber(step)), h("span", "text printed", text.slice(0, 500)));
 	}
 	const MAX_MATCHES = 100;
 	const EXCERPT_CONTEXT = 50;
@@ -3021,16 +3067,16 @@ SOFTWARE.
 	}
 	function cachedExchangeLoader(run) {
 		const batches = new Map();
-		return async (line) => {
-			const batchIndex = Math.floor(line / run.batch);
+		return async (slot) => {
+			const batchIndex = Math.floor(slot / run.batch);
 			if (!batches.has(batchIndex)) batches.set(batchIndex, loadJson(run.exchanges[batchIndex]));
-			return (await batches.get(batchIndex))?.[line % run.batch];
+			return (await batches.get(batchIndex))?.[slot % run.batch];
 		};
 	}
-	async function searchableExchangeText({ line, url, type, entry }, side, exchangeAt) {
-		const rowTexts = side === "request" ? [url, entry?.message] : [];
-		if (line === void 0) return rowTexts.join("\n");
-		const exchange = await exchangeAt(line);
+	async function searchableExchangeText({ slot, url, type, entry }, side, exchangeAt) {
+		const rowTexts = side === "request" ? [withEscapesDecoded(url), entry?.message] : [];
+		if (slot === void 0) return rowTexts.join("\n");
+		const exchange = await exchangeAt(slot);
 		const isMedia = side === "response" && /^(image|font|audio|video)\/(?!svg)/.test(type ?? "");
 		const socketMessages = side === "response" ? exchange?.messages : null;
 		const bodies = isMedia ? [] : [exchange?.[`${side}_body`], socketMessages];
@@ -3049,11 +3095,12 @@ SOFTWARE.
 		return unescaped(`${markup.replace(/<[^>]*>/g, "").replace(/\s+/g, " ")}\n${markup}`);
 	}
 	function withEscapesDecoded(text) {
-		const decoded = unescaped(text).replace(/\\u([\da-f]{4})|\\([/"])/gi, (_, hex, character) => character ?? String.fromCharCode(parseInt(hex, 16)));
+		const jsonEscape = /\\u([\da-f]{4})|\\([/"])/gi;
+		const decoded = (/^[^\s=]+=\S*$/.test(text) ? [...new URLSearchParams(text)].map(([name, value]) => `${name}=${value}`).join("&") : unescaped(text)).replace(jsonEscape, (_, hex, character) => character ?? String.fromCharCode(parseInt(hex, 16)));
 		return decoded === text ? text : `${decoded}\n${text}`;
 	}
 	function excerptOf(content, text) {
-		const literalPattern = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+		const literalPattern = [...text.replace(/\s/g, "")].map((character) => character.replace(/[\\^$.*+?()[\]{}|]/, "\\$&")).join(" ?");
 		const match = new RegExp(literalPattern, "iu").exec(content);
 		if (!match) return void 0;
 		const start = match.index;
@@ -3073,7 +3120,7 @@ SOFTWARE.
 		}, name()), h("p", "why code", excerpt)), isFirst && h("span", "pill write", "first"), step && h("a", {
 			className: "jump",
 			href: `#step-${step}`
-		}, `Step ${step}`));
+		}, `Step ${shownNumber(step)}`));
 	}
 	const MAX_UNSCROLLED_CHARACTERS = 200;
 	function changesView({ changes, omitted }) {
@@ -3286,7 +3333,7 @@ SOFTWARE.
 		let current;
 		const tests = testTable(() => current);
 		const summary = h("section", { id: "summary" });
-		const film = filmSection(true);
+		const film = filmSection(() => current.left_out.length && explainLeftOut(current.manifest.id), true);
 		const logs = logSections();
 		shortcuts.set("s", {
 			help: "Search the whole run",
@@ -3301,6 +3348,10 @@ SOFTWARE.
 		function update(run, { isLive = false } = {}) {
 			joinJournal(run);
 			current = run;
+			numberWithinTests(run.steps.map(({ step, test }) => ({
+				name: step,
+				test
+			})));
 			fill(summary, runOverview(run));
 			tests.element.hidden = !run.tests.length;
 			tests.update(lastAttempts(run));
@@ -3355,6 +3406,7 @@ SOFTWARE.
 	}
 	function isKeyForInput({ target, key }) {
 		if (!(target instanceof HTMLInputElement)) return false;
+		if (target.type === "checkbox") return false;
 		return target.type !== "range" || /^(Arrow|Home|End)/.test(key);
 	}
 	function switchTheme() {

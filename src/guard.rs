@@ -16,7 +16,7 @@ mod upload;
 pub(crate) use action::Action;
 pub(crate) use admission::Guard;
 pub(crate) use connections::{Access, Closure, Connection};
-pub(crate) use holds::{Answer, HAND_OVER, Held};
+pub(crate) use holds::{Answer, DENIED, HAND_OVER, Held};
 pub(crate) use names::Names;
 pub(crate) use permit::{Blocked, Permit, entry_on, journal_entry};
 pub(crate) use upload::InlineFile;

@@ -5,11 +5,14 @@
 //! `b`.
 
 mod assets;
+mod budget;
 pub(crate) mod calibration;
+mod cards;
 pub(crate) mod check;
 mod check_markdown;
 pub(crate) mod closing;
 mod diff_json;
+mod diff_model;
 mod diff_text;
 mod har;
 mod junit;
@@ -39,13 +42,13 @@ use crate::store::archive::write_whole;
 use crate::store::run::Run;
 pub(crate) use assets::Assets;
 pub(crate) use diff_json::DiffJson;
+use diff_model::DiffModel;
 #[cfg(test)]
 pub(crate) use diff_text::plain_changes_text;
-pub(crate) use diff_text::{diff_text, plain_diff_text};
+pub(crate) use diff_text::{diff_text, diff_text_with_ids, plain_diff_text};
 pub(crate) use har::write_har;
 pub(crate) use junit::write_junit;
 pub(crate) use markdown::write_markdown;
-use model::DiffModel;
 pub(crate) use model::Model;
 pub(crate) use page::{View, render};
 pub(crate) use proof::{proof_in_brief, write_proof};
@@ -74,10 +77,17 @@ pub(crate) fn write_run(run: &Run, first: Option<(&Run, &Comparison)>, path: &Pa
 }
 
 /// Writes a comparison as one HTML file. `a_runs` are the runs on the earlier side: a baseline may have several.
-pub(crate) fn write_diff(a_runs: &[Run], b: &Run, mut comparison: Comparison, path: &Path) -> Result<()> {
+/// `accept` is the command that accepts its changes, if they can be.
+pub(crate) fn write_diff(
+    a_runs: &[Run],
+    b: &Run,
+    mut comparison: Comparison,
+    accept: Option<String>,
+    path: &Path,
+) -> Result<()> {
     comparison.put_noticeable_first();
     let mut assets = Assets::default();
-    let model = DiffModel::of(a_runs, b, &comparison, &mut assets)?;
+    let model = DiffModel::of(a_runs, b, &comparison, accept, &mut assets)?;
     let headline = wording::headline::of(&comparison);
     let title = format!("{} → {}: {headline}", comparison.a.id, comparison.b.id);
     write_page(path, &render(View::Diff, &title, &model)?, &assets)

@@ -57,7 +57,7 @@ pub(crate) use command::{Closing, CommandKind};
 pub(crate) use origins::{Origins, Peer, STAND_IN_ERROR};
 pub(crate) use own_script::{OWN_SCRIPT, at_document_start};
 pub(crate) use recorder::Recorder;
-pub(crate) use recorder::driver::HandedTab;
+pub(crate) use recorder::driver::{HandedTab, ShownTab};
 pub(crate) use recording::Recording;
 pub(crate) use steps::Notes;
 pub(crate) use tab::InFlight;

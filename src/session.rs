@@ -13,6 +13,7 @@ pub(crate) mod control;
 mod devtools_mcp;
 mod edits;
 mod foreign;
+mod hand_over;
 mod headless;
 mod janitor;
 mod live_run;
@@ -32,6 +33,8 @@ mod supervisor;
 
 pub(crate) use browsers::Browsers;
 pub(crate) use child::Ending;
+pub(crate) use clients::KEEPER_COMMAND;
+pub(crate) use hand_over::HandOver;
 pub(crate) use janitor::{Janitor, REDACT_COMMAND};
 pub(crate) use live_run::LiveRun;
 pub(crate) use sealing::SealingDeadline;

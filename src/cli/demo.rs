@@ -73,7 +73,7 @@ pub(crate) async fn run_demo(mut options: Options, runs_dir: &Path, as_json: boo
     let run_report = present::default_path(runs_dir, &with_bug)?;
     let diff_report = runs_dir.join(format!("{}.diff.html", fixed.manifest.id));
     present::write_run(&with_bug, None, &run_report)?;
-    present::write_diff(&[with_bug], &fixed, comparison, &diff_report)?;
+    present::write_diff(&[with_bug], &fixed, comparison, None, &diff_report)?;
 
     heading("4. Open these in a browser:");
     for (what, path) in [

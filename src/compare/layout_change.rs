@@ -13,6 +13,8 @@ pub(crate) struct LayoutChange {
     pub(crate) source: Option<StyleSource>,
     /// The other elements that changed in the same way.
     pub(crate) others: Vec<BoxName>,
+    /// Where the first few of those are drawn.
+    pub(crate) other_rects: Vec<Rect>,
     /// Whether an earlier step of the tab had the same change, on other kinds of element.
     pub(super) repeats_earlier: bool,
     /// How many elements the change displaced.

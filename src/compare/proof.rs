@@ -7,13 +7,14 @@ mod unverified;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::changes::State;
+use super::changes::{Purpose, RequestChange, State};
 use super::comparison::Comparison;
 use super::finding::Observed;
 use super::impact::Impact;
 use super::layout_change::LayoutEffect;
 use super::summary::Judgement;
-use crate::model::run::{CoverageExtent, FileChange, Status, StepAction};
+use crate::model::run::{CoverageExtent, Exchange, FileChange, Kind, Status, StepAction};
+use crate::store::code::is_source;
 use crate::store::run::Run;
 pub(crate) use claims::{Attempt, Claim};
 pub(crate) use unverified::{Shortfall, UnverifiedLines};
@@ -51,6 +52,8 @@ pub(crate) enum Outcome {
     NotTakenAgain(usize),
     /// The later run has this many new errors, failed requests or parts that cannot be used.
     Broke(usize),
+    /// The server gave other data for the same request, though only the pages' code differs.
+    OtherData,
     /// This many changed lines never ran.
     NeverRan(usize),
     NothingChecked,
@@ -89,7 +92,7 @@ impl Proof {
             unverified_earlier_work,
             is_coverage_partial: later.manifest.coverage == Some(CoverageExtent::Partial),
         };
-        proof.outcome = proof.judge(later, comparison)?;
+        proof.outcome = proof.judge(runs, comparison)?;
         Ok(proof)
     }
 
@@ -98,7 +101,17 @@ impl Proof {
         matches!(self.outcome, Outcome::Proved(_) | Outcome::NothingFailedBefore)
     }
 
-    fn judge(&self, later: &Run, comparison: &Comparison) -> Result<Outcome> {
+    /// Whether a page loaded every changed source file, so that none is the server's.
+    fn is_only_in_pages(&self) -> bool {
+        let has_source = self.patch.iter().any(|file| is_source(&file.path));
+        has_source
+            && !self
+                .unverified
+                .iter()
+                .any(|lines| lines.shortfall == Shortfall::FileNotMeasured)
+    }
+
+    fn judge(&self, [earlier, later]: [&Run; 2], comparison: &Comparison) -> Result<Outcome> {
         let manifest = &later.manifest;
         if let Some(why) = &manifest.doubt {
             return Ok(Outcome::Doubtful(why.clone()));
@@ -135,6 +148,8 @@ impl Proof {
             Outcome::NotTakenAgain(untested)
         } else if broken > 0 {
             Outcome::Broke(broken)
+        } else if fixed > 0 && self.is_only_in_pages() && has_other_data(earlier, comparison)? {
+            Outcome::OtherData
         } else if never_ran > 0 {
             Outcome::NeverRan(never_ran)
         } else if self.claims.is_empty() {
@@ -147,6 +162,30 @@ impl Proof {
             Outcome::Proved(fixed)
         })
     }
+}
+
+/// Whether the first run wrote to the server, which then answered the same request differently. Once the later run has
+/// sent something else, another answer is to be expected.
+fn has_other_data(earlier: &Run, comparison: &Comparison) -> Result<bool> {
+    let is_sent_write =
+        |exchange: &Exchange| exchange.kind == Kind::Write && exchange.decision.went_through() && !exchange.is_unsent();
+    if !earlier.exchanges()?.flatten().any(|exchange| is_sent_write(&exchange)) {
+        return Ok(false);
+    }
+    let mut requests = Vec::from_iter(
+        comparison
+            .requests
+            .iter()
+            .filter(|request| request.purpose != Purpose::Code),
+    );
+    requests.sort_by_key(|request| request.step());
+    let is_sent_alike = |request: &&RequestChange| {
+        request.purpose != Purpose::Write || (request.state == State::Changed && request.request_body.is_empty())
+    };
+    Ok(requests
+        .into_iter()
+        .take_while(is_sent_alike)
+        .any(|request| !request.response_body.is_empty()))
 }
 
 /// A write whose content changed may be the fix itself, and so may a message that is now hidden. Neither is counted.

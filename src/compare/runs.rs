@@ -101,6 +101,9 @@ fn compare_up_to(
     if let Some(latest) = old_logs.first() {
         noise.evidence = evidence_between([latest, &new_logs]);
     }
+    let has_other_command = !old_logs
+        .iter()
+        .any(|old| old.as_suite_run().has_command_of(new_logs.as_suite_run()));
     let new_writes = new_writes::find(&olds, new, &noise)?;
     let (parts, caveats) = parts::pair(old_logs, new_logs, &noise);
     ensure!(
@@ -159,6 +162,7 @@ fn compare_up_to(
     let summary = Summary {
         baseline: baseline.origin.clone(),
         new_writes,
+        has_other_command,
         ..judge.summarise(second)
     };
     Ok(Comparison {

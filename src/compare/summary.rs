@@ -15,6 +15,8 @@ pub(crate) struct Summary {
     pub(crate) baseline: Option<String>,
     /// This is empty unless both sides have tests.
     pub(crate) tests: Vec<TestPair>,
+    /// Whether the later run's command is not the baseline's, so that it may have run only some of the tests.
+    pub(crate) has_other_command: bool,
     /// Sorted by judgement, with the new ones first, and then by severity.
     pub(crate) differences: Vec<Difference>,
     /// The write requests and blocked requests that appear nowhere in the baseline.

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use hyper::HeaderMap;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tracing::{Level, debug};
 use url::Url;
@@ -37,6 +38,8 @@ pub(crate) struct Guard {
     /// Whether the client is webwitness's in-process driver, which can wait for a person's approval.
     pub(super) has_own_driver: AtomicBool,
     stopped: CancellationToken,
+    /// Whether a person has taken the browser over, so that the agent has to wait.
+    is_agent_paused: watch::Sender<bool>,
     /// When a write was last let through.
     last_write: Mutex<Option<Instant>>,
 }
@@ -60,6 +63,7 @@ impl Guard {
             reached: Mutex::default(),
             has_own_driver: AtomicBool::new(false),
             stopped: CancellationToken::new(),
+            is_agent_paused: watch::Sender::new(false),
             last_write: Mutex::default(),
             settings,
             writer,
@@ -235,7 +239,28 @@ impl Guard {
 
     /// Waits until a person who is watching says that `task` is done, or says why none did.
     pub(crate) async fn ask_person(&self, task: &str, step: Option<u32>) -> Result<(), String> {
-        self.holds.hand_over(self.writer.redactor.text(task), step).await
+        let is_taken_over = *self.is_agent_paused.borrow();
+        self.holds
+            .hand_over(self.writer.redactor.text(task), step, is_taken_over)
+            .await
+    }
+
+    /// Returns false if the agent was paused already.
+    pub(crate) fn pause_agent(&self) -> bool {
+        !self.is_agent_paused.send_replace(true)
+    }
+
+    pub(crate) fn resume_agent(&self) {
+        self.is_agent_paused.send_replace(false);
+    }
+
+    /// Waits while the agent is paused, and returns whether it was.
+    pub(crate) async fn agent_may_go_on(&self) -> bool {
+        let was_paused = *self.is_agent_paused.borrow();
+        if was_paused {
+            let _ = self.is_agent_paused.subscribe().wait_for(|is_paused| !is_paused).await;
+        }
+        was_paused
     }
 
     /// Collects everything that the policy decides on: the request's own properties, and what is known of its hosts.

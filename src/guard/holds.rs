@@ -4,7 +4,7 @@
 //! An answer carries a request's id, so it cannot be applied to another request by mistake. A request lapses, and is
 //! blocked, when it times out, when its client disconnects, or when no one is left to answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -32,6 +32,8 @@ const MAX_HELD: usize = 256;
 const CONNECTIONS_PER_ORIGIN: usize = 6;
 const MAX_SHOWN_BODY_CHARS: usize = 4000;
 
+/// The reason for a denial begins with this.
+pub(crate) const DENIED: &str = "denied by";
 /// The `method` of a [`Held`] that asks a person to do something in the browser.
 pub(crate) const HAND_OVER: &str = "HAND-OVER";
 
@@ -52,6 +54,9 @@ pub(crate) struct Held {
     pub(crate) production: bool,
     /// The rules that [`Answer::Always`] would add to the settings. It is empty where that answer is not on offer.
     pub(crate) rules: Vec<String>,
+    /// Whether this is a hand-over that the person began.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_taken_over: bool,
     /// When the request lapses, in ms since the epoch.
     pub(crate) expires: u64,
 }
@@ -88,6 +93,8 @@ struct State {
     grants: HashMap<String, String>,
     /// The process ids of the `webwitness watch` commands that are connected.
     watchers: Vec<i32>,
+    /// The ids of the held requests that were approved.
+    approved: HashSet<String>,
     has_ended: bool,
 }
 
@@ -190,11 +197,12 @@ impl ApprovalQueue {
     }
 
     /// Asks a person who is watching to do `task` in the browser, and waits until they say that it is done.
-    pub(super) async fn hand_over(&self, task: String, step: Option<u32>) -> Result<(), String> {
+    pub(super) async fn hand_over(&self, task: String, step: Option<u32>, is_taken_over: bool) -> Result<(), String> {
         let shown = Held {
             step,
             method: HAND_OVER.into(),
             reason: task,
+            is_taken_over,
             ..Held::default()
         };
         self.hold(shown, None, Vec::new(), HAND_OVER_TIMEOUT).await?;
@@ -209,6 +217,14 @@ impl ApprovalQueue {
             .iter()
             .any(|hold| hold.shown.id == id && hold.is_hand_over());
         is_open && state.watchers.contains(&pid)
+    }
+
+    pub(crate) fn has_hand_over(&self) -> bool {
+        self.state.locked().waiting.iter().any(WaitingRequest::is_hand_over)
+    }
+
+    pub(crate) fn was_approved(&self, id: &str) -> bool {
+        self.state.locked().approved.contains(id)
     }
 
     pub(crate) fn list(&self) -> Vec<Held> {
@@ -261,7 +277,7 @@ impl ApprovalQueue {
                 save_rules(&hold.suggested_rules)?;
                 Ok(format!("approved always by {who}"))
             }
-            Answer::Deny => Err(format!("denied by {who}")),
+            Answer::Deny => Err(format!("{DENIED} {who}")),
         };
         let shown = hold.shown.clone();
         let granted = match answer {
@@ -350,7 +366,9 @@ impl ApprovalQueue {
     /// Sends `reply` to each hold that `is_released` picks, and takes it off the waiting list.
     fn release(&self, state: &mut State, reply: &Reply, is_released: impl Fn(&WaitingRequest) -> bool) {
         for hold in state.waiting.extract_if(.., |hold| is_released(hold)) {
-            let _ = hold.reply.send(reply.clone());
+            if hold.reply.send(reply.clone()).is_ok() && reply.is_ok() {
+                state.approved.insert(hold.shown.id);
+            }
         }
         self.changed.send_replace(());
     }

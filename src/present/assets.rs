@@ -21,8 +21,6 @@ use crate::store::run::{LeadsOutside, Run, sha256};
 
 /// The report shows at most this many bytes of each request or response body.
 pub(super) const BODY_LIMIT: u64 = 256_000;
-/// The bytes of base64 that a report may use for bodies. Captured pages have a separate budget of the same size.
-const BUDGET: usize = 24 << 20;
 
 /// The assets by their keys. An asset is read from its run only when it is asked for.
 #[derive(Default)]
@@ -41,24 +39,24 @@ struct Position {
     order: usize,
 }
 
-/// How much of each [`BUDGET`] has been used so far, in bytes.
-#[derive(Default)]
-struct Spent {
-    on_bodies: usize,
-    on_pages: usize,
-}
-
-/// An asset's priority, highest first. When a budget runs out, the assets of lower priority are left out.
+/// An asset's priority, highest first. Assets are written in this order, each while [`Rank::budget`] lasts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
-    /// Screenshots, DOM changes and headers come first, and count towards no budget.
+    /// It counts towards no budget, as the pictures of a run that has no tests to choose from do not.
     Always,
+    /// It shows a change for the first time, or the step at which a test failed.
+    KeyPicture,
+    /// Another picture or DOM change of a test that failed or changed.
+    Picture,
     /// A body of a write, of a failed request, or of a request with a JSON response.
     ImportantBody,
     /// The DOM or the layout of a step that led to a failure.
     ImportantPage,
     OtherBody,
     OtherPage,
+    PictureOfPassed,
+    /// A body or a page of a test that passed.
+    RestOfPassed,
 }
 
 /// An asset in the form in which the report's script receives it.
@@ -98,24 +96,36 @@ enum Asset {
     Json(Vec<u8>),
 }
 
+impl Rank {
+    /// An asset is left out once the report has this many bytes of those that count.
+    fn budget(self) -> usize {
+        match self {
+            Self::Always => usize::MAX,
+            Self::KeyPicture | Self::Picture => 28 << 20,
+            Self::ImportantBody | Self::ImportantPage | Self::OtherBody | Self::OtherPage => 34 << 20,
+            Self::PictureOfPassed | Self::RestOfPassed => 16 << 20,
+        }
+    }
+}
+
 impl Assets {
     /// Adds a screenshot, and returns its key.
-    pub(super) fn screenshot(&mut self, run: &Arc<Run>, path: &str) -> String {
+    pub(super) fn screenshot(&mut self, run: &Arc<Run>, path: &str, rank: Rank) -> String {
         let asset = Asset::Screenshot {
             run: run.clone(),
             path: path.into(),
         };
-        self.add(key("shot", run, path), Rank::Always, asset)
+        self.add(key("shot", run, path), rank, asset)
     }
 
     /// Adds the diff between two DOM snapshots, and returns its key.
-    pub(super) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str) -> String {
+    pub(super) fn changes(&mut self, run: &Arc<Run>, before: &str, after: &str, rank: Rank) -> String {
         let asset = Asset::Changes {
             run: run.clone(),
             before: before.into(),
             after: after.into(),
         };
-        self.add(key("changes", run, &format!("{before}\n{after}")), Rank::Always, asset)
+        self.add(key("changes", run, &format!("{before}\n{after}")), rank, asset)
     }
 
     /// Adds a DOM snapshot or a layout file, and returns its key.
@@ -160,21 +170,22 @@ impl Assets {
         let mut entries = Vec::from_iter(&self.0);
         entries.sort_by_key(|(_, entry)| entry.position);
         let mut first_key_by_hash = HashMap::new();
-        let mut spent = Spent::default();
+        let mut spent = 0;
         let bar = progress("writing the report", entries.len() as u64);
         bar.wrap_iter(entries.into_iter()).map(move |(key, entry)| {
             let key = key.as_str();
             let rank = entry.position.rank;
-            let (spent, remedy) = match rank {
-                Rank::ImportantPage | Rank::OtherPage => {
-                    (&mut spent.on_pages, "report --test PATTERN makes a smaller one")
-                }
-                Rank::Always | Rank::ImportantBody | Rank::OtherBody => (&mut spent.on_bodies, "export har has it"),
-            };
-            if *spent >= BUDGET {
+            if spent >= rank.budget() {
+                let remedy = if matches!(entry.asset, Asset::Body { .. }) {
+                    "export har"
+                } else {
+                    "report RUN --test TITLE"
+                };
                 return Ok((
                     key,
-                    Content::Absent(format!("it would make the report too large; webwitness {remedy}")),
+                    Content::Absent(format!(
+                        "it would make the report too large; webwitness {remedy} has it"
+                    )),
                 ));
             }
             let content = entry.asset.content()?;
@@ -184,7 +195,7 @@ impl Assets {
                     return Ok((key, Content::Same(first_key.to_owned())));
                 }
                 if rank != Rank::Always {
-                    *spent += text.len();
+                    spent += text.len();
                 }
             }
             Ok((key, content))

@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::diff_text::diff_text;
+use super::diff_text::{MAX_PRINTED, diff_text_with_ids};
 use super::worded::WordedSummary;
 use super::wording::{caveats, headline};
-use crate::compare::{Comparison, Impact, Verdict};
+use crate::compare::{Comparison, Impact, Judgement, Verdict};
 use crate::config::FailOn;
 use crate::model::run::BASELINE;
 use crate::store::baseline::Search;
@@ -82,16 +82,6 @@ impl Check {
         format!("against the baseline: {}", self.headline)
     }
 
-    /// Sets `accept` to the shell command that accepts this run's changes.
-    pub(crate) fn offer_to_accept(&mut self, run_id: &str, runs_dir: &Path) {
-        let folder = runs_dir.to_string_lossy();
-        let mut words = vec!["webwitness", "accept", &self.a, run_id];
-        if folder != "runs" {
-            words.extend(["--runs-dir", &folder]);
-        }
-        self.accept = Some(shlex::try_join(words).unwrap_or_default());
-    }
-
     /// Says on stderr where the report is, and how to accept the changes.
     pub(crate) fn say_what_next(&self) {
         if let Some(report) = &self.report {
@@ -100,13 +90,29 @@ impl Check {
                 printable(report)
             ));
         }
-        if let Some(command) = &self.accept {
+        let Some(command) = self.accept.as_deref().map(printable) else {
+            return;
+        };
+        let count = self.summary.judged(Judgement::New).count();
+        if count <= MAX_PRINTED {
+            say(format_args!("if they are meant, run: {BOLD}{command}{BOLD:#}"));
+        }
+        if count > 1 {
             say(format_args!(
-                "if they are meant, run: {BOLD}{}{BOLD:#}",
-                printable(command)
+                "to accept one of them, run: {BOLD}{command} --only ID{BOLD:#}"
             ));
         }
     }
+}
+
+/// Writes the shell command that accepts the changes between the runs with these names.
+pub(crate) fn accept_command([a, b]: [&str; 2], runs_dir: &Path) -> String {
+    let folder = runs_dir.to_string_lossy();
+    let mut words = vec!["webwitness", "accept", a, b];
+    if folder != "runs" {
+        words.extend(["--runs-dir", &folder]);
+    }
+    shlex::try_join(words).unwrap_or_default()
 }
 
 /// Prints on stderr which commit the baseline came from, or why there is no baseline yet.
@@ -124,7 +130,7 @@ pub(crate) fn say_search(search: &Search) {
 /// Prints the comparison with the baseline on stderr.
 pub(crate) fn say_comparison(comparison: &Comparison) {
     say("against the baseline:");
-    eprint_text(&diff_text(comparison));
+    eprint_text(&diff_text_with_ids(comparison));
 }
 
 /// The failure message for a run whose comparison meets a `--fail-on` condition.

@@ -1,6 +1,5 @@
 //! Writes a short Markdown summary of how a run differs from its baseline, for a pull request or a CI job.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
@@ -12,6 +11,7 @@ use super::wording::headline::UNCOMPARED_STATES;
 use crate::compare::{Judgement, NewWrite};
 use crate::system::terminal::{counted, printable};
 
+const MAX_CHANGES: usize = 30;
 const MAX_NAMED_TESTS: usize = 5;
 const MAX_HEADLINE_CHARACTERS: usize = 300;
 
@@ -33,9 +33,13 @@ pub(super) fn write_check(check: &Check, out: &mut dyn Write) -> Result<()> {
         .take(MAX_HEADLINE_CHARACTERS)
         .collect();
     writeln!(out, "### Against the baseline: {headline}\n")?;
-    let changes = most_severe_changes(summary);
+    let changes = Vec::from_iter(
+        summary
+            .judged(Judgement::New)
+            .map(|difference| change_item(summary, difference)),
+    );
     if !changes.is_empty() {
-        list(out, changes.into_iter(), MAX_FINDINGS)?;
+        list(out, changes.into_iter(), MAX_CHANGES)?;
     }
     let as_code = |texts: &[String]| texts.iter().map(|text| code(text)).collect();
     details(
@@ -82,42 +86,42 @@ fn write_what_next(check: &Check, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "The report is {}{}.", code(report), artifacts.unwrap_or_default())?;
     }
     if let Some(command) = &check.accept {
-        writeln!(
-            out,
-            "If the changes are meant, download the run, and commit what this writes:\n"
-        )?;
-        writeln!(out, "    {:.400}", printable(command))?;
+        let command = format!("{:.400}", printable(command));
+        let count = check.summary.judged(Judgement::New).count();
+        if count > MAX_CHANGES {
+            writeln!(
+                out,
+                "The report has every change. To accept one, download the run, and commit what this writes:\n"
+            )?;
+            writeln!(out, "    {command} --only ID")?;
+        } else {
+            writeln!(
+                out,
+                "If the changes are meant, download the run, and commit what this writes:\n"
+            )?;
+            writeln!(out, "    {command}")?;
+            if count > 1 {
+                writeln!(out, "\nIf only some are, add `--only ID` for each.")?;
+            }
+        }
     }
     Ok(writeln!(out)?)
 }
 
-/// Builds Markdown list items in which each changed test appears once, under its most severe change. This relies on the
-/// differences being sorted by severity. A run without tests gets one item per change.
-fn most_severe_changes(summary: &WordedSummary) -> Vec<String> {
-    let differences = Vec::from_iter(summary.judged(Judgement::New));
-    if summary.tests.is_empty() {
-        return differences
-            .iter()
-            .map(|difference| format!("- {}", code(&difference.text)))
-            .collect();
+/// Writes a change as a list item, with its id and its tests.
+fn change_item(summary: &WordedSummary, difference: &WordedDifference) -> String {
+    let id = difference.id.as_ref().map(|id| format!(" (id {})", code(id)));
+    let change = code(&difference.text) + &id.unwrap_or_default();
+    let tests = difference.tests();
+    match &test_names(summary, &tests)[..] {
+        [] => format!("- {change}"),
+        [only] => format!("- **{only}**: {change}"),
+        names => format!(
+            "- **{}**: {change}\n  - {}",
+            counted(tests.len(), "test"),
+            names.join(", ")
+        ),
     }
-    let mut named_already = BTreeSet::new();
-    let mut items = Vec::new();
-    for difference in &differences {
-        let mut tests = difference.tests();
-        tests.retain(|test| named_already.insert(*test));
-        let change = code(&difference.text) + &lesser_changes(&differences, &tests);
-        match &test_names(summary, &tests)[..] {
-            [] => {}
-            [only] => items.push(format!("- **{only}**: {change}")),
-            names => items.push(format!(
-                "- **{}**: {change}\n  - {}",
-                counted(tests.len(), "test"),
-                names.join(", ")
-            )),
-        }
-    }
-    items
 }
 
 /// The names of the first few tests, and then a count of the rest.
@@ -131,15 +135,6 @@ fn test_names(summary: &WordedSummary, tests: &[usize]) -> Vec<String> {
         names.push(format!("and {} more", tests.len() - MAX_NAMED_TESTS));
     }
     names
-}
-
-/// Counts these tests' changes other than the most severe one, as in ` and 2 lesser changes`.
-fn lesser_changes(differences: &[&WordedDifference], tests: &[usize]) -> String {
-    let is_in_tests = |difference: &&&WordedDifference| difference.tests().iter().any(|test| tests.contains(test));
-    match differences.iter().filter(is_in_tests).count() {
-        0 | 1 => String::new(),
-        count => format!(" and {}", counted(count - 1, "lesser change")),
-    }
 }
 
 fn new_write(write: &NewWrite) -> String {

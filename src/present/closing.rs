@@ -34,6 +34,14 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     let findings = Findings::of(run)?;
     say(headline(run)?);
 
+    let flaky = Vec::from_iter(findings.flaky.iter().map(|first| Repeated { count: 1, first }));
+    list(&flaky, |cause| {
+        format!(
+            "{YELLOW}flaky{YELLOW:#} {}: {}",
+            brief(cause.test.as_deref().unwrap_or_default()),
+            brief(&cause.headline)
+        )
+    });
     list(&findings.failed_checks, |check| {
         format!(
             "{RED}check failed{RED:#} {}{}",

@@ -30,7 +30,7 @@ pub(crate) struct DiffJson<'a> {
     requests: Vec<RequestJson<'a>>,
     console_errors: &'a [ConsoleChange],
     #[serde(flatten)]
-    pub(super) summary: WordedSummary,
+    summary: WordedSummary,
 }
 
 #[derive(Serialize)]
@@ -144,6 +144,11 @@ struct RequestSideJson {
 
 impl<'a> DiffJson<'a> {
     pub(crate) fn of(comparison: &'a Comparison) -> Self {
+        Self::of_tests(comparison, |_| true)
+    }
+
+    /// Has the steps and the requests of only those tests whose indexes are chosen.
+    pub(super) fn of_tests(comparison: &'a Comparison, is_chosen: impl Fn(Option<usize>) -> bool) -> Self {
         Self {
             verdict: comparison.verdict,
             a: &comparison.a,
@@ -154,8 +159,18 @@ impl<'a> DiffJson<'a> {
             gaps: comparison.caveats.gaps.iter().map(caveats::gap).collect(),
             normalised: &comparison.normalised,
             excused: &comparison.excused,
-            steps: comparison.steps.iter().map(step).collect(),
-            requests: comparison.requests.iter().map(request).collect(),
+            steps: comparison
+                .steps
+                .iter()
+                .filter(|pair| is_chosen(pair.test))
+                .map(step)
+                .collect(),
+            requests: comparison
+                .requests
+                .iter()
+                .filter(|change| is_chosen(change.test))
+                .map(request)
+                .collect(),
             console_errors: &comparison.console_errors,
             summary: WordedSummary::of(&comparison.summary),
         }

@@ -7,17 +7,47 @@ use super::wording::headline::{self, UNCOMPARED_STATES};
 use super::wording::lines::{self, at_step, brief};
 use super::wording::{caveats, phrases, proof};
 use crate::compare::{
-    Change, Changes, Comparison, Excused, FindingKind, Judgement, RequestChange, State, StepPair, Verdict,
+    Change, Changes, Comparison, Description, Excused, FindingKind, Judgement, RequestChange, State, StepPair, Verdict,
 };
 use crate::system::terminal::{counted, printable};
 
 /// The longest list of changes or warnings that is printed. The JSON output lists more.
-const MAX_PRINTED: usize = 40;
+pub(super) const MAX_PRINTED: usize = 40;
 const MAX_PRINTED_TESTS: usize = 100;
 
 /// The text has ANSI styles, so it must be printed through `anstream`.
 pub(crate) fn diff_text(comparison: &Comparison) -> String {
     all_lines(comparison).iter().map(|line| line.to_ansi() + "\n").collect()
+}
+
+/// Like [`diff_text`], for a reader who may accept single changes. A diff that goes by step lists their ids at its end.
+pub(crate) fn diff_text_with_ids(comparison: &Comparison) -> String {
+    let mut out = all_lines(comparison);
+    if !headline::is_told_by_change(comparison) {
+        let summary = WordedSummary::of(&comparison.summary);
+        add_unless_empty(
+            &mut out,
+            "ids, for accept --only",
+            listed(&summary.differences, 0, |difference| [id_line(difference)]),
+        );
+    }
+    out.iter().map(|line| line.to_ansi() + "\n").collect()
+}
+
+/// The change's id, with just enough to tell which of the changes above it is.
+fn id_line(difference: &WordedDifference) -> Line {
+    let Description { kind, property, .. } = &difference.description;
+    let first = difference.sightings.first();
+    let words = [
+        difference.id.as_deref(),
+        Some(kind),
+        property.as_deref(),
+        first.map(|first| first.place.as_str()),
+    ];
+    at_step(
+        Line::plain(brief(&Vec::from_iter(words.into_iter().flatten()).join("  "))),
+        first.and_then(|first| first.step),
+    )
 }
 
 /// Like [`diff_text`], but without ANSI styles or a final newline.
@@ -199,7 +229,7 @@ fn changes_lines(changes: &Changes) -> Vec<Line> {
 /// Appends each new change once, under the tests that it affects, and then the sections for accepted and unstable
 /// changes, new writes, and tests that were not compared.
 fn add_by_change(out: &mut Vec<Line>, summary: &WordedSummary) {
-    for differences in grouped_by_tests(summary.judged(Judgement::New)) {
+    for differences in grouped_by_tests(summary.judged(Judgement::New).take(MAX_PRINTED)) {
         let mut body = listed(&differences, 0, |difference| difference_lines(difference));
         let heading = match &test_names(summary, differences[0])[..] {
             [] => "changes".into(),
@@ -212,6 +242,14 @@ fn add_by_change(out: &mut Vec<Line>, summary: &WordedSummary) {
             }
         };
         add_section(out, Line::of(Role::Heading, heading), body);
+    }
+    let unprinted = summary.judged(Judgement::New).skip(MAX_PRINTED).count();
+    if unprinted > 0 {
+        let text = format!(
+            "and {} more, which --html and --json list",
+            counted(unprinted, "change")
+        );
+        add_section(out, Line::of(Role::CautionHeading, text), Vec::new());
     }
 
     let one_line_each = |judgement| {
@@ -262,6 +300,11 @@ fn difference_lines(difference: &WordedDifference) -> Vec<Line> {
     {
         let step = difference.sightings.first().and_then(|sighting| sighting.step);
         *first = at_step(first.clone(), step);
+    }
+    if let Some(first) = out.first_mut()
+        && let Some(id) = &difference.id
+    {
+        *first = first.clone().then(Role::Aside, format!("  [{id}]"));
     }
     out
 }

@@ -86,6 +86,12 @@ fn write_whole_run(run: &Run, overview: &Overview, tests: &[&Test], out: &mut dy
 
 fn write_findings(manifest: &Manifest, overview: &Overview, out: &mut dyn Write) -> Result<()> {
     let findings = &overview.findings;
+    section(
+        out,
+        "Flaky tests, with their first errors",
+        &once_each(&findings.flaky),
+        test_failure,
+    )?;
     section(out, "Checks that failed", &findings.failed_checks, remark)?;
     section(out, "Writes that went through", &findings.permitted, |write| {
         decided(write, "permission")
@@ -108,11 +114,7 @@ fn write_findings(manifest: &Manifest, overview: &Overview, out: &mut dyn Write)
 fn write_causes(causes: &[Cause], out: &mut dyn Write) -> Result<()> {
     let (failed_tests, outputs): (Vec<_>, Vec<_>) = causes.iter().partition(|cause| cause.test.is_some());
     section(out, "Failed tests", &once_each(&failed_tests), |cause| {
-        let mut text = format!(
-            "{}: {}",
-            code(cause.test.as_deref().unwrap_or_default()),
-            code(&cause.headline)
-        );
+        let mut text = test_failure(*cause);
         let is_among_first = failed_tests
             .iter()
             .take(MAX_QUOTED_TESTS)
@@ -126,6 +128,16 @@ fn write_causes(causes: &[Cause], out: &mut dyn Write) -> Result<()> {
         writeln!(out, "### The command's last lines\n\n{}\n", block(&output.text, ""))?;
     }
     Ok(())
+}
+
+fn test_failure(cause: &&Cause) -> String {
+    let place = cause.place.as_ref().map(|place| format!(" at {}", code(place)));
+    format!(
+        "{}: {}{}",
+        code(cause.test.as_deref().unwrap_or_default()),
+        code(&cause.headline),
+        place.unwrap_or_default()
+    )
 }
 
 /// Writes a heading and a list, unless there are no items.

@@ -1,4 +1,4 @@
-//! The data that is embedded in an HTML report for its script. `page/types.d.ts` declares the same shapes.
+//! The data that is embedded in the HTML report of a run. `page/types.d.ts` declares the same shapes.
 //!
 //! Large data, such as screenshots and bodies, is kept in [`Assets`]. The model has only the keys.
 
@@ -9,22 +9,24 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::assets::{Assets, BODY_LIMIT, Rank};
-use super::diff_json::DiffJson;
+use super::budget::{Detail, Details};
 use super::overview::Overview;
-use super::proof_model::{FileModel, ProofModel};
-use super::spans::Line;
-use super::wording::headline;
-use super::wording::proof::code_difference;
-use crate::compare::{Comparison, Proof, StepPair, StepSide, TestState};
+use super::proof_model::ProofModel;
 use crate::model::run::{
     Capture, Decision, Derived, Exchange, Gap, Kind, Manifest, Message, Outlines, Printed, Sender, Source, Status,
     Step, Test, header,
 };
 use crate::store::run::{Decided, Run};
+use crate::system::terminal::shortened;
 
 /// How many exchanges (a request with its response) are stored per asset. To show one, the script decompresses its
 /// whole batch.
 const BATCH: usize = 250;
+/// How many findings of each kind a report lists. Its totals count them all.
+const MAX_FINDINGS: usize = 1000;
+/// The errors of further failed tests are cut short.
+const MAX_WHOLE_ERRORS: usize = 100;
+const SHORT_ERROR_CHARACTERS: usize = 400;
 
 /// The data for the report of one run.
 #[derive(Serialize)]
@@ -34,6 +36,8 @@ pub(crate) struct Model {
     /// Only the report of a rerun has it.
     pub(super) proof: Option<ProofModel>,
     tests: Vec<Test>,
+    /// The numbers of the tests whose steps and logs the report has no room for.
+    left_out: Vec<u32>,
     steps: Vec<StepView>,
     requests: Vec<Row>,
     /// The guard's decisions.
@@ -47,30 +51,6 @@ pub(crate) struct Model {
     batch: usize,
     /// How many bytes of a body are shown.
     body_limit: u64,
-}
-
-/// The data for the report of a comparison.
-#[derive(Serialize)]
-pub(super) struct DiffModel<'a> {
-    #[serde(flatten)]
-    comparison: DiffJson<'a>,
-    /// The headline without the verdict, which the report shows separately.
-    headline: String,
-    /// It is absent unless the runs have checks.
-    proof: Option<ProofModel>,
-    /// Says on one line what code differs.
-    code_summary: Option<String>,
-    code_files: Vec<FileModel>,
-    /// Whether the report lists each distinct change with its tests, instead of going step by step.
-    is_told_by_change: bool,
-    /// For each difference, its text as spans.
-    difference_spans: Vec<Line>,
-    /// For each pair of steps, the keys of its two screenshots. They are left out for unchanged tests.
-    shots: Vec<[Option<String>; 2]>,
-    /// The start time of each changed request: in run `b`, or in `a` if only that has it.
-    request_times: Vec<Option<u64>>,
-    /// The two runs, or only one if a run is compared with itself.
-    runs: Vec<Model>,
 }
 
 #[derive(Serialize)]
@@ -91,7 +71,7 @@ struct StepView {
 
 /// The asset keys of a captured page's DOM snapshot and layout file.
 #[derive(Serialize)]
-struct PageKeys {
+pub(super) struct PageKeys {
     dom: String,
     layout: Option<String>,
 }
@@ -99,6 +79,8 @@ struct PageKeys {
 /// The part of an exchange that the request table shows and searches.
 #[derive(Serialize)]
 struct Row {
+    /// The index of its line in the network log.
+    line: usize,
     /// When the request started, in ms since the epoch.
     t: u64,
     step: Option<u32>,
@@ -126,28 +108,32 @@ struct Row {
 
 impl Model {
     pub(crate) fn of(run: &Arc<Run>, assets: &mut Assets) -> Result<Self> {
-        let mut model = Self::without_steps(run, assets)?;
+        let details = Details::of(run, |_| false)?;
+        let mut model = Self::without_steps(run, &details, assets)?;
         let steps = run.steps()?;
-        let causes = &model.overview.findings.causes;
-        let precedes_failure = |step: &Step| causes.iter().any(|cause| cause.step == Some(step.step));
-        let failed_tests: HashSet<_> = steps
+        let findings = &model.overview.findings;
+        let failed_at: HashSet<_> = findings
+            .causes
             .iter()
-            .filter(|step| precedes_failure(step))
-            .filter_map(|step| step.test)
+            .chain(&findings.flaky)
+            .filter_map(|cause| cause.step)
             .collect();
         for step in steps {
-            let led_to_failure = precedes_failure(&step) || step.test.is_some_and(|test| failed_tests.contains(&test));
-            let rank = if led_to_failure {
-                Rank::ImportantPage
-            } else {
-                Rank::OtherPage
+            let precedes_failure = failed_at.contains(&step.step);
+            let ranks = match details.of_test(step.test) {
+                Detail::LeftOut => continue,
+                Detail::Passed => [Rank::PictureOfPassed, Rank::RestOfPassed],
+                Detail::Notable if !details.is_suite() && precedes_failure => [Rank::Always, Rank::ImportantPage],
+                Detail::Notable if !details.is_suite() => [Rank::Always, Rank::OtherPage],
+                Detail::Notable if precedes_failure => [Rank::KeyPicture, Rank::ImportantPage],
+                Detail::Notable => [Rank::Picture, Rank::ImportantPage],
             };
-            model.steps.push(StepView::of(step, rank, run, assets));
+            model.steps.push(StepView::of(step, ranks, run, assets));
         }
         Ok(model)
     }
 
-    fn without_steps(run: &Arc<Run>, assets: &mut Assets) -> Result<Self> {
+    pub(super) fn without_steps(run: &Arc<Run>, details: &Details, assets: &mut Assets) -> Result<Self> {
         let mut model = Self {
             // Reports get shared, so leave out the details that would let a reader control the run.
             manifest: Manifest {
@@ -157,6 +143,7 @@ impl Model {
             overview: Overview::of(run)?,
             proof: None,
             tests: run.tests()?,
+            left_out: Vec::new(),
             steps: Vec::new(),
             requests: Vec::new(),
             journal: Decided::all_of(run)?,
@@ -167,80 +154,75 @@ impl Model {
             body_limit: BODY_LIMIT,
         };
         // Entries that only record the command's connections to a host are listed in the overview instead.
-        model.journal.retain(|decided| !decided.entry.is_contact());
-        let mut exchanges = run.exchanges()?.peekable();
-        while exchanges.peek().is_some() {
-            let batch: Vec<_> = exchanges.by_ref().take(BATCH).collect::<Result<_>>()?;
-            model.exchanges.push(assets.json(serde_json::to_vec(&batch)?));
-            for exchange in batch {
-                model.requests.push(Row::of(exchange, run, assets));
+        model
+            .journal
+            .retain(|decided| !decided.entry.is_contact() && details.includes(decided.entry.test));
+        model.messages.retain(|message| details.includes(message.test));
+        model.shorten_to_budget(details);
+        let mut batch = Vec::new();
+        for (line, exchange) in run.exchanges()?.enumerate() {
+            let exchange = exchange?;
+            let detail = details.of_test(exchange.test);
+            if detail == Detail::LeftOut || (exchange.decision == Decision::Dropped && !model.left_out.is_empty()) {
+                continue;
             }
+            model.requests.push(Row::of(line, &exchange, detail, run, assets));
+            batch.push(exchange);
+            if batch.len() == BATCH {
+                model
+                    .exchanges
+                    .push(assets.json(serde_json::to_vec(&std::mem::take(&mut batch))?));
+            }
+        }
+        if !batch.is_empty() {
+            model.exchanges.push(assets.json(serde_json::to_vec(&batch)?));
         }
         Ok(model)
     }
-}
 
-impl<'a> DiffModel<'a> {
-    /// `a_runs` are the runs on the comparison's earlier side.
-    pub(super) fn of(a_runs: &[Run], b: &Run, comparison: &'a Comparison, assets: &mut Assets) -> Result<Self> {
-        let a_runs = Vec::from_iter(a_runs.iter().cloned().map(Arc::new));
-        let b = Arc::new(b.clone());
-        let shots = comparison
-            .steps
-            .iter()
-            .map(|pair| screenshots(pair, comparison, &a_runs, &b, assets))
-            .collect();
-        let mut runs = Vec::new();
-        let mut proof = None;
-        if let Some(a) = run_with_id(&a_runs, &comparison.a.id)
-            && a.dir != b.dir
-        {
-            runs.push(Model::without_steps(a, assets)?);
-            let of_runs = Proof::of([a, &b], comparison)?;
-            if !of_runs.claims.is_empty() {
-                proof = Some(ProofModel::of(&of_runs, [a, &b], comparison, assets)?);
+    /// Cuts what grows with the size of a suite: the errors of the tests that are left out, and the lists of findings.
+    fn shorten_to_budget(&mut self, details: &Details) {
+        for test in self.tests.iter_mut() {
+            // The findings quote each error, and the list of tests needs none.
+            test.error = None;
+            if !details.includes(Some(test.test)) {
+                self.left_out.push(test.test);
             }
         }
-        runs.push(Model::without_steps(&b, assets)?);
-
-        let json = DiffJson::of(comparison);
-        let differences = json.summary.differences.iter();
-        Ok(Self {
-            headline: headline::without_verdict(comparison),
-            proof,
-            code_summary: code_difference(&comparison.code),
-            code_files: FileModel::of_all(&comparison.code.files),
-            is_told_by_change: headline::is_told_by_change(comparison),
-            difference_spans: differences.map(|difference| Line::joined(&difference.lines)).collect(),
-            shots,
-            request_times: comparison
-                .requests
-                .iter()
-                .map(|request| Some(request.side()?.t))
-                .collect(),
-            runs,
-            comparison: json,
-        })
+        let findings = &mut self.overview.findings;
+        for cause in findings
+            .causes
+            .iter_mut()
+            .chain(&mut findings.flaky)
+            .skip(MAX_WHOLE_ERRORS)
+        {
+            cause.text = shortened(&cause.text, SHORT_ERROR_CHARACTERS);
+        }
+        findings.permitted.truncate(MAX_FINDINGS);
+        findings.blocked.truncate(MAX_FINDINGS);
+        findings.console_errors.truncate(MAX_FINDINGS);
+        self.overview.failed_requests.truncate(MAX_FINDINGS);
     }
 }
 
 impl StepView {
-    /// `rank` is the priority of the step's captured pages, in case the report has no room for all of them.
-    fn of(mut step: Step, rank: Rank, run: &Arc<Run>, assets: &mut Assets) -> Self {
+    /// The ranks are those of the step's pictures and of its captured pages.
+    fn of(mut step: Step, [of_pictures, of_pages]: [Rank; 2], run: &Arc<Run>, assets: &mut Assets) -> Self {
         let captures = [step.before.as_ref(), step.after.as_ref()];
-        let [before_shot, after_shot] = captures.map(|capture| Some(assets.screenshot(run, &capture?.screenshot)));
+        let [before_shot, after_shot] =
+            captures.map(|capture| Some(assets.screenshot(run, &capture?.screenshot, of_pictures)));
         let state_shots = step
             .states
             .iter()
-            .map(|state| assets.screenshot(run, &state.capture.screenshot))
+            .map(|state| assets.screenshot(run, &state.capture.screenshot, of_pictures))
             .collect();
         let changes = match captures {
             [Some(before), Some(after)] if before.dom != after.dom => {
-                Some(assets.changes(run, &before.dom, &after.dom))
+                Some(assets.changes(run, &before.dom, &after.dom, of_pictures))
             }
             _ => None,
         };
-        let pages = captures.map(|capture| Some(PageKeys::of(capture?, rank, run, assets)));
+        let pages = captures.map(|capture| Some(PageKeys::of(capture?, of_pages, run, assets)));
         // While the run is in progress, an unfinished step does not mean that something is missing from the record.
         let is_open = step.gap == Some(Gap::Unfinished) && run.manifest.status == Status::Running;
         if is_open {
@@ -263,7 +245,7 @@ impl StepView {
 }
 
 impl PageKeys {
-    fn of(capture: &Capture, rank: Rank, run: &Arc<Run>, assets: &mut Assets) -> Self {
+    pub(super) fn of(capture: &Capture, rank: Rank, run: &Arc<Run>, assets: &mut Assets) -> Self {
         Self {
             dom: assets.page_file(run, &capture.dom, rank),
             layout: capture.layout.as_ref().map(|path| assets.page_file(run, path, rank)),
@@ -273,7 +255,7 @@ impl PageKeys {
 
 impl Row {
     /// This also adds the exchange's bodies to the assets.
-    fn of(exchange: Exchange, run: &Arc<Run>, assets: &mut Assets) -> Self {
+    fn of(line: usize, exchange: &Exchange, detail: Detail, run: &Arc<Run>, assets: &mut Assets) -> Self {
         let content_type = header(&exchange.response_headers, "content-type").unwrap_or_default();
         let media_type = content_type
             .split(';')
@@ -283,7 +265,9 @@ impl Row {
             .to_ascii_lowercase();
         let failed = exchange.failure();
         let is_important = failed.is_some() || exchange.kind == Kind::Write || media_type.ends_with("json");
-        let rank = if is_important {
+        let rank = if detail == Detail::Passed {
+            Rank::RestOfPassed
+        } else if is_important {
             Rank::ImportantBody
         } else {
             Rank::OtherBody
@@ -293,48 +277,22 @@ impl Row {
             assets.body(run, hash, rank);
         }
         Self {
+            line,
             t: exchange.t,
             step: exchange.step,
-            method: exchange.method,
-            url: exchange.url,
+            method: exchange.method.clone(),
+            url: exchange.url.clone(),
             kind: exchange.kind,
             decision: exchange.decision,
             sender: exchange.sender,
             source: exchange.source,
             status: exchange.status,
-            operation: exchange.operation,
+            operation: exchange.operation.clone(),
             media_type,
-            size: exchange.response_body.map_or(0, |body| body.size),
+            size: exchange.response_body.as_ref().map_or(0, |body| body.size),
             ms: exchange.timings.total_ms.ceil() as u64,
             wait_ms: exchange.timings.wait_ms.ceil() as u64,
             failed,
         }
     }
-}
-
-/// Adds the two screenshots of a pair of steps to the assets, and returns their keys.
-fn screenshots(
-    pair: &StepPair,
-    comparison: &Comparison,
-    a_runs: &[Arc<Run>],
-    b: &Arc<Run>,
-    assets: &mut Assets,
-) -> [Option<String>; 2] {
-    let test = pair.test.and_then(|index| comparison.summary.tests.get(index));
-    if test.is_some_and(|test| test.state == TestState::Same) {
-        return [None, None];
-    }
-    // A baseline may consist of several runs, such as CI shards, so look up the one that has this test.
-    let old_id = test
-        .and_then(|test| test.a.as_ref())
-        .map_or(&comparison.a.id, |side| &side.run);
-    let mut add = |run: Option<&Arc<Run>>, side: &Option<StepSide>| {
-        let capture = side.as_ref()?.capture.as_ref()?;
-        Some(assets.screenshot(run?, &capture.screenshot))
-    };
-    [add(run_with_id(a_runs, old_id), &pair.a), add(Some(b), &pair.b)]
-}
-
-fn run_with_id<'a>(runs: &'a [Arc<Run>], id: &str) -> Option<&'a Arc<Run>> {
-    runs.iter().find(|run| run.manifest.id == id)
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::run_words::total;
 use crate::model::run::{Decision, Kind, Manifest, Status};
-use crate::store::run::{Findings, Folded, Repeated, Run};
+use crate::store::run::{Decided, Findings, Folded, Repeated, Run};
 use crate::system::terminal::counted;
 
 #[derive(Serialize)]
@@ -23,6 +23,9 @@ pub(super) struct Overview {
     pub(super) steps: usize,
     /// How many requests it made, not counting those that a `drop` rule discarded.
     pub(super) requests: usize,
+    /// How many writes went through, and how many requests were blocked.
+    writes: u64,
+    blocks: u64,
     /// The hash that covers the run's files. A run has none until it has finished and been sealed.
     pub(super) digest: Option<String>,
 }
@@ -69,8 +72,21 @@ impl Overview {
             failed_requests: Vec::new(),
             steps: run.steps()?.len(),
             requests: 0,
+            writes: 0,
+            blocks: 0,
             digest: run.digest()?,
         };
+        overview
+            .findings
+            .permitted
+            .sort_by_key(|write| lesser_gravity(&write.first));
+        let writes = overview
+            .findings
+            .permitted
+            .iter()
+            .filter(|write| write.first.entry.kind == Kind::Write);
+        overview.writes = writes.map(|write| write.count).sum();
+        overview.blocks = total(&overview.findings.blocked);
         overview.read_requests(run)?;
         overview.judge(&run.manifest);
         Ok(overview)
@@ -152,6 +168,7 @@ impl Overview {
                 concerns.push(counted(count, noun));
             }
         };
+        add(findings.flaky.len() as u64, "flaky test");
         add(total(&findings.failed_checks), "failed check");
         add(total(&findings.blocked), "blocked request");
         add(unguarded_writes.map(|write| write.count).sum(), "unguarded write");
@@ -161,4 +178,20 @@ impl Overview {
         add(manifest.warnings.len() as u64, "warning");
         concerns.join(", ")
     }
+}
+
+/// Orders the writes that a reviewer must see first: those that reached production, that delete, that no rule allowed,
+/// that failed, and that overwrite.
+fn lesser_gravity(write: &Decided) -> [bool; 5] {
+    let entry = &write.entry;
+    let name = format!(
+        "{} {} {}",
+        entry.method,
+        entry.url,
+        entry.operation.as_deref().unwrap_or_default()
+    );
+    let reaches_production = entry.reason.contains("production");
+    let deletes = regex::regex!("(?i)delete|remove|destroy").is_match(&name);
+    let overwrites = matches!(entry.method.as_str(), "PUT" | "PATCH");
+    [reaches_production, deletes, entry.flagged, write.failed, overwrites].map(|is_grave| !is_grave)
 }

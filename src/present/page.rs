@@ -15,6 +15,7 @@ const STYLE: &str = concat!(
     include_str!("page/overview.css"),
     include_str!("page/proof.css"),
     include_str!("page/film.css"),
+    include_str!("page/cards.css"),
     include_str!("page/inspector.css"),
     include_str!("page/live.css"),
     include_str!("page/narrow.css")

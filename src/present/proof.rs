@@ -58,7 +58,7 @@ pub(crate) fn write_proof(
         out,
         "What changed on the page",
         on_page.into_iter().map(change_item).collect(),
-        "Nothing.",
+        "Nothing that a person could see or feel.",
     )?;
     section(
         out,
@@ -185,7 +185,7 @@ fn changes_in(summary: &WordedSummary) -> impl Iterator<Item = &WordedDifference
             .iter()
             .filter(|change| change.judgement != Judgement::Unstable),
     );
-    changes.sort_by_key(|change| change.impact == Impact::Imperceptible);
+    changes.retain(|change| change.impact != Impact::Imperceptible);
     changes.into_iter()
 }
 

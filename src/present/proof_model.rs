@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::assets::Assets;
+use super::assets::{Assets, Rank};
 use super::overview::Tone;
 use super::proof::{self, Item};
 use super::wording::proof as words;
@@ -68,7 +68,7 @@ impl ProofModel {
             Some(AttemptModel {
                 held,
                 found,
-                shot: screenshot.map(|path| assets.screenshot(run, &path)),
+                shot: screenshot.map(|path| assets.screenshot(run, &path, Rank::KeyPicture)),
             })
         };
         let mut claims = Vec::new();

@@ -22,6 +22,8 @@ pub(crate) struct WordedSummary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) baseline: Option<String>,
     pub(crate) tests: Vec<TestPair>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_other_command: bool,
     pub(crate) differences: Vec<WordedDifference>,
     pub(crate) new_writes: Vec<NewWrite>,
     /// The files in `webwitness.accepted/` that match no change any more.
@@ -33,7 +35,7 @@ pub(crate) struct WordedSummary {
 pub(crate) struct WordedDifference {
     /// The start of the first sighting's key. Release 0.1 stored none.
     #[serde(default)]
-    id: Option<String>,
+    pub(crate) id: Option<String>,
     #[serde(flatten)]
     pub(crate) description: Description,
     pub(crate) judgement: Judgement,
@@ -70,6 +72,7 @@ impl WordedSummary {
         Self {
             baseline: summary.baseline.clone(),
             tests: summary.tests.clone(),
+            has_other_command: summary.has_other_command && !summary.tests.is_empty(),
             differences: summary.differences.iter().map(WordedDifference::of).collect(),
             new_writes: summary.new_writes.clone(),
             stale: summary.stale.clone(),
@@ -123,6 +126,11 @@ pub(super) fn setting_line<'a>(setting: IgnoreSetting, values: impl Iterator<Ite
     format!("{name} = [{}]", Vec::from_iter(quoted).join(", "))
 }
 
+/// The id by which a person names a change.
+pub(super) fn id_of(difference: &Difference) -> String {
+    format!("{:.ID_DIGITS$}", difference.first.finding.key())
+}
+
 impl WordedDifference {
     fn of(difference: &Difference) -> Self {
         let first = &difference.first.finding;
@@ -135,7 +143,7 @@ impl WordedDifference {
             lines = lines::with_others(lines, in_first_test.count());
         }
         Self {
-            id: Some(format!("{:.ID_DIGITS$}", first.key())),
+            id: Some(id_of(difference)),
             description: descriptions::change(&first.identity.what),
             judgement: difference.judgement,
             impact: difference.impact(),
@@ -146,7 +154,7 @@ impl WordedDifference {
         }
     }
 
-    pub(super) fn is_of_kind(&self, kind: FindingKind) -> bool {
+    pub(crate) fn is_of_kind(&self, kind: FindingKind) -> bool {
         self.description.kind == kind.name()
     }
 

@@ -8,3 +8,4 @@ pub(super) mod headline;
 pub(super) mod lines;
 pub(super) mod phrases;
 pub(super) mod proof;
+pub(super) mod sentences;

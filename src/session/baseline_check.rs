@@ -169,7 +169,10 @@ impl BaselineCheck {
         // If the runs differ with no new change and no missing data, a test was added or removed. That can be accepted
         // too.
         if has_changed || (check.fails && comparison.differs() && !comparison.has_gaps()) {
-            check.offer_to_accept(&run.manifest.id, &self.runs_dir);
+            check.accept = Some(check::accept_command(
+                [&baseline.name, &run.manifest.id],
+                &self.runs_dir,
+            ));
         }
 
         if !comparison.summary.differences.is_empty() {
@@ -179,7 +182,8 @@ impl BaselineCheck {
                 run.manifest.failure = failure.as_ref().map(|failure| RunFailure::Other(failure.why().into()));
             }
             let path = self.runs_dir.join(format!("{}.diff.html", run.file_name()?));
-            match present::write_diff(&baseline.runs, &run, comparison, &path) {
+            let accept = check::accept_command([&baseline.name, &run.manifest.id], &self.runs_dir);
+            match present::write_diff(&baseline.runs, &run, comparison, Some(accept), &path) {
                 Ok(()) => check.report = Some(path.to_string_lossy().into()),
                 Err(error) => warn(&format!("{error:#}")),
             }

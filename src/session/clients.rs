@@ -14,6 +14,8 @@ use url::Url;
 use super::live_run::LiveRun;
 use super::{devtools_mcp, playwright, preloads, proxy_variables, stand_in};
 
+/// Our hidden command that is the command of a run which `start` opened.
+pub(crate) const KEEPER_COMMAND: &str = "keep-open";
 /// The file in the scratch folder that has the run's variables. The preloads read it too.
 const VARIABLES_FILE: &str = "environment.json";
 /// The variables from which clients take the path of the browser to launch.

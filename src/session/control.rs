@@ -10,9 +10,10 @@ mod handed_tab;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
+use futures_util::future::BoxFuture;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
@@ -22,8 +23,7 @@ use crate::config::{FILE_NAME, add_rules};
 use crate::guard::Guard;
 use crate::model::policy::Suggestion;
 use crate::model::run::{Message, MessageKind, RunFailure};
-use crate::record::HandedTab;
-use crate::record::browser::cdp::Session;
+use crate::record::{HandedTab, ShownTab};
 use crate::store::redact::Writer;
 use crate::system::listening::next_client;
 use crate::system::locked::Locked;
@@ -51,9 +51,18 @@ struct Server {
     settings_file: PathBuf,
     /// The tab of the latest hand-over, in which the agent asks a person to take over, for example to sign in.
     handed_tab: Mutex<Option<HandedTab>>,
+    /// This is set if the run has browsers.
+    take_over: OnceLock<TakeOver>,
 }
 
+/// Pauses the agent, and hands its tab to the user with this name.
+pub(super) type TakeOver = Box<dyn Fn(String) -> BoxFuture<'static, Result<()>> + Send + Sync>;
+
 impl ControlSocket {
+    pub(super) fn allow_take_over(&self, take_over: TakeOver) {
+        let _ = self.server.take_over.set(take_over);
+    }
+
     /// Lets a person in `webwitness watch` see and use this tab during the hand-over that is about to begin.
     pub(super) fn offer_tab(&self, tab: HandedTab) {
         *self.server.handed_tab.locked() = Some(tab);
@@ -74,6 +83,7 @@ pub(super) fn open(guard: &Arc<Guard>, writer: &Arc<Writer>, settings_file: Opti
         writer: writer.clone(),
         settings_file: settings_file.map_or_else(|| Path::new(".").join(FILE_NAME), Path::to_owned),
         handed_tab: Mutex::default(),
+        take_over: OnceLock::new(),
     });
     let closed = CancellationToken::new();
     let accepting = accept(listener, server.clone(), closed.clone());
@@ -132,6 +142,16 @@ impl Server {
             }
             (Request::Look(id), Some(pid)) => return send(&mut stream, &self.capture_tab(&id, pid).await).await,
             (Request::Touch(id, inputs), Some(pid)) => self.dispatch_inputs(&id, pid, inputs).map(|()| Vec::new()),
+            (Request::WasApproved(id), Some(_)) => {
+                return send(&mut stream, &Ok::<_, String>(self.guard.holds.was_approved(&id))).await;
+            }
+            (Request::TakeOver, Some(_)) => match self.take_over.get() {
+                Some(take_over) => take_over(user_name(peer.uid()))
+                    .await
+                    .map(|()| Vec::new())
+                    .map_err(|error| error.to_string()),
+                None => Err("this run has no browser".into()),
+            },
             (Request::Stop, Some(_)) => {
                 self.stop_run(&user_name(peer.uid()));
                 Ok(Vec::new())
@@ -178,13 +198,13 @@ impl Server {
     fn dispatch_inputs(&self, hand_over: &str, pid: i32, inputs: Vec<Input>) -> Result<(), String> {
         let tab = self.tab_handed_to(hand_over, pid)?;
         for input in inputs {
-            handed_tab::dispatch(&tab, input);
+            handed_tab::dispatch(&tab.session, input);
         }
         Ok(())
     }
 
     /// Returns the tab of a hand-over, provided that the hand-over is still open and `pid` is a connected watcher.
-    fn tab_handed_to(&self, hand_over: &str, pid: i32) -> Result<Session, String> {
+    fn tab_handed_to(&self, hand_over: &str, pid: i32) -> Result<ShownTab, String> {
         match self.handed_tab.locked().clone() {
             Some(find_tab) if self.guard.holds.is_handed_to(hand_over, pid) => {
                 find_tab().ok_or_else(|| "the tab is closed".into())

@@ -33,7 +33,7 @@ pub(crate) struct LiveRun {
     pub(super) scratch: TempDir,
     /// The proxy's certificate authority, as PEM, in `scratch`.
     pub(crate) ca_file: PathBuf,
-    control: ControlSocket,
+    pub(super) control: ControlSocket,
 }
 
 impl LiveRun {

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::baseline_check::{BaselineCheck, GateFailure};
 use super::browsers::Browsers;
 use super::child::Ending;
 use super::foreign::ForeignBrowserWatch;
+use super::hand_over;
 use super::janitor::Janitor;
 use super::live_run::LiveRun;
 use super::output::Output;
@@ -55,6 +56,14 @@ impl Supervisor {
 
         let janitor = Janitor::spawn(&run)?;
         let browsers = Browsers::new(run.clone(), candidates, freeze);
+        let parts = (Arc::downgrade(&run), Arc::downgrade(&browsers));
+        run.control.allow_take_over(Box::new(move |user| {
+            let parts = parts.0.upgrade().zip(parts.1.upgrade());
+            Box::pin(async move {
+                let (run, browsers) = parts.context("the run has ended")?;
+                hand_over::take_over(run, browsers, user).await
+            })
+        }));
         let output = Output::new(run.writer.clone());
         Ok(Self {
             run,

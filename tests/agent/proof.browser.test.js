@@ -82,6 +82,12 @@ test('a wrong total behind a write is proved fixed under hot reload, with no wri
   assert.doesNotMatch(stdout, /key-0123456789/);
   await webwitness(['report', 'latest', '-o', 'runs/report.html'], { cwd });
   assert.match(readFileSync(join(cwd, 'runs/report.html'), 'utf8'), /"proof":\{"tone":"good"/);
+
+  // An edit that fixes nothing must not be credited with data that has changed, nor with an earlier proof.
+  writeFileSync(join(cwd, 'cart.js'), CART.replace('sum + price', 'price + sum'));
+  assert.match((await proof()).stderr, /cart\.js has changed since the latest rerun/);
+  prices.splice(0, 2, 4);
+  assert.match(await agent.call('rerun'), /Not fully verified: .* the server's data was not the same/);
 });
 
 test('a fix that does not work, and code that never ran, each give a proof that says so', async (t) => {
@@ -89,6 +95,7 @@ test('a fix that does not work, and code that never ran, each give a proof that 
   await agent.run(`route /api/cart --body [5,7]`);
   await agent.call('browser_click', { selector: '#add' });
   await agent.call('expect', TOTAL);
+  await agent.fail('browser_wait', { text: 'A guess', timeout: 100 });
   await edit({ 'cart.js': CART.replace('price, 1', 'price, 2') });
   assert.match(await agent.call('rerun'), /Not fixed: 1 claim fails now/);
   assert.equal((await proof()).status, 1);
@@ -114,7 +121,9 @@ test('a wait and a diagnosis are checks, and `reset` runs before a rerun', async
   const { cwd } = repository({ 'webwitness.toml': 'reset = "echo done > runs/was-reset"\n', 'page.html': '' });
   const page = (width) => html(`<div style="width:${width}px">Wide</div><p><span>$16.75</span><span>0 in stock</span>`);
   writeFileSync(join(cwd, 'page.html'), page(600));
-  const app = await origin(t, { '/': (_, response) => response.setHeader('content-type', 'text/html').end(readFileSync(join(cwd, 'page.html'))) });
+  const app = await origin(t, {
+    '/': (_, response) => response.setHeader('content-type', 'text/html').end(readFileSync(join(cwd, 'page.html'))),
+  });
   const agent = await server(t, [], { cwd });
   await agent.open(app.url);
   assert.match(await agent.call('browser_snapshot'), /\$16\.75 0 in stock/);
@@ -147,7 +156,10 @@ test('the server remembers a password that it typed, and says when the settings 
   }
   await agent.call('rerun');
   const sent = app.received.filter(({ method }) => method === 'POST').map(({ body }) => String(body));
-  assert.deepEqual(sent, ['wrong-horse-1', 'right-horse-2', 'wrong-horse-1', 'right-horse-2'].map((text) => `password=${text}`));
+  assert.deepEqual(
+    sent,
+    ['wrong-horse-1', 'right-horse-2', 'wrong-horse-1', 'right-horse-2'].map((text) => `password=${text}`),
+  );
 
   writeFileSync(join(agent.cwd, 'webwitness.toml'), 'production = ["shop.test"]\n');
   assert.match(await agent.open(app.url), /settings have changed.*restarts/);

@@ -83,5 +83,8 @@ test('what cannot be taken again is never blamed on the app, and the run says so
   const filled = await recordFlow(app.url, fill, { flags: insecure });
   const again = await rerun(filled, insecure);
   assert.deepEqual([again.status, again.manifest().status], [125, 'failed']);
-  assert.match((await webwitness(['export', 'markdown', 'latest'], { cwd: filled.cwd })).stdout, /says nothing about the app: step 2 changed the page/);
+  assert.match(
+    (await webwitness(['export', 'markdown', 'latest'], { cwd: filled.cwd })).stdout,
+    /says nothing about the app: step 2 changed the page/,
+  );
 });

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { env, FORM, project } from '../support/clients.js';
+import { env, FORM, isRunning, project } from '../support/clients.js';
 import { origin } from '../support/origin.js';
-import { readers, until, WEBWITNESS, webwitness } from '../support/webwitness.js';
+import { unguarded } from '../support/reviewer.js';
+import { readers, scratch, until, WEBWITNESS, webwitness } from '../support/webwitness.js';
 
 /** Opens a run with this name, and returns its readers and the functions that call it. */
 async function open(t, cwd, name, flags = []) {
@@ -27,6 +28,8 @@ test('agents work side by side, each with its own client, browser and run', asyn
   await first.exec('agent-browser', 'open', `${shop.url}/`);
   await second.exec('playwright-cli', 'open', `${shop.url}/other`);
   await first.exec('agent-browser', 'click', 'button');
+  const daemon = Number(await first.exec('sh', '-c', 'cat $AGENT_BROWSER_SOCKET_DIR/*.pid'));
+  assert.ok(isRunning(daemon));
   assert.doesNotMatch(await first.exec('agent-browser', 'tab'), /other/);
   assert.match(await second.exec('playwright-cli', 'eval', 'document.body.innerText'), /Other/);
 
@@ -38,6 +41,7 @@ test('agents work side by side, each with its own client, browser and run', asyn
 
   assert.deepEqual([(await first.call('stop')).status, (await second.call('stop')).status], [3, 0]);
   assert.ok(!shop.saw('POST', '/order'));
+  await until(() => !isRunning(daemon), 5);
   assert.deepEqual(
     first.steps().map(({ label }) => label),
     [`navigate to ${shop.url}/`, 'click button "Order"', 'check failed: the order is placed'],
@@ -58,4 +62,23 @@ test('a command inside cannot approve, and a forgotten run ends by itself and is
   assert.ok(shop.saw('GET', '/') && !shop.saw('POST', '/order'));
   assert.match((await run.call('stop')).stderr, /ends by itself/);
   assert.equal((await webwitness(['verify', 'forgotten'], { cwd })).status, 0);
+});
+
+test('a browser that a command starts by itself is stopped, as under `run`', async (t) => {
+  const shop = await origin(t);
+  const run = await open(t, project({}), 'foreign');
+  const { executablePath, args } = unguarded();
+  await run.call(
+    'exec',
+    '--',
+    executablePath,
+    ...args,
+    '--headless',
+    '--no-sandbox',
+    '--remote-debugging-port=0',
+    `--user-data-dir=${scratch()}`,
+    shop.url,
+  );
+  assert.equal((await run.call('stop')).status, 125);
+  assert.equal(shop.connections, 0);
 });

@@ -11,7 +11,6 @@ use url::Url;
 
 use super::connection::{Connection, RunHandles, Setup};
 use super::failure::Failure;
-use super::hand_over::HandOver;
 use super::page::Page;
 use super::refs::Refs;
 use super::state::Role;
@@ -20,7 +19,7 @@ use crate::config::Settings;
 use crate::model::run::{Source, Status};
 use crate::proxy::relay::Relay;
 use crate::record::Announcement;
-use crate::session::{Ending, LiveRun, Supervisor};
+use crate::session::{Ending, HandOver, LiveRun, Supervisor};
 use crate::store::redact::Writer;
 use crate::store::run::Run;
 

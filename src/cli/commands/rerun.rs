@@ -12,7 +12,7 @@ use crate::model::run::Moved;
 use crate::present;
 use crate::session::{Ending, OUR_FAILURE, Signals};
 use crate::store::archive;
-use crate::store::run::Run;
+use crate::store::run::{Run, places_from_last};
 use crate::system::terminal::{print_json, print_text, printable, say};
 
 #[derive(clap::Subcommand)]
@@ -65,7 +65,7 @@ impl Command {
             options,
         } = self;
         let rerun = Rerun {
-            run: elsewhere.open(global, &run)?,
+            run: elsewhere.open(global, &first_with_claims(global, &run))?,
             tests: choice.patterns,
             secrets: Secrets::from_environment(&elsewhere.secrets)?,
         };
@@ -94,6 +94,28 @@ impl Command {
         }
         Ok(finished.exit_code.into())
     }
+}
+
+/// After a fix that failed, `latest` is that attempt's rerun. A second attempt is still to be set against the run that
+/// showed the bug, or its proof would have only a part of the patch.
+fn first_with_claims(global: &Global, name: &str) -> String {
+    let open = |name: &str| archive::open(&global.runs_dir, name).ok();
+    let has_claims = |run: &Run| {
+        run.steps()
+            .is_ok_and(|steps| steps.iter().any(|step| step.check.is_some()))
+    };
+    if places_from_last(name) == Some(0)
+        && let Some(first) = open(name)
+            .and_then(|latest| open(latest.manifest.rerun_of()?))
+            .filter(has_claims)
+    {
+        say(format_args!(
+            "the latest run is a rerun, so its first run, {}, is taken again",
+            printable(&first.manifest.id)
+        ));
+        return first.manifest.id;
+    }
+    name.to_owned()
 }
 
 /// Prints why the rerun stopped, if it did, the comparison, and how the claims of the `first` run fare now.

@@ -1,6 +1,7 @@
 //! The commands that read runs: `list`, `show`, `diff`, `proof` and `accept`.
 
 mod accept;
+mod choosing;
 mod proof;
 mod sides;
 
@@ -11,10 +12,11 @@ use anyhow::Result;
 
 use super::global::{Global, TestChoice, fit_to_share, is_broken_pipe};
 use crate::compare;
+use crate::present::check::accept_command;
 use crate::present::show::{Requests, Shown};
 use crate::present::{self, DiffJson};
 use crate::store::archive;
-use crate::store::run::{Run, all_runs};
+use crate::store::run::{Run, all_runs, places_from_last};
 use crate::system::terminal::{print_json, print_text, say, warn};
 use sides::Sides;
 
@@ -113,14 +115,30 @@ impl Diff {
         } else {
             ExitCode::SUCCESS
         };
+        let is_acceptable = self.step.is_none() && !self.raw;
         // The output is formatted first because `write_diff` consumes the comparison, and printed only afterwards.
         let output = if global.json {
             Output::Json(serde_json::to_value(DiffJson::of(&comparison))?)
+        } else if is_acceptable {
+            Output::Text(present::diff_text_with_ids(&comparison))
         } else {
             Output::Text(present::diff_text(&comparison))
         };
         if let Some(path) = self.html {
-            present::write_diff(&baseline_runs, &b, comparison, &path)?;
+            // `latest` and `previous` will mean other runs by the time that the report is read.
+            let lasting = |typed: &str, id: &str| {
+                if places_from_last(typed).is_some() {
+                    id.to_owned()
+                } else {
+                    typed.to_owned()
+                }
+            };
+            let names = [
+                lasting(&self.a, &comparison.a.id),
+                lasting(self.b.as_deref().unwrap_or_default(), &b.manifest.id),
+            ];
+            let command = accept_command([&names[0], &names[1]], &global.runs_dir) + &self.sides.as_flags();
+            present::write_diff(&baseline_runs, &b, comparison, is_acceptable.then_some(command), &path)?;
         }
         let printed = match output {
             Output::Json(json) => print_json(&json),

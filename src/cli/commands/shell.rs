@@ -13,7 +13,7 @@ use super::inside::WhichRun;
 use crate::agent::checks::CHECKER;
 use crate::config::{Options, Settings};
 use crate::session::open_run::{self, Description, Place};
-use crate::session::{OUR_FAILURE, command};
+use crate::session::{KEEPER_COMMAND, OUR_FAILURE, command};
 use crate::system::terminal::print_json;
 
 #[derive(clap::Subcommand)]
@@ -42,7 +42,7 @@ pub(super) enum Command {
         which: WhichRun,
     },
     /// Is the command of a run that `start` opened
-    #[command(hide = true)]
+    #[command(hide = true, name = KEEPER_COMMAND)]
     KeepOpen { place: PathBuf, idle_timeout: u64 },
 }
 
@@ -84,7 +84,7 @@ fn record(options: &Options, idle_timeout: u64, global: &Global) -> Result<u8> {
         .context("a run is open here already; give this one a --name of its own")?;
     let keeper = [
         std::env::current_exe()?.into(),
-        "keep-open".into(),
+        KEEPER_COMMAND.into(),
         place.folder.clone().into(),
         idle_timeout.to_string().into(),
     ];

@@ -148,6 +148,8 @@ impl Site {
                 let inputs = serde_json::from_slice(&body.to_bytes())?;
                 as_json(&self.client.send_inputs(hand_over, inputs).await?)
             }
+            ("GET", ["approved", id]) => as_json(&self.client.was_approved(id).await?),
+            ("POST", ["take-over"]) => as_json(&self.client.take_over().await?),
             ("POST", ["stop"]) => as_json(&self.client.stop().await?),
             _ => Ok(plain(StatusCode::NOT_FOUND, "There is nothing here.".into())),
         }

@@ -52,7 +52,13 @@ impl Calls {
             call,
             ignored_arguments,
         } = parsed;
-        let hand_over_news = if matches!(call, Call::RequestBrowserInput(_)) {
+        let was_taken_over = match driver.run() {
+            Some(run) => run.guard.agent_may_go_on().await,
+            None => false,
+        };
+        let hand_over_news = if was_taken_over {
+            Some("A person took the browser over meanwhile, so the page may have changed.".into())
+        } else if matches!(call, Call::RequestBrowserInput(_)) {
             None
         } else if call.only_looks() {
             person::before_looking(driver).await

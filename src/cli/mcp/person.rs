@@ -8,8 +8,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::reply::Reply;
-use crate::agent::driver::{Driver, HandOver};
+use crate::agent::driver::Driver;
+use crate::guard::DENIED;
 use crate::model::run::StepAction;
+use crate::session::HandOver;
 use crate::system::terminal::shortened;
 
 const MAX_TASK_CHARACTERS: usize = 400;
@@ -29,13 +31,20 @@ pub(super) async fn hand_over(driver: &mut Driver, Request { message }: Request)
         );
         let page = driver.page()?;
         let run = driver.run().context("nothing is being recorded")?;
-        driver.hand_over = Some(HandOver::begin(&page, run, task).await?);
+        page.connection.switch(page.tab.number)?;
+        let hand_over = HandOver::begin(run, page.recorder()?.clone(), &page.tab.target, task).await;
+        driver.hand_over = Some(hand_over);
     }
     if let Some(hand_over) = &driver.hand_over {
         // This only waits. `conclude` reads the outcome again.
         let _ = hand_over.outcome().await;
     }
     conclude(driver).await.map_err(|why| {
+        if why.starts_with(DENIED) {
+            return anyhow!(
+                "The person declined ({why}). Do not ask again: go on without it, or ask them what to do instead."
+            );
+        }
         anyhow!("No one took over: {why}. Ask the person to run `webwitness watch --open`, and call this again.")
     })?;
     // The person may have closed the tab.

@@ -17,6 +17,9 @@ use crate::compare::sides::{NEW, OLD};
 use crate::model::layout::{Layout, Part};
 use crate::model::run::Rect;
 
+/// A report outlines at most this many further elements that have one change.
+const MAX_OTHER_RECTS: usize = 40;
+
 /// How many CSS pixels a glyph may overhang its box.
 const GLYPH_REACH: f64 = 3.0;
 /// How many CSS pixels a shadow, an outline or a rounded corner may paint away from its box's edge.
@@ -169,6 +172,9 @@ impl<'a> Causes<'a> {
                 finding.example = example;
             } else {
                 change.others.push(self.pages.name(side, index));
+                if change.other_rects.len() < MAX_OTHER_RECTS && self.pages.is_on_screen(side, index) {
+                    change.other_rects.push(self.pages.position(side, index).rect);
+                }
             }
         } else {
             self.findings.push(LayoutFinding {

@@ -215,6 +215,7 @@ impl Pages {
             effect,
             source: None,
             others: Vec::new(),
+            other_rects: Vec::new(),
             repeats_earlier: false,
             moved: 0,
             position: self.position(side, index),

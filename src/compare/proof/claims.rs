@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::model::run::{Expectation, Step, StepAction};
+use crate::model::run::{Condition, Expectation, Step, StepAction};
 use crate::store::code::is_source;
 use crate::store::run::Run;
 
@@ -18,6 +18,8 @@ pub(crate) struct Claim {
     /// Whether the outcome depends on it. It does not on a claim that the first run took back by testing it again, as it
     /// does with a wait that was too short.
     pub(crate) is_decisive: bool,
+    /// Whether it is a wait or a diagnosis, which an agent also uses to look around.
+    pub(crate) is_implied: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -34,9 +36,16 @@ struct Tested {
     expectation: Expectation,
     attempt: Attempt,
     follows_an_edit: bool,
+    is_implied: bool,
 }
 
 impl Claim {
+    pub(crate) fn still_fails(&self) -> bool {
+        [&self.before, &self.after]
+            .iter()
+            .all(|attempt| attempt.as_ref().is_some_and(|attempt| !attempt.held))
+    }
+
     pub(crate) fn is_fixed(&self) -> bool {
         self.before.as_ref().is_some_and(|before| !before.held) && self.after.as_ref().is_some_and(|after| after.held)
     }
@@ -60,6 +69,7 @@ pub(super) fn of([earlier, later]: [&Run; 2]) -> Result<Vec<Claim>> {
             expectation: old.expectation.clone(),
             before: (!old.follows_an_edit).then(|| old.attempt.clone()),
             is_decisive: !is_superseded || has_regressed,
+            is_implied: old.is_implied,
             after,
         };
         // An agent often repeats its claim after the edit. That adds nothing if the first test of it holds now too.
@@ -74,12 +84,22 @@ pub(super) fn of([earlier, later]: [&Run; 2]) -> Result<Vec<Claim>> {
     for (index, new) in news.iter().enumerate() {
         claims.push(Claim {
             expectation: new.expectation.clone(),
+            is_implied: new.is_implied,
             before: None,
             after: Some(new.attempt.clone()),
             is_decisive: !news[index + 1..]
                 .iter()
                 .any(|next| next.expectation.is_same_as(&new.expectation)),
         });
+    }
+    // Where the agent said what it claims, a problem that it merely came across is not what it set out to fix.
+    if claims.iter().any(|claim| !claim.is_implied) {
+        for claim in claims
+            .iter_mut()
+            .filter(|claim| claim.is_implied && claim.still_fails())
+        {
+            claim.is_decisive = false;
+        }
     }
     Ok(claims)
 }
@@ -102,7 +122,10 @@ fn tested_in(steps: Vec<Step>) -> Vec<Tested> {
                     || tested
                         .iter()
                         .any(|earlier: &Tested| earlier.expectation.is_same_as(&result.expectation)));
+            let is_implied =
+                step.action == StepAction::Inspect || matches!(result.expectation.condition, Condition::Wait(_));
             tested.push(Tested {
+                is_implied,
                 expectation: result.expectation,
                 attempt,
                 follows_an_edit,

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::model::patch::Patch;
 use crate::model::run::{ChangeToFile, FileChange, FileCoverage, LineUse, add_line};
+use crate::store::code::is_source;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub(crate) struct UnverifiedLines {
@@ -52,6 +53,7 @@ pub(super) fn in_files(files: &[FileChange], coverage: &[FileCoverage]) -> Vec<U
     let mut unverified = Vec::new();
     for file in files.iter().filter(|file| file.change != ChangeToFile::Removed) {
         match (coverage.iter().find(|measured| measured.path == file.path), &file.patch) {
+            (None, _) if !is_source(&file.path) => {}
             (None, _) => unverified.push(UnverifiedLines::new(&file.path, Shortfall::FileNotMeasured, "")),
             (Some(_), None) => unverified.push(UnverifiedLines::new(&file.path, Shortfall::NoPatch, "")),
             (Some(measured), Some(patch)) => unverified.extend(in_patch(&Patch::parse(patch), measured)),

@@ -20,6 +20,12 @@ pub(crate) struct Moves {
     moves: Vec<Moved>,
 }
 
+impl std::fmt::Display for Moved {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}={}", self.from, self.to)
+    }
+}
+
 impl FromStr for Moved {
     type Err = String;
 

@@ -2,6 +2,7 @@
 /** @import { Message } from './types.js' */
 import { openDialog } from './dialog.js';
 import { definitionList, h } from './dom.js';
+import { shownNumber } from './step-numbers.js';
 import { MAX_ROW_TEXT, searchableTable } from './table.js';
 
 /** Makes the section that lists all the messages of a run. */
@@ -33,7 +34,7 @@ export function messageRow(message) {
   return h(
     'button',
     { className: 'row message', onclick: () => openMessage(message) },
-    h('span', 'step', message.step),
+    h('span', 'step', shownNumber(message.step)),
     h('span', 'level', h('span', `pill ${labelClass(message)}`, messageLabel(message))),
     h('span', 'text', message.text.slice(0, MAX_ROW_TEXT)),
   );

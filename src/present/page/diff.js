@@ -2,17 +2,20 @@
 // then the two runs' steps side by side, then each run on its own.
 /** @import { Frame } from './film.js' */
 /** @import { Group } from './overview.js' */
-/** @import { ConsoleChange, Diff, RequestChange, RequestSide, Run, StepPair } from './types.js' */
-import { describeLayoutChange, changesView, changeView, layoutChangeView, placeOf, subjectOf, valueDiffView } from './changes.js';
-import { differenceGroups, isLost, noteView } from './differences.js';
+/** @import { Box, Card, ConsoleChange, Diff, RequestChange, RequestSide, Run, StepPair } from './types.js' */
+import { cardsView } from './cards.js';
+import { changesView, changeView, layoutChangeView, valueDiffView } from './changes.js';
+import { differenceGroups, noteView } from './differences.js';
 import { openDialog } from './dialog.js';
 import { address, counted, fill, h, mutedText, pagedList, switcher } from './dom.js';
 import { filmSection, pane } from './film.js';
 import { logSections, mount, readModel } from './layout.js';
-import { findingView, groupsView, listing, runOverview, verdictView } from './overview.js';
+import { explainLeftOut } from './left-out.js';
+import { findingView, groupsView, listing, runOverview, suiteFigures, verdictView } from './overview.js';
 import { patchView } from './patch.js';
 import { proofSection } from './proof.js';
 import { joinJournal, openRequest } from './requests.js';
+import { numberWithinTests } from './step-numbers.js';
 import { testName } from './tests.js';
 
 /** At most this many changed elements are outlined on a screenshot. */
@@ -38,7 +41,9 @@ const sideNames = isOneStep ? ['Before', 'After'] : [`A · ${diff.a.id}`, `B · 
 const requestsByStep = Map.groupBy(diff.requests, stepNameOf);
 const errorsByStep = Map.groupBy(diff.console_errors, errorStep);
 
-const film = filmSection();
+numberWithinTests(diff.steps.map((pair) => ({ name: stepNameOf(pair), test: pair.test })));
+
+const film = filmSection(() => explainLeftOut(diff.b.id));
 const logs = logSections();
 const chosenRun = h('div');
 const runChoice = switcher(diff.runs.length > 1 ? sideNames : [diff.b.id], (index) => {
@@ -51,7 +56,8 @@ mount(`${diff.a.id} → ${diff.b.id}`, [
     'section',
     { id: 'summary' },
     diffVerdict(),
-    groupsView([...(diff.is_told_by_change ? differenceGroups(diff) : changeGroups()), ...remarkGroups(), codeGroup()]),
+    diff.cards.length > 0 && cardsView(diff, { onchoice: showFrames, openRequest: openRequestOfCard }),
+    groupsView([...differenceGroups(diff), ...remarkGroups(), codeGroup()]),
   ),
   film.element,
   h('section', { id: 'runs' }, h('header', '', h('h2', '', 'Each run'), runChoice.element), chosenRun),
@@ -60,16 +66,34 @@ mount(`${diff.a.id} → ${diff.b.id}`, [
 if (diff.runs.length > 1) nameStepsAsFirstRun(diff.runs[0]);
 diff.runs.forEach(joinJournal);
 runChoice.choose(diff.runs.length - 1);
-// Unchanged tests are left out of the filmstrip, because the report has no screenshots for them.
-film.update(diff.steps.flatMap((pair, index) => (testOf(pair)?.state === 'same' ? [] : pairFrame(pair, index))));
+showFrames();
+
+/**
+ * Fills the filmstrip.
+ * @param {Card} [chosen] the change to outline, in place of all of them
+ */
+function showFrames(chosen) {
+  film.update(diff.steps.map((pair, index) => pairFrame(pair, index, chosen)));
+}
+
+/** @param {Card} card */
+function openRequestOfCard({ request, places }) {
+  const alike = diff.requests.filter(
+    ({ method, url, test }) => method === request?.[0] && url === request[1] && (test ?? null) === places[0].test,
+  );
+  const step = places[0].pair === null ? null : stepNameOf(diff.steps[places[0].pair]);
+  const change = alike.find((change) => stepNameOf(change) === step) ?? alike[0];
+  if (change) openChangedRequest(change);
+  else explainLeftOut(diff.b.id);
+}
 
 /**
  * Renames run A's steps from 3 to `A3`, because plain numbers refer to run B.
  * @param {Run} run
  */
 function nameStepsAsFirstRun({ requests, journal, messages, output, overview }) {
-  const { failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
-  const inOverview = [failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes].flat();
+  const { flaky, failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes } = overview;
+  const inOverview = [flaky, failed_checks, blocked, permitted, simulated, failed_requests, console_errors, gaps, causes].flat();
   const items = [requests, journal, messages, output, inOverview].flat();
   for (const item of items) {
     if (item.step) item.step = `A${item.step}`;
@@ -104,89 +128,14 @@ function diffVerdict() {
     'context',
     !isOneStep && sideNames.map((name) => h('code', '', name)),
     diff.baseline && h('span', '', `The baseline is ${diff.baseline}`),
-    diff.code_summary && h('span', '', `Code: ${diff.code_summary}`),
+    diff.code_summary && h('span', 'code-summary', `Code: ${diff.code_summary}`),
     noise && h('span', '', `Passed over as noise: ${noise}`),
   );
   const differing = diff.steps.filter(({ state }) => state !== 'same').length;
-  return verdictView({ ...VERDICTS[diff.verdict], detail: diff.headline }, context, [
-    ['steps differ', `${differing} of ${diff.steps.length}`],
-  ]);
-}
-
-/**
- * Builds the summary's groups for a diff that is organised by step.
- * @returns {Group[]}
- */
-function changeGroups() {
-  /** @param {StepPair} pair */
-  const goTo = (pair) => () => {
-    location.hash = `step-${stepNameOf(pair)}`;
-  };
-  const changes = diff.steps.flatMap((pair) => [...pair.details, ...pair.dom.changes].map((change) => ({ pair, change })));
-  const layoutChanges = diff.steps.flatMap((pair) => pair.layout.changes.map((change) => ({ pair, change })));
-  const isLoss = (/** @type {typeof layoutChanges[0]} */ { change }) => isLost(change);
-  /** @param {typeof layoutChanges[0]} found */
-  const layoutFinding = ({ pair, change }) =>
-    findingView(describeLayoutChange(change), subjectOf(change), { step: stepNameOf(pair) }, goTo(pair));
-  const unpaired = diff.steps.filter(({ a, b }) => !a || !b);
-  const repainted = diff.steps.filter(({ pixels }) => pixels && !pixels.excused);
-  return [
-    { tone: 'bad', symbol: 'eye', title: 'Lost to the user', ...listing(layoutChanges.filter(isLoss), layoutFinding) },
-    {
-      tone: 'changed',
-      symbol: 'changed',
-      title: 'Page changes',
-      none: 'No DOM change',
-      ...listing(changes, ({ pair, change }) =>
-        findingView(valueDiffView(change), placeOf(change), { step: stepNameOf(pair) }, goTo(pair)),
-      ),
-    },
-    {
-      tone: 'changed',
-      symbol: 'eye',
-      title: 'Style and layout',
-      ...listing(
-        layoutChanges.filter((found) => !isLoss(found)),
-        layoutFinding,
-      ),
-    },
-    {
-      tone: 'changed',
-      symbol: 'play',
-      title: 'Steps',
-      none: 'The same steps',
-      ...listing(unpaired, (pair) =>
-        findingView(h(pair.b ? 'ins' : 'del', '', (pair.b ?? pair.a)?.label), pair.state, { step: stepNameOf(pair) }, goTo(pair)),
-      ),
-    },
-    {
-      tone: 'changed',
-      symbol: 'eye',
-      title: 'Screenshots',
-      none: 'No pixel change',
-      ...listing(repainted, (pair) => findingView(pair.b?.label, pixelText(pair), { step: stepNameOf(pair) }, goTo(pair))),
-    },
-    { tone: 'changed', symbol: 'failed', title: 'Requests', none: 'The same requests', ...listing(diff.requests, requestFinding) },
-    {
-      tone: 'bad',
-      symbol: 'error',
-      title: 'New console errors',
-      none: 'No new console errors',
-      ...listing(
-        diff.console_errors.filter(({ state }) => state === 'added'),
-        errorFinding,
-      ),
-    },
-    {
-      tone: 'good',
-      symbol: 'good',
-      title: 'Console errors gone',
-      ...listing(
-        diff.console_errors.filter(({ state }) => state === 'removed'),
-        errorFinding,
-      ),
-    },
-  ];
+  const run = diff.runs[diff.runs.length - 1];
+  /** @type {[string, string][]} */
+  const stepFigures = [['steps differ', `${differing} of ${diff.steps.length}`]];
+  return verdictView({ ...VERDICTS[diff.verdict], detail: diff.headline }, context, run.tests.length ? suiteFigures(run) : stepFigures);
 }
 
 /**
@@ -287,10 +236,12 @@ function errorFinding(error) {
  * Chooses the rectangles to outline: the changed elements or, if there are none, the regions of changed pixels. Boxes
  * are clamped to the viewport, so an off-screen element becomes a bar at the nearest edge.
  * @param {StepPair} pair
+ * @param {Box[]} [chosenBoxes] the boxes of the one change to outline
  */
-function outlinesOf({ b, dom, layout, pixels }) {
+function outlinesOf({ b, dom, layout, pixels }, chosenBoxes) {
   const span = b?.viewport;
-  const boxes = [...layout.changes, ...dom.changes].flatMap(({ box }) => box ?? []);
+  const boxes = chosenBoxes ?? [...layout.changes, ...dom.changes].flatMap(({ box }) => box ?? []);
+  if (chosenBoxes && (!span || !boxes.length)) return { outlines: boxes };
   if (!span || !boxes.length) return { outlines: pixels && !pixels.excused ? pixels.regions : [] };
   /** @param {number} edge @param {number} room */
   const clampToScreen = (edge, room) => Math.min(Math.max(edge, OUTLINE_INSET), room - OUTLINE_INSET);
@@ -309,21 +260,26 @@ function outlinesOf({ b, dom, layout, pixels }) {
  * Builds the filmstrip's frame for a pair of steps.
  * @param {StepPair} pair
  * @param {number} index
+ * @param {Card} [chosen]
  * @returns {Frame}
  */
-function pairFrame(pair, index) {
+function pairFrame(pair, index, chosen) {
   const { state, a, b, details, dom, layout, persisting, pixels } = pair;
   const number = stepNameOf(pair) ?? 0;
   const alias = a ? `A${a.step}` : undefined;
   const names = [...new Set([number, alias ?? number])];
   const requests = names.flatMap((name) => requestsByStep.get(name) ?? []);
   const errors = names.flatMap((name) => errorsByStep.get(name) ?? []);
-  const { outlines, span } = outlinesOf(pair);
+  const { outlines, span } = outlinesOf(
+    pair,
+    chosen?.places.flatMap((place) => (place.pair === index ? place.boxes : [])),
+  );
   const test = testOf(pair);
   return {
     test: test && { title: test.title, name: testName(test) },
     number,
     alias,
+    version: chosen?.ids[0],
     label: (b ?? a)?.label ?? '',
     url: (b ?? a)?.url ?? '',
     marks: [

@@ -5,6 +5,7 @@
 import { loadScreenshot } from './assets.js';
 import { address, fill, h, icon, iconButton, mutedText, shortcuts } from './dom.js';
 import { shotViewer } from './shots.js';
+import { shownNumber } from './step-numbers.js';
 
 /** While the film plays, each frame is shown for this long. */
 const FRAME_MS = 900;
@@ -33,9 +34,10 @@ const MAX_CAPTION = 200;
 
 /**
  * Makes the "Steps" section, which is empty until its `update` is called.
+ * @param {() => void} onMissingStep is called for a link to a step that has no frame
  * @param {boolean} canInspect whether the frames have captured pages for the inspector
  */
-export function filmSection(canInspect = false) {
+export function filmSection(onMissingStep, canInspect = false) {
   /** @type {Frame[]} */
   let frames = [];
   /** The index of the frame that is shown, or -1 before there is one. */
@@ -69,7 +71,9 @@ export function filmSection(canInspect = false) {
   for (const { keys, help, act } of bindings) {
     for (const key of keys) shortcuts.set(key, { help, act });
   }
-  addEventListener('hashchange', followLink);
+  addEventListener('hashchange', () => {
+    if (!followLink() && location.hash.startsWith('#step-')) onMissingStep();
+  });
   // Clicking a link to the current URL fragment fires no `hashchange`.
   addEventListener('click', ({ target }) => {
     if (target instanceof Element && target.closest('a')?.hash === location.hash) followLink();
@@ -128,9 +132,10 @@ export function filmSection(canInspect = false) {
     highlightThumbnail(index);
     chosen = index;
     const frame = frames[index];
-    const link = h('a', { href: `#step-${frame.number}`, title: 'A link to this step' }, frame.number);
+    const link = h('a', { href: `#step-${frame.number}`, title: 'A link to this step' }, shownNumber(frame.number));
     fill(title, h('h3', '', link, frame.label), address(frame.url));
-    fill(tally, `${index + 1} of ${frames.length}`);
+    const ofTest = frames.filter(({ test }) => test?.name === frame.test?.name);
+    fill(tally, `${ofTest.indexOf(frame) + 1} of ${ofTest.length}`, frame.test && ' in this test');
     fill(notes, frame.test && h('p', 'note', h('b', '', frame.test.name)), frame.notes());
     fill(panes, frame.panes());
     viewer.show(frame.sides);
@@ -269,7 +274,7 @@ function thumbnailView(frame, pictureLoader, onclick) {
   picture.dataset.shot = after.key ?? before.key ?? '';
   pictureLoader.observe(picture);
   const marks = frame.marks.map(({ tone, symbol, title }) => h('span', { className: `mark ${tone}`, title }, icon(symbol)));
-  const caption = h('span', 'caption', h('b', '', frame.number), frame.label.slice(0, MAX_CAPTION));
+  const caption = h('span', 'caption', h('b', '', shownNumber(frame.number)), frame.label.slice(0, MAX_CAPTION));
   return h('button', { className: 'thumb', tabIndex: -1, onclick }, picture, h('span', 'marks', marks), caption);
 }
 

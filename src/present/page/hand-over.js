@@ -16,8 +16,8 @@ const MOUSE_EVENTS = { mousedown: 'mousePressed', mouseup: 'mouseReleased', mous
 const MODIFIER_BITS = { alt: 1, control: 2, meta: 4, shift: 8 };
 
 /**
- * A mouse event, a key event or inserted text, in the server's format.
- * @typedef {{ kind: 'mouse' | 'key' | 'text', [detail: string]: unknown }} TabInput
+ * A mouse event, a key event, inserted text or a choice, in the server's format.
+ * @typedef {{ kind: 'mouse' | 'key' | 'text' | 'dialog' | 'choice', [detail: string]: unknown }} TabInput
  */
 
 /**
@@ -30,7 +30,12 @@ export function handedTab(id, callServer) {
   // An invisible field receives the keys, because paste and IME events need an editable target.
   const keyField = h('textarea', { ariaLabel: "Keys for the agent's tab; Escape leaves it", autocomplete: 'off', spellcheck: false });
   const status = mutedText('');
-  const element = h('div', 'card handed', status, h('div', 'screen', picture, keyField));
+  const tabAddress = h('p', 'code tab-address');
+  // The browser draws dialogs and the lists of `<select>` outside the page, so no picture has them.
+  const prompt = h('div', 'tab-prompt');
+  const element = h('div', 'card handed', status, tabAddress, prompt, h('div', 'screen', picture, keyField));
+  let shownPrompt = '';
+  let hasHeldRequests = false;
   /** @type {TabInput[]} */
   const unsent = [];
   /** The width of the agent's tab in its own pixels, which differs from that of the picture. */
@@ -43,14 +48,49 @@ export function handedTab(id, callServer) {
       let statusText = 'Click in the picture to use the tab. What you type is not recorded. Escape takes the keyboard back.';
       try {
         const screen = await callServer(`screen/${id}`);
-        picture.src = `data:image/jpeg;base64,${screen.jpeg}`;
-        tabWidth = screen.width;
+        if (tabAddress.textContent !== screen.address) fill(tabAddress, screen.address);
+        showPrompt(screen);
+        if (screen.jpeg) {
+          picture.src = `data:image/jpeg;base64,${screen.jpeg}`;
+          tabWidth = screen.width;
+        }
       } catch (error) {
         statusText = `The tab does not show: ${error instanceof Error ? error.message : error}`;
       }
+      if (hasHeldRequests) statusText = 'The page waits for your answer to a held request.';
       if (status.textContent !== statusText) fill(status, statusText);
       await new Promise((resolve) => setTimeout(resolve, SCREEN_POLL_MS));
     }
+  }
+
+  /**
+   * Offers the answers to the tab's dialog, or the options of its focused `<select>`.
+   * @param {{ dialog: [string, string] | null, options: string[] }} screen
+   */
+  function showPrompt({ dialog, options }) {
+    const wanted = JSON.stringify([dialog, options]);
+    if (wanted === shownPrompt) return;
+    shownPrompt = wanted;
+    /** @type {(label: string, input: () => TabInput) => Node} */
+    const button = (label, input) => h('button', { className: 'action', onclick: () => send(input()) }, label);
+    if (!dialog) {
+      fill(
+        prompt,
+        options.length > 0 && 'Choose:',
+        options.map((label, index) => button(label, () => ({ kind: 'choice', index }))),
+      );
+      return;
+    }
+    const [kind, message] = dialog;
+    const field = h('input', { ariaLabel: 'Your answer' });
+    const answer = (/** @type {boolean} */ accept) => () => ({ kind: /** @type {const} */ ('dialog'), accept, text: field.value });
+    fill(
+      prompt,
+      `The page says: ${message}`,
+      kind === 'prompt' && field,
+      button('OK', answer(true)),
+      kind !== 'alert' && button('Cancel', answer(false)),
+    );
   }
 
   /**
@@ -130,7 +170,10 @@ export function handedTab(id, callServer) {
   keyField.oninput = onText;
   keyField.addEventListener('compositionend', onText);
   pollScreen();
-  return { id, element, close };
+  const noteHeldRequests = (/** @type {boolean} */ areHeld) => {
+    hasHeldRequests = areHeld;
+  };
+  return { id, element, close, noteHeldRequests };
 }
 
 /**

@@ -6,10 +6,12 @@ import { consoleTable } from './console.js';
 import { openDialog } from './dialog.js';
 import { definitionList, fill, h, icon, iconButton, shortcuts } from './dom.js';
 import { filmSection } from './film.js';
+import { explainLeftOut } from './left-out.js';
 import { runDetails, runOverview } from './overview.js';
 import { outputTable, printedLines } from './output.js';
 import { openSearch } from './search.js';
 import { joinJournal, requestTable } from './requests.js';
+import { numberWithinTests } from './step-numbers.js';
 import { stepFrames } from './steps.js';
 import { lastAttempts, testTable } from './tests.js';
 
@@ -55,7 +57,7 @@ export function runSections() {
   const tests = testTable(() => current);
   const summary = h('section', { id: 'summary' });
   const canInspect = true;
-  const film = filmSection(canInspect);
+  const film = filmSection(() => current.left_out.length && explainLeftOut(current.manifest.id), canInspect);
   const logs = logSections();
   shortcuts.set('s', { help: 'Search the whole run', act: search });
 
@@ -74,6 +76,7 @@ export function runSections() {
   function update(run, { isLive = false } = {}) {
     joinJournal(run);
     current = run;
+    numberWithinTests(run.steps.map(({ step, test }) => ({ name: step, test })));
     fill(summary, runOverview(run));
     tests.element.hidden = !run.tests.length;
     tests.update(lastAttempts(run));
@@ -131,6 +134,7 @@ function runShortcut(event) {
  */
 function isKeyForInput({ target, key }) {
   if (!(target instanceof HTMLInputElement)) return false;
+  if (target.type === 'checkbox') return false;
   return target.type !== 'range' || /^(Arrow|Home|End)/.test(key);
 }
 

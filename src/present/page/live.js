@@ -15,10 +15,11 @@ const MAX_POLL_FAILURES = 3;
 
 const runId = readModel();
 const liveReport = runSections();
-const questions = questionList(postCommand);
+const questions = questionList(callServer);
 const runState = h('span', { className: 'pill state live', role: 'status' }, 'Connecting');
 const banner = h('p', { className: 'card banner', role: 'alert', hidden: true });
 const stopButton = h('button', { className: 'action bad', title: 'Cut the agent off from the browser', onclick: stopRun }, 'Stop');
+const takeOverButton = h('button', { className: 'action', title: 'Pause the agent, and use its tab', onclick: takeOver }, 'Take over');
 let hasEnded = false;
 /**
  * The view of the agent's tab, while the agent has handed it over.
@@ -26,7 +27,7 @@ let hasEnded = false;
  */
 let handOver;
 
-mount(runId, liveReport.sections, runState, stopButton, liveReport.searchButton);
+mount(runId, liveReport.sections, runState, takeOverButton, stopButton, liveReport.searchButton);
 // The sections have nothing to show until the run's data has arrived.
 for (const section of liveReport.sections) section.classList.add('unfilled');
 questions.element.append(banner);
@@ -110,6 +111,8 @@ async function finishWatching() {
 function showHeld(held) {
   questions.show(held);
   showHandOver(held.find(isHandOver)?.id);
+  handOver?.noteHeldRequests(held.some((request) => !isHandOver(request)));
+  takeOverButton.hidden = !!handOver;
   const state = held.length ? `(${held.length}) Waiting for you` : runState.textContent;
   document.title = `${state}: ${runId}`;
 }
@@ -138,6 +141,7 @@ function showRunState(state, tone) {
   fill(runState, state);
   runState.className = `pill state ${tone}`;
   stopButton.disabled = tone !== 'live';
+  takeOverButton.disabled = tone !== 'live';
   const isTitleCountingHeld = document.title.startsWith('(');
   if (!isTitleCountingHeld) document.title = `${state}: ${runId}`;
 }
@@ -148,6 +152,10 @@ function showServerGone() {
   document.querySelector('.verdict')?.remove();
   const command = h('code', 'remedy', 'webwitness watch --open');
   showBanner('webwitness watch has ended, so this page no longer follows the run. To go on: ', command);
+}
+
+function takeOver() {
+  postCommand('take-over').catch((error) => showBanner(`The agent was not paused: ${error.message}`));
 }
 
 function stopRun() {

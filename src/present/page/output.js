@@ -2,6 +2,7 @@
 /** @import { Printed } from './types.js' */
 import { openDialog } from './dialog.js';
 import { h } from './dom.js';
+import { shownNumber } from './step-numbers.js';
 import { MAX_ROW_TEXT, searchableTable } from './table.js';
 
 /**
@@ -43,7 +44,7 @@ function printedLineRow({ step, text, whole }) {
   return h(
     'button',
     { className: 'row message', onclick: () => openDialog('drawer', 'Output', h('pre', '', whole)) },
-    h('span', 'step', step),
+    h('span', 'step', shownNumber(step)),
     h('span', 'text printed', text.slice(0, MAX_ROW_TEXT)),
   );
 }

@@ -5,6 +5,7 @@ import { openMessage } from './console.js';
 import { openDialog } from './dialog.js';
 import { address, definitionList, formatNumber, h, icon, formatDuration, scrollable, pagedList } from './dom.js';
 import { openRequest, rowOf, senderMark } from './requests.js';
+import { shownNumber } from './step-numbers.js';
 import { lastAttempts } from './tests.js';
 
 /** The command under the verdict is cut to this many characters. */
@@ -32,12 +33,29 @@ export function runOverview(run) {
   // This is NaN until the run has ended.
   const elapsed = Date.parse(manifest.ended ?? '') - Date.parse(manifest.started);
   /** @type {[string, Child][]} */
-  const figures = [];
-  if (run.tests.length) figures.push(countFigure(lastAttempts(run).length, 'test'));
-  figures.push(countFigure(overview.steps, 'step'), countFigure(overview.requests, 'request'));
+  const figures = run.tests.length ? suiteFigures(run) : [countFigure(overview.steps, 'step'), countFigure(overview.requests, 'request')];
   if (elapsed >= 0) figures.push(['duration', formatDuration(elapsed)]);
   const isTicked = overview.tone !== 'bad';
   return [verdictView(overview, runContext(manifest), figures), groupsView(runFindingGroups(run), isTicked)];
+}
+
+/**
+ * Counts a suite's tests by their outcomes, and its writes and blocks.
+ * @param {Run} run
+ * @returns {[string, string][]}
+ */
+export function suiteFigures(run) {
+  const { flaky, causes, writes, blocks } = run.overview;
+  const outcomes = Map.groupBy(lastAttempts(run), ({ outcome }) => outcome);
+  const skipped = outcomes.get('skipped')?.length;
+  return [
+    ['passed', formatNumber((outcomes.get('passed')?.length ?? 0) - flaky.length)],
+    ['failed', formatNumber(causes.filter(({ test }) => test).length)],
+    ['flaky', formatNumber(flaky.length)],
+    ['skipped', skipped ? formatNumber(skipped) : ''],
+    countFigure(writes, 'write'),
+    ['blocked', formatNumber(blocks)],
+  ];
 }
 
 /**
@@ -84,7 +102,7 @@ export function findingView(what, why, { count = 1, step }, onclick) {
     'finding',
     h('div', '', h('button', { className: 'what', onclick }, what), why && h('p', 'why', why)),
     count > 1 && h('span', 'pill', `${formatNumber(count)}×`),
-    step && h('a', { className: 'jump', href: `#step-${step}` }, `Step ${step}`, icon('next')),
+    step && h('a', { className: 'jump', href: `#step-${step}` }, `Step ${shownNumber(step)}`, icon('next')),
   );
 }
 
@@ -164,10 +182,10 @@ function runFindingGroups(run) {
   const { overview, manifest } = run;
   const failedTests = overview.causes.filter(({ test }) => test);
   const lastLines = overview.causes.filter(({ test }) => !test);
-  const writesFailedFirst = overview.permitted.toSorted((a, b) => Number(b.failed) - Number(a.failed));
   const warnings = manifest.warnings.map((text) => ({ text, count: 1, step: null }));
   return [
     { tone: 'bad', symbol: 'bad', title: 'Failed tests', ...listing(failedTests, (cause) => runFailureFinding(run, cause)) },
+    { tone: 'warn', symbol: 'caution', title: 'Flaky tests', ...listing(overview.flaky, (cause) => runFailureFinding(run, cause)) },
     { tone: 'bad', symbol: 'bad', title: 'Failed checks', ...listing(overview.failed_checks, (check) => runRemarkFinding(run, check)) },
     { tone: 'bad', symbol: 'bad', title: "The command's last lines", ...listing(lastLines, (cause) => runFailureFinding(run, cause)) },
     {
@@ -175,7 +193,7 @@ function runFindingGroups(run) {
       symbol: 'write',
       title: 'Writes let through',
       none: 'No writes went through',
-      ...listing(writesFailedFirst, (write) => runRequestFinding(run, write, permittedWriteExplanation(write))),
+      ...listing(overview.permitted, (write) => runRequestFinding(run, write, permittedWriteExplanation(write))),
     },
     {
       tone: 'bad',
@@ -222,12 +240,12 @@ function runFindingGroups(run) {
  * @param {Cause} cause
  */
 function runFailureFinding(run, cause) {
-  const { test, headline, text } = cause;
+  const { test, headline, text, place } = cause;
   const isFirst = cause === run.overview.causes[0];
   const saysMoreThanHeadline = text.trim() !== headline.trim();
   const isQuoted = !test || (isFirst && saysMoreThanHeadline);
   const open = () => openDialog('drawer', test ?? 'The last lines', h('pre', '', text));
-  const view = findingView(test ?? headline, isQuoted ? null : headline, cause, open);
+  const view = findingView(test ?? headline, [!isQuoted && headline, place && h('code', 'quoted', place)], cause, open);
   if (isQuoted) view.firstElementChild?.append(scrollable(text));
   return view;
 }

@@ -17,12 +17,16 @@ const MAX_NOTIFICATION_TEXT = 200;
  * @type {Record<string, string>}
  */
 const CONFIRMATIONS = { once: 'Approved once', run: 'Approved for this run', always: 'Approved always', deny: 'Denied' };
+/** @type {Record<string, string>} */
+const HAND_OVER_CONFIRMATIONS = { once: 'Handed back', deny: 'Declined' };
+/** A card shows the start and the end of a longer address, since two addresses often differ only at their ends. */
+const MAX_ADDRESS = 140;
 
 /**
  * Makes the dock: the side panel with a card for each held request.
- * @param {(path: string) => Promise<unknown>} post sends a command to the server
+ * @param {(path: string, body?: unknown) => Promise<unknown>} callServer
  */
-export function questionList(post) {
+export function questionList(callServer) {
   /** @type {Map<string, ReturnType<typeof questionCard>>} */
   const cards = new Map();
   const heading = h('h2');
@@ -41,7 +45,7 @@ export function questionList(post) {
       if (!waiting.some((held) => held.id === id)) card.settle();
     }
     for (const held of waiting.filter(({ id }) => !cards.has(id))) {
-      const card = questionCard(held, post);
+      const card = questionCard(held, callServer);
       cards.set(held.id, card);
       list.append(card.element);
       notifyOfHeld(held);
@@ -66,9 +70,11 @@ export function questionList(post) {
   /** Removes the cards that have been settled for long enough, and says whether there were any. */
   function removeOldCards() {
     let hasRemoved = false;
+    // On a touch screen, the last place that was touched stays hovered.
+    const isUnderPointer = matchMedia('(hover: hover)').matches && list.matches(':hover');
     for (const [id, card] of cards) {
       const settledAt = card.settledAt();
-      if (settledAt && Date.now() - settledAt > LINGER_MS && !list.matches(':hover')) {
+      if (settledAt && Date.now() - settledAt > LINGER_MS && !isUnderPointer) {
         card.element.remove();
         cards.delete(id);
         hasRemoved = true;
@@ -95,7 +101,7 @@ export function isHandOver(held) {
  * @param {Held} held
  */
 function notifyOfHeld(held) {
-  if (!('Notification' in window) || Notification.permission !== 'granted') return;
+  if (!('Notification' in window) || Notification.permission !== 'granted' || held.is_taken_over) return;
   const body = isHandOver(held) ? held.reason : `${held.method} ${held.url}`;
   const notification = new Notification('webwitness is waiting for you', { body: body.slice(0, MAX_NOTIFICATION_TEXT), tag: 'held' });
   notification.onclick = () => window.focus();
@@ -104,14 +110,15 @@ function notifyOfHeld(held) {
 /**
  * Makes the card on which a person answers one held request.
  * @param {Held} held
- * @param {(path: string) => Promise<unknown>} post sends a command to the server
+ * @param {(path: string, body?: unknown) => Promise<unknown>} callServer
  */
-function questionCard(held, post) {
+function questionCard(held, callServer) {
   /** The time at which the request stopped waiting, or 0 while it waits. */
   let settledAt = 0;
   /** The buttons are disabled until this time. */
   let answerableAt = 0;
   let confirmation = '';
+  let fate = 'It no longer waits.';
   /** The reason why the last answer failed is kept in the session's storage, so that it survives a reload. */
   let failure = sessionStorage.getItem(held.id) ?? '';
 
@@ -133,7 +140,8 @@ function questionCard(held, post) {
     'div',
     { id: `held-${held.id}`, className: `card question ${held.production ? 'bad' : 'warn'}` },
     heading,
-    heldRequestLine(held),
+    heldRequestLine({ ...held, url: withoutMiddle(held.url) }),
+    isHandOver(held) && h('p', 'task', held.is_taken_over ? 'The agent waits until you hand it back.' : held.reason),
     held.body && h('p', 'code sent', held.body),
     h('div', 'answers', buttons),
     remark,
@@ -145,8 +153,8 @@ function questionCard(held, post) {
    */
   async function send(answer) {
     try {
-      await post(`answer/${held.id}/${answer}`);
-      confirmation = isHandOver(held) ? 'Handed back' : CONFIRMATIONS[answer];
+      await callServer(`answer/${held.id}/${answer}`, {});
+      confirmation = isHandOver(held) ? HAND_OVER_CONFIRMATIONS[answer] : CONFIRMATIONS[answer];
       settle();
     } catch (error) {
       failure = error instanceof Error ? error.message : String(error);
@@ -155,9 +163,16 @@ function questionCard(held, post) {
     refresh();
   }
 
-  /** Notes that the request has stopped waiting. */
-  function settle() {
-    if (!settledAt) settledAt = Date.now();
+  /** Notes that the request has stopped waiting, and finds out what became of it. */
+  async function settle() {
+    if (settledAt) return;
+    settledAt = Date.now();
+    if (isHandOver(held)) return;
+    fate = await callServer(`approved/${held.id}`).then(
+      (wasApproved) => (wasApproved ? 'Sent: another answer approved it.' : 'Not sent: it lapsed, or was denied elsewhere.'),
+      () => 'It is not known whether it was sent. The report of the run says so.',
+    );
+    refresh();
   }
 
   /** Refuses answers for a moment, because the card has just appeared or moved. */
@@ -168,8 +183,9 @@ function questionCard(held, post) {
   }
 
   function remarkText() {
-    if (settledAt) return confirmation || 'It lapsed, or was answered elsewhere.';
+    if (settledAt) return confirmation || fate;
     if (failure) return failure;
+    if (isHandOver(held)) return '';
     return held.rules.length ? `${held.reason}. ${alwaysExplanation(held)}` : held.reason;
   }
 
@@ -202,6 +218,7 @@ function questionCard(held, post) {
  * @returns {{ label: string, answer: string, tone?: string }[]}
  */
 function answerChoices(held) {
+  if (held.is_taken_over) return [{ label: 'Hand it back', answer: 'once', tone: 'write' }];
   if (isHandOver(held)) {
     return [
       { label: 'Done', answer: 'once', tone: 'write' },
@@ -222,6 +239,7 @@ function answerChoices(held) {
  * @param {Held} held
  */
 function questionTitle(held) {
+  if (held.is_taken_over) return "You have the agent's tab";
   if (isHandOver(held)) return 'The agent needs you in its browser';
   return held.production ? 'Let this reach production?' : 'Let this through?';
 }
@@ -241,6 +259,11 @@ function alwaysExplanation({ rules }) {
 function heldRequestLine(held) {
   if (isHandOver(held)) return null;
   return h('p', 'code', h('span', 'method', held.method), held.url, held.operation && h('span', 'operation', held.operation));
+}
+
+/** @param {string} url */
+function withoutMiddle(url) {
+  return url.length > MAX_ADDRESS ? `${url.slice(0, MAX_ADDRESS / 2)} … ${url.slice(-MAX_ADDRESS / 2)}` : url;
 }
 
 /**

@@ -6,6 +6,7 @@ import { bodyView, indented, socketView } from './bodies.js';
 import { curlCommand, headerOf } from './curl.js';
 import { openDialog } from './dialog.js';
 import { address, copyButton, definitionList, fill, h, formatBytes, formatDuration, asyncContent, mutedText } from './dom.js';
+import { shownNumber } from './step-numbers.js';
 import { searchableTable } from './table.js';
 
 /**
@@ -14,10 +15,12 @@ import { searchableTable } from './table.js';
  * @param {Run} run
  */
 export function joinJournal(run) {
-  for (const [line, row] of run.requests.entries()) row.line = line;
+  for (const [slot, row] of run.requests.entries()) row.slot = slot;
+  const rowsByLine = new Map(run.requests.map((row) => [row.line, row]));
   for (const entry of run.journal) {
-    if (entry.line === null) run.requests.push(rowOf(run, entry));
-    else run.requests[entry.line].entry = entry;
+    const row = entry.line === null ? undefined : rowsByLine.get(entry.line);
+    if (row) row.entry = entry;
+    else if (entry.line === null) run.requests.push(rowOf(run, entry));
   }
   run.requests.sort((a, b) => a.t - b.t);
   for (const rows of Map.groupBy(run.requests, ({ step }) => step).values()) setWaterfallSpan(rows);
@@ -111,7 +114,7 @@ export function requestRow(run, row) {
   return h(
     'button',
     { className: 'row request', onclick: () => openRequest(run, row) },
-    h('span', 'step', row.step),
+    h('span', 'step', shownNumber(row.step)),
     h('span', row.kind === 'write' ? 'method write' : 'method', row.method),
     addressCell,
     h('span', 'outcome', requestOutcomeView(row)),
@@ -200,7 +203,7 @@ function requestStatusText({ failed, status, line, decision }) {
  * @param {Row} row
  */
 async function loadRequestDetails(run, row) {
-  const exchange = row.line === undefined ? undefined : await loadExchange(run, row.line);
+  const exchange = row.slot === undefined ? undefined : await loadExchange(run, row.slot);
   const message = row.entry?.message;
   const summary = [
     requestFacts(row, exchange),
@@ -213,12 +216,12 @@ async function loadRequestDetails(run, row) {
 /**
  * Loads an exchange from the batch that contains it.
  * @param {Run} run
- * @param {number} line its place in the network log
+ * @param {number} slot its place among the report's exchanges
  * @returns {Promise<Exchange>}
  */
-async function loadExchange(run, line) {
-  const batch = await loadJson(run.exchanges[Math.floor(line / run.batch)]);
-  return batch[line % run.batch];
+async function loadExchange(run, slot) {
+  const batch = await loadJson(run.exchanges[Math.floor(slot / run.batch)]);
+  return batch[slot % run.batch];
 }
 
 /**

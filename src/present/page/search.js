@@ -6,6 +6,7 @@ import { openDialog } from './dialog.js';
 import { address, counted, fill, h, pagedList } from './dom.js';
 import { unescaped } from './recorded-page.js';
 import { openRequest } from './requests.js';
+import { shownNumber } from './step-numbers.js';
 
 /** The search stops after this many matches in each category, such as responses or console messages. */
 const MAX_MATCHES = 100;
@@ -155,18 +156,18 @@ function searchablePlaces(run, openStep) {
 }
 
 /**
- * Makes a function that loads an exchange by its line in the network log. Each batch is decompressed only once.
+ * Makes a function that loads an exchange by its place among the report's exchanges. Each batch is decompressed only once.
  * @param {Run} run
- * @returns {(line: number) => Promise<Exchange | undefined>}
+ * @returns {(slot: number) => Promise<Exchange | undefined>}
  */
 function cachedExchangeLoader(run) {
   /** @type {Map<number, Promise<Exchange[]>>} */
   const batches = new Map();
-  return async (line) => {
-    const batchIndex = Math.floor(line / run.batch);
+  return async (slot) => {
+    const batchIndex = Math.floor(slot / run.batch);
     if (!batches.has(batchIndex)) batches.set(batchIndex, loadJson(run.exchanges[batchIndex]));
     const batch = await batches.get(batchIndex);
-    return batch?.[line % run.batch];
+    return batch?.[slot % run.batch];
   };
 }
 
@@ -176,11 +177,11 @@ function cachedExchangeLoader(run) {
  * @param {'request' | 'response'} side
  * @param {ReturnType<typeof cachedExchangeLoader>} exchangeAt
  */
-async function searchableExchangeText({ line, url, type, entry }, side, exchangeAt) {
-  const rowTexts = side === 'request' ? [url, entry?.message] : [];
-  if (line === undefined) return rowTexts.join('\n');
+async function searchableExchangeText({ slot, url, type, entry }, side, exchangeAt) {
+  const rowTexts = side === 'request' ? [withEscapesDecoded(url), entry?.message] : [];
+  if (slot === undefined) return rowTexts.join('\n');
 
-  const exchange = await exchangeAt(line);
+  const exchange = await exchangeAt(slot);
   const isMedia = side === 'response' && /^(image|font|audio|video)\/(?!svg)/.test(type ?? '');
   const socketMessages = side === 'response' ? exchange?.messages : null;
   const bodies = isMedia ? [] : [exchange?.[`${side}_body`], socketMessages];
@@ -205,13 +206,15 @@ async function searchablePageText({ pages: [before, after] }) {
 }
 
 /**
- * If a text has HTML or JSON escapes, this prepends a decoded copy, because people search for what they saw on the
+ * If a text has HTML, JSON or URL escapes, this prepends a decoded copy, because people search for what they saw on the
  * page.
  * @param {string} text
  */
 function withEscapesDecoded(text) {
   const jsonEscape = /\\u([\da-f]{4})|\\([/"])/gi;
-  const decoded = unescaped(text).replace(jsonEscape, (_, hex, character) => character ?? String.fromCharCode(parseInt(hex, 16)));
+  const isForm = /^[^\s=]+=\S*$/.test(text);
+  const plain = isForm ? [...new URLSearchParams(text)].map(([name, value]) => `${name}=${value}`).join('&') : unescaped(text);
+  const decoded = plain.replace(jsonEscape, (_, hex, character) => character ?? String.fromCharCode(parseInt(hex, 16)));
   return decoded === text ? text : `${decoded}\n${text}`;
 }
 
@@ -221,7 +224,9 @@ function withEscapesDecoded(text) {
  * @param {string} text
  */
 function excerptOf(content, text) {
-  const literalPattern = text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  // A DOM file does not say whether there was a space between two nodes, so one may come or go anywhere.
+  const characters = [...text.replace(/\s/g, '')].map((character) => character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&'));
+  const literalPattern = characters.join(' ?');
   const match = new RegExp(literalPattern, 'iu').exec(content);
   if (!match) return undefined;
   const start = match.index;
@@ -241,6 +246,6 @@ function searchMatchView({ name, open, step, excerpt, isFirst }) {
     'finding',
     h('div', '', h('button', { className: 'what', onclick: open }, name()), h('p', 'why code', excerpt)),
     isFirst && h('span', 'pill write', 'first'),
-    step && h('a', { className: 'jump', href: `#step-${step}` }, `Step ${step}`),
+    step && h('a', { className: 'jump', href: `#step-${step}` }, `Step ${shownNumber(step)}`),
   );
 }

@@ -1,6 +1,7 @@
 // Names a run's tests, lists them in a table, and orders the run's steps by them.
 /** @import { Run, Step, Test, TestName } from './types.js' */
 import { h, formatDuration } from './dom.js';
+import { explainLeftOut } from './left-out.js';
 import { MAX_ROW_TEXT, searchableTable } from './table.js';
 
 /**
@@ -74,10 +75,13 @@ function testSearchText(test) {
 function testRow(run, test) {
   const steps = run.steps.filter((step) => step.test === test.test);
   const isRunning = test.ended === null && run.manifest.status === 'running';
-  const outcome = isRunning ? 'running' : test.outcome;
+  const isLeftOut = run.left_out.includes(test.test);
+  let outcome = isRunning ? 'running' : test.outcome;
+  if (outcome === 'passed' && test.attempt > 1) outcome = 'flaky';
   let tone = '';
   if (hasTestFailed(test)) tone = 'bad';
   else if (outcome === 'passed') tone = 'good';
+  else if (outcome === 'flaky') tone = 'warn';
 
   const remarks = [];
   if (test.attempt > 1) remarks.push(`attempt ${test.attempt}`);
@@ -86,12 +90,13 @@ function testRow(run, test) {
   function goToStep() {
     const target = hasTestFailed(test) ? steps.at(-1) : steps.at(0);
     if (target) location.hash = `step-${target.step}`;
+    else if (isLeftOut) explainLeftOut(run.manifest.id, test.title);
   }
 
   return h(
     'button',
     { className: 'row message', onclick: goToStep },
-    h('span', 'step', String(steps.length)),
+    h('span', 'step', isLeftOut ? '…' : String(steps.length)),
     h('span', 'level', h('span', `pill ${tone}`, outcome)),
     h('span', 'text', testName(test).slice(0, MAX_ROW_TEXT), h('span', 'query', `  ${remarks.join(', ')}`)),
   );

@@ -48,6 +48,8 @@ export interface Cause {
   step: StepName;
   headline: string;
   text: string;
+  /** The file and the line at which a test failed. */
+  place?: string;
 }
 
 /** A chunk of the wrapped command's stdout or stderr. */
@@ -73,6 +75,10 @@ export interface Overview {
   requests: number;
   digest: string | null;
   causes: Cause[];
+  /** The first error of each test that passed when it was tried again. */
+  flaky: Cause[];
+  writes: number;
+  blocks: number;
   /** The checks that failed and were the last word on their claims. */
   failed_checks: Remark[];
   blocked: (JournalEntry & Repeated)[];
@@ -176,6 +182,8 @@ export interface Row {
   span?: number[];
   /** The index of its line in the network log. */
   line?: number;
+  /** Its index among the exchanges that the report has. */
+  slot?: number;
   entry?: JournalEntry;
 }
 
@@ -250,6 +258,8 @@ export interface Run {
   manifest: Manifest;
   overview: Overview;
   tests: Test[];
+  /** The numbers of the tests whose steps and logs the report has no room for. */
+  left_out: number[];
   steps: Step[];
   requests: Row[];
   journal: JournalEntry[];
@@ -326,6 +336,7 @@ export interface RequestSide {
 }
 
 export interface RequestChange {
+  test?: number;
   state: string;
   method: string;
   url: string;
@@ -351,23 +362,30 @@ export interface Span {
   text: string;
 }
 
-/** One occurrence of a `Difference`. */
-export interface Sighting {
+/** A step at which a change shows. */
+export interface Place {
   /** An index into the tests. */
   test: number | null;
-  step: number | null;
-  place: string;
+  /** An index into the pairs of steps, if the report has room for that one. */
+  pair: number | null;
+  boxes: Box[];
+  off_screen: string | null;
 }
 
-/** One distinct change, with every place where it occurs. */
-export interface Difference {
-  id: string;
-  kind: string;
-  to?: string;
+/** One change, or the changed fields of one request. */
+export interface Card {
+  ids: string[];
+  sentence: string;
   judgement: string;
-  text: string;
-  sightings: Sighting[];
-  ignore?: { setting: string; value: string };
+  impact: string;
+  is_acceptable: boolean;
+  spans: Span[];
+  cause: { source: string; code: string | null } | null;
+  tests: number[];
+  places: Place[];
+  /** The method and the address, if a request changed. */
+  request: [string, string] | null;
+  rows: { id: string; field: string; values: (string | null)[] }[];
 }
 
 export interface Diff {
@@ -378,13 +396,12 @@ export interface Diff {
   verdict: string;
   /** The headline without the verdict. */
   headline: string;
-  /** Whether to list each distinct change with its tests, instead of going step by step. */
-  is_told_by_change: boolean;
+  cards: Card[];
+  /** The command that accepts every change. */
+  accept: string | null;
   baseline?: string;
   tests: (TestName & { state: string; is_hook?: boolean; a: { run: string } | null })[];
-  differences: Difference[];
-  /** For each difference, its text as spans. */
-  difference_spans: Span[][];
+  differences: { ignore?: { setting: string; value: string } }[];
   new_writes: { decision: string; request: string; test: string | null }[];
   /** The files in `webwitness.accepted/` that match no change any more. */
   stale: string[];
@@ -400,6 +417,8 @@ export interface Diff {
   console_errors: ConsoleChange[];
   /** For each pair of steps, the keys of its two screenshots. */
   shots: (string | null)[][];
+  /** The two pages of each pair from which a card draws a change that is off screen. */
+  pages: Record<number, (PageKeys | null)[]>;
   /** The start time of each changed request: in run B, or in A if only that has it. */
   request_times: (number | null)[];
   runs: Run[];
@@ -415,6 +434,8 @@ export interface Held {
   body: string | null;
   reason: string;
   production: boolean;
+  /** Whether this is a hand-over that the person began. */
+  is_taken_over?: boolean;
   /** The rules that answering "Always" would add to the settings. */
   rules: string[];
   /** When the wait times out, in ms since the epoch. */

@@ -232,7 +232,7 @@ fn changed_words(segments: &[Words]) -> Line {
     line
 }
 
-fn outcome(side: &RequestSide) -> String {
+pub(in crate::present) fn outcome(side: &RequestSide) -> String {
     let status = phrases::status(side.decision, side.status);
     match &side.remark {
         Some(remark) => format!("{status}, {}", phrases::remark(remark)),

@@ -45,12 +45,46 @@ pub(crate) fn headline(proof: &Proof) -> String {
             format!("Not verified: the second run did not test {}", counted(count, "claim"))
         }
         Outcome::Broke(count) => in_part(format!("the second run has {}", counted(count, "new fault"))),
+        Outcome::OtherData => {
+            in_part("the server's data was not the same, so rerun with --replay-data or `reset`".into())
+        }
         Outcome::NeverRan(count) => in_part(format!("{} never ran", counted(count, "changed line"))),
         Outcome::NothingChecked => "Not verified: no claim was checked".into(),
         Outcome::ChangedByItself => in_part("no code differs between the runs".into()),
         Outcome::NothingFailedBefore => "No fix is shown: every claim holds, but none was seen to fail before".into(),
-        Outcome::Proved(count) => format!("Fixed: {}", turned(count)),
+        Outcome::Proved(count) => format!("Fixed: {}{}", turned(count), reservations(proof)),
     }
+}
+
+/// Says what a reader of a success's first line alone would otherwise miss.
+fn reservations(proof: &Proof) -> String {
+    let lines_with = |shortfall| {
+        proof
+            .unverified
+            .iter()
+            .filter(move |lines| lines.shortfall == shortfall)
+    };
+    let aside = proof
+        .claims
+        .iter()
+        .filter(|claim| claim.is_implied && claim.still_fails())
+        .count();
+    let counts = [
+        ("waits or diagnoses that still fail", aside),
+        (
+            "changed files that were not measured",
+            lines_with(Shortfall::FileNotMeasured).count(),
+        ),
+        (
+            "changed lines that ran only in part",
+            lines_with(Shortfall::BranchNotTaken).map(UnverifiedLines::count).sum(),
+        ),
+    ];
+    counts
+        .iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(what, count)| format!("; {what}: {count}"))
+        .collect()
 }
 
 /// Says what was tested, since the claim's own words could say anything.
@@ -93,6 +127,8 @@ pub(crate) fn course(claim: &Claim) -> String {
     };
     let aside = if claim.is_decisive {
         ""
+    } else if claim.is_implied && claim.still_fails() {
+        " (a wait or a diagnosis, and no claim of the fix)"
     } else {
         " (checked again later)"
     };

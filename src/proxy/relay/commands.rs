@@ -148,6 +148,9 @@ impl Client {
         }
         recorder.give_way_to(&call.method).await;
         let kind = CommandKind::of(&call.method, call.text());
+        if !matches!(kind, CommandKind::None | CommandKind::Resume) {
+            self.relay.guard.agent_may_go_on().await;
+        }
         self.claim_tab_for_worker(&call, &kind);
         let in_flight = recorder.delay(&self.recorded, &call.target, &call.session, &kind).await;
         recorder.note_setup(&call.target, &call.method, call.text());

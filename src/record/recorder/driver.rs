@@ -15,8 +15,15 @@ use crate::record::recording::Pause;
 use crate::record::steps::{Command, Gesture, Intent, Notes};
 use crate::record::tab::{InFlight, Tab};
 
-/// Returns the session of the tab that a person is to use at the moment, which may be a popup of their sign-in.
-pub(crate) type HandedTab = Arc<dyn Fn() -> Option<Session> + Send + Sync>;
+/// The tab that a person is using.
+pub(crate) struct ShownTab {
+    pub(crate) session: Session,
+    /// The kind and the message of the dialog that it shows.
+    pub(crate) dialog: Option<[String; 2]>,
+}
+
+/// Returns the tab that a person is to use at the moment, which may be a popup of their sign-in.
+pub(crate) type HandedTab = Arc<dyn Fn() -> Option<ShownTab> + Send + Sync>;
 
 impl Recorder {
     /// Opens a step for an action that cannot be recognised from its CDP commands.
@@ -81,7 +88,10 @@ impl Recorder {
             tabs.retain(|tab| !tab.page.liveness.has_ended());
             tabs.retain(|tab| tab.page.id == target || Some(tab.page.ordinal) > newest_at_hand_over);
             let newest = tabs.iter().max_by_key(|tab| tab.page.ordinal)?;
-            Some(newest.page.session.clone())
+            Some(ShownTab {
+                session: newest.page.session.clone(),
+                dialog: newest.page.dialog.get().map(|dialog| [dialog.kind, dialog.message]),
+            })
         })
     }
 

@@ -25,6 +25,10 @@ pub(super) enum Request {
     Watch,
     /// Answers the held request with this id.
     Answer(String, Answer),
+    /// Asks whether the request with this id, which is no longer held, was approved.
+    WasApproved(String),
+    /// Pauses the agent, and begins a hand-over of its tab.
+    TakeOver,
     /// Cuts the agent off from the browser and the network.
     Stop,
     /// Blocks the guarded browser's access to this loopback port, so that the agent cannot reach the live page.
@@ -80,6 +84,17 @@ impl Client {
     /// Cuts the agent off from the browser and the network.
     pub(crate) async fn stop(&self) -> Result<()> {
         self.request(&Request::Stop).await?;
+        Ok(())
+    }
+
+    pub(crate) async fn was_approved(&self, id: &str) -> Result<bool> {
+        let (was_approved, _) = self.connect_and_request(&Request::WasApproved(id.into())).await?;
+        Ok(was_approved)
+    }
+
+    /// Pauses the agent, and begins a hand-over of its tab.
+    pub(crate) async fn take_over(&self) -> Result<()> {
+        self.request(&Request::TakeOver).await?;
         Ok(())
     }
 

@@ -6,26 +6,45 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::record::browser::cdp::Session;
+use crate::record::ShownTab;
 use crate::record::browser::cdp::input::{
     DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
     MouseButton,
 };
 use crate::record::browser::cdp::page::{
     BringToFrontParams, CaptureScreenshotFormat, CaptureScreenshotParams, GetLayoutMetricsParams,
+    GetNavigationHistoryParams, HandleJavaScriptDialogParams,
 };
+use crate::record::browser::cdp::runtime::EvaluateParams;
+use crate::record::browser::cdp::{Evaluation, Session};
 
-const CAPTURE_DEADLINE: Duration = Duration::from_secs(5);
+/// It is short, since a dialog that opens meanwhile keeps the tab from answering.
+const CAPTURE_DEADLINE: Duration = Duration::from_secs(2);
 const JPEG_QUALITY: i64 = 80;
 /// CDP's bit for the Control key in a set of modifiers. Alt is 1, and Shift is 8.
 const CONTROL: i64 = 2;
 /// CDP's bit for the Meta key, which is Command on a Mac.
 const META: i64 = 4;
 
-/// A picture of the tab's viewport.
-#[derive(Serialize, Deserialize)]
+/// The browser draws the list of a `<select>` outside the page, where no picture has it. So the live page lists the
+/// options itself, and a script chooses one.
+const LIST_OPTIONS: &str = "document.activeElement?.localName === 'select' \
+    ? [...document.activeElement.options].slice(0, 1000).map((option) => option.label.slice(0, 200)) : []";
+const CHOOSE_OPTION: &str = "((index, select = document.activeElement) => { \
+    if (select?.localName !== 'select' || select.options[index]?.disabled !== false) return; \
+    select.selectedIndex = index; \
+    for (const type of ['input', 'change']) select.dispatchEvent(new Event(type, { bubbles: true })); \
+    select.blur(); })";
+
+/// What the tab shows.
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Screen {
-    /// The picture, in base64.
+    address: String,
+    /// The kind and the message of its dialog. There is no picture while one is open.
+    dialog: Option<[String; 2]>,
+    /// The labels of the options of the `<select>` that has the focus.
+    options: Vec<String>,
+    /// A picture of the viewport, in base64.
     jpeg: String,
     /// The viewport's width in CSS pixels, by which the live page scales the mouse's position.
     width: f64,
@@ -56,11 +75,32 @@ pub(crate) enum Input {
     },
     /// Text that is inserted whole, without key events.
     Text { text: String },
+    /// The answer to a dialog, with the text for a prompt.
+    Dialog { accept: bool, text: String },
+    /// One of [`Screen::options`] was chosen.
+    Choice { index: usize },
 }
 
 /// Brings the tab to the front and takes a picture of it.
-pub(super) async fn capture(tab: Session) -> Result<Screen> {
-    let tab = tab.within(CAPTURE_DEADLINE);
+pub(super) async fn capture(ShownTab { session, dialog }: ShownTab) -> Result<Screen> {
+    let tab = session.within(CAPTURE_DEADLINE);
+    let history = tab.call(GetNavigationHistoryParams {}).await?;
+    let current = usize::try_from(history.current_index)
+        .ok()
+        .and_then(|index| history.entries.get(index));
+    let address = current.map(|entry| entry.url.clone()).unwrap_or_default();
+    if dialog.is_some() {
+        return Ok(Screen {
+            address,
+            dialog,
+            ..Screen::default()
+        });
+    }
+    let list_options = EvaluateParams {
+        return_by_value: Some(true),
+        ..EvaluateParams::new(LIST_OPTIONS)
+    };
+    let options: Evaluation = tab.call_as(list_options).await?;
     tab.send(BringToFrontParams {});
     // A call is sent at once, so the browser works on the picture while we wait for the metrics.
     let picture = tab.call(CaptureScreenshotParams {
@@ -70,6 +110,9 @@ pub(super) async fn capture(tab: Session) -> Result<Screen> {
     });
     let metrics = tab.call(GetLayoutMetricsParams {}).await?;
     Ok(Screen {
+        address,
+        dialog,
+        options: serde_json::from_value(options.result.value).unwrap_or_default(),
         jpeg: picture.await?.data.into(),
         width: metrics.css_visual_viewport.client_width,
     })
@@ -123,5 +166,10 @@ pub(super) fn dispatch(tab: &Session, input: Input) {
             });
         }
         Input::Text { text } => tab.send(InsertTextParams::new(text)),
+        Input::Dialog { accept, text } => tab.send(HandleJavaScriptDialogParams {
+            accept,
+            prompt_text: Some(text),
+        }),
+        Input::Choice { index } => tab.send(EvaluateParams::new(format!("{CHOOSE_OPTION}({index})"))),
     }
 }

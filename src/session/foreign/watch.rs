@@ -20,7 +20,7 @@ use super::recognise::{AutomatedBrowser, program_name, recognise};
 use super::remedy::{Lineage, remedy};
 use crate::model::run::{Fate, ForeignBrowser};
 use crate::session::browsers::Browsers;
-use crate::session::clients;
+use crate::session::clients::{self, KEEPER_COMMAND};
 use crate::session::live_run::LiveRun;
 use crate::session::processes::{self, MAX_GENERATIONS};
 use crate::system::terminal::shortened;
@@ -275,7 +275,8 @@ fn is_nested_run(pid: i32, command_line: &[String]) -> bool {
     };
     let is_webwitness = program_name(&executable.to_string_lossy()) == "webwitness"
         || std::env::current_exe().is_ok_and(|own| own == executable);
-    if !is_webwitness {
+    // The keeper of an open run guards nothing itself. What it starts is the run's command.
+    if !is_webwitness || command_line.get(1).is_some_and(|word| word == KEEPER_COMMAND) {
         return false;
     }
     // A child of ours looks like us until it has called `exec`, and it may do that while we read it.

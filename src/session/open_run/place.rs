@@ -38,7 +38,7 @@ impl Place {
             }
         }
         bail!(
-            "no run{} is open here; open one with `webwitness start{}`",
+            "no run{} is open here; give the --name that `start` was given, or open one with `webwitness start{}`",
             named(name, " named "),
             named(name, " --name ")
         )

@@ -116,7 +116,7 @@ function isLeftOut(file, title, project) {
   );
 }
 
-/** @param {{ status?: string, expectedStatus?: string, errors?: { message?: string, value?: string }[] }} result */
+/** @param {{ status?: string, expectedStatus?: string, errors?: { message?: string, value?: string, stack?: string }[] }} result */
 function endTest({ status, expectedStatus, errors = [] }) {
   if (!status || !expectedStatus) {
     report("a test's result", 'its tests are recorded as interrupted');
@@ -125,9 +125,21 @@ function endTest({ status, expectedStatus, errors = [] }) {
   } else if (status === expectedStatus) {
     announce('end', {}, 'passed');
   } else {
-    const error = errors.map(({ message, value }) => message ?? value).join('\n\n');
+    const error = errors.map(({ message, value, stack }) => `${message ?? value}${lineOf(stack)}`).join('\n\n');
     announce('end', { error: error.slice(0, MAX_ERROR_CHARACTERS) }, 'failed');
   }
+}
+
+/**
+ * Finds the first line of the project in a stack, and writes where it is and what it says.
+ * @param {string} [stack]
+ */
+function lineOf(stack = '') {
+  const frames = [...stack.matchAll(/^ +at (?:.*\()?(?:file:\/\/)?(\/.+?):(\d+):\d+\)?$/gm)];
+  const [, file, line] = frames.find(([, file]) => !file.includes('/node_modules/') && existsSync(file)) ?? [];
+  if (!file) return '';
+  const code = readFileSync(file, 'utf8').split('\n')[Number(line) - 1] ?? '';
+  return `\n\nat ${path.relative('', file)}:${line}\n  ${code.trim()}`;
 }
 
 /**

@@ -62,6 +62,11 @@ def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, An
     if failed:
         crash = getattr(failed.longrepr, "reprcrash", None)
         error = crash.message if crash else failed.longreprtext
+        # The traceback's first entry is in the test itself, and its last may be in a library.
+        entries = getattr(getattr(failed.longrepr, "reprtraceback", None), "reprentries", None)
+        place = getattr(entries[0], "reprfileloc", None) if entries else None
+        if place:
+            error += f"\n\nat {place.path}:{place.lineno}"
         announce("End", outcome="failed", error=error[:MAX_ERROR_CHARACTERS])
     elif any(report.skipped for report in reports):
         announce("End", outcome="skipped")

@@ -5,12 +5,13 @@ use regex::regex;
 use serde::Serialize;
 
 use super::reader::Run;
-use crate::model::run::{RunFailure, Status, Step, Test, last_attempts};
+use crate::model::run::{Outcome, RunFailure, Status, Step, Test, last_attempts};
 
 /// A cause quotes at least this many of the command's last lines.
 const LAST_LINES: usize = 20;
 /// How many of the last lines are searched for an error. A stack trace or a dump of values may follow the error.
 const SEARCHED_LINES: usize = 60;
+const NO_OUTPUT: &str = "No output was kept: it printed nothing, or to a terminal. Add `2>&1 | cat` to record that.";
 /// We exit with this status when a condition of `--fail-on` is met.
 const FAIL_ON_STATUS: u8 = 3;
 
@@ -24,6 +25,9 @@ pub(crate) struct Cause {
     /// The most informative line of `text`.
     pub(crate) headline: String,
     pub(crate) text: String,
+    /// The file and the line at which a test failed, as in `cart.spec.js:12`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) place: Option<String>,
 }
 
 impl Cause {
@@ -47,6 +51,22 @@ impl Cause {
         Ok(causes)
     }
 
+    /// Returns the first failure of each test that passed at a later attempt.
+    pub(crate) fn of_flaky_tests(tests: &[Test], steps: &[Step]) -> Vec<Self> {
+        let retried = last_attempts(tests)
+            .into_iter()
+            .filter(|test| test.attempt > 1 && test.outcome == Outcome::Passed);
+        let first_failure = |last: &Test| {
+            tests
+                .iter()
+                .find(|test| test.name == last.name && test.outcome.is_failure())
+        };
+        retried
+            .filter_map(first_failure)
+            .map(|test| Self::of_test(test, steps))
+            .collect()
+    }
+
     fn of_test(test: &Test, steps: &[Step]) -> Self {
         let text = test.error.clone().unwrap_or_else(|| test.outcome.to_string());
         let last_step = steps.iter().rfind(|step| step.test == Some(test.test));
@@ -55,6 +75,9 @@ impl Cause {
             test: Some(test.name.to_string()),
             step: last_step.map(|step| step.step),
             headline: first_line.unwrap_or_default().into(),
+            place: regex!(r"(?m)^at (.+:\d+)$")
+                .captures(&text)
+                .map(|found| found[1].to_owned()),
             text,
         }
     }
@@ -65,7 +88,14 @@ impl Cause {
         let all_lines = output.iter().flat_map(|printed| printed.text.lines());
         let lines: Vec<_> = all_lines.filter(|line| !line.trim().is_empty()).collect();
         let Some(last) = lines.len().checked_sub(1) else {
-            return Ok(None);
+            let has_exited = matches!(run.manifest.failure, Some(RunFailure::CommandExited(_)));
+            return Ok(has_exited.then(|| Self {
+                test: None,
+                step: steps.last().map(|step| step.step),
+                headline: NO_OUTPUT.into(),
+                text: NO_OUTPUT.into(),
+                place: None,
+            }));
         };
         // Matches `TypeError: …`, `error …`, `FAIL…`, pytest's `E   …` lines and Rust's panics.
         let error = regex!(r"^\s*(\S*(Error|Exception)\b.*:|error\b|FAIL|E  )|panicked");
@@ -77,6 +107,7 @@ impl Cause {
             step: steps.last().map(|step| step.step),
             headline: lines[headline].trim().into(),
             text: lines[first_quoted..].join("\n"),
+            place: None,
         }))
     }
 }

@@ -14,6 +14,8 @@ use crate::model::run::{Decision, Gap, Kind, MessageKind, Source, Status, last_f
 pub(crate) struct Findings {
     /// Why the run failed, if it did.
     pub(crate) causes: Vec<Cause>,
+    /// The first error of each test that passed only when it was tried again.
+    pub(crate) flaky: Vec<Cause>,
     /// The checks that failed and were the last word on their claims.
     pub(crate) failed_checks: Vec<Repeated<Remark>>,
     pub(crate) blocked: Vec<Repeated<Decided>>,
@@ -81,6 +83,7 @@ impl Findings {
         }
         let steps = run.steps()?;
         let causes = Cause::all_of(run, &steps)?;
+        let flaky = Cause::of_flaky_tests(&run.tests()?, &steps);
         let mut failed_checks = Folded::new();
         let checks = steps.iter().filter_map(|step| Some((step.step, step.check.as_ref()?)));
         for (step, result) in last_failures(checks.collect(), |(_, result)| result) {
@@ -96,6 +99,7 @@ impl Findings {
         }
         Ok(Self {
             causes,
+            flaky,
             failed_checks: failed_checks.items,
             blocked: blocked.items,
             permitted: permitted.items,

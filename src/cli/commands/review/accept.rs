@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
+use super::choosing;
 use super::sides::Sides;
 use crate::cli::commands::global::Global;
-use crate::compare::{self, Accepted, Candidate, Judgement, Scope, TestPair, Wording};
+use crate::compare::{self, Accepted, Candidate, FindingKind, Judgement, Scope, TestPair, Wording};
 use crate::model::run::{RunFailure, header};
 use crate::present::check::Check;
 use crate::present::{self, WordedDifference, WordedSummary};
@@ -24,6 +25,12 @@ pub(in crate::cli::commands) struct Accept {
     a: String,
     /// The run that shows the changes
     b: String,
+    /// Accept only the change with this id; may be repeated
+    #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with_all = ["prune", "all"])]
+    only: Vec<String>,
+    /// Accept every change without asking, as without a terminal
+    #[arg(long, conflicts_with = "prune")]
+    all: bool,
     /// Add nothing, and remove the accepted changes that this diff no longer shows
     #[arg(long)]
     prune: bool,
@@ -36,7 +43,18 @@ impl Accept {
         let accepted = Accepted::read(self.sides.settings()?.file.as_deref())?;
         let b = archive::open(&global.runs_dir, &self.b)?;
         let Check { summary, gaps, .. } = self.check(&b, global)?;
-        let doubt = self.reason_to_doubt(&b, &summary)?;
+        let mut chosen = if self.prune {
+            Vec::new()
+        } else if self.only.is_empty() {
+            choosing::all_new(&summary, &b.tests()?)
+        } else {
+            choosing::by_ids(&summary, &self.only)?
+        };
+        let has_choice = self.prune || self.all || !self.only.is_empty() || !self.patterns().is_empty();
+        if !has_choice && !global.json && gaps.is_empty() && choosing::can_ask() {
+            chosen = choosing::by_asking(&summary, chosen)?;
+        }
+        let doubt = self.reason_to_doubt(&b, &summary, &chosen)?;
         if let Some(gap) = gaps.into_iter().next().or(doubt) {
             let verb = if self.prune { "removed" } else { "accepted" };
             bail!(
@@ -47,7 +65,7 @@ impl Accept {
         if self.prune {
             remove_stale(&accepted, &summary, global)
         } else {
-            self.add_new(&accepted, &summary, global)
+            self.add_new(&accepted, &summary, &chosen, global)
         }
     }
 
@@ -87,8 +105,14 @@ impl Accept {
         Ok(Check::new(&self.a, &comparison))
     }
 
-    /// Writes a file to the accepted folder for each new difference, and prints what was added.
-    fn add_new(&self, accepted: &Accepted, summary: &WordedSummary, global: &Global) -> Result<()> {
+    /// Writes a file to the accepted folder for each chosen difference, and prints what was added.
+    fn add_new(
+        &self,
+        accepted: &Accepted,
+        summary: &WordedSummary,
+        chosen: &[&WordedDifference],
+        global: &Global,
+    ) -> Result<()> {
         let scope = if self.patterns().is_empty() {
             Scope::AnyTest
         } else {
@@ -96,10 +120,8 @@ impl Accept {
         };
         let mut added = Vec::<PathBuf>::new();
         let mut text = String::new();
-        for difference in &summary.differences {
-            if difference.judgement == Judgement::New
-                && let Some(path) = accepted.add(self.candidates(difference, summary), scope)?
-            {
+        for difference in chosen {
+            if let Some(path) = accepted.add(self.candidates(difference, summary), scope)? {
                 let change = printable(&shortened(&difference.text, MAX_CHANGE_CHARACTERS));
                 text += &format!("{change}\n  {DIM}{}{DIM:#}\n", printable(&path.to_string_lossy()));
                 added.push(path);
@@ -113,6 +135,7 @@ impl Accept {
         }
         let folder = printable(&accepted.folder.to_string_lossy());
         let outcome = match added.len() {
+            0 if chosen.is_empty() && summary.judged(Judgement::New).next().is_some() => "nothing was accepted".into(),
             0 => "there is nothing new to accept".into(),
             count => format!("accepted {}; commit {folder}/ with the code", counted(count, "change")),
         };
@@ -141,9 +164,14 @@ impl Accept {
 
     /// Returns a reason not to trust the run's changes even though it was fully recorded: a test or the command failed,
     /// or the app did not respond.
-    fn reason_to_doubt(&self, b: &Run, summary: &WordedSummary) -> Result<Option<String>> {
+    fn reason_to_doubt(
+        &self,
+        b: &Run,
+        summary: &WordedSummary,
+        chosen: &[&WordedDifference],
+    ) -> Result<Option<String>> {
         let id = &b.manifest.id;
-        if let Some(test) = self.failed_test(summary) {
+        if let Some(test) = self.failed_test(summary, chosen) {
             return Ok(Some(format!("{id}: the test {} did not pass", test.name)));
         }
         if let Some(failure @ RunFailure::CommandExited(_)) = &b.manifest.failure
@@ -169,21 +197,28 @@ impl Accept {
         Ok(None)
     }
 
-    /// Returns the first chosen test that failed. When accepting, only tests with new changes count. When pruning, all
+    /// Returns the first chosen test that failed. When accepting, only tests with chosen changes count. When pruning, all
     /// do.
-    fn failed_test<'a>(&self, summary: &'a WordedSummary) -> Option<&'a TestPair> {
+    fn failed_test<'a>(&self, summary: &'a WordedSummary, chosen: &[&WordedDifference]) -> Option<&'a TestPair> {
+        let has_failed = |test: &TestPair| test.b.as_ref().is_some_and(|side| side.outcome.is_failure());
         let concerned = if self.prune {
             Vec::from_iter(&summary.tests)
         } else {
-            summary
-                .judged(Judgement::New)
-                .flat_map(|difference| summary.tests_of(difference))
+            let changes = chosen
+                .iter()
+                .filter(|difference| !difference.is_of_kind(FindingKind::Test));
+            // A change that was chosen by its id can be trusted if it shows in any test that passed.
+            let is_vouched_for =
+                |tests: &[&TestPair]| !self.only.is_empty() && !tests.iter().all(|test| has_failed(test));
+            changes
+                .map(|difference| summary.tests_of(difference))
+                .filter(|tests| !is_vouched_for(tests))
+                .flatten()
                 .collect()
         };
-        concerned.into_iter().find(|test| {
-            let has_failed = test.b.as_ref().is_some_and(|side| side.outcome.is_failure());
-            has_failed && test.name.is_among(self.patterns())
-        })
+        concerned
+            .into_iter()
+            .find(|test| has_failed(test) && test.name.is_among(self.patterns()))
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::commands::global::{Global, fit_to_share};
 use crate::compare;
 use crate::config::{Options, Settings};
+use crate::model::run::StepAction;
 use crate::present;
 use crate::store::archive;
+use crate::store::code::edited_since;
 use crate::store::run::{Run, all_runs};
 use crate::system::terminal::{print_json, print_text};
 
@@ -24,6 +26,9 @@ impl Proof {
     pub(super) fn execute(self, global: &Global) -> Result<ExitCode> {
         let [earlier, later] = self.runs(global)?.map(fit_to_share);
         let runs = [&earlier?, &later?];
+        if self.a.is_none() {
+            ensure_is_current(runs[1], global)?;
+        }
         let options = compare::Options::from_settings(&Settings::load(&Options::default())?)?;
         let comparison = compare::compare_as_far_as_taken(runs[0], runs[1], &options)?;
         let proof = compare::Proof::of(runs, &comparison)?;
@@ -73,4 +78,31 @@ impl Proof {
             .with_context(|| format!("{id} has no rerun yet; run `webwitness rerun {id}`"))?;
         Ok([named, later])
     }
+}
+
+/// A proof that was not asked for by name must be of the work at hand, and not of an earlier task or an earlier edit.
+fn ensure_is_current(rerun: &Run, global: &Global) -> Result<()> {
+    let id = &rerun.manifest.id;
+    let otherwise = format!("`webwitness proof {id}` writes the earlier proof");
+    let edited = edited_since(rerun);
+    if let Some(path) = edited.first() {
+        bail!("{path} has changed since the latest rerun; rerun again. {otherwise}");
+    }
+    let has_checks = |run: &Run| {
+        run.steps()
+            .is_ok_and(|steps| steps.iter().any(|step| step.action == StepAction::Check))
+    };
+    let (runs, _) = all_runs(&global.runs_dir)?;
+    if let Some(newer) = runs
+        .iter()
+        .rev()
+        .take_while(|run| run.manifest.id != *id)
+        .find(|run| has_checks(run))
+    {
+        bail!(
+            "the claims of {0} have no rerun yet; run `webwitness rerun {0}`. {otherwise}",
+            newer.manifest.id
+        );
+    }
+    Ok(())
 }

@@ -68,6 +68,15 @@ impl Sides {
         Ok(Baseline { runs, ..baseline })
     }
 
+    /// The flags that `accept` needs to find the same changes, each with a space before it.
+    pub(super) fn as_flags(&self) -> String {
+        let origins = self.origins.iter().map(|moved| ("--origin", moved.to_string()));
+        let flags = origins.chain(self.store.clone().map(|store| ("--store", store)));
+        flags
+            .map(|(flag, value)| format!(" {flag} {}", shlex::try_quote(&value).unwrap_or_default()))
+            .collect()
+    }
+
     fn with_choice_of_tests(&self, mut options: compare::Options) -> compare::Options {
         options.tests.clone_from(&self.choice.patterns);
         options

@@ -3,14 +3,17 @@
 //! The wait runs in its own tokio task. It therefore survives the cancellation of the tool call that started it, and
 //! always ends by resuming the recording.
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio_util::sync::CancellationToken;
 
-use super::page::Page;
-use crate::model::run::{Message, MessageKind};
-use crate::session::LiveRun;
+use super::browsers::Browsers;
+use super::live_run::LiveRun;
+use crate::model::run::{Message, MessageKind, StepAction};
+use crate::record::{Notes, Recorder};
 use crate::system::clock;
 
 /// A period in which a person controls the browser, for example to sign in.
@@ -24,14 +27,11 @@ pub(crate) struct HandOver {
 }
 
 impl HandOver {
-    /// Brings the tab to the front, pauses the recording, and asks a person to do `task`.
-    pub(crate) async fn begin(page: &Page, run: &LiveRun, task: String) -> Result<Self> {
-        let recorder = page.recorder()?.clone();
+    /// Pauses the recording, and asks a person to do `task` in the tab with this target id.
+    pub(crate) async fn begin(run: &LiveRun, recorder: Arc<Recorder>, target: &str, task: String) -> Self {
         recorder.finish().await;
-        page.connection.switch(page.tab.number)?;
-
-        let step = recorder.step_in(&page.tab.target);
-        run.offer_tab(recorder.handed_tab(&page.tab.target));
+        let step = recorder.step_in(target);
+        run.offer_tab(recorder.handed_tab(target));
         let writer = run.writer.clone();
         let note = move |text: String| {
             writer.message(Message {
@@ -67,11 +67,11 @@ impl HandOver {
             .map(|ended| ended.unwrap_or_else(|error| Err(error.to_string())))
             .boxed()
             .shared();
-        Ok(Self {
+        Self {
             task,
             outcome,
             taken_back,
-        })
+        }
     }
 
     /// Waits until the hand-over ends. Dropping this future leaves the browser with the person.
@@ -88,4 +88,26 @@ impl HandOver {
         self.taken_back.cancel();
         self.outcome().await
     }
+}
+
+/// Pauses the agent at a person's wish, and gives them its tab. Returns once they have it, and the agent goes on when
+/// they hand it back.
+pub(super) async fn take_over(run: Arc<LiveRun>, browsers: Arc<Browsers>, user: String) -> Result<()> {
+    let (relay, target) = browsers.current_tab().context("the agent has no tab open")?;
+    ensure!(
+        !run.guard.holds.has_hand_over() && run.guard.pause_agent(),
+        "you have the agent's tab already"
+    );
+    let task = format!("{user} took the browser over");
+    let hand_over = HandOver::begin(&run, relay.recorder.clone(), &target, task.clone()).await;
+    tokio::spawn(async move {
+        let _ = hand_over.outcome().await;
+        // If the page cannot be captured, the run notes that gap by itself.
+        let _ = relay
+            .recorder
+            .note(&target, StepAction::HandOver, task, Notes::default())
+            .await;
+        run.guard.resume_agent();
+    });
+    Ok(())
 }
