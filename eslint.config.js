@@ -8,7 +8,7 @@ export default [
   { files: ['src/**/*.js'], languageOptions: { globals: globals.browser } },
   // These are injected as plain text, and declare what they define with `exported`.
   {
-    files: ['src/record/browser/freeze/*.js', 'src/record/{error-page,udp}.js', 'src/agent/driver/*.js'],
+    files: ['src/record/browser/freeze/*.js', 'src/record/{error-page,udp,coverage/leaving}.js', 'src/agent/driver/*.js'],
     languageOptions: { sourceType: 'script' },
   },
   // This is copied into exported tests, where a comment for the linter would only puzzle.

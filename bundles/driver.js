@@ -1734,7 +1734,7 @@ var library = (function(exports) {
 		const isField = element.matches("input:not([type=button], [type=submit]), textarea");
 		const chosen = element instanceof HTMLSelectElement && [...element.selectedOptions].map((option) => option.label).join(", ");
 		return {
-			text: collapseWhitespace(isField || element instanceof HTMLInputElement ? readElement(element, "value", "") : chosen || visibleText(element)),
+			text: collapseWhitespace(isField || element instanceof HTMLInputElement ? String(readElement(element, "value", "")) : chosen || visibleText(element)),
 			is_field: isField
 		};
 	}

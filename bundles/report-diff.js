@@ -372,20 +372,20 @@ SOFTWARE.
 	}
 	const MIN_CROP = {
 		width: 440,
-		height: 170
+		height: 140
 	};
 	const MAX_DRAWING = {
 		width: 1400,
 		height: 700
 	};
 	const DRAWING_SCALE = 2;
-	async function croppedShot(key, boxes, viewport) {
+	async function croppedShot(key, element, boxes, viewport) {
 		const image = await loadScreenshot(key);
 		const screen = viewport ?? {
 			width: image.naturalWidth,
 			height: image.naturalHeight
 		};
-		const area = boxes.length ? keptWithin(around(boxes[0]), screen) : {
+		const area = element ? keptWithin(around(element), screen) : {
 			x: 0,
 			y: 0,
 			...screen
@@ -398,9 +398,9 @@ SOFTWARE.
 		canvas.getContext("2d")?.drawImage(image, -area.x * scale, -area.y * scale);
 		return outlined(canvas, area, boxes);
 	}
-	async function drawnPart(keys, boxes) {
+	async function drawnPart(keys, element, boxes) {
 		const page = await loadPage(keys);
-		const wanted = around(boxes[0]);
+		const wanted = around(element);
 		const area = {
 			...wanted,
 			width: Math.min(wanted.width, MAX_DRAWING.width),
@@ -415,7 +415,7 @@ SOFTWARE.
 		context.fillStyle = "#fff";
 		context.fillRect(0, 0, canvas.width, canvas.height);
 		context.setTransform(DRAWING_SCALE, 0, 0, DRAWING_SCALE, -area.x * DRAWING_SCALE, -area.y * DRAWING_SCALE);
-		for (const drawn of boxesAround(page, area, boxes[0])) paint(context, drawn);
+		for (const drawn of boxesAround(page, area, element)) paint(context, drawn);
 		return outlined(canvas, area, boxes);
 	}
 	function around({ x, y, width, height }) {
@@ -804,7 +804,7 @@ SOFTWARE.
 				className: "more",
 				onclick: () => openRequest(card)
 			}, "Show the request");
-			const element = h("article", `card change-card ${tone}`, h("header", "", h("h2", "", h("span", "pill", words), button), mark), card.request ? [requestTableView(card, isMarkable ? marks : void 0), requestButton] : picturesView(diff, card.places[0]), factsView(diff, card), places);
+			const element = h("article", `card change-card ${tone}`, h("header", "", h("h2", "", h("span", "pill", words), button), mark), !card.request && picturesView(diff, card.places[0]), (card.request || card.rows.length > 1) && valuesView(card, isMarkable ? marks : void 0), card.request && requestButton, factsView(diff, card), places);
 			views.set(card, {
 				element,
 				button,
@@ -816,13 +816,13 @@ SOFTWARE.
 	}
 	function factsView(diff, { cause, tests, places, spans, ids, request }) {
 		const names = tests.slice(0, 3).map((test) => diff.tests[test].title);
-		const more = tests.length > names.length && `, and ${tests.length - names.length} more`;
+		const more = tests.length > names.length && `; and ${tests.length - names.length} more`;
 		const error = spans.some(({ role }) => role === "bad_heading") && failureOf(diff, tests[0]);
 		return h("dl", "facts", [
 			["Error", error && h("code", "error", error)],
 			["Cause", cause && [h("code", "", cause.source), cause.code && h("code", "line", cause.code)]],
-			[counted(tests.length, "test"), tests.length > 0 && [names.join(", "), more]],
-			["Detail", !request && !error && h("code", "", spans.map(spanView))],
+			[counted(tests.length, "test"), tests.length > 0 && [names.join("; "), more]],
+			["Detail", !request && ids.length === 1 && !error && h("code", "", spans.map(spanView))],
 			["Id", [h("code", "remedy", ids.join(" ")), stepLink(diff, places[0])]]
 		].flatMap(([name, value]) => value ? [h("dt", "", name), h("dd", "", value)] : []));
 	}
@@ -830,15 +830,16 @@ SOFTWARE.
 		const cause = diff.runs.at(-1)?.overview.causes.find((cause) => diff.tests[test] && cause.test === testName(diff.tests[test]));
 		return cause && [cause.headline, cause.place].filter(Boolean).join(", at ");
 	}
-	function picturesView(diff, { pair, boxes, off_screen }) {
+	function picturesView(diff, { pair, boxes, is_of_earlier, off_screen }) {
 		if (pair === null) return null;
 		const { a, b } = diff.steps[pair];
 		return h("div", "pair", ["Before", "After"].map((label, side) => {
 			const page = off_screen ? diff.pages[pair]?.[side] : void 0;
 			const key = diff.shots[pair][side];
-			if (page) return figureView(`${label}: drawn from the layout, since it is ${off_screen}`, drawnPart(page, boxes));
+			const outlines = !off_screen || page ? boxes.filter(() => is_of_earlier === (side === 0)) : [];
+			if (page) return figureView(`${label}: drawn from the layout, since it is ${off_screen}`, drawnPart(page, boxes[0], outlines));
 			if (!key) return figureView(label, Promise.reject(new Error("This run has no picture of that step.")));
-			return figureView(off_screen ? `${label}: it is ${off_screen}` : label, croppedShot(key, off_screen ? [] : boxes, [a, b][side]?.viewport));
+			return figureView(off_screen ? `${label}: it is ${off_screen}` : label, croppedShot(key, off_screen ? void 0 : boxes[0], outlines, [a, b][side]?.viewport));
 		}));
 	}
 	function figureView(caption, picture) {
@@ -859,7 +860,7 @@ SOFTWARE.
 			href: `#step-${name}`
 		}, `Step ${shownNumber(name)}: ${(b ?? a)?.label}`);
 	}
-	function requestTableView({ request, rows }, marks) {
+	function valuesView({ request, rows }, marks) {
 		const rowViews = rows.map(({ id, field, values: [before, after] }) => h("tr", "", h("th", { scope: "row" }, rows.length > 1 && marks?.checkbox([id], `Meant: ${field}`), field), h("td", "", before === null ? "none" : h("del", "", before || "\"\"")), h("td", "", after === null ? "none" : h("ins", "", after || "\"\""))));
 		const headings = [
 			"Field",

@@ -8,15 +8,19 @@ use super::spans::Line;
 use super::worded::id_of;
 use super::wording::{lines, phrases, sentences};
 use crate::compare::{
-    ChangeKind, Comparison, Difference, FindingKind, Impact, Judgement, Observed, RequestSummary, Sighting, State,
-    StepPair, StyleSource,
+    ChangeKind, Comparison, Difference, FindingKind, Impact, Judgement, LayoutChange, LayoutEffect, Observed,
+    RequestSummary, Sighting, State, StepPair, StyleSource,
 };
+use crate::model::layout::with_comparable_colours;
 use crate::model::patch::Patch;
 use crate::model::run::Rect;
 
+/// A place has at most this many outlines.
+const MAX_BOXES: usize = 60;
+
 #[derive(Serialize)]
 pub(super) struct Card {
-    /// The ids that `accept --only` takes. Only a request's card has several, one for each of its rows.
+    /// The ids that `accept --only` takes. If there are several, each has a row.
     ids: Vec<String>,
     sentence: String,
     judgement: Judgement,
@@ -50,15 +54,30 @@ pub(super) struct Place {
     pub(super) pair: Option<usize>,
     /// In CSS pixels from the screenshot's corner. The first is the one to crop to.
     boxes: Vec<Rect>,
+    /// Whether the boxes are those of the earlier run, since the later one does not draw the element.
+    is_of_earlier: bool,
     pub(super) off_screen: Option<String>,
 }
 
-/// One value of a request that changed.
+/// One value that changed: a field of a request, or a style.
 #[derive(Serialize)]
 struct Row {
     id: String,
     field: String,
     values: [Option<String>; 2],
+}
+
+/// What the changes that share a card have in common. Each still has its own id, in a row of the card's table.
+#[derive(PartialEq, Eq, Hash)]
+enum Kin {
+    /// They are fields of one request, in the same tests.
+    Request {
+        sentence: String,
+        tests: Vec<usize>,
+        step: Option<u32>,
+    },
+    /// One colour became another, as it does everywhere when a variable is changed.
+    Colours([String; 2]),
 }
 
 /// Finds the pair of steps for a finding's test and step.
@@ -72,26 +91,18 @@ struct PairIndex<'a> {
 pub(super) fn of(comparison: &Comparison, pairs: &[&StepPair]) -> Vec<Card> {
     let index = PairIndex::of(pairs);
     let mut cards = Vec::<Card>::new();
-    let mut cards_of_requests = HashMap::new();
+    let mut cards_by_kin = HashMap::new();
     for difference in comparison
         .summary
         .differences
         .iter()
         .filter(|difference| difference.kind() != FindingKind::Test)
     {
-        let mut card = Card::of(difference, comparison, &index);
-        // The fields of one request share a card.
-        if card.request.is_some() {
-            let key = (
-                card.sentence.clone(),
-                card.judgement,
-                difference.first.test,
-                difference.first.finding.step,
-            );
-            let position = *cards_of_requests.entry(key).or_insert(cards.len());
-            if let Some(earlier) = cards.get_mut(position).filter(|earlier| earlier.tests == card.tests) {
-                earlier.ids.append(&mut card.ids);
-                earlier.rows.append(&mut card.rows);
+        let card = Card::of(difference, comparison, &index);
+        if let Some(kin) = Kin::of(difference, &card) {
+            let position = *cards_by_kin.entry((kin, card.judgement)).or_insert(cards.len());
+            if let Some(earlier) = cards.get_mut(position) {
+                earlier.absorb(card);
                 continue;
             }
         }
@@ -101,20 +112,25 @@ pub(super) fn of(comparison: &Comparison, pairs: &[&StepPair]) -> Vec<Card> {
 }
 
 impl Card {
+    fn absorb(&mut self, other: Self) {
+        self.ids.extend(other.ids);
+        self.rows.extend(other.rows);
+        self.impact = self.impact.max(other.impact);
+        self.tests.extend(other.tests);
+        self.tests.sort_unstable();
+        self.tests.dedup();
+        for place in other.places {
+            add_place(&mut self.places, place);
+        }
+    }
+
     fn of(difference: &Difference, comparison: &Comparison, index: &PairIndex) -> Self {
         let observed = &difference.first.finding.observed;
         let mut tests = Vec::from_iter(difference.sightings().filter_map(|sighting| sighting.test));
         tests.dedup();
         let mut places = Vec::<Place>::new();
         for place in difference.sightings().map(|sighting| Place::of(sighting, index)) {
-            match places
-                .last_mut()
-                .filter(|last| (last.test, last.pair) == (place.test, place.pair))
-            {
-                Some(last) if last.pair.is_some() => last.boxes.extend(place.boxes),
-                Some(_) => {}
-                None => places.push(place),
-            }
+            add_place(&mut places, place);
         }
         let id = id_of(difference);
         Self {
@@ -130,6 +146,28 @@ impl Card {
             rows: Vec::from_iter(Row::of(id.clone(), observed)),
             ids: vec![id],
         }
+    }
+}
+
+impl Kin {
+    fn of(difference: &Difference, card: &Card) -> Option<Self> {
+        let finding = &difference.first.finding;
+        if card.request.is_some() {
+            return Some(Self::Request {
+                sentence: card.sentence.clone(),
+                tests: card.tests.clone(),
+                step: finding.step,
+            });
+        }
+        let Observed::Layout(LayoutChange {
+            effect: LayoutEffect::Style(style),
+            ..
+        }) = &finding.observed
+        else {
+            return None;
+        };
+        let colours = [&style.from, &style.to].map(|value| with_comparable_colours(value));
+        (colours[0] != style.from && colours[1] != style.to).then_some(Self::Colours(colours))
     }
 }
 
@@ -192,6 +230,7 @@ impl Place {
             test: *test,
             pair,
             boxes,
+            is_of_earlier: matches!(finding.kind(), FindingKind::Removed | FindingKind::Hidden),
             off_screen,
         }
     }
@@ -223,6 +262,13 @@ impl Row {
             Observed::UnlistedInBody { part, count, .. } => {
                 (format!("{}: {count} more", phrases::body_part(*part)), [None, None])
             }
+            Observed::Layout(change) => {
+                let style = phrases::property(&change.effect)?;
+                (
+                    format!("{} of {}", style.name, phrases::box_name(&change.name)),
+                    [Some(style.from), Some(style.to)],
+                )
+            }
             _ => return None,
         };
         Some(Self {
@@ -230,6 +276,23 @@ impl Row {
             field,
             values: values.map(|value| value.as_deref().map(lines::brief)),
         })
+    }
+}
+
+/// A step is listed once, with all its boxes.
+fn add_place(places: &mut Vec<Place>, place: Place) {
+    match places
+        .iter_mut()
+        .rfind(|known| (known.test, known.pair) == (place.test, place.pair))
+    {
+        Some(known) if known.pair.is_some() => known.boxes.extend(
+            place
+                .boxes
+                .into_iter()
+                .take(MAX_BOXES.saturating_sub(known.boxes.len())),
+        ),
+        Some(_) => {}
+        None => places.push(place),
     }
 }
 

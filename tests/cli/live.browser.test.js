@@ -165,3 +165,36 @@ test('a hold that lapses stays under the pointer, and the state is in view to th
     [],
   );
 });
+
+test('a person takes the tab over, answers a list and a dialog in it, and the agent goes on afterwards', async (t) => {
+  const { site, run, page } = await watched(t, async ({ page, url }) => {
+    await fetch(`${url}/told`);
+    await page.goto(`${url}/form`);
+    page.on('dialog', () => {});
+    await fetch(`${url}/go-on`);
+    await page.goto(`${url}/next`);
+  });
+  site.routes['/form'] = `<select style="position: fixed; inset: 0; width: 100%" onchange="fetch('/chose/' + value + '/' + prompt('Why?'))">
+    <option>Small<option>Large</select>`;
+  const waiting = await new Promise((resolve) => {
+    site.routes['/go-on'] = (_, response) => resolve(response);
+  });
+  await page.getByRole('button', { name: 'Take over' }).click();
+  await expect(page.locator('.tab-address')).toHaveText(`${site.url}/form`);
+  waiting.end();
+  await page.locator('.screen img[src]').click({ position: { x: 20, y: 5 } });
+  await page.getByRole('button', { name: 'Large' }).click();
+  await page.getByLabel('Your answer').fill('fits');
+  await page.getByRole('button', { name: 'OK', exact: true }).click();
+  await until(() => site.saw('GET', '/chose/Large/fits'));
+  assert.ok(!site.saw('GET', '/next'));
+  await page.getByRole('button', { name: 'Hand it back' }).click();
+  assert.equal((await run.ended).status, 0, run.stderr);
+  assert.match(
+    run
+      .steps()
+      .map(({ label }) => label)
+      .join('\n'),
+    /took the browser over\nnavigate to .*next/,
+  );
+});

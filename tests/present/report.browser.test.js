@@ -161,8 +161,8 @@ inEachBrowser('a diff shows what changed: side by side, under a slider and as pi
   changed.network[600].status = 500;
   const page = await reportOf(t, { a: checkout(), b: changed }, { command: ['diff', 'a', 'b', '--html'] });
   await expect(page.locator('#summary h1')).toHaveText('Changed');
-  await expect(page.locator('#summary')).toContainText(/54.*45.*Retry.*200 pixels.*201 → 500/);
-  await page.locator('#summary .jump', { hasText: 'Step 2' }).first().click();
+  await expect(page.locator('.sentence')).toContainText(['POST /api/orders has another outcome', '“Total: $45.00”', 'Retry']);
+  await page.locator('#summary .step-link', { hasText: 'Step 2' }).first().click();
   await expect(page.locator('.outline.region')).toHaveCount(2);
   await page.getByRole('button', { name: 'Slider' }).click();
   await page.getByRole('slider').fill('20');
@@ -256,7 +256,7 @@ inEachBrowser('a request that only one side of a diff has opens with its body', 
   const order = (request) => ({ ...ORDER, request, request_headers: [['content-type', 'application/x-www-form-urlencoded']] });
   const [a, b] = [[order('sku=tea')], [order('sku=tea'), order('gift=a+red+kettle')]].map((network) => ({ steps: [{}, {}], network }));
   const page = await reportOf(t, { a, b }, { command: ['diff', 'a', 'b', '--html'] });
-  await page.locator('#summary .what', { hasText: 'orders' }).click();
+  await page.getByRole('button', { name: 'Show the request' }).click();
   await expect(page.locator('dialog')).toContainText(/gift\s*a red kettle/);
 });
 

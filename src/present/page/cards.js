@@ -83,7 +83,9 @@ export function cardsView(diff, { onchoice, openRequest }) {
       'article',
       `card change-card ${tone}`,
       h('header', '', h('h2', '', h('span', 'pill', words), button), mark),
-      card.request ? [requestTableView(card, isMarkable ? marks : undefined), requestButton] : picturesView(diff, card.places[0]),
+      !card.request && picturesView(diff, card.places[0]),
+      (card.request || card.rows.length > 1) && valuesView(card, isMarkable ? marks : undefined),
+      card.request && requestButton,
       factsView(diff, card),
       places,
     );
@@ -101,14 +103,14 @@ export function cardsView(diff, { onchoice, openRequest }) {
  */
 function factsView(diff, { cause, tests, places, spans, ids, request }) {
   const names = tests.slice(0, 3).map((test) => diff.tests[test].title);
-  const more = tests.length > names.length && `, and ${tests.length - names.length} more`;
+  const more = tests.length > names.length && `; and ${tests.length - names.length} more`;
   const error = spans.some(({ role }) => role === 'bad_heading') && failureOf(diff, tests[0]);
   /** @type {[string, Child | Child[]][]} */
   const facts = [
     ['Error', error && h('code', 'error', error)],
     ['Cause', cause && [h('code', '', cause.source), cause.code && h('code', 'line', cause.code)]],
-    [counted(tests.length, 'test'), tests.length > 0 && [names.join(', '), more]],
-    ['Detail', !request && !error && h('code', '', spans.map(spanView))],
+    [counted(tests.length, 'test'), tests.length > 0 && [names.join('; '), more]],
+    ['Detail', !request && ids.length === 1 && !error && h('code', '', spans.map(spanView))],
     ['Id', [h('code', 'remedy', ids.join(' ')), stepLink(diff, places[0])]],
   ];
   return h(
@@ -133,17 +135,19 @@ function failureOf(diff, test) {
  * @param {Diff} diff
  * @param {Place} place
  */
-function picturesView(diff, { pair, boxes, off_screen }) {
+function picturesView(diff, { pair, boxes, is_of_earlier, off_screen }) {
   if (pair === null) return null;
   const { a, b } = diff.steps[pair];
   const figures = ['Before', 'After'].map((label, side) => {
     const page = off_screen ? diff.pages[pair]?.[side] : undefined;
     const key = diff.shots[pair][side];
-    if (page) return figureView(`${label}: drawn from the layout, since it is ${off_screen}`, drawnPart(page, boxes));
+    // The element may be elsewhere in the other run, where an outline would point at something else.
+    const outlines = !off_screen || page ? boxes.filter(() => is_of_earlier === (side === 0)) : [];
+    if (page) return figureView(`${label}: drawn from the layout, since it is ${off_screen}`, drawnPart(page, boxes[0], outlines));
     if (!key) return figureView(label, Promise.reject(new Error('This run has no picture of that step.')));
     return figureView(
       off_screen ? `${label}: it is ${off_screen}` : label,
-      croppedShot(key, off_screen ? [] : boxes, [a, b][side]?.viewport),
+      croppedShot(key, off_screen ? undefined : boxes[0], outlines, [a, b][side]?.viewport),
     );
   });
   return h('div', 'pair', figures);
@@ -189,11 +193,11 @@ function stepLink(diff, { pair }) {
 }
 
 /**
- * Shows a request's changed values as a table. If there are several, each can be marked alone.
+ * Shows the changed values as a table. If there are several, each can be marked alone.
  * @param {Card} card
  * @param {ReturnType<typeof acceptanceMarks> | undefined} marks
  */
-function requestTableView({ request, rows }, marks) {
+function valuesView({ request, rows }, marks) {
   const rowViews = rows.map(({ id, field, values: [before, after] }) =>
     h(
       'tr',

@@ -9,22 +9,23 @@ import { loadPage } from './recorded-page.js';
 
 /** A crop shows this many CSS pixels on each side of the element, and is never smaller than `MIN_CROP`. */
 const MARGIN = 48;
-const MIN_CROP = { width: 440, height: 170 };
+const MIN_CROP = { width: 440, height: 140 };
 /** Of a larger element, a drawing shows only the start. */
 const MAX_DRAWING = { width: 1400, height: 700 };
 /** Drawings have this many pixels to a CSS pixel. */
 const DRAWING_SCALE = 2;
 
 /**
- * Crops a screenshot to the first box, and outlines the boxes. With no box, it shows all of it.
+ * Crops a screenshot to an element. With none, it shows all of it.
  * @param {string} key
- * @param {Box[]} boxes
+ * @param {Box | undefined} element
+ * @param {Box[]} boxes are outlined
  * @param {Size | undefined} viewport
  */
-export async function croppedShot(key, boxes, viewport) {
+export async function croppedShot(key, element, boxes, viewport) {
   const image = await loadScreenshot(key);
   const screen = viewport ?? { width: image.naturalWidth, height: image.naturalHeight };
-  const area = boxes.length ? keptWithin(around(boxes[0]), screen) : { x: 0, y: 0, ...screen };
+  const area = element ? keptWithin(around(element), screen) : { x: 0, y: 0, ...screen };
   const scale = image.naturalWidth / screen.width;
   const canvas = h('canvas', { width: area.width * scale, height: area.height * scale });
   canvas.getContext('2d')?.drawImage(image, -area.x * scale, -area.y * scale);
@@ -32,13 +33,14 @@ export async function croppedShot(key, boxes, viewport) {
 }
 
 /**
- * Draws the backgrounds, the borders and the texts around the first box.
+ * Draws the backgrounds, the borders and the texts around an element.
  * @param {PageKeys} keys
- * @param {Box[]} boxes
+ * @param {Box} element
+ * @param {Box[]} boxes are outlined
  */
-export async function drawnPart(keys, boxes) {
+export async function drawnPart(keys, element, boxes) {
   const page = await loadPage(keys);
-  const wanted = around(boxes[0]);
+  const wanted = around(element);
   const area = { ...wanted, width: Math.min(wanted.width, MAX_DRAWING.width), height: Math.min(wanted.height, MAX_DRAWING.height) };
   const canvas = h('canvas', { width: area.width * DRAWING_SCALE, height: area.height * DRAWING_SCALE });
   const context = canvas.getContext('2d');
@@ -46,7 +48,7 @@ export async function drawnPart(keys, boxes) {
   context.fillStyle = '#fff';
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.setTransform(DRAWING_SCALE, 0, 0, DRAWING_SCALE, -area.x * DRAWING_SCALE, -area.y * DRAWING_SCALE);
-  for (const drawn of boxesAround(page, area, boxes[0])) paint(context, drawn);
+  for (const drawn of boxesAround(page, area, element)) paint(context, drawn);
   return outlined(canvas, area, boxes);
 }
 

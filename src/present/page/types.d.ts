@@ -369,6 +369,7 @@ export interface Place {
   /** An index into the pairs of steps, if the report has room for that one. */
   pair: number | null;
   boxes: Box[];
+  is_of_earlier: boolean;
   off_screen: string | null;
 }
 

@@ -80,7 +80,10 @@ export function shownIn(node) {
   const isField = element.matches('input:not([type=button], [type=submit]), textarea');
   const chosen = element instanceof HTMLSelectElement && [...element.selectedOptions].map((option) => option.label).join(', ');
   const isValue = isField || element instanceof HTMLInputElement;
-  return { text: collapseWhitespace(isValue ? String(readElement(element, 'value', '')) : chosen || visibleText(element)), is_field: isField };
+  return {
+    text: collapseWhitespace(isValue ? String(readElement(element, 'value', '')) : chosen || visibleText(element)),
+    is_field: isField,
+  };
 }
 
 /**
