@@ -1,6 +1,6 @@
 // An archive's size against Playwright's trace, the time to open a large report, and what `list` reads.
 //
-//   WEBWITNESS=target/release/webwitness node benches/review.js [archive] [report] [list]
+//   WEBWITNESS=target/release/webwitness node benches/review.js [archive] [report] [suite] [list]
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
@@ -12,6 +12,7 @@ import { against, measure, median, ROUNDS, row, timed } from './support/figures.
 import { flow, serveApp } from './support/flow.js';
 
 const [STEPS, REQUESTS, RUNS] = [500, 20_000, 10_000];
+const [TESTS, STEPS_OF_A_TEST] = [2000, 4];
 
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
 
@@ -21,11 +22,27 @@ async function medianSeconds(work) {
   return median(rounds);
 }
 
+const picture = png(1280, 720, (x, y) => (y < 60 ? Math.random() * 256 : (x + y) >> 3));
+// A decoder stops at a PNG's end, so what follows only makes the files differ.
+const state = (step, word = 'Page') => ({ text: `${word} ${step}`, shot: Buffer.concat([picture, Buffer.from(`${step}`)]) });
+
+/** In the run `branch`, one test in a hundred fails, and one in ten shows another text. */
+function writeSuite(cwd, id) {
+  const isBranch = id === 'branch';
+  const testOf = (step) => Math.floor(step / STEPS_OF_A_TEST);
+  writeRun(cwd, id, {
+    tests: times(TESTS, (test) => ({ title: `case ${test}`, ...(isBranch && test % 100 === 1 && { outcome: 'failed', error: 'No' }) })),
+    steps: times(TESTS * STEPS_OF_A_TEST, (step) => ({
+      test: testOf(step),
+      before: null,
+      after: state(step, isBranch && testOf(step) % 10 === 0 ? 'Sheet' : 'Page'),
+    })),
+    network: times(TESTS * STEPS_OF_A_TEST, (step) => ({ step: step + 1, test: testOf(step), response: 'ok' })),
+  });
+}
+
 /** Every step has a screenshot of its own, as large as a real page's, and every request a body of its own. */
 function writeLargeRun(cwd) {
-  const picture = png(1280, 720, (x, y) => (y < 60 ? Math.random() * 256 : (x + y) >> 3));
-  // A decoder stops at a PNG's end, so what follows only makes the files differ.
-  const state = (step) => ({ text: `Page ${step}`, shot: Buffer.concat([picture, Buffer.from(`${step}`)]) });
   writeRun(cwd, 'large', {
     steps: times(STEPS, (step) => ({ before: state(step), after: state(step + 1) })),
     network: times(REQUESTS, (index) => ({
@@ -79,6 +96,26 @@ await measure(['measure', 'result', 'against', 'target'], {
       `all ${megabytes(fs.statSync(file).size)} read in ${median(loaded).toFixed(2)} s, written in ${writing.seconds.toFixed(1)} s`,
       against('under 2 s', median(usable) < 2),
     );
+  },
+
+  async suite() {
+    const cwd = scratch();
+    for (const id of ['main', 'branch']) writeSuite(cwd, id);
+    await succeeded(webwitness(['report', 'branch', '-o', 'report.html'], { cwd }));
+    assert.equal((await webwitness(['diff', 'main', 'branch', '--html', 'diff.html'], { cwd })).status, 1);
+    const browser = await launchBrowser();
+    for (const [name, firstThing] of Object.entries({ report: '.stage img', diff: '.change-card' })) {
+      const file = join(cwd, `${name}.html`);
+      const seconds = await medianSeconds(async () => {
+        const page = await browser.newPage();
+        await page.goto(`file://${file}`, { waitUntil: 'commit' });
+        await page.locator(firstThing).first().waitFor({ state: 'attached' });
+        page.close();
+      });
+      const { size } = fs.statSync(file);
+      row(`the ${name} of ${TESTS} tests`, `${seconds.toFixed(2)} s`, megabytes(size), against('2 s, 50 MB', seconds < 2 && size < 50e6));
+    }
+    await browser.close();
   },
 
   async list() {
