@@ -15,6 +15,7 @@ mod edits;
 mod foreign;
 mod hand_over;
 mod headless;
+mod intended;
 mod janitor;
 mod live_run;
 mod near_misses;

@@ -1,5 +1,6 @@
 //! Small utilities that any module may use. None of them depends on the rest of webwitness.
 
+pub(crate) mod children;
 pub(crate) mod clock;
 pub(crate) mod contained;
 pub(crate) mod listening;

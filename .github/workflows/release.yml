@@ -17,11 +17,16 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup update stable && rustup default stable
       - run: scripts/package
+      # Ubuntu keeps user namespaces, which Chromium's sandbox needs, from a browser that Playwright has downloaded.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/try-packages
       - uses: actions/upload-artifact@v4
         with:
           name: packages-${{ matrix.runner }}
-          path: dist/webwitness-*
+          path: |
+            dist/*.whl
+            dist/*.tar.gz
 
   test-on-macos:
     runs-on: macos-15
@@ -38,9 +43,9 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           pattern: packages-*
-          path: built
-      # Every job makes the same launcher, so its copies take each other's place.
-      - run: mkdir dist && for file in built/*/*; do cp "$file" dist; done
+          path: dist
+          merge-multiple: true
+      - run: packaging/npm-package dist
       - run: packaging/checksums dist
       - uses: actions/upload-artifact@v4
         with:

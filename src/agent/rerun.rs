@@ -76,8 +76,8 @@ struct Judgement {
 }
 
 impl Rerun {
-    /// Adjusts `settings` to match the recorded run: its restrictions, its frozen clock and randomness, and its display
-    /// flags. Any configured baseline is dropped, because a rerun is compared with the recorded run.
+    /// Adjusts `settings` to match the recorded run: its restrictions, its frozen clock and randomness, its browser and
+    /// its display flags. Any configured baseline is dropped, because a rerun is compared with the recorded run.
     pub(crate) fn settle(&self, settings: &mut Settings) -> Result<()> {
         let manifest = &self.run.manifest;
         settings.baseline = None;
@@ -85,6 +85,7 @@ impl Rerun {
         settings.max_tabs = usize::MAX;
         settings.fail_on.retain(|condition| !condition.needs_baseline());
         settings.display_flags.clone_from(&manifest.display_flags);
+        settings.earlier_browser.clone_from(&manifest.browser_program);
         settings.no_freeze |= manifest.freeze.is_none();
         settings.timers = None;
         settings.earlier_freeze.clone_from(&manifest.freeze);

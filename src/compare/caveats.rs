@@ -119,6 +119,24 @@ impl Caveats {
         keep_first_of_each(&mut self.warnings);
         keep_first_of_each(&mut self.notes);
         keep_first_of_each(&mut self.gaps);
+        // Another browser can explain every change, so that is said first.
+        self.warnings.sort_by_key(|warning| !warning.is_of_browsers());
+    }
+
+    pub(crate) fn has_unlike_browsers(&self) -> bool {
+        self.warnings.iter().any(Warning::is_of_browsers)
+    }
+}
+
+impl Warning {
+    fn is_of_browsers(&self) -> bool {
+        matches!(
+            self,
+            Self::UnlikeConditions {
+                was: Condition::Browser(_),
+                ..
+            }
+        )
     }
 }
 

@@ -54,6 +54,8 @@ pub(super) struct Keys {
     /// Seconds to hold what needs approval, even when no one is watching yet.
     #[schemars(extend("type" = ["number", "string"]))]
     pub(super) wait_approval: Option<Text>,
+    /// A program that is asked about what needs approval. It reads the request as JSON, and exits with 0 to allow it.
+    pub(super) approver: Option<Text>,
     /// Refuses every host that is not loopback, before any DNS look-up.
     pub(super) loopback_only: bool,
     /// What happens to an automated browser that the command starts and that is not the run's own.

@@ -73,6 +73,7 @@ impl Layers {
                 |keys| &keys.wait_approval,
                 values::wait,
             )?,
+            approvers: self.approvers(flags)?,
             foreign_browsers: flags
                 .foreign_browsers
                 .or(self.last(|layer| layer.keys.foreign_browsers))
@@ -132,6 +133,7 @@ impl Layers {
                 .clone()
                 .or(self.last(|layer| Some(layer.path(layer.keys.profile.as_ref()?)))),
             display_flags: None,
+            earlier_browser: None,
             confirms: false,
             only_tests: Vec::new(),
             earlier_freeze: None,

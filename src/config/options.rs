@@ -63,6 +63,9 @@ pub(crate) struct Options {
     /// Hold what needs approval this long, even when no one is watching yet
     #[arg(long, value_name = "SECONDS", help_heading = "Guard")]
     pub(crate) wait_approval: Option<String>,
+    /// Ask this program about what needs approval: it reads the request as JSON, and exits with 0 to allow it
+    #[arg(long, value_name = "COMMAND", help_heading = "Guard")]
+    pub(crate) approver: Option<String>,
     /// Refuse every host that is not loopback, before any DNS look-up
     #[arg(long, help_heading = "Guard")]
     pub(crate) loopback_only: bool,

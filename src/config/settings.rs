@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::approver::Approver;
 use super::values::{Clock, FailOn, ForeignBrowsers, MissingBaseline, Timers};
 use crate::model::policy::{HostPattern, Policy, Preset, Rule};
 use crate::model::run::{Freeze, TestName};
@@ -23,6 +24,8 @@ pub(crate) struct Settings {
     pub(crate) run_id: Option<String>,
     pub(crate) policy: Policy,
     pub(crate) wait_approval: Option<Duration>,
+    /// The programs that answer held requests, from the lowest precedence to the highest.
+    pub(crate) approvers: Vec<Approver>,
     pub(crate) upstream_ca: Vec<PathBuf>,
     pub(crate) insecure_upstream: Vec<HostPattern>,
     pub(crate) upstream_proxy: Option<Url>,
@@ -56,6 +59,8 @@ pub(crate) struct Settings {
     pub(crate) profile: Option<PathBuf>,
     /// In a rerun, the browser's display flags from the original run. No flag or file sets them.
     pub(crate) display_flags: Option<Vec<String>>,
+    /// In a rerun, the original run's browser. No flag or file sets it.
+    pub(crate) earlier_browser: Option<PathBuf>,
     /// In a rerun, the original run's clock and random seed. No flag or file sets it.
     pub(crate) earlier_freeze: Option<Freeze>,
     /// Whether to run the tests that differ from the baseline once more, as `run --confirm` asks.
@@ -117,6 +122,7 @@ impl Settings {
                 "wait_approval",
                 json!(self.wait_approval.map(|wait| wait.as_secs_f64())),
             ),
+            ("approver", json!(self.approvers.last().map(ToString::to_string))),
             ("loopback_only", json!(policy.loopback_only)),
             ("resolve", json!(resolve)),
             ("upstream_ca", self.upstream_ca.iter().map(path).collect()),
@@ -185,7 +191,8 @@ impl Settings {
     /// Whether a page's write request could reach a server even if nobody is in `webwitness watch` when the run starts.
     pub(crate) fn lets_writes_through(&self) -> bool {
         let is_offline = self.replay.is_some() && self.live.is_empty();
-        !is_offline && (self.policy.allows_some_write() || self.wait_approval.is_some())
+        let may_be_approved = self.wait_approval.is_some() || !self.approvers.is_empty();
+        !is_offline && (self.policy.allows_some_write() || may_be_approved)
     }
 
     /// Returns a warning for each setting that is valid, but unlikely to do what was meant.

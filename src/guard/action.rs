@@ -62,7 +62,10 @@ struct DecidedAction<'a> {
 impl Guard {
     /// Notes that the client is our own driver. That driver can wait for a person, and hands sign-in and payment pages
     /// over to one.
-    pub(crate) fn serve_own_driver(&self) {
+    ///
+    /// `is_for_agent` is false in a rerun of another client's run, whose downloads were not restricted as an agent's are.
+    pub(crate) fn serve_own_driver(&self, is_for_agent: bool) {
+        self.serves_agent.store(is_for_agent, Ordering::Relaxed);
         self.has_own_driver.store(true, Ordering::Relaxed);
     }
 
@@ -153,7 +156,10 @@ impl Guard {
                 let decision = self.decide_upload(page, |limits| limits.check_contents(files));
                 write("UPLOAD", page, decision)
             }
-            Action::Download { url, file } => read("DOWNLOAD", url, policy.decide_download(url, file)),
+            Action::Download { url, file } => {
+                let protects_markup = self.serves_agent.load(Ordering::Relaxed);
+                read("DOWNLOAD", url, policy.decide_download(url, file, protects_markup))
+            }
             Action::Evaluate { page } => write("EVALUATE", page, policy.decide_evaluation(page)),
             Action::Input { page } => write("INPUT", page, policy.decide_input(page, self.protects_sign_in_hosts())),
             Action::Udp { protocol, url } => write(protocol, url, policy.decide_udp(protocol, url)),

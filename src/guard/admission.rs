@@ -4,7 +4,7 @@
 //! again by its IP addresses, write the journal, and issue the permit.
 
 use std::collections::HashSet;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -17,12 +17,14 @@ use url::Url;
 use super::holds::{ApprovalQueue, learn_credentials, shown_body};
 use super::names::Names;
 use super::permit::{Blocked, Permit, entry_on, journal_entry, sender_of};
+use super::proposal::Proposal;
 use crate::config::Settings;
 use crate::model::policy::{BodyFacts, Decision, Effect, Facts, MESSAGE, Party, Request};
 use crate::model::run::{self, JournalEntry, Kind};
 use crate::store::redact::Writer;
 use crate::system::clock;
 use crate::system::locked::Locked;
+use crate::system::terminal::{printable, say, shortened};
 
 /// Decides on everything that one run sends, and journals the decisions.
 pub(crate) struct Guard {
@@ -37,6 +39,10 @@ pub(crate) struct Guard {
     reached: Mutex<HashSet<String>>,
     /// Whether the client is webwitness's in-process driver, which can wait for a person's approval.
     pub(super) has_own_driver: AtomicBool,
+    /// Whether that driver acts for an agent.
+    pub(super) serves_agent: AtomicBool,
+    proposal: Mutex<Proposal>,
+    has_told_of_block: AtomicBool,
     stopped: CancellationToken,
     /// Whether a person has taken the browser over, so that the agent has to wait.
     is_agent_paused: watch::Sender<bool>,
@@ -53,12 +59,16 @@ struct JournalOnDrop<'a> {
 const CLIENT_LEFT: &str = "its client left before it was approved";
 /// The most hosts that [`Guard::note_reached`] journals in one run.
 const MAX_REACHED: usize = 4096;
+const MAX_TOLD_CHARACTERS: usize = 200;
 
 impl Guard {
     pub(crate) fn new(settings: Arc<Settings>, writer: Arc<Writer>) -> Arc<Self> {
         Arc::new(Self {
             names: Names::default(),
-            holds: ApprovalQueue::new(settings.wait_approval),
+            holds: ApprovalQueue::new(&settings),
+            proposal: Mutex::default(),
+            has_told_of_block: AtomicBool::new(false),
+            serves_agent: AtomicBool::new(false),
             own_ports: Mutex::default(),
             reached: Mutex::default(),
             has_own_driver: AtomicBool::new(false),
@@ -96,6 +106,11 @@ impl Guard {
 
     pub(crate) fn last_write(&self) -> Option<Instant> {
         *self.last_write.locked()
+    }
+
+    /// The `allow` rules that would let the app's own blocked requests through, in this run and in the next.
+    pub(crate) fn proposed_rules(&self) -> Vec<String> {
+        self.proposal.locked().rules(|rule| self.writer.redactor.rule(rule))
     }
 
     /// Whether a browser's GET of this address would go through with nobody asked.
@@ -294,6 +309,11 @@ impl Guard {
     /// Runs the whole sequence that this module's documentation describes.
     async fn admit_with_facts(&self, request: &Request<'_>, mut facts: Facts) -> Result<Permit, Blocked> {
         let by_name = self.decide(&facts);
+        // What a person or an approver was asked about is theirs to decide.
+        let lacks_only_a_rule = by_name.effect == Effect::Hold && by_name.rule.is_none() && !by_name.is_production;
+        if lacks_only_a_rule && !self.holds.could_approve() {
+            self.proposal.locked().note_blocked(&by_name);
+        }
         let mut decision = self
             .holds
             .ask_about_request(request, &facts, by_name.clone(), &self.writer.redactor)
@@ -323,6 +343,7 @@ impl Guard {
         }
         let entry = self.journal(self.entry_with_message(request, &facts, &decision), is_notable)?;
         self.names.note_sent(&facts, request, &self.settings.policy);
+        self.proposal.locked().note_sent(request, &facts);
         Ok(Permit::new(entry, request.url, addresses))
     }
 
@@ -367,6 +388,21 @@ impl Guard {
         }
     }
 
+    /// A test that waits for a blocked request looks hung, so the first is not left for the summary. Our own driver
+    /// reports blocks in its replies.
+    fn tell_of_first_block(&self, entry: &JournalEntry) {
+        let is_block = entry.decision == run::Decision::Blocked;
+        if !is_block || self.has_own_driver() || self.has_told_of_block.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let address = entry.url.split('?').next().unwrap_or_default();
+        let [request, reason] = [&format!("{} {address}", entry.method), &entry.reason]
+            .map(|text| printable(&shortened(&self.writer.redactor.text(text), MAX_TOLD_CHARACTERS)));
+        say(format_args!(
+            "first block: {request} ({reason}); what waits for it may fail or time out, and the summary will say what allows it"
+        ));
+    }
+
     /// Writes `entry` to the journal if `is_notable`. Returns `Ok` if its decision lets the request through. A request
     /// whose entry cannot be written is blocked.
     pub(super) fn journal(&self, mut entry: JournalEntry, is_notable: bool) -> Result<JournalEntry, Blocked> {
@@ -377,6 +413,7 @@ impl Guard {
             Ok(())
         };
         if !entry.decision.went_through() {
+            self.tell_of_first_block(&entry);
             return Err(Blocked { entry: Box::new(entry) });
         }
         let Err(error) = written else {

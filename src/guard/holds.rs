@@ -14,7 +14,9 @@ use tokio::sync::{oneshot, watch};
 use tracing::debug;
 use url::{Origin, Url};
 
-use crate::model::policy::{BodyFacts, Decision, Effect, Facts, Request, Suggestion};
+use super::approver::{self, DENIED};
+use crate::config::{Approver, Settings};
+use crate::model::policy::{BodyFacts, Decision, Effect, Facts, Request, Scope, Suggestion};
 use crate::store::redact::{Flow, Redactor};
 use crate::store::run::sha256;
 use crate::system::clock::now_ms;
@@ -32,8 +34,6 @@ const MAX_HELD: usize = 256;
 const CONNECTIONS_PER_ORIGIN: usize = 6;
 const MAX_SHOWN_BODY_CHARS: usize = 4000;
 
-/// The reason for a denial begins with this.
-pub(crate) const DENIED: &str = "denied by";
 /// The `method` of a [`Held`] that asks a person to do something in the browser.
 pub(crate) const HAND_OVER: &str = "HAND-OVER";
 
@@ -81,6 +81,7 @@ type Reply = Result<String, String>;
 pub(crate) struct ApprovalQueue {
     /// The value of `--wait-approval`. If it is set, requests are held even when no one is watching.
     wait_approval: Option<Duration>,
+    approvers: Vec<Approver>,
     state: Mutex<State>,
     /// Notifies subscribers when the waiting list changes.
     changed: watch::Sender<()>,
@@ -103,6 +104,8 @@ struct WaitingRequest {
     /// Approving this request for the run approves every request with the same key. `None` marks a hand-over.
     grant_key: Option<String>,
     suggested_rules: Vec<Suggestion>,
+    /// Whether an approver is being asked, so that the request goes on waiting when the last watcher leaves.
+    has_approver: bool,
     reply: oneshot::Sender<Reply>,
 }
 
@@ -119,18 +122,19 @@ pub(crate) struct Watcher<'a> {
 }
 
 impl ApprovalQueue {
-    pub(super) fn new(wait_approval: Option<Duration>) -> Self {
+    pub(super) fn new(settings: &Settings) -> Self {
         Self {
-            wait_approval,
+            wait_approval: settings.wait_approval,
+            approvers: settings.approvers.clone(),
             state: Mutex::default(),
             changed: watch::Sender::new(()),
         }
     }
 
-    /// Whether a held request could be approved, either by a person or by an earlier approval for the run.
+    /// Whether a held request could be approved, by a person, an approver or an earlier approval for the run.
     pub(crate) fn could_approve(&self) -> bool {
         let state = self.state.locked();
-        self.is_attended(&state) || !state.grants.is_empty()
+        self.is_attended(&state, self.approvers.last()) || !state.grants.is_empty()
     }
 
     /// Turns a hold into a decision that allows or blocks, waiting for a person if need be. Any other decision is
@@ -171,8 +175,8 @@ impl ApprovalQueue {
             ..Held::default()
         };
         let grant_key = grant_key(request, facts, &decision);
-        let wait = self.wait_approval.unwrap_or(DEFAULT_APPROVAL_TIMEOUT);
-        match self.hold(shown, Some(grant_key), suggested_rules, wait).await {
+        let approver = self.approver_for(&decision);
+        match self.hold(shown, Some(grant_key), suggested_rules, approver).await {
             Ok(approval_note) => decision.approved(approval_note),
             Err(why) => decision.lapsed(&why),
         }
@@ -189,8 +193,8 @@ impl ApprovalQueue {
         if let Some(body) = &mut shown.body {
             *body = shorten_body(body, &format!("{} bytes", body.len()));
         }
-        let wait = self.wait_approval.unwrap_or(DEFAULT_APPROVAL_TIMEOUT);
-        match self.hold(shown, Some(grant_key), Vec::new(), wait).await {
+        let approver = self.approver_for(&decision);
+        match self.hold(shown, Some(grant_key), Vec::new(), approver).await {
             Ok(approval_note) => decision.approved(approval_note),
             Err(why) => decision.lapsed(&why),
         }
@@ -205,7 +209,7 @@ impl ApprovalQueue {
             is_taken_over,
             ..Held::default()
         };
-        self.hold(shown, None, Vec::new(), HAND_OVER_TIMEOUT).await?;
+        self.hold(shown, None, Vec::new(), None).await?;
         Ok(())
     }
 
@@ -304,29 +308,41 @@ impl ApprovalQueue {
         self.release(&mut state, &reply, |_| true);
     }
 
-    /// Whether anyone could answer: a watcher is connected, or `--wait-approval` lets a person answer by command.
-    fn is_attended(&self, state: &State) -> bool {
-        !state.has_ended && (self.wait_approval.is_some() || !state.watchers.is_empty())
+    /// Whether anyone could answer: an approver, a watcher, or with `--wait-approval` a person by command.
+    fn is_attended(&self, state: &State, approver: Option<&Approver>) -> bool {
+        !state.has_ended && (approver.is_some() || self.wait_approval.is_some() || !state.watchers.is_empty())
     }
 
-    /// Lists `shown` for a person and waits for the answer. It returns at once if an earlier approval covers the
-    /// request, or if no one could answer.
+    /// A project's approver may not answer for a rule in the user's personal file.
+    fn approver_for(&self, decision: &Decision) -> Option<&Approver> {
+        self.approvers
+            .iter()
+            .rfind(|approver| !decision.is_held_by_person || approver.scope.may_lift(Scope::Person))
+    }
+
+    /// Lists `shown` for a person, asks the approver, and waits for the first answer. It returns at once if an earlier
+    /// approval covers the request, or if no one could answer.
     async fn hold(
         &self,
         mut shown: Held,
         grant_key: Option<String>,
         suggested_rules: Vec<Suggestion>,
-        wait: Duration,
+        approver: Option<&Approver>,
     ) -> Reply {
         let (reply, mut replied) = oneshot::channel();
+        let is_hand_over = grant_key.is_none();
+        let wait = if is_hand_over {
+            HAND_OVER_TIMEOUT
+        } else {
+            self.wait_approval.unwrap_or(DEFAULT_APPROVAL_TIMEOUT)
+        };
         let remove_on_drop = {
             let mut state = self.state.locked();
             if let Some(approval_note) = grant_key.as_ref().and_then(|grant_key| state.grants.get(grant_key)) {
                 return Ok(approval_note.clone());
             }
             // A hand-over needs a watcher, even with `--wait-approval`.
-            let is_hand_over = grant_key.is_none();
-            if !self.is_attended(&state) || (is_hand_over && state.watchers.is_empty()) {
+            if !self.is_attended(&state, approver) || (is_hand_over && state.watchers.is_empty()) {
                 return Err("no one is watching with `webwitness watch`".into());
             }
             if state.waiting.len() >= MAX_HELD {
@@ -345,22 +361,38 @@ impl ApprovalQueue {
                 id: shown.id.clone(),
             };
             state.waiting.push(WaitingRequest {
-                shown,
+                shown: shown.clone(),
                 grant_key,
                 suggested_rules,
+                has_approver: approver.is_some(),
                 reply,
             });
             remove_on_drop
         };
         self.changed.send_replace(());
-        if let Ok(Ok(reply)) = tokio::time::timeout(wait, &mut replied).await {
-            return reply;
+        tokio::select! {
+            Ok(reply) = &mut replied => return reply,
+            () = self.let_approver_answer(approver, &shown) => {}
+            () = tokio::time::sleep(wait) => {}
         }
         drop(remove_on_drop);
         // An answer that was accepted as the time ran out still counts.
-        replied
-            .try_recv()
-            .unwrap_or_else(|_| Err(format!("no one answered in {} s", wait.as_secs_f64())))
+        replied.try_recv().unwrap_or_else(|_| {
+            let seconds = wait.as_secs_f64();
+            Err(match approver {
+                Some(approver) => format!("the approver {approver} gave no answer in {seconds} s"),
+                None => format!("no one answered in {seconds} s"),
+            })
+        })
+    }
+
+    /// Applies the approver's answer to a held request. Without an approver, it never returns.
+    async fn let_approver_answer(&self, approver: Option<&Approver>, held: &Held) {
+        let Some(approver) = approver else {
+            return std::future::pending().await;
+        };
+        let reply = approver::ask(approver, serde_json::json!(held).to_string()).await;
+        self.release(&mut self.state.locked(), &reply, |hold| hold.shown.id == held.id);
     }
 
     /// Sends `reply` to each hold that `is_released` picks, and takes it off the waiting list.
@@ -416,7 +448,8 @@ impl Drop for Watcher<'_> {
             state.watchers.remove(place);
         }
         if state.watchers.is_empty() {
-            let needs_watcher = |hold: &WaitingRequest| holds.wait_approval.is_none() || hold.is_hand_over();
+            let needs_watcher =
+                |hold: &WaitingRequest| hold.is_hand_over() || (holds.wait_approval.is_none() && !hold.has_approver);
             holds.release(
                 &mut state,
                 &Err("the person watching left without answering".into()),

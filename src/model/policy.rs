@@ -6,6 +6,7 @@
 
 mod act;
 mod action;
+mod address_regex;
 mod assets;
 mod characters;
 mod decide;
@@ -22,6 +23,7 @@ mod near_miss;
 mod parameters;
 mod path;
 mod patterns;
+mod proposal;
 mod request;
 mod rpc;
 mod rule;
@@ -38,6 +40,7 @@ pub(crate) use host::{HostPattern, Name, RuleKind};
 pub(crate) use known::is_sign_in_or_payment;
 pub(crate) use lists::{Policy, Preset, Production};
 pub(crate) use near_miss::SeenRequest;
+pub(crate) use proposal::lasting_rules;
 pub(crate) use request::{BodyFacts, MAX_CLASSED_BODY, Party, Request, Scrutiny, SendingPage};
 pub(crate) use rule::{Rule, closest};
 pub(crate) use runnable::DownloadedFile;

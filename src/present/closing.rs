@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::run_words::{first_line, grounds, sender_prefix, step_suffix};
 use super::wording::phrases::times;
-use crate::model::run::{Fate, Kind, Source, Status, last_attempts};
+use crate::model::policy::Rule;
+use crate::model::run::{Fate, Kind, Manifest, RunFailure, Source, Status, last_attempts};
 use crate::store::run::{Decided, Findings, Folded, Repeated, Run};
 use crate::system::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, printable, say};
 
@@ -49,7 +50,7 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
             step_suffix(check.step)
         )
     });
-    list_blocked(&findings.blocked);
+    list_blocked(&findings.blocked, &manifest.proposed_rules);
     list(&findings.permitted, permitted);
     list(&findings.simulated, |request| {
         let [method, url, outcome] = [&request.method, &request.url, &request.outcome].map(|text| brief(text));
@@ -84,7 +85,28 @@ pub(crate) fn print(run: &Run, digest: &str) -> Result<()> {
     say(format_args!(
         "recorded in {BOLD}{folder}{BOLD:#} {DIM}(digest {digest}){DIM:#}"
     ));
+    propose(manifest);
     Ok(())
+}
+
+fn propose(manifest: &Manifest) {
+    let rules = &manifest.proposed_rules;
+    if rules.is_empty() {
+        return;
+    }
+    let flag = |rule: &String| format!("--allow {}", shlex::try_quote(rule).unwrap_or_default());
+    let flags = printable(&Vec::from_iter(rules.iter().map(flag)).join(" "));
+    let list = printable(&toml::Value::from(rules.clone()).to_string());
+    say(format_args!(
+        "to let these through to the app's own servers, on any port, add: {BOLD}{flags}{BOLD:#}\n\
+         {:INDENT$}or in webwitness.toml: allow = {list}",
+        ""
+    ));
+    if matches!(manifest.failure, Some(RunFailure::CommandExited(_))) {
+        say(format_args!(
+            "{DIM}a test that a block cut short may send more; write(localhost) covers every write to this machine{DIM:#}"
+        ));
+    }
 }
 
 fn headline(run: &Run) -> Result<String> {
@@ -115,12 +137,21 @@ fn headline(run: &Run) -> Result<String> {
 }
 
 /// Lists the blocked requests, and suggests each flag that would allow one only once. If there are too many to list,
-/// the first request for each flag has priority.
-fn list_blocked(requests: &[Repeated<Decided>]) {
+/// the first request for each flag has priority. One that the proposal covers needs no flag of its own.
+fn list_blocked(requests: &[Repeated<Decided>], proposed_rules: &[String]) {
+    let proposed_rules = Vec::from_iter(proposed_rules.iter().filter_map(|rule| rule.parse::<Rule>().ok()));
     let mut remedies = HashSet::new();
     let mut items = Vec::new();
     for (index, Repeated { count, first: request }) in requests.iter().enumerate() {
-        let remedy = request.entry.remedy.as_deref();
+        let mut remedy = request.entry.remedy.as_deref();
+        let is_proposed = request
+            .entry
+            .url
+            .parse()
+            .is_ok_and(|url| proposed_rules.iter().any(|rule| rule.has_place(&url)));
+        if is_proposed && request.entry.rule.is_none() {
+            remedy = None;
+        }
         let is_first_of_kind = remedies.insert(remedy);
         let first = Blocked {
             request,

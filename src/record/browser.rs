@@ -11,7 +11,7 @@ mod plan;
 mod process;
 mod start_failure;
 
-pub(crate) use installed::{Candidates, playwright_cache};
+pub(crate) use installed::{Candidates, is_headless_shell, playwright_cache};
 pub(crate) use launch::Launch;
 pub(crate) use offline::Offline;
 pub(crate) use pipe::{MessageReader, write_messages};

@@ -145,6 +145,10 @@ impl TestLog {
         Some((running.number, running.hook.clone()))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.state.locked().workers.is_empty()
+    }
+
     /// A seed for the client's new tab that is the same whichever tests ran before, and in whichever browser.
     pub(super) fn next_seed(&self, client: &[i32]) -> Option<u32> {
         let mut state = self.state.locked();

@@ -1,7 +1,8 @@
 //! Launches a run's browsers. A client gets a browser only after it is shown to use the proxy and recording has
 //! started.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
@@ -13,13 +14,14 @@ use rustix::process::{Pid, getpgid};
 use tokio::time::timeout;
 
 use super::edits::EditWatch;
+use super::intended;
 use super::live_run::LiveRun;
 use crate::model::run::{Freeze, Message, MessageKind, Step, StepAction};
 use crate::proxy::http::{Listener, Role};
 use crate::proxy::relay::{Ports, Relay};
 use crate::record::browser::cdp::target::{CloseTargetParams, CreateTargetParams};
 use crate::record::browser::cdp::{Cdp, Session};
-use crate::record::browser::{Browser, Candidates, Launch, Offline, Plan, RunOptions};
+use crate::record::browser::{Browser, Candidates, Launch, Offline, Plan, RunOptions, is_headless_shell};
 use crate::record::{Ancestry, Announcement, Notes, Recorder, Recording, RunView, TestLog};
 use crate::system::locked::Locked;
 
@@ -117,9 +119,10 @@ impl Browsers {
         if !*is_open || self.run.guard.stopped().is_cancelled() {
             bail!("the run has been stopped");
         }
-        let started = self
-            .candidates
-            .first_that_starts(|program| self.start(program, launch.clone(), launcher.clone()));
+        self.warn_if_tests_are_unknown(&launch);
+        let intended = launch.intended.as_ref().and_then(|path| self.intended_program(path));
+        let attempt = |program| self.start(program, launch.clone(), launcher.clone());
+        let started = self.candidates.first_that_starts(intended, attempt);
         let relay = started.await.inspect_err(|error| {
             self.first_failure.get_or_init(|| format!("{error:#}"));
         })?;
@@ -129,6 +132,25 @@ impl Browsers {
         launched.retain(|relay| relay.browser.is_running());
         launched.push(relay.clone());
         Ok(relay)
+    }
+
+    /// The browser that a client would have launched, if it is installed and the settings do not overrule it.
+    pub(super) fn intended_program(&self, path: &Path) -> Option<PathBuf> {
+        let settings = &self.run.settings;
+        let program = intended::resolve(self.run.scratch.path(), path)?;
+        let lacks_window = settings.headed && is_headless_shell(&program);
+        (settings.browser.is_none() && !lacks_window).then_some(program)
+    }
+
+    fn warn_if_tests_are_unknown(&self, launch: &Launch) {
+        if let Some(runner) = launch.test_runner()
+            && self.recording.tests.is_empty()
+        {
+            self.run.writer.warn(format!(
+                "a worker of {runner} started a browser, but no test was announced, so steps are recorded without their \
+                 tests; keep NODE_OPTIONS and PYTHONPATH as webwitness sets them, and let pytest load its plugins"
+            ));
+        }
     }
 
     /// Whether a process is part of one of these browsers.
@@ -245,9 +267,14 @@ impl Browsers {
         let root = relay.browser.cdp.root();
         let program = plan.program.display();
         let version = relay.browser.version().await?;
-        self.run
-            .writer
-            .amend(|manifest| manifest.versions.browser = Some(version));
+        self.run.writer.amend(|manifest| {
+            manifest.browser_program.get_or_insert_with(|| plan.program.clone());
+            // A suite may use several browsers, in any order.
+            let earlier = manifest.versions.browser.take().unwrap_or_default();
+            let mut versions = BTreeSet::from_iter(earlier.split_terminator(", "));
+            versions.insert(&version);
+            manifest.versions.browser = Some(Vec::from_iter(versions).join(", "));
+        });
         probe(&root.within(PROBE_DEADLINE), listener).await.map_err(|cause| {
             anyhow!(
                 "the browser {program} does not use the guard's proxy ({cause}), so it was stopped; \

@@ -9,14 +9,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process};
+use rustix::process::{Pid, Signal, WaitStatus, kill_process};
 use tokio::time::{sleep, sleep_until};
 
 use super::clients::Environment;
 use super::janitor::Janitor;
 use super::output::Output;
 use super::signals::{Canary, Signals, interruption_name};
-use crate::system::clock;
+use crate::system::{children, clock};
 
 /// The command is killed this long after SIGTERM or SIGHUP. Whoever sent the signal may soon kill us too, and we still
 /// have to finalise the run.
@@ -149,17 +149,10 @@ fn spawn(program: &OsStr, arguments: &[OsString], environment: Environment, outp
 
 /// Blocks until the command has ended. On Linux this also reaps the orphans that we adopt.
 fn wait_for(command: Pid) -> Result<WaitStatus, Errno> {
-    loop {
-        let waited = if cfg!(target_os = "linux") {
-            rustix::process::wait(WaitOptions::empty())
-        } else {
-            rustix::process::waitpid(Some(command), WaitOptions::empty())
-        };
-        match waited {
-            Ok(Some((pid, status))) if pid == command => return Ok(status),
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(error) => return Err(error),
-        }
+    if cfg!(target_os = "linux") {
+        children::reap_until(command)
+    } else {
+        children::wait_for(command)
     }
 }
 

@@ -12,22 +12,12 @@ use anyhow::{Context, Result};
 use url::Url;
 
 use super::live_run::LiveRun;
-use super::{devtools_mcp, playwright, preloads, proxy_variables, stand_in};
+use super::{devtools_mcp, intended, playwright, preloads, proxy_variables, stand_in};
 
 /// Our hidden command that is the command of a run which `start` opened.
 pub(crate) const KEEPER_COMMAND: &str = "keep-open";
 /// The file in the scratch folder that has the run's variables. The preloads read it too.
 const VARIABLES_FILE: &str = "environment.json";
-/// The variables from which clients take the path of the browser to launch.
-const EXECUTABLE_VARIABLES: [&str; 7] = [
-    "WEBWITNESS_BROWSER",
-    "PLAYWRIGHT_MCP_EXECUTABLE_PATH",
-    "AGENT_BROWSER_EXECUTABLE_PATH",
-    "PUPPETEER_EXECUTABLE_PATH",
-    "SE_BROWSER_PATH",
-    "CHROME_PATH",
-    "CHROME_BIN",
-];
 /// Each of these variables would attach a client to a browser that is not ours.
 const DIVERTING_VARIABLES: [&str; 8] = [
     "PLAYWRIGHT_MCP_CDP_ENDPOINT",
@@ -144,9 +134,8 @@ fn client_variables(run: &LiveRun, default_proxy: SocketAddr) -> Result<Vec<(&'s
     variables.push(("PYTHONPATH", preloads::install_for_python(run, default_proxy)?));
     variables.extend(devtools_mcp::variables(scratch)?);
     variables.push(("AGENT_BROWSER_SOCKET_DIR", scratch.join("agent-browser").into()));
-    for name in EXECUTABLE_VARIABLES {
-        variables.push((name, stand_in.clone().into()));
-    }
+    variables.extend(intended::variables(scratch, &stand_in)?);
+    variables.push(("WEBWITNESS_BROWSER", stand_in.into()));
     Ok(variables)
 }
 

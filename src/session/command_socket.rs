@@ -28,7 +28,7 @@ use crate::proxy::relay::{Access, Endpoint, Relay};
 use crate::record::browser::{Launch, MessageReader, write_messages};
 use crate::record::{Ancestry, ClientProcess};
 use crate::system::listening::next_client;
-use protocol::SOCKET_NAME;
+pub(super) use protocol::SOCKET_NAME;
 pub(crate) use protocol::{DebuggingPort, Reply, Request, ask};
 
 /// Tests a claim in a run's current tab, and returns the step that records it. That needs the driver, which is built on
@@ -93,7 +93,10 @@ impl Server {
                 self.browsers.announce(worker, announcement).await;
                 Ok(Reply::Noted)
             }
-            Request::Program => self.browsers.program().await.map(Reply::Program),
+            Request::Program(path) => match self.browsers.intended_program(&path) {
+                Some(program) => Ok(Reply::Program(program)),
+                None => self.browsers.program().await.map(Reply::Program),
+            },
             Request::Warn(warning) => {
                 self.run.writer.warn(warning);
                 Ok(Reply::Noted)

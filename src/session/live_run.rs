@@ -128,6 +128,10 @@ impl LiveRun {
         for warning in near_misses {
             self.writer.warn(warning);
         }
+        let proposed_rules = self.guard.proposed_rules();
+        if !proposed_rules.is_empty() {
+            self.writer.amend(|manifest| manifest.proposed_rules = proposed_rules);
+        }
         let digest = self.writer.seal(status)?;
         let run = Run::open(self.writer.dir())?;
         let mut printed = closing::print(&run, &digest);

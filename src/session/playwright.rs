@@ -15,8 +15,7 @@ use std::ops::Range;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use regex::regex;
-
+use crate::config::PlaywrightConfig;
 use crate::record::browser::playwright_cache;
 
 /// The revisions of each browser that get a folder, since we cannot know which release will run. They span release
@@ -53,7 +52,8 @@ const PROGRAMS: &[&str] = if cfg!(target_os = "macos") {
 };
 /// With these, Playwright neither installs a real browser in the folder nor looks for the stand-in's libraries.
 const MARKER_FILES: [&str; 2] = ["INSTALLATION_COMPLETE", "DEPENDENCIES_VALIDATED"];
-const CONFIG_EXTENSIONS: [&str; 6] = ["ts", "js", "mjs", "cjs", "mts", "cts"];
+/// The browsers folder's name in the scratch folder.
+pub(super) const BROWSERS_FOLDER: &str = "playwright";
 
 /// Builds the browsers folder in `scratch`, and returns the variables that make Playwright use it and keep its daemons
 /// and profiles private to this run.
@@ -81,36 +81,21 @@ pub(super) fn is_daemon_script(path: &str) -> bool {
 
 /// Returns a warning for each line of the working directory's Playwright config that names a browser of its own.
 pub(crate) fn unguarded_browsers() -> Vec<String> {
-    let Some((file_name, config)) = read_config() else {
+    let Some(config) = PlaywrightConfig::read(Path::new(".")) else {
         return Vec::new();
     };
-    // Matches a `channel:` or `executablePath:` key (group 1) and the rest of its line (group 2). Comments and strings
-    // are matched too, so that a key inside one is skipped.
-    let tokens = regex!(
-        r#"(?x) ["']? \b(channel|executablePath) ["']? \s*: (.*)
-            | //.* | /\*(?s:.*?)\*/ | "[^"\n]*" | '[^'\n]*' | `[^`]*`"#
-    );
-    let mut warnings = Vec::new();
-    for token in tokens.captures_iter(&config) {
-        let Some(key) = token.get(1) else { continue };
-        if names_our_browser(&token[2]) {
-            continue;
-        }
-        let line = config[..key.start()].matches('\n').count() + 1;
-        let key = key.as_str();
-        let consequence = if key == "channel" {
-            "and the run's own browser is used in its place; --browser chooses that"
-        } else {
-            "and the browser that it names is not guarded; remove it, or set \
-             `launchOptions: { executablePath: process.env.WEBWITNESS_BROWSER }`"
-        };
-        warnings.push(format!("{file_name}:{line} sets `{key}`, {consequence}"));
-    }
-    warnings
+    let warning = |line| {
+        format!(
+            "{}:{line} sets `executablePath`, and the browser that it names is not guarded; remove it, or set \
+             `launchOptions: {{ executablePath: process.env.WEBWITNESS_BROWSER }}`",
+            config.file_name
+        )
+    };
+    config.lines_that_name_a_browser().into_iter().map(warning).collect()
 }
 
 fn make_browsers_folder(scratch: &Path, stand_in: &Path) -> io::Result<PathBuf> {
-    let folder = scratch.join("playwright");
+    let folder = scratch.join(BROWSERS_FOLDER);
     // This one folder serves as every revision of every browser.
     let any_browser = folder.join("any");
     for program in PROGRAMS {
@@ -146,20 +131,4 @@ fn link_installed_ffmpeg(browsers_folder: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// Returns the name and the text of the working directory's Playwright config.
-fn read_config() -> Option<(String, String)> {
-    CONFIG_EXTENSIONS.iter().find_map(|extension| {
-        let name = format!("playwright.config.{extension}");
-        let bytes = fs::read(&name).ok()?;
-        Some((name, String::from_utf8_lossy(&bytes).into_owned()))
-    })
-}
-
-/// Whether the value of a `channel` or `executablePath` setting results in our browser being launched.
-fn names_our_browser(value: &str) -> bool {
-    ["WEBWITNESS_", "'chromium'", "\"chromium\""]
-        .iter()
-        .any(|sign| value.contains(sign))
 }

@@ -17,7 +17,8 @@ use super::proxy_variables::PROXY_VARIABLES;
 /// The folder of the shims, within the scratch folder.
 pub(super) const SHIMS_FOLDER: &str = "bin";
 /// The name and content of each file that is written to the scratch folder for Node.js.
-const NODE_FILES: [(&str, &str); 9] = [
+const NODE_FILES: [(&str, &str); 10] = [
+    ("node-options.cjs", include_str!("preloads/node-options.cjs")),
     ("preload.cjs", include_str!("preloads/preload.cjs")),
     ("run.cjs", include_str!("preloads/run.cjs")),
     ("connections.cjs", include_str!("preloads/connections.cjs")),

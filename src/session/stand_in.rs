@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::command_socket::{DebuggingPort, Reply, Request, ask};
+use super::intended;
+use crate::config::PlaywrightConfig;
 use crate::record::browser::Launch;
 
 /// The flags that clients pass only to Firefox or to WebKit, each with that browser's name.
@@ -40,14 +42,16 @@ pub(super) fn install(scratch: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// The stand-in's `main`. `path` is its script, and `arguments` are those that the client meant for Chrome. The script
-/// has moved any debugging pipe to stdin and stdout.
-pub(crate) fn act(path: &Path, arguments: Vec<String>) -> Result<()> {
-    let launch = Launch::asked(arguments);
+/// The stand-in's `main`. `path` is its script, `called_as` is the link to it that the client ran, and `arguments` are
+/// those that the client meant for Chrome. The script has moved any debugging pipe to stdin and stdout.
+pub(crate) fn act(path: &Path, called_as: PathBuf, mut arguments: Vec<String>) -> Result<()> {
+    let intended = intended::take_from(&mut arguments, called_as);
+    let mut launch = Launch::asked(arguments);
+    launch.intended = Some(intended.clone());
     refuse_other_browsers(path, &launch)?;
     let version_flag = VERSION_FLAGS.into_iter().find(|flag| launch.flag(flag).is_some());
     if let Some(flag) = version_flag
-        && let (Reply::Program(program), _) = ask(path, &Request::Program)?
+        && let (Reply::Program(program), _) = ask(path, &Request::Program(intended))?
     {
         // The real browser takes this process over, so `exec` returns only if it fails.
         let error = std::process::Command::new(program).arg(format!("--{flag}")).exec();
@@ -80,9 +84,10 @@ pub(crate) fn act(path: &Path, arguments: Vec<String>) -> Result<()> {
 fn refuse_other_browsers(stand_in: &Path, launch: &Launch) -> Result<()> {
     for (flag, name) in OTHER_BROWSERS_FLAGS {
         if launch.flag(flag).is_some() {
-            let why = format!(
-                "{name} cannot be guarded, so it was not started; use Chromium (in Playwright, --project=chromium)"
-            );
+            let config = PlaywrightConfig::read(Path::new("."));
+            let flags = config.and_then(|config| config.chromium_flags());
+            let flags = flags.unwrap_or("--project=chromium".into());
+            let why = format!("{name} cannot be guarded, so it was not started; use Chromium (in Playwright, {flags})");
             ask(stand_in, &Request::Warn(why.clone()))?;
             bail!("webwitness: {why}");
         }

@@ -10,6 +10,7 @@ use super::browsers::Browsers;
 use super::child::Ending;
 use super::foreign::ForeignBrowserWatch;
 use super::hand_over;
+use super::intended;
 use super::janitor::Janitor;
 use super::live_run::LiveRun;
 use super::output::Output;
@@ -44,7 +45,7 @@ pub(crate) struct Supervisor {
 impl Supervisor {
     /// Creates the run and prints its id. `command` is the command line to store in its manifest.
     pub(crate) async fn start(settings: Settings, runs_dir: &Path, command: Vec<String>) -> Result<Self> {
-        let candidates = Candidates::find(settings.browser.as_deref())?;
+        let candidates = find_browsers(&settings)?;
         let baseline = BaselineCheck::open(&settings, runs_dir)?;
         let baseline_run = baseline.as_ref().and_then(BaselineCheck::latest_run);
         let freeze = reproduction::choose_freeze(&settings, runs_dir, baseline_run)?;
@@ -199,6 +200,17 @@ impl Supervisor {
             failure: None,
         }
     }
+}
+
+fn find_browsers(settings: &Settings) -> Result<Candidates> {
+    let mut candidates = match (Candidates::find(settings.browser.as_deref()), intended::any_named()) {
+        (Err(_), Some(named)) if settings.browser.is_none() => Candidates::find(Some(&named))?,
+        (found, _) => found?,
+    };
+    if let Some(program) = &settings.earlier_browser {
+        candidates.prefer(program);
+    }
+    Ok(candidates)
 }
 
 fn failed(exit_code: u8, why: String) -> FinalStatus {

@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::system::children;
+
 pub(crate) fn head() -> Option<String> {
     commit_of("HEAD")
 }
@@ -173,10 +175,7 @@ fn paths_from(arguments: &[&str]) -> Result<Vec<String>> {
 
 /// Runs git and returns its stdout. If git fails, the error quotes its stderr.
 fn output_of(arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = Command::new("git")
-        .args(arguments)
-        .stdin(Stdio::null())
-        .output()
+    let output = children::output_of(Command::new("git").args(arguments).stdin(Stdio::null()))
         .context("cannot run git; install it")?;
     ensure!(
         output.status.success(),

@@ -30,7 +30,15 @@ describe('the packages', () => {
     // Compressing the debug binary would take most of a minute.
     const binary = join(folderWith({ webwitness: `#!/bin/sh\nexec '${WEBWITNESS}' "$@"\n` }, 0o755), 'webwitness');
     execFileSync(join(ROOT, 'packaging/assemble'), [binary, dist]);
+    execFileSync(join(ROOT, 'packaging/npm-package'), [dist]);
     execFileSync('npm', ['install', '--offline', '--ignore-scripts', '--no-audit', ...packaged('.tgz')], { cwd: project });
+    execFileSync('npm', ['ci', '--offline', '--no-audit'], { cwd: project });
+  });
+
+  test('the npm package brings no other name into the lock file', () => {
+    const { packages } = JSON.parse(fs.readFileSync(join(project, 'package-lock.json')));
+    assert.deepEqual(Object.keys(packages), ['', 'node_modules/webwitness']);
+    assert.doesNotMatch(JSON.stringify(packages['node_modules/webwitness']), /dependencies/i);
   });
 
   test('the npm launcher passes on stdio, the exit status and signals', async () => {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::global::Global;
-use crate::cli::init::{Offer, Project, offers};
+use crate::cli::init::{ANTIGRAVITY_FILE, Offer, Project, offers, own_command, unclaimed_entry};
 use crate::config::{self, FILE_NAME};
 use crate::system::terminal::{BOLD, DIM, eprint_text, print_json, print_text, printable, say};
 
@@ -60,11 +60,19 @@ impl Init {
                 &json!({ "file": path.to_string_lossy(), "project": project, "offers": offers, "written": written }),
             );
         }
-        let command = match &project.runner {
-            Some(runner) => runner.value,
-            None => "npx playwright test",
-        };
-        print_text(&format!("\nNow try: {BOLD}webwitness run -- {command}{BOLD:#}\n"))
+        if let Some(entry) = unclaimed_entry(&folder) {
+            let advice = "No coding agent was found here, so no MCP entry was written. Add this to yours:\n";
+            print_text(&format!("{advice}{}", indented(&entry)))?;
+        }
+        let own = own_command(&folder).join(" ");
+        let tests = project
+            .runner
+            .as_ref()
+            .map_or("npx playwright test", |runner| &runner.value);
+        print_text(&format!(
+            "\nNow try: {BOLD}{}{BOLD:#}\n",
+            printable(&format!("{own} run -- {tests}"))
+        ))
     }
 
     /// Writes an offered file if it is missing and wanted, or else says how to get it. Returns whether it wrote it.
@@ -100,11 +108,25 @@ impl Init {
 fn describe_settings(project: &Project) -> String {
     let mut text = format!("Wrote {BOLD}{FILE_NAME}{BOLD:#}, which allows no writes yet.\n");
     if let Some(runner) = &project.runner {
-        text += &finding_row("tests", runner.value, &runner.file);
+        text += &finding_row("tests", &printable(&runner.value), &runner.file);
     }
-    if let Some(port) = &project.port {
-        let finding = format!("localhost:{}; a rule for its writes is there to uncomment", port.value);
-        text += &finding_row("dev server", &finding, &port.file);
+    for server in &project.servers {
+        let doubt = if server.is_default {
+            ", if it has its default port"
+        } else {
+            ""
+        };
+        let finding = format!(
+            "localhost:{}{doubt}; a rule for its writes is there to uncomment",
+            server.port.value
+        );
+        text += &finding_row("dev server", &finding, &server.port.file);
+    }
+    for rule in &project.imported.deny {
+        text += &finding_row("denied", rule, ANTIGRAVITY_FILE);
+    }
+    for rule in &project.imported.ask {
+        text += &finding_row("held", rule, ANTIGRAVITY_FILE);
     }
     for host in &project.production {
         text += &finding_row("production", &format!("{} is blocked", host.value), &host.file);

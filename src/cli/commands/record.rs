@@ -62,7 +62,11 @@ pub(super) enum Command {
     },
     // The fake Chrome script that clients launch, `session/stand-in.sh`, calls this.
     #[command(hide = true)]
-    StandIn { path: PathBuf, arguments: Vec<String> },
+    StandIn {
+        path: PathBuf,
+        called_as: PathBuf,
+        arguments: Vec<String>,
+    },
     /// Adds a warning from one of the preloads to the run that this is called in
     #[command(hide = true)]
     NoteWarning { warning: String },
@@ -114,7 +118,11 @@ impl Command {
                 block_on(demo::run_demo(options, &global.runs_dir, global.json))?;
             }
             Self::Test { announcement, worker } => announce(announcement, worker)?,
-            Self::StandIn { path, arguments } => stand_in::act(&path, arguments)?,
+            Self::StandIn {
+                path,
+                called_as,
+                arguments,
+            } => stand_in::act(&path, called_as, arguments)?,
             Self::NoteWarning { warning } => note_warning(warning)?,
             Self::RedactKilled { dir } => {
                 let run = Run::open(&dir)?;

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::files::Files;
+use super::runner::{PackageManager, has_package};
+
 /// A coding agent or editor that can start an MCP server. All its paths are relative to the project.
 struct AgentHost {
     name: &'static str,
@@ -91,6 +94,34 @@ pub(crate) fn offers(folder: &Path) -> Vec<Offer> {
     offers
 }
 
+/// Returns the MCP entry to add by hand, if no host was found whose file could get it.
+pub(crate) fn unclaimed_entry(folder: &Path) -> Option<String> {
+    if HOSTS.iter().any(|host| host.is_used_in(folder)) {
+        return None;
+    }
+    Some(json!({ "mcpServers": { "webwitness": server_entry(folder) } }).to_string())
+}
+
+/// Returns the words that start webwitness in a project's folder. Neither `node_modules` nor a virtual environment is
+/// assumed to be on the PATH.
+pub(crate) fn own_command(folder: &Path) -> Vec<String> {
+    let files = Files::list(folder);
+    if has_package(&files, "webwitness") {
+        let manager = PackageManager::of(&files);
+        let mut words = Vec::from_iter(manager.exec().split(' '));
+        // Without this, npx would fetch a package of that name from a registry if ours were not installed.
+        if manager == PackageManager::Npm {
+            words.push("--no");
+        }
+        words.push("webwitness");
+        return words.into_iter().map(String::from).collect();
+    }
+    match std::env::current_exe().unwrap_or_default().strip_prefix(folder) {
+        Ok(relative) => vec![Path::new(".").join(relative).to_string_lossy().into_owned()],
+        Err(_) => vec!["webwitness".into()],
+    }
+}
+
 impl AgentHost {
     fn is_used_in(&self, folder: &Path) -> bool {
         self.signs.iter().any(|sign| folder.join(sign).exists()) || which::which(self.program).is_ok()
@@ -124,16 +155,8 @@ fn skill_offer(skills_folder: &str) -> Offer {
     }
 }
 
-/// Returns the command that starts our MCP server. A host runs it in the project's folder, with neither `node_modules`
-/// nor a virtual environment on its PATH.
 fn server_entry(folder: &Path) -> Value {
-    let executable = std::env::current_exe().unwrap_or_default();
-    let is_from_npm = executable.components().any(|part| part.as_os_str() == "node_modules");
-    if is_from_npm && folder.join("node_modules/.bin/webwitness").exists() {
-        return json!({ "command": "npx", "args": ["--no", "webwitness", "mcp"] });
-    }
-    match executable.strip_prefix(folder) {
-        Ok(relative) => json!({ "command": Path::new(".").join(relative).to_string_lossy(), "args": ["mcp"] }),
-        Err(_) => json!({ "command": "webwitness", "args": ["mcp"] }),
-    }
+    let mut words = own_command(folder);
+    words.push("mcp".into());
+    json!({ "command": words[0], "args": words[1..] })
 }

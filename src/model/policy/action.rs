@@ -53,16 +53,21 @@ impl Policy {
             .any(|rule| rule.verb == Verb::Evaluate)
     }
 
-    /// A program or a script needs an allow rule that names its host. Other files pass unless a rule restricts them.
-    pub(crate) fn decide_download(&self, url: &Url, file: DownloadedFile<'_>) -> Decision {
+    /// A program or a script needs an allow rule that names its host. So does active markup, with
+    /// `protects_markup`. Other files pass unless a rule restricts them.
+    pub(crate) fn decide_download(&self, url: &Url, file: DownloadedFile<'_>, protects_markup: bool) -> Decision {
         let address = PageAddress::of(url);
         if let Some(decision) = self.judge_restrictions(&[Verb::Download, Verb::Any], &address) {
             return decision;
         }
-        if !file.is_runnable() {
+        let what = if file.is_runnable() {
+            "a program or a script"
+        } else if protects_markup && file.is_active_markup() {
+            "markup that can run code"
+        } else {
             return Decision::new(Effect::Allow, format!("a download of {:?}", file.name));
-        }
-        let reason = format!("{:?} is a program or a script, and no rule names its host", file.name);
+        };
+        let reason = format!("{:?} is {what}, and no rule names its host", file.name);
         let allows_downloads = |verb| matches!(verb, Verb::Download | Verb::Any);
         self.require_rule_for_host(&address, Verb::Download, allows_downloads, reason)
     }

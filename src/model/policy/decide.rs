@@ -203,6 +203,7 @@ impl Policy {
         let decision = Decision {
             rule: Some(entry.label()),
             source: Some(entry.source.clone()),
+            is_held_by_person: entry.source.scope == Scope::Person,
             ..decision
         };
         match reading.exact_rule() {
@@ -283,10 +284,9 @@ impl Reading<'_> {
     fn find_blocking_rule<'r>(&self, rules: &'r [Rule]) -> Option<&'r Rule> {
         rules.iter().find(|rule| {
             rule.covers_act(self.act, RuleKind::Blocking)
-                && rule.target.covers_path(self.path_for(rule), RuleKind::Blocking)
                 && self
                     .hosts()
-                    .any(|host| rule.target.host.covers(host, RuleKind::Blocking))
+                    .any(|host| rule.target.covers(host, self.path_for(rule), RuleKind::Blocking))
         })
     }
 

@@ -1,7 +1,7 @@
 //! The policy's decision on a request, with its reason and what the user could change to allow the request.
 
 use super::rule::Rule;
-use super::source::SettingSource;
+use super::source::{Scope, SettingSource};
 
 /// What happens to a request. The variants are ordered from the most permissive to the most restrictive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,8 @@ pub(crate) struct Decision {
     pub(crate) is_approved: bool,
     /// Whether any of the hosts that the request names is a production host.
     pub(crate) is_production: bool,
+    /// Whether the user's personal file is among the reasons for a hold, which a project's approver then cannot lift.
+    pub(crate) is_held_by_person: bool,
     /// The rules that together would allow the request. It is `None` if no rule can.
     pub(crate) suggested_rules: Option<Vec<Suggestion>>,
     /// Says what would allow the request, for when no rule can.
@@ -56,6 +58,7 @@ impl Decision {
             flagged: false,
             is_approved: false,
             is_production: false,
+            is_held_by_person: false,
             suggested_rules,
             advice: (effect == Effect::Hold).then(|| "approve it in `webwitness watch`".into()),
         }
@@ -124,6 +127,7 @@ impl Decision {
         let decision = Self {
             rule: Some(rule.to_string()),
             source: Some(rule.source.clone()),
+            is_held_by_person: effect == Effect::Hold && rule.source.scope == Scope::Person,
             permission,
             ..Self::new(effect, reason)
         };
@@ -157,6 +161,7 @@ impl Decision {
             (self, other)
         };
         winner.is_production |= loser.is_production;
+        winner.is_held_by_person |= loser.is_held_by_person;
         // Rules can allow the request only if they can allow both readings.
         winner.suggested_rules = match (winner.suggested_rules, loser.suggested_rules) {
             (Some(mut suggested_rules), Some(mut further)) => {

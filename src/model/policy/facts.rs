@@ -181,6 +181,11 @@ impl Facts {
         self.hosts.first().map(|host| &host.name)
     }
 
+    /// Whether every known address of the dialled host is loopback.
+    pub(crate) fn goes_to_this_machine(&self) -> bool {
+        !self.addresses.is_empty() && self.addresses.iter().all(|address| address.name.is_this_machine())
+    }
+
     /// Records the addresses that the dialled host resolves to.
     pub(crate) fn set_addresses(&mut self, addresses: &[IpAddr]) {
         let port = self.hosts.first().map_or(0, |host| host.port);

@@ -162,7 +162,7 @@ fn may_name_record(key: &str) -> bool {
 
 /// Whether `text` identifies a record: a number, a word and a number such as `post-7`, or a long id such as a UUID.
 /// An id mixes letters and digits within one part, which a slug of whole words does not.
-fn is_record(text: &str) -> bool {
+pub(super) fn is_record(text: &str) -> bool {
     if text.is_empty()
         || !text
             .bytes()

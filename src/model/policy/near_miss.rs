@@ -40,7 +40,8 @@ impl Policy {
     pub(crate) fn near_misses(&self, requests: &[SeenRequest], has_decided: impl Fn(&str) -> bool) -> Vec<String> {
         let mut warnings = Vec::new();
         for rule in &self.deny {
-            if !has_decided(&rule.to_string())
+            if rule.target.regex.is_none()
+                && !has_decided(&rule.to_string())
                 && let Some(seen) = nearest_to_rule(rule, requests)
             {
                 warnings.push(rule_warning(rule, seen));

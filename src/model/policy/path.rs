@@ -80,6 +80,27 @@ impl RequestPath {
         &self.exact
     }
 
+    /// Whether a pattern matches in the way that `kind` asks. The two functions apply it to the path as it was sent,
+    /// and to a reading in lower case. Each is given every way in which a person could have written that path.
+    pub(super) fn is_matched(
+        &self,
+        kind: RuleKind,
+        matches_exact: impl Fn(&str) -> bool,
+        matches_loose: impl Fn(&str) -> bool,
+    ) -> bool {
+        let is_exact =
+            matches_exact(&self.exact) || matches_exact(&percent_decode_str(&self.exact).decode_utf8_lossy());
+        let matches_reading = |reading: &String| {
+            [reading.clone(), with_normal_escapes(reading)]
+                .iter()
+                .any(|spelling| matches_loose(spelling) || matches_loose(spelling.trim_end_matches('/')))
+        };
+        match kind {
+            RuleKind::Blocking => is_exact || self.loose.iter().any(matches_reading),
+            RuleKind::Allowing => is_exact && !self.has_dot_dot && self.loose.iter().all(matches_reading),
+        }
+    }
+
     /// Returns the text for a rule that allows this path alone, or `None` if no such rule would match it.
     pub(super) fn as_rule_path(&self) -> Option<&str> {
         let is_nameable =

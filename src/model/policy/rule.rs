@@ -6,6 +6,7 @@ use std::str::FromStr;
 use url::Url;
 
 use super::act::{Act, Operation, is_read_method};
+use super::address_regex::{self, AddressRegex};
 use super::host::{HostPattern, HostPort, RuleKind, after_scheme};
 use super::path::{PathPattern, RequestPath};
 use super::source::SettingSource;
@@ -66,11 +67,13 @@ pub(super) enum Verb {
     Evaluate,
 }
 
-/// What a rule applies to, written as `host[:port][/path][#operation]`.
+/// What a rule applies to, written as `host[:port][/path][#operation]` or as `regex:PATTERN`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Target {
+    /// The hosts that it could match, which for a regular expression is all of them.
     pub(super) host: HostPattern,
     path: Option<PathPattern>,
+    pub(super) regex: Option<AddressRegex>,
     pub(super) operation: Option<String>,
 }
 
@@ -86,11 +89,13 @@ impl Rule {
     /// Whether the rule covers a request, given only its method and URL. It uses the strict matching of
     /// [`RuleKind::Allowing`].
     pub(crate) fn matches(&self, method: &str, url: &Url) -> bool {
-        self.covers_act(&Act::plain(method), RuleKind::Allowing)
-            && HostPort::of(url).is_some_and(|host| {
-                self.target
-                    .covers(&host, &RequestPath::new(url.path()), RuleKind::Allowing)
-            })
+        self.covers_act(&Act::plain(method), RuleKind::Allowing) && self.has_place(url)
+    }
+
+    /// Whether the rule's host and path match, by the same strict matching.
+    pub(crate) fn has_place(&self, url: &Url) -> bool {
+        let path = RequestPath::new(url.path());
+        HostPort::of(url).is_some_and(|host| self.target.covers(&host, &path, RuleKind::Allowing))
     }
 
     /// Whether the rule's verb and operation match `act`. The host and path are not looked at.
@@ -148,11 +153,15 @@ impl Target {
     }
 
     pub(super) fn covers(&self, host: &HostPort, path: &RequestPath, kind: RuleKind) -> bool {
-        self.covers_path(path, kind) && self.host.covers(host, kind)
+        match &self.regex {
+            Some(regex) => regex.matches(host, path, kind),
+            None => self.covers_path(path, kind) && self.host.covers(host, kind),
+        }
     }
 
+    /// Whether the path alone matches. A regular expression has no such part.
     pub(super) fn covers_path(&self, path: &RequestPath, kind: RuleKind) -> bool {
-        self.path.as_ref().is_none_or(|pattern| pattern.matches(path, kind))
+        self.regex.is_none() && self.path.as_ref().is_none_or(|pattern| pattern.matches(path, kind))
     }
 }
 
@@ -215,6 +224,12 @@ impl FromStr for Target {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
+        if let Some(pattern) = text.strip_prefix(address_regex::PREFIX) {
+            return Ok(Self {
+                regex: Some(AddressRegex::new(pattern.trim())?),
+                .."*".parse()?
+            });
+        }
         let (host, rest) = HostPattern::parse_start(text)?;
         let (path, operation) = rest
             .split_once('#')
@@ -234,6 +249,7 @@ impl FromStr for Target {
         Ok(Self {
             host,
             path: (!is_every_path).then(|| PathPattern::new(path.trim())),
+            regex: None,
             operation: operation.map(Into::into),
         })
     }
@@ -256,6 +272,9 @@ impl fmt::Display for Verb {
 
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(regex) = &self.regex {
+            return write!(formatter, "{}{}", address_regex::PREFIX, regex.pattern);
+        }
         let path = self.path_text().unwrap_or_default();
         write!(formatter, "{}", self.host)?;
         // Without a port between them, an address and a path such as `/8` would be read back as a CIDR range.

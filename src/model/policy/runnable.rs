@@ -1,4 +1,4 @@
-//! Detects whether a downloaded file is a program or a script, from its name, its media type and its first bytes.
+//! Detects whether a downloaded file is a program, a script or active markup, from its name, its media type and its first bytes.
 
 const EXTENSIONS: &str = "apk app appimage appx bash bat bin cjs cmd com command cpl crx csh deb desktop dll dmg dylib \
     exe fish hta jar js jse ksh lnk mjs msi msix php pif pkg pl ps1 psm1 py pyw rb reg rpm run scpt scr sh so vbe vbs wsf zsh";
@@ -7,6 +7,10 @@ const EXTENSIONS: &str = "apk app appimage appx bash bat bin cjs cmd com command
 const SUBTYPES: &str = "apple-diskimage bat csh dosexec elf executable java-archive javascript mach-binary \
     ms-installer msdos-program msdownload msi perl pie-executable python rpm ruby sh shellscript \
     vnd.android.package-archive vnd.debian.binary-package vnd.microsoft.portable-executable";
+
+/// A browser that opens one of these files runs the code in it.
+const MARKUP_EXTENSIONS: &str = "htm html mht mhtml shtml svg svgz wasm xht xhtml xml xsl xslt";
+const MARKUP_SUBTYPES: &str = "html svg+xml wasm xhtml+xml xml xslt+xml";
 
 /// The magic numbers of ELF and Mach-O (64-bit, 32-bit and universal) files, and a script's shebang.
 const SIGNATURES: [&[u8]; 6] = [
@@ -30,6 +34,17 @@ pub(crate) struct DownloadedFile<'a> {
 
 impl DownloadedFile<'_> {
     pub(crate) fn is_runnable(self) -> bool {
+        self.is_among(EXTENSIONS, SUBTYPES)
+            || SIGNATURES.iter().any(|signature| self.start.starts_with(signature))
+            // Windows programs begin with `MZ`. So could a text file, but it would contain no NUL byte.
+            || self.start.starts_with(b"MZ") && self.start.contains(&0)
+    }
+
+    pub(super) fn is_active_markup(self) -> bool {
+        self.is_among(MARKUP_EXTENSIONS, MARKUP_SUBTYPES)
+    }
+
+    fn is_among(self, extensions: &str, subtypes: &str) -> bool {
         let extension = self
             .name
             .trim_end_matches(['.', ' '])
@@ -39,10 +54,7 @@ impl DownloadedFile<'_> {
             .media_type
             .split_once('/')
             .map_or("", |(_, subtype)| subtype.trim_start_matches("x-"));
-        EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
-            || SUBTYPES.split(' ').any(|known| known == subtype)
-            || SIGNATURES.iter().any(|signature| self.start.starts_with(signature))
-            // Windows programs begin with `MZ`. So could a text file, but it would contain no NUL byte.
-            || self.start.starts_with(b"MZ") && self.start.contains(&0)
+        extensions.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+            || subtypes.split(' ').any(|known| known == subtype)
     }
 }

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::host::{RuleKind, after_scheme};
 use super::rule::Verb;
-use super::{characters, patterns};
+use super::{address_regex, characters, patterns};
 
 /// What a piece of text is expected to be.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +51,10 @@ pub(crate) fn read<T: FromStr<Err = String>>(
     };
     if text.len() > MAX_REVIEWED_BYTES {
         return Ok((parsed?, None));
+    }
+    // What would be a slip in a plain target is syntax in a regular expression.
+    if let Some((_, pattern)) = text.split_once(address_regex::PREFIX) {
+        return Ok((parsed?, address_regex::likely_mistake(pattern)));
     }
     let with_remedy = |message| with_correction::<T>(message, text, form, kind);
     let value = parsed.map_err(with_remedy)?;

@@ -34,7 +34,13 @@ pub(crate) struct Manifest {
     /// The flags of the run's first browser that affect how pages look.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) display_flags: Option<Vec<String>>,
+    /// The program of the run's first browser.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) browser_program: Option<PathBuf>,
     pub(crate) settings: serde_json::Value,
+    /// The `allow` rules that would let the blocked requests to the app's own servers through, in any run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) proposed_rules: Vec<String>,
     /// How the pages' clock and random numbers were fixed. It is absent under `--no-freeze`, and if the run had no
     /// browser.
     pub(crate) freeze: Option<Freeze>,

@@ -81,7 +81,12 @@ impl Moves {
             to: host_of(&moved.to),
         };
         let hosts: Vec<_> = self.moves.iter().map(without_schemes).collect();
-        Ok(String::from_utf8_lossy(&Self::of(&hosts)?.apply(rule.as_bytes())).into_owned())
+        let mut rule = String::from_utf8_lossy(&Self::of(&hosts)?.apply(rule.as_bytes())).into_owned();
+        // In a `regex:` target, a host's dots are escaped.
+        for Moved { from, to } in hosts.iter().filter(|moved| moved.from.contains('.')) {
+            rule = rule.replace(&from.replace('.', r"\."), &to.replace('.', r"\."));
+        }
+        Ok(rule)
     }
 
     /// Replaces each `FROM` origin in `text` with its `TO`.

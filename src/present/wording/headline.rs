@@ -52,6 +52,9 @@ fn clauses(comparison: &Comparison) -> Vec<String> {
         vec![by_step(comparison)]
     };
     let count = |least| comparison.summary.new_with(least).count();
+    if comparison.verdict == Verdict::Different && comparison.caveats.has_unlike_browsers() {
+        clauses[0] = format!("In different browsers: {}", clauses[0]);
+    }
     if count(Impact::Imperceptible) > 0 && count(Impact::Perceptible) == 0 {
         clauses.insert(1, "none that a person could see or feel".into());
     }

@@ -45,7 +45,7 @@ const MAX_WRAPPER_BYTES: u64 = 16 << 10;
 pub(crate) struct Candidates {
     /// The programs to try, the best first. There is at least one.
     programs: Vec<PathBuf>,
-    /// The first program that started successfully. All the run's later browsers use it too.
+    /// The first program that started successfully. Later launches that intend no other use it too.
     chosen: OnceLock<PathBuf>,
 }
 
@@ -66,6 +66,12 @@ impl Candidates {
         })
     }
 
+    /// Puts a program first, if it is among those that are installed. A run may be a stranger's, so the program that it
+    /// names is never started otherwise.
+    pub(crate) fn prefer(&mut self, program: &Path) {
+        self.programs.sort_by_key(|candidate| candidate != program);
+    }
+
     /// The program that will be used, if that is known yet.
     pub(crate) fn chosen(&self) -> Option<&Path> {
         match self.programs.as_slice() {
@@ -74,9 +80,11 @@ impl Candidates {
         }
     }
 
-    /// Calls `attempt` with one program after another, for as long as it fails with [`DidNotStart`].
+    /// Calls `attempt` with one program after another, for as long as it fails with [`DidNotStart`]. The program that
+    /// a client `intended` comes first.
     pub(crate) async fn first_that_starts<T, Attempt: Future<Output = Result<T>>>(
         &self,
+        intended: Option<PathBuf>,
         attempt: impl Fn(PathBuf) -> Attempt,
     ) -> Result<T> {
         let programs = match self.chosen.get() {
@@ -84,10 +92,12 @@ impl Candidates {
             None => &self.programs,
         };
         let mut failures = Vec::new();
-        for program in programs {
+        for program in intended.iter().chain(programs) {
             match attempt(program.clone()).await {
                 Ok(started) => {
-                    let _ = self.chosen.set(program.clone());
+                    if intended.as_ref() != Some(program) {
+                        let _ = self.chosen.set(program.clone());
+                    }
                     return Ok(started);
                 }
                 Err(error) if error.is::<DidNotStart>() => {
@@ -101,11 +111,25 @@ impl Candidates {
     }
 }
 
+/// Whether a program is the build that cannot open a window.
+pub(crate) fn is_headless_shell(program: &Path) -> bool {
+    DOWNLOADED_SHELLS.iter().any(|name| program.ends_with(name))
+}
+
 /// The folder in which Playwright keeps the browsers that it has downloaded.
 pub(crate) fn playwright_cache() -> Option<PathBuf> {
     let home = std::env::home_dir()?;
-    if let Some(folder) = path_in_variable("PLAYWRIGHT_BROWSERS_PATH") {
-        return Some(folder);
+    match path_in_variable("PLAYWRIGHT_BROWSERS_PATH") {
+        // With this value, they are inside Playwright's own package.
+        Some(folder) if folder == Path::new("0") => {
+            let here = std::env::current_dir().ok()?;
+            let mut places = here
+                .ancestors()
+                .map(|outer| outer.join("node_modules/playwright-core/.local-browsers"));
+            return places.find(|place| place.exists());
+        }
+        Some(folder) => return Some(folder),
+        None => {}
     }
     let usual_caches = if cfg!(target_os = "macos") {
         "Library/Caches"

@@ -28,12 +28,20 @@ const OWN_FLAGS: [&str; 12] = [
 /// Each of these flags makes the browser load a page, output its DOM, a screenshot or a PDF, and exit.
 pub(super) const COMMAND_FLAGS: [&str; 3] = ["dump-dom", "screenshot", "print-to-pdf"];
 
+/// The test runners whose tests announce themselves, each with a variable that it sets in its workers.
+const WORKER_VARIABLES: [(&str, &str); 2] = [
+    ("TEST_WORKER_INDEX", "Playwright Test"),
+    ("PYTEST_CURRENT_TEST", "pytest"),
+];
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub(super) arguments: Vec<String>,
     pub(super) environment: BTreeMap<String, String>,
     /// The working directory, against which the paths in `arguments` are resolved.
     pub(super) directory: PathBuf,
+    /// A path that shows which browser the client would have launched by itself.
+    pub(crate) intended: Option<PathBuf>,
     /// Whether webwitness itself asked for the browser.
     pub(super) is_own: bool,
 }
@@ -76,6 +84,7 @@ impl Launch {
             arguments,
             environment,
             directory: std::env::current_dir().unwrap_or("/".into()),
+            intended: None,
             is_own: false,
         }
     }
@@ -131,6 +140,18 @@ impl Launch {
         };
         self.flag("proxy-server")
             .is_some_and(|proxy| proxy.trim_end_matches('/') == variable)
+    }
+
+    /// The test runner in whose worker the client is. A worker that is around the whole run does not count.
+    pub(crate) fn test_runner(&self) -> Option<&'static str> {
+        let is_set_inside = |name: &str| {
+            let outside = std::env::var(name).ok();
+            self.environment
+                .get(name)
+                .is_some_and(|value| Some(value) != outside.as_ref())
+        };
+        let (_, runner) = WORKER_VARIABLES.into_iter().find(|(name, _)| is_set_inside(name))?;
+        Some(runner)
     }
 
     /// Whether the browser could open a window.

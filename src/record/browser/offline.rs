@@ -35,7 +35,7 @@ impl Offline {
             start_browser(Plan::new(Launch::own(None), &options)?).await
         };
         Ok(Self {
-            browser: candidates.first_that_starts(attempt).await?,
+            browser: candidates.first_that_starts(None, attempt).await?,
             _dead_end: dead_end,
         })
     }

@@ -203,6 +203,11 @@ impl CommandLine {
         if launch.flag("lang").is_none() {
             self.arguments.push("--lang=en-US".into());
         }
+        // On macOS, Chrome takes its language from the system and ignores `--lang`. This flag sets what pages are told.
+        if cfg!(target_os = "macos") && launch.flag("accept-lang").is_none() {
+            let language = launch.flag("lang").unwrap_or("en-US,en");
+            self.arguments.push(format!("--accept-lang={language}"));
+        }
     }
 
     /// Adds the flags that every browser of a run has. They go last, so that they override the client's.

@@ -13,7 +13,7 @@ use crate::record::Announcement;
 use crate::record::browser::Launch;
 
 /// The socket's name in the run's scratch folder, where the preloads look for it too.
-pub(super) const SOCKET_NAME: &str = "inside";
+pub(in crate::session) const SOCKET_NAME: &str = "inside";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
@@ -25,8 +25,8 @@ pub(crate) enum Request {
     Test(i32, Announcement),
     /// Asks for a browser.
     Launch(Launch),
-    /// Asks for the path of the real browser executable.
-    Program,
+    /// Asks for the path of the real browser executable, for a client that meant this one.
+    Program(PathBuf),
     /// Adds a warning to the run's summary.
     Warn(String),
     /// Asks whether a TCP connection may be opened, and whether it must go through the proxy.

@@ -5,6 +5,7 @@ const { RUN_VARIABLES } = require('./run.cjs');
 // A task runner may clear most variables but keep NODE_OPTIONS. Restore ours, because the files below read them.
 if (!process.env.WEBWITNESS_BROWSER) Object.assign(process.env, RUN_VARIABLES);
 
+require('./node-options.cjs');
 require('./chrome-devtools.cjs');
 require('./playwright.cjs');
 require('./channels.cjs');

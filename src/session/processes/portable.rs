@@ -1,24 +1,29 @@
-//! Reads processes through `sysinfo`, which on macOS asks libproc and `sysctl`. It has the same functions as `linux`.
+//! Reads processes through libraries, which on macOS ask libproc and `sysctl`. It has the same functions as `linux`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use libproc::libproc::proc_pid::{ProcType, listpids};
 use sysinfo::UpdateKind::Always;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// Returns the id of every process.
+/// Returns the id of every process. `sysinfo` would also copy each one's arguments and environment, whatever it is
+/// asked for.
 pub(crate) fn all() -> Vec<i32> {
-    let Ok(mut system) = System::new() else {
-        return Vec::new();
-    };
-    system.refresh_processes_specifics(ProcessesToUpdate::All, false, minimal());
-    system
-        .processes()
-        .keys()
-        .map(|pid| pid.as_u32().cast_signed())
-        .collect()
+    let pids = listpids(ProcType::ProcAllPIDS).unwrap_or_default();
+    pids.into_iter().map(u32::cast_signed).collect()
 }
 
+/// `sysinfo` asks for a process's full record, which macOS gives only to its owner. Anyone may read the short record,
+/// and every shell of Terminal descends from root's `login`.
+#[cfg(target_os = "macos")]
+pub(crate) fn parent(pid: i32) -> Option<i32> {
+    use proc_pidinfo::{Pid, ProcBSDShortInfo, proc_pidinfo};
+    let record = proc_pidinfo::<ProcBSDShortInfo>(Pid(pid.cast_unsigned())).ok()??;
+    Some(record.pbsi_ppid.0.cast_signed())
+}
+
+#[cfg(not(target_os = "macos"))]
 pub(crate) fn parent(pid: i32) -> Option<i32> {
     read_process(pid, minimal(), |process| Some(process.parent()?.as_u32().cast_signed()))
 }

@@ -94,6 +94,7 @@ impl Scrub for Manifest {
         self.doubt.scrub(redactor);
         self.settings.scrub(redactor);
         scrub_texts(&mut self.display_flags, redactor);
+        self.proposed_rules.scrub(redactor);
         self.warnings.scrub(redactor);
     }
 }

@@ -172,7 +172,7 @@ impl Subject<'_> {
             name: self.url.path().rsplit('/').next().unwrap_or_default(),
             ..Default::default()
         };
-        self.action(Kind::Read, policy.decide_download(&self.url, file))
+        self.action(Kind::Read, policy.decide_download(&self.url, file, false))
     }
 
     /// A navigation is judged as a GET with the `Sec-Fetch-*` headers that a browser sends for one.

@@ -355,13 +355,22 @@ fn programs_and_sign_in_pages_need_a_rule_that_names_their_very_host() {
         ("allow any(acme.okta.com); allow download(a.cdn.test)", Allow),
     ] {
         assert_eq!(
-            policy(settings).decide_download(&file, named("Setup.EXE")).effect,
+            policy(settings)
+                .decide_download(&file, named("Setup.EXE"), false)
+                .effect,
             effect,
             "{settings}"
         );
         assert_eq!(policy(settings).decide_input(&page, true).effect, effect, "{settings}");
     }
-    assert_eq!(policy("").decide_download(&file, named("report.pdf")).effect, Allow);
+    assert_eq!(
+        policy("").decide_download(&file, named("report.pdf"), true).effect,
+        Allow
+    );
+    for name in ["page.HTML", "logo.svg", "feed.xml", "app.wasm"] {
+        let effects = [false, true].map(|is_agent| policy("").decide_download(&file, named(name), is_agent).effect);
+        assert_eq!(effects, [Allow, Block], "{name}");
+    }
     assert_eq!(policy("").decide_input(&page, false).effect, Allow);
 }
 
@@ -443,4 +452,54 @@ fn a_link_with_a_record_and_a_destructive_verb_is_a_write() {
     expect("allow GET(app.test)", Hold, &at_app("/posts/7/delete?_method=DELETE"));
     let remedy = decision(&policy(""), "GET http://app.test/posts/7/delete").remedy();
     assert_eq!(remedy.unwrap(), "--allow 'GET(app.test/posts/7/delete)'");
+}
+
+#[test]
+fn a_regex_target_meets_every_spelling_of_a_path() {
+    let deny = r"deny any(regex:(www\.)?app\.test/admin/\d+); deny any(regex:localhost:\d+/a b)";
+    let spellings = "app.test/admin/7 WWW.app.test./Admin/7/ app.test:80//%61dmin/7?x app.test/x/../admin/7;y \
+        app.test/admin%252F7 127.0.0.1:81/a%20b";
+    expect(deny, Block, &gets(spellings));
+    expect(
+        deny,
+        Allow,
+        &gets("app.test/admin/7/edit app.test:81/admin/7 myapp.test/admin/7 b.test/app.test/admin/7"),
+    );
+
+    let allow = r"allow POST(regex:localhost:\d+/(cart|café)/[^/]+)";
+    let posts = |addresses: &str| Vec::from_iter(addresses.split(' ').map(|address| format!("POST http://{address}")));
+    expect(
+        allow,
+        Allow,
+        &posts("localhost:3000/cart/7?x=/ 127.0.0.1:81/cart/A localhost:81/caf%C3%A9/7"),
+    );
+    expect(
+        allow,
+        Hold,
+        &posts("localhost:81/Cart/7 localhost:81/cart/a%2Fb localhost:81/cart/.. a.localhost:81/cart/7"),
+    );
+
+    for invalid in ["any(regex:a)|(b)", "any(regex:)", "any(regex:https://a/.*)"] {
+        assert!(invalid.parse::<super::super::Rule>().is_err(), "{invalid}");
+    }
+}
+
+#[test]
+fn a_proposal_outlasts_ports_ids_and_builds() {
+    let exact = [
+        "POST(127.0.0.1:41234/api/v2/cart)",
+        "POST(localhost:5/api/v2/cart)",
+        "PUT(localhost:5/users/17/posts/7c9e6679-7425-40de-944b-e07fc1f90ae7)",
+        "POST(localhost:5/#7f3a9c0b1d2e4f5a6b7c8d9e0f1a2b3c4d5e6f7a8b)",
+        "POST(shop.test:5/graphql#AddToCart)",
+    ];
+    assert_eq!(
+        super::super::lasting_rules(&exact.map(|rule| rule.parse().unwrap())),
+        [
+            "POST(localhost/)",
+            "POST(localhost/api/v2/cart)",
+            "POST(shop.test/graphql#AddToCart)",
+            "PUT(localhost/users/*/posts/*)"
+        ]
+    );
 }
