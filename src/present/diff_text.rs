@@ -38,11 +38,15 @@ pub(crate) fn diff_text_with_ids(comparison: &Comparison) -> String {
 fn id_line(difference: &WordedDifference) -> Line {
     let Description { kind, property, .. } = &difference.description;
     let first = difference.sightings.first();
+    // A console error has no place, so its text tells it from the others.
+    let place = first
+        .map(|first| first.place.as_str())
+        .filter(|place| !place.is_empty());
     let words = [
         difference.id.as_deref(),
         Some(kind),
         property.as_deref(),
-        first.map(|first| first.place.as_str()),
+        place.or(difference.text.lines().next()),
     ];
     at_step(
         Line::plain(brief(&Vec::from_iter(words.into_iter().flatten()).join("  "))),

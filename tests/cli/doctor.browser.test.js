@@ -9,10 +9,10 @@ const CONFIG = `export default {
   testMatch: '**/*.spec.ts',
   projects: [
     { name: 'new headless', use: { channel: 'chromium' } },
-    // { name: 'Edge', use: { channel: 'msedge' } },
+    // { name: 'Edge', use: { launchOptions: { executablePath: '/edge' } } },
     /* { name: 'beta',
          use: { channel: 'chrome-beta' } }, */
-    { name: 'branded', use: { baseURL: 'http://localhost', channel: 'chrome' } },
+    { name: 'branded', use: { channel: 'chrome', launchOptions: { executablePath: '/own' } } },
     { name: 'ours', use: { launchOptions: { executablePath: process.env.WEBWITNESS_BROWSER } } },
   ],
 };`;
@@ -51,9 +51,9 @@ test('a Playwright config that names its own browser gets a warning, from doctor
   assert.equal(status, 0);
   assert.deepEqual(
     found('warning').map((warning) => warning.split(',')[0]),
-    ['playwright: playwright.config.ts:8 sets `channel`'],
+    ['playwright: playwright.config.ts:8 sets `executablePath`'],
   );
-  assert.match((await record([], ['true'], { cwd })).stderr, /warning playwright.config.ts:8 sets `channel`/);
+  assert.match((await record([], ['true'], { cwd })).stderr, /warning playwright.config.ts:8 sets `executablePath`/);
 });
 
 test('the completions for bash complete a command', async () => {

@@ -118,7 +118,7 @@ test("init proposes what a project's files say, allows nothing, and overwrites n
     '.cursor/mcp.json': '{ "mcpServers": {} }',
     'CLAUDE.md': '',
   });
-  const init = (...flags) => webwitness(['init', ...flags], { cwd, env: { PATH: '' } });
+  const init = (...flags) => webwitness(['init', ...flags], { cwd, env: { PATH: '', HOME: cwd } });
   const read = (name) => fs.readFileSync(join(cwd, name), 'utf8');
   const { stdout } = await init();
   assert.match(
@@ -140,6 +140,62 @@ test("init proposes what a project's files say, allows nothing, and overwrites n
   assert.deepEqual(JSON.parse(read('.mcp.json')).mcpServers.webwitness, { command: 'webwitness', args: ['mcp'] });
   assert.match(read('.claude/skills/webwitness/SKILL.md'), /^---\nname: webwitness\n[^]*rerun/);
   assert.equal(read('.cursor/mcp.json'), '{ "mcpServers": {} }');
+});
+
+async function initIn(files) {
+  const cwd = folderWith(files);
+  const { stdout } = await webwitness(['init', '--yes'], { cwd, env: { PATH: '', HOME: cwd } });
+  const passes = async (...request) => (await webwitness(['check', ...request], { cwd })).status === 0;
+  return { stdout, passes, settings: fs.readFileSync(join(cwd, 'webwitness.toml'), 'utf8') };
+}
+
+test("init works a project's ports and command out of its own settings", async () => {
+  const vite = { 'package.json': '{ "devDependencies": { "vite": "8", "@playwright/test": "1" } }' };
+  const portsOf = async (files) => [...(await initIn({ ...vite, ...files })).stdout.matchAll(/localhost:(\d+)/g)].map(([, port]) => port);
+  const config = `const PORT = process.env.PORT || '3100'; // http://localhost:1
+    const baseURL = \`http://localhost:\${PORT}\`;
+    export default defineConfig({ use: { baseURL }, projects: [
+      { name: 'setup' },
+      { name: 'Mobile Chrome', use: { ...devices['Pixel 5'] }, dependencies: ['setup'] },
+      { name: 'phone', use: { ...devices['iPhone 12'] } },
+      { name: 'gecko', use: { browserName: 'firefox' } },
+    ] });`;
+  assert.deepEqual(await portsOf({ 'playwright.config.ts': config }), ['3100']);
+  assert.deepEqual(await portsOf({ '.env': 'PORT=1000', '.env.development': 'export PORT="4100" # ours\nDB_PORT=5432' }), ['4100']);
+  const proxying = `export default { server: { proxy: { '/api': { target: 'http://127.0.0.1:8081' } } } }`;
+  assert.deepEqual(await portsOf({ 'vite.config.js': proxying }), ['5173', '8081']);
+
+  const { stdout } = await initIn({ ...vite, 'playwright.config.ts': config, '.pnp.cjs': '' });
+  assert.match(stdout, /No coding agent was found.*\n.*"mcpServers"[^]*run -- yarn playwright test --project='Mobile Chrome'\n$/);
+});
+
+test('init calls production only what the files do, and writes no part of a credential', async () => {
+  const { stdout, settings } = await initIn({
+    '.env': 'DOMAIN=shop.test\nPRODUCT_API_URL=https://products.test\nPROD_DB=postgres://ann:p@ss.word9@DB.shop.test/x\n',
+    '.env.production':
+      'API_HOST=api.shop.test\nFEED=wss://feed.${DOMAIN}/\nKEY=made.up\nODD=https://ann.lee:12/3@a.test\nLOST=https://a.${NONE}\n',
+    'vercel.json': '{ "redirects": [{ "source": "/live", "destination": "https://chat.test/x" }] }',
+  });
+  const hosts = (pattern) => [...settings.matchAll(pattern)].map(([, host]) => host).sort();
+  assert.deepEqual(hosts(/^ +"(.*?)"/gm), ['api.shop.test', 'db.shop.test', 'feed.shop.test']);
+  assert.deepEqual(hosts(/^ +# "(.*?)"/gm), ['chat.test', 'products.test', 'shop.test']);
+  assert.doesNotMatch(stdout + settings, /word9|ann|made\.up/);
+});
+
+test("init takes over Antigravity's web rules, and only comments on what they allow", async () => {
+  const permissions = { deny: ['read_url(bank.test)', 'command(rm)'], ask: ['execute_url(shop.test)'], allow: ['execute_url(ci.test)'] };
+  const { settings, passes } = await initIn({ '.gemini/antigravity-cli/settings.json': JSON.stringify({ permissions }) });
+  const withMutations = (...request) => passes('--allow-mutations', ...request);
+  assert.deepEqual(
+    await Promise.all([
+      passes('GET', 'www.bank.test'),
+      passes('GET', 'shop.test'),
+      withMutations('POST', 'shop.test'),
+      passes('POST', 'ci.test'),
+    ]),
+    [false, true, false, false],
+  );
+  assert.match(settings, /^ +# "write\(ci.test\)"/m);
 });
 
 test('--help groups the commands by task, and a command has an example', async () => {

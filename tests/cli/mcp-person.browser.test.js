@@ -129,3 +129,17 @@ for (const ending of ['Done', 'Decline', 'cancelled', 'cancelled and called agai
     assert.match(mcp.file(mcp.steps().at(-1).after.dom), /value="REDACTED"/);
   });
 }
+
+test("an agent's download of markup that can run code needs a rule", async (t) => {
+  const app = await origin(t, { '/': html('<a href="/logo.svg" download>Logo</a>'), '/logo.svg': '<svg onload="go()"/>' });
+  for (const [flags, expected] of [
+    [[], 'blocked'],
+    [['--allow', `download(${app.host})`], 'allowed'],
+  ]) {
+    const mcp = await server(t, flags);
+    await mcp.open(app.url);
+    await mcp.call('browser_click', { selector: 'a' });
+    const { decision } = await until(() => mcp.guard().find(({ method }) => method === 'DOWNLOAD'));
+    assert.equal(decision, expected);
+  }
+});

@@ -322,6 +322,9 @@ test('runs from different browsers, viewports or kinds of clock get a warning', 
     warnings.map((warning) => warning.match(/different (\w+)/)[1]),
     ['browsers', 'viewports', 'kinds'],
   );
+  const withText = (n) => ({ ...run(n), steps: [{ after: { text: `Total ${n}` } }] });
+  const { stdout } = await webwitness(['diff', 'a', 'b'], { cwd: written(withText(800), withText(900)) });
+  assert.match(stdout, /^In different browsers: 1 step changed/);
 });
 
 test('--step compares before with after', async () => {

@@ -6,6 +6,7 @@ import http from 'node:http';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
+import { project } from '../support/clients.js';
 import { origin } from '../support/origin.js';
 import { send, socket, takeSockets } from '../support/proxy.js';
 import { launch, readers, scratch, start, startRun, until, webwitness } from '../support/webwitness.js';
@@ -233,5 +234,47 @@ describe('approval', { concurrency: 3 }, () => {
     assert.equal(await get(`${app.url}/local`, { origin: 'http://alias.test' }), 200);
     assert.equal(await get(`${app.url}/callback`, { referer: 'https://public.test/', 'sec-fetch-dest': 'document' }), 200);
     assert.deepEqual([production.connections, app.received.map(({ path }) => path)], [0, ['/local', '/callback']]);
+  });
+});
+
+describe('an approver', { concurrency: 3 }, () => {
+  const approver = `#!${process.execPath}
+    const { url, body } = JSON.parse(require('node:fs').readFileSync(0));
+    if (url.endsWith('/crash')) process.kill(process.pid, 'SIGKILL');
+    if (url.endsWith('/silence')) setInterval(() => {}, 1000);
+    else process.exit(body === '$(yes); "' && !process.env.WEBWITNESS_PROXY ? 0 : 4);`;
+
+  test('allows only by exit status 0, from outside the command, and the journal names it', async (t) => {
+    const cwd = project({ 'my judge': approver, 'webwitness.toml': `approver = "'./my judge' --strict"` });
+    const [app, run] = await Promise.all([origin(t), liveRun(t, [], { cwd })]);
+    await Promise.all(Array.from({ length: 8 }, () => run.send(`${app.url}/yes`, { body: '$(yes); "' })));
+    for (const path of ['no', 'crash']) await run.send(`${app.url}/${path}`);
+    await run.end();
+    assert.deepEqual(
+      app.received.map(({ path }) => path),
+      Array(8).fill('/yes'),
+    );
+    const reasons = run.guard().map(({ reason }) => reason);
+    assert.match(
+      reasons.slice(-3).join('\n'),
+      /approved once by the approver .*my judge.*\n.*denied by .*exited with 4\n.*my judge.* killed by signal 9/,
+    );
+  });
+
+  test('that is silent denies', async (t) => {
+    const cwd = project({ judge: approver });
+    const [app, run] = await Promise.all([origin(t), liveRun(t, ['--approver', './judge', '--wait-approval', '1'], { cwd })]);
+    assert.match((await run.send(`${app.url}/silence`)).body, /the approver `.\/judge` gave no answer in 1 s/);
+    assert.equal(app.connections, 0);
+  });
+
+  test("of a project cannot answer for a person's own rule", async (t) => {
+    const env = { XDG_CONFIG_HOME: project({ 'webwitness/webwitness.toml': 'ask = ["any(*/pay)"]' }) };
+    const [app, run] = await Promise.all([origin(t), liveRun(t, [], { cwd: project({ 'webwitness.toml': 'approver = "true"' }), env })]);
+    for (const path of ['pay', 'cart']) await run.send(`${app.url}/${path}`);
+    assert.deepEqual(
+      app.received.map(({ path }) => path),
+      ['/cart'],
+    );
   });
 });

@@ -113,6 +113,11 @@ impl Facts {
         let method_overrides = facts.dedup_and_limit(found.methods);
         let server_actions = facts.dedup_and_limit(found.actions);
 
+        if sent.method == "POST" && server_actions.is_empty() && facts.only_maps_a_stack() {
+            sent.is_write = false;
+            sent.description = "a dev server's look-up of an error's lines";
+        }
+
         let endpoint = facts.endpoint(policy);
         let calls = if endpoint == Endpoint::Other || sent.method == "OPTIONS" {
             Vec::new()
@@ -184,6 +189,14 @@ impl Facts {
     /// Whether every known address of the dialled host is loopback.
     pub(crate) fn goes_to_this_machine(&self) -> bool {
         !self.addresses.is_empty() && self.addresses.iter().all(|address| address.name.is_this_machine())
+    }
+
+    /// The error overlay of Next.js posts each stack to its dev server, which only reads source maps.
+    fn only_maps_a_stack(&self) -> bool {
+        self.paths
+            .iter()
+            .all(|path| path.exact() == "/__nextjs_original-stack-frames")
+            && self.hosts.iter().all(|host| host.name.is_this_machine())
     }
 
     /// Records the addresses that the dialled host resolves to.

@@ -503,3 +503,19 @@ fn a_proposal_outlasts_ports_ids_and_builds() {
         ]
     );
 }
+
+#[test]
+fn only_a_local_dev_server_maps_a_stack_without_a_rule() {
+    let path = "/__nextjs_original-stack-frames";
+    expect("", Allow, &[format!("POST http://localhost:3000{path}")]);
+    expect(
+        "",
+        Hold,
+        &[
+            format!("POST http://app.test{path}"),
+            format!("POST http://localhost:3000{path}\nnext-action: 7f3a"),
+            format!("POST http://localhost:3000{path}\nx-original-url: /orders"),
+            format!("POST http://localhost:3000{path}?_method=DELETE"),
+        ],
+    );
+}
