@@ -41,7 +41,7 @@ test('the text starts with a summary, and has colour only when asked', async () 
   const { status, stdout } = await webwitness(['diff', 'a', 'b'], { cwd });
   assert.equal(status, 1);
   assert.equal(
-    stdout,
+    stdout.replace(/^ {2}[0-9a-f]{12} {2}/gm, '  ID  '),
     `1 step changed, 1 request changed, 1 console error new
 a → b
 note layout and styles were not compared, since a and b did not record them
