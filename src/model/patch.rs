@@ -224,7 +224,7 @@ mod tests {
         let expected = Patch::between(&first, &second);
         assert_eq!(expected.added_lines(), [(21, "line 20"), (40, "end")]);
         assert_eq!(
-            Patch::between_results([&[to_first.clone()], &[to_second.clone()]]),
+            Patch::between_results([&to_first, &to_second].map(std::slice::from_ref)),
             Some(expected.clone())
         );
         assert_eq!(Patch::between_results([&[], &[to_first, expected]]), Some(to_second));

@@ -114,7 +114,7 @@ fn write_findings(manifest: &Manifest, overview: &Overview, out: &mut dyn Write)
 fn write_causes(causes: &[Cause], out: &mut dyn Write) -> Result<()> {
     let (failed_tests, outputs): (Vec<_>, Vec<_>) = causes.iter().partition(|cause| cause.test.is_some());
     section(out, "Failed tests", &once_each(&failed_tests), |cause| {
-        let mut text = test_failure(*cause);
+        let mut text = test_failure(cause);
         let is_among_first = failed_tests
             .iter()
             .take(MAX_QUOTED_TESTS)

@@ -144,7 +144,7 @@ impl Tab {
 
         let (release, mut released) = oneshot::channel();
         self.state.locked().releases.insert(id, release);
-        self.handle(Input::Command(id, command));
+        self.handle(Input::Command(id, Box::new(command)));
         if released.is_empty() {
             let since = clock::now();
             let check_aim = async {

@@ -70,7 +70,8 @@ test('every kind of step is taken again to the same end, and passes as a test', 
     source,
     /await test\.step\('type "Ad" in Name', async \(\) => \{\n +await page\.getByLabel\('Name', \{ exact: true \}\)\.fill\('Ad'\);/,
   );
-  assert.doesNotMatch(source, /waitForTimeout|\b0\.\d{4}/);
+  // Only a drag may pause, for the libraries that notice one on a timer.
+  assert.doesNotMatch(source.replace(/mouse\.down\(\)[^]*?mouse\.up\(\)/g, ''), /waitForTimeout|\b0\.\d{4}/);
   const passing = await test();
   assert.equal(passing.status, 0, passing.stdout + source);
   app.routes['/'] = page.replace("'hello '", "'bye '");
@@ -318,12 +319,14 @@ test('an agent proves its fix with one call', async (t) => {
   await mcp.call('browser_scroll', { direction: 'down' });
   await mcp.call('browser_scroll', { selector: '#end' });
   await mcp.call('mark_step', { label: 'done' });
-  assert.match(await mcp.fail('rerun', {}), /enters a secret/);
-  const secrets = ['pin=made-up-5512'];
-  assert.match(await mcp.call('rerun', { secrets }), /No changes in 8 steps/);
+  assert.match(await mcp.call('rerun', {}), /No changes in 8 steps/);
+
+  // Only the server that typed a secret remembers it.
+  const later = await server(t, [], { cwd: mcp.cwd });
+  assert.match(await later.fail('rerun', { run: 'run' }), /enters a secret/);
   app.routes['/'] = page(56);
   assert.match(
-    await mcp.call('rerun', { secrets }),
+    await later.call('rerun', { run: 'run', secrets: ['pin=made-up-5512'] }),
     /Took the steps of run again[^]*\[-47-\]\{\+56\+\}|\[-47-\]\{\+56\+\}[^]*Took the steps of run again/,
   );
 });

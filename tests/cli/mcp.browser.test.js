@@ -79,7 +79,7 @@ describe('mcp', { concurrency: 2 }, () => {
     const mcp = await server(t);
     const { tools } = await mcp.client.listTools();
     const rows = readFileSync(join(ROOT, 'docs/mcp.md'), 'utf8')
-      .match(/^\| `([a-z]+_[a-z_]+|rerun)`[^|]*/gm)
+      .match(/^\| `([a-z]+_[a-z_]+|rerun|expect)`[^|]*/gm)
       .join();
     assert.deepEqual(tools.map(({ name }) => name).sort(), rows.match(/[a-z_]+/g).sort());
     assert.doesNotMatch(JSON.stringify(tools.map(({ inputSchema }) => inputSchema)), /\$ref|anyOf|oneOf|"null"/);

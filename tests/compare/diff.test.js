@@ -58,6 +58,11 @@ requests
 
 console errors
   + oops \\u{1b}[2J
+
+ids, for accept --only
+  ID  error  console error + oops \\u{1b}[2J
+  ID  text  /  p (step 1)
+  ID  body  received $.total  GET shop.test/cart
 `,
   );
   const coloured = await webwitness(['diff', 'a', 'b'], { cwd, env: { CLICOLOR_FORCE: '1', NO_COLOR: undefined } });

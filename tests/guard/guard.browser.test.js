@@ -196,10 +196,10 @@ describe('the guard', { concurrency: 2 }, () => {
         'approve it in `webwitness watch`',
         `--allow-production 'read(${production.host}/)'`,
         'leave out --loopback-only, or --resolve the name to loopback',
-        `--allow 'PUT(${app.host}/cart)'`,
         `nothing can, but --drop 'write(${app.host})' keeps it from failing the run`,
       ],
     );
+    assert.match(run.stderr, /--allow 'PUT\([^/]+\/cart\)'/);
   });
 
   test('misspelt settings stop a run before its command starts', async () => {

@@ -172,7 +172,7 @@ inEachBrowser('a diff shows what changed: side by side, under a slider and as pi
   await expect(page).toHaveURL(/#step-3$/);
   await page.keyboard.press('k');
   await page.getByRole('button', { name: 'Pixels', exact: true }).click();
-  await expect(page.locator('figcaption')).toHaveText('200 pixels changed');
+  await expect(page.locator('.stage figcaption')).toHaveText('200 pixels changed');
   await page.getByRole('button', { name: 'A · a' }).click();
   await page.locator('#runs .jump', { hasText: 'Step A3' }).first().click();
   await expect(page.locator('.title h3')).toContainText('click "Pay"');

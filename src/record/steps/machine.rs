@@ -111,7 +111,7 @@ impl Machine {
 
     fn dispatch(&mut self, input: Input) {
         match input {
-            Input::Command(id, command) => self.on_command(id, command),
+            Input::Command(id, command) => self.on_command(id, *command),
             Input::Answered(id) => self.on_answer(id),
 
             Input::DomEvent(event) => self.on_dom_event(&event),

@@ -19,7 +19,7 @@ pub(crate) struct CaptureId(pub(super) u64);
 
 pub(crate) enum Input {
     /// A client has sent a command. Every command is released in the end, unless it is [`Input::Answered`] first.
-    Command(CommandId, Command),
+    Command(CommandId, Box<Command>),
     /// The browser has answered the command, or its client has given up on it.
     Answered(CommandId),
 

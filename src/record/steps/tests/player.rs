@@ -53,7 +53,7 @@ impl Tab {
     pub(super) fn feed(&mut self, line: &str) -> Vec<String> {
         let words: Vec<&str> = line.split(' ').collect();
         let input = match words[..] {
-            ["send", id, what] => Input::Command(CommandId(number(id)), command(what)),
+            ["send", id, what] => Input::Command(CommandId(number(id)), Box::new(command(what))),
             ["answer", id] => {
                 // The machine has no such output, but the property test must know that the command needs no release.
                 let mut outputs = vec![format!("answered {id}")];
