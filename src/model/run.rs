@@ -44,5 +44,5 @@ pub(crate) use marker::*;
 pub(crate) use moved::{Moved, Moves};
 pub(crate) use printed::{Printed, Stream};
 pub(crate) use reasons::{Awaited, CaptureFailure, ExchangeError, Gap, Loss, RunFailure};
-pub(crate) use step::{Capture, EarlierState, Outlines, Step};
+pub(crate) use step::{Capture, EarlierState, Outlines, Step, remove_edits};
 pub(crate) use suite::*;

@@ -4,7 +4,7 @@
 //! A connection carries one JSON line each way. After a launch with `--remote-debugging-pipe` it then carries CDP.
 //! After any launch, closing the connection closes the browser, and vice versa.
 
-mod protocol;
+pub(super) mod protocol;
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ use crate::proxy::relay::{Access, Endpoint, Relay};
 use crate::record::browser::{Launch, MessageReader, write_messages};
 use crate::record::{Ancestry, ClientProcess};
 use crate::system::listening::next_client;
-pub(super) use protocol::SOCKET_NAME;
+use protocol::SOCKET_NAME;
 pub(crate) use protocol::{DebuggingPort, Reply, Request, ask};
 
 /// Tests a claim in a run's current tab, and returns the step that records it. That needs the driver, which is built on

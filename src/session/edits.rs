@@ -261,6 +261,10 @@ impl Watching {
         let redactor = &self.run.writer.redactor;
         let mut files = Vec::new();
         for path in edit.paths {
+            // A new profile's first files can come before the sign that it is one.
+            if self.project.is_in_browser_profile(&path) {
+                continue;
+            }
             let new = self.project.read(&path);
             let old = self.versions.remove(&path);
             if files.len() < MAX_PATCHED_FILES {

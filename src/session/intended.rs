@@ -8,7 +8,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::command_socket::SOCKET_NAME;
+use super::command_socket::protocol::SOCKET_NAME;
 use super::playwright::BROWSERS_FOLDER;
 use crate::record::browser::playwright_cache;
 

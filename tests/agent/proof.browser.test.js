@@ -8,7 +8,7 @@ import { origin } from '../support/origin.js';
 import { repository } from '../support/repository.js';
 import { exported, rerun } from '../support/rerun.js';
 import { viteIn } from '../support/vite.js';
-import { until, webwitness } from '../support/webwitness.js';
+import { readers, until, webwitness } from '../support/webwitness.js';
 
 const CART = `export function total(prices) {
   return prices.reduce((sum, price) => sum + price, 1);
@@ -115,6 +115,17 @@ test('a fix that does not work, and code that never ran, each give a proof that 
   assert.match(stdout, /applied to no element: `shop\.css:4-5`/);
   assert.match(stdout, /could not be measured: it runs on the server.*`server\.py`/);
   assert.doesNotMatch(stdout.split('### Not verified')[1], /cart\.js/);
+});
+
+test('a browser profile within the project is neither an edit nor uncommitted work', async (t) => {
+  const { agent, cwd, edit } = await shop(t, ['--profile', 'signed-in']);
+  await edit({ 'cart.js': CART.replace('1)', '0)') });
+  await agent.call('start_new_run');
+  await agent.open('about:blank');
+  assert.ok(existsSync(join(cwd, 'signed-in/Default')));
+  const uncommitted = readers(join(cwd, 'runs/run-2')).file('code.jsonl');
+  assert.match(uncommitted, /cart\.js/);
+  assert.doesNotMatch(agent.file('steps.jsonl') + uncommitted, /signed-in/);
 });
 
 test('a wait and a diagnosis are checks, and `reset` runs before a rerun', async (t) => {

@@ -52,8 +52,9 @@ test('a change fails under its tests until it is accepted, and a new order, test
   const browser = await launchBrowser();
   t.after(() => browser.close());
   const page = await openPage(browser, `file://${cwd}/runs/red.diff.html`);
-  await page.getByRole('button', { name: /color: black → #ff0000/ }).click();
-  await page.getByRole('button', { name: 'shop.spec.js › tea' }).click();
+  const card = page.locator('.change-card', { hasText: 'color: black → #ff0000' });
+  await card.locator('.sentence').click();
+  await card.getByRole('heading', { name: 'shop.spec.js › tea' }).getByRole('link').first().click();
   assert.match(await page.locator('#steps .notes').innerText(), /shop\.spec\.js › tea/);
   assert.deepEqual(page.troubles, []);
 

@@ -247,7 +247,7 @@ impl Driver {
         }
         let started = Supervisor::start(settings, &self.runs_dir, self.command.clone()).await;
         let supervisor = started.context(Failure::NoRun)?;
-        supervisor.run.guard.serve_own_driver(self.role == super::Role::Agent);
+        supervisor.run.guard.serve_own_driver(self.role == Role::Agent);
         Ok(supervisor)
     }
 }

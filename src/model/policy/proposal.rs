@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::host::Name;
+use super::host::{Name, RuleKind};
 use super::links::is_record;
 use super::rule::Rule;
 use crate::model::value::{self, Class};
@@ -46,7 +46,7 @@ fn lasting_rule(rule: &Rule, depth: Option<usize>) -> Option<String> {
         _ => String::new(),
     };
     let host = rule.single_host()?;
-    let host = if host.is_loopback(super::RuleKind::Allowing) {
+    let host = if host.is_loopback(RuleKind::Allowing) {
         "localhost".into()
     } else {
         host.to_string()

@@ -1,11 +1,8 @@
 //! What a run knows of the project's own files: how they changed, and which of their lines ran.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-
-use super::action::StepAction;
-use super::step::Step;
 
 /// How many files the label of an edit names.
 const MAX_NAMED_FILES: usize = 3;
@@ -127,35 +124,4 @@ pub(crate) fn edit_label<'a>(paths: impl ExactSizeIterator<Item = &'a str>) -> S
     } else {
         format!("edit {named} and {unnamed} more")
     }
-}
-
-/// Leaves only what the flow itself did, for comparing or repeating it. An edit that made the page reload becomes that
-/// reload, since the later steps depend on it. Any other edit is removed, with what the page then did by itself.
-///
-/// Returns the numbers of the removed steps.
-pub(crate) fn remove_edits(steps: &mut Vec<Step>) -> HashSet<u32> {
-    let mut removed = HashSet::new();
-    let mut edited_tabs = HashSet::new();
-    for step in steps.iter_mut() {
-        match step.action {
-            StepAction::Edit if step.input.is_some() => {
-                step.action = StepAction::Navigate;
-                step.label = "reload".into();
-                edited_tabs.remove(&step.tab);
-            }
-            StepAction::Edit => {
-                edited_tabs.insert(step.tab);
-                removed.insert(step.step);
-            }
-            StepAction::Change if edited_tabs.contains(&step.tab) => {
-                removed.insert(step.step);
-            }
-            StepAction::Change | StepAction::Check | StepAction::Inspect | StepAction::Evaluate => {}
-            _ => {
-                edited_tabs.remove(&step.tab);
-            }
-        }
-    }
-    steps.retain(|step| !removed.contains(&step.step));
-    removed
 }

@@ -1,6 +1,8 @@
 //! A step is one recorded action, with the states that the page went through until the next one. It has a *capture* of
 //! the page (screenshot, DOM and layout) from before it, and one of each state in which the page settled.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::action::StepAction;
@@ -177,4 +179,35 @@ impl Capture {
     pub(crate) fn paths(&self) -> impl Iterator<Item = &String> {
         [&self.screenshot, &self.dom].into_iter().chain(&self.layout)
     }
+}
+
+/// Leaves only what the flow itself did, for comparing or repeating it. An edit that made the page reload becomes that
+/// reload, since the later steps depend on it. Any other edit is removed, with what the page then did by itself.
+///
+/// Returns the numbers of the removed steps.
+pub(crate) fn remove_edits(steps: &mut Vec<Step>) -> HashSet<u32> {
+    let mut removed = HashSet::new();
+    let mut edited_tabs = HashSet::new();
+    for step in steps.iter_mut() {
+        match step.action {
+            StepAction::Edit if step.input.is_some() => {
+                step.action = StepAction::Navigate;
+                step.label = "reload".into();
+                edited_tabs.remove(&step.tab);
+            }
+            StepAction::Edit => {
+                edited_tabs.insert(step.tab);
+                removed.insert(step.step);
+            }
+            StepAction::Change if edited_tabs.contains(&step.tab) => {
+                removed.insert(step.step);
+            }
+            StepAction::Change | StepAction::Check | StepAction::Inspect | StepAction::Evaluate => {}
+            _ => {
+                edited_tabs.remove(&step.tab);
+            }
+        }
+    }
+    steps.retain(|step| !removed.contains(&step.step));
+    removed
 }

@@ -12,6 +12,9 @@ const MAX_FILES_OUTSIDE_GIT: usize = 3000;
 /// Outside git nothing says what is ignored, so the usual folders of builds and packages are left out.
 const BUILD_FOLDERS: [&str; 7] = ["build", "coverage", "dist", "out", "target", "vendor", "venv"];
 
+/// Chromium makes one of these in the folder of a profile as it starts.
+const SIGNS_OF_A_PROFILE: [&str; 3] = ["Local State", "SingletonLock", "Default/Local Storage"];
+
 /// Paths here are relative to `root`, with slashes.
 #[derive(Clone)]
 pub(crate) struct Project {
@@ -63,7 +66,17 @@ impl Project {
     /// The path of a file or a folder within the project, unless it is of a kind that is always left out.
     pub(crate) fn path_of(&self, file: &Path) -> Option<String> {
         let path = file.strip_prefix(&self.root).ok()?.to_str()?;
-        (!self.is_left_out(path)).then(|| path.to_owned())
+        (!self.is_left_out(path) && !self.is_in_browser_profile(path)).then(|| path.to_owned())
+    }
+
+    /// A browser's profile changes all the time and holds its sign-ins, so it is no part of the project even if git
+    /// does not ignore it.
+    pub(crate) fn is_in_browser_profile(&self, path: &str) -> bool {
+        let folders = Path::new(path).ancestors().skip(1);
+        folders
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .flat_map(|folder| SIGNS_OF_A_PROFILE.map(|sign| self.root.join(folder).join(sign)))
+            .any(|sign| sign.symlink_metadata().is_ok())
     }
 
     pub(crate) fn is_ignored(&self, path: &str) -> bool {
@@ -72,11 +85,11 @@ impl Project {
 
     /// The files that differ from the commit, untracked ones too. Without a commit, that is all of them.
     pub(crate) fn uncommitted(&self) -> Vec<String> {
-        if self.commit.is_none() {
-            return self.files.iter().cloned().collect();
-        }
-        let mut paths = git::uncommitted_files(&self.root).unwrap_or_default();
-        paths.retain(|path| !self.is_left_out(path));
+        let mut paths = match self.commit {
+            Some(_) => git::uncommitted_files(&self.root).unwrap_or_default(),
+            None => self.files.iter().cloned().collect(),
+        };
+        paths.retain(|path| !self.is_left_out(path) && !self.is_in_browser_profile(path));
         paths
     }
 
