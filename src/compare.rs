@@ -57,6 +57,7 @@ mod requests;
 mod runs;
 mod screenshots;
 mod selectors;
+mod server_actions;
 mod sheets;
 mod shown;
 mod sides;

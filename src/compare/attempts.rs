@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::logs::Logs;
-use super::masking::page_of;
+use super::masking::{page_of, without_digits};
 use super::noise::Noise;
 use super::summary::TestSide;
 use super::unplaced::UnplacedWrites;
-use crate::model::run::{MessageKind, Outcome, Step, StepAction, Test, TestName, last_attempts};
+use crate::model::run::{Exchange, MessageKind, Outcome, Step, StepAction, Test, TestName, last_attempts};
 
 /// Steps outside any test or hook are grouped as a hook with this title. It is stored in accepted files.
 const OUTSIDE_TESTS: &str = "outside any test";
@@ -40,7 +40,8 @@ struct Owner<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Hook<'a> {
     name: &'a str,
-    tab: u32,
+    /// This is absent for the requests that the hook's own code sent.
+    tab: Option<u32>,
 }
 
 impl Attempt<'_> {
@@ -73,6 +74,7 @@ fn by_owner<'l, 'a>(
     unplaced: &UnplacedWrites,
 ) -> BTreeMap<Owner<'l>, Logs<'a>> {
     let test_itself = |test| Owner { test, hook: None };
+    let final_attempt = |test: Option<u32>| final_attempts.get(&test?).copied();
     let mut divided: BTreeMap<_, _> = final_attempts
         .keys()
         .map(|&test| (test_itself(Some(test)), logs.emptied()))
@@ -81,7 +83,7 @@ fn by_owner<'l, 'a>(
     let mut owners_by_step = HashMap::new();
     for step in &logs.steps {
         if step.test.is_none_or(|test| final_attempts.contains_key(&test)) {
-            let owner = Owner::of(step, step.test.and_then(|test| final_attempts.get(&test).copied()));
+            let owner = Owner::of_step(step, final_attempt(step.test));
             divided
                 .entry(owner)
                 .or_insert_with(|| logs.emptied())
@@ -99,8 +101,14 @@ fn by_owner<'l, 'a>(
     for exchange in &logs.exchanges {
         let owner = match exchange.step {
             Some(step) => owner_of(step, exchange.test),
-            None if unplaced.belongs_to_its_test(exchange) => test_itself(exchange.test),
-            None => continue,
+            None => match final_attempt(exchange.test) {
+                Some(test) if unplaced.belongs_to_its_test(exchange) => {
+                    let owner = Owner::of_stepless_request(exchange, test);
+                    divided.entry(owner).or_insert_with(|| logs.emptied());
+                    owner
+                }
+                _ => continue,
+            },
         };
         if let Some(own_logs) = divided.get_mut(&owner) {
             own_logs.exchanges.push(exchange.clone());
@@ -120,7 +128,7 @@ fn by_owner<'l, 'a>(
 }
 
 impl<'a> Owner<'a> {
-    fn of(step: &'a Step, test: Option<&Test>) -> Self {
+    fn of_step(step: &'a Step, test: Option<&Test>) -> Self {
         let hook_name = match (&step.hook, test) {
             (Some(name), Some(test)) if test.own_hooks.contains(name) => None,
             (Some(name), _) => Some(name.as_str()),
@@ -129,7 +137,18 @@ impl<'a> Owner<'a> {
         };
         Self {
             test: step.test,
-            hook: hook_name.map(|name| Hook { name, tab: step.tab }),
+            hook: hook_name.map(|name| Hook {
+                name,
+                tab: Some(step.tab),
+            }),
+        }
+    }
+
+    fn of_stepless_request(exchange: &'a Exchange, test: &Test) -> Self {
+        let shared_hook = exchange.hook.as_ref().filter(|name| !test.own_hooks.contains(name));
+        Self {
+            test: Some(test.test),
+            hook: shared_hook.map(|name| Hook { name, tab: None }),
         }
     }
 }
@@ -149,8 +168,7 @@ fn of_test<'a>(test: &Test, logs: Logs<'a>) -> Attempt<'a> {
 
 /// `test` is the one that the hook ran in. A hook that took no action is not compared.
 fn of_hook<'a>(title: &str, test: Option<&Test>, logs: Logs<'a>, noise: &Noise) -> Option<Attempt<'a>> {
-    let actions = logs.steps.iter().filter(|step| step.action != StepAction::Change);
-    let actions = Vec::from_iter(actions.map(|step| format!("{} {}", step.action, page_of(&step.url, noise))));
+    let actions = actions_of_hook(&logs, noise);
     if actions.is_empty() {
         return None;
     }
@@ -172,6 +190,19 @@ fn of_hook<'a>(title: &str, test: Option<&Test>, logs: Logs<'a>, noise: &Noise) 
         outcome,
     };
     Some(Attempt { key, side, logs })
+}
+
+/// Each action with its page or, for a hook that uses no tab, each kind of request that it sent.
+fn actions_of_hook(logs: &Logs, noise: &Noise) -> Vec<String> {
+    if logs.steps.is_empty() {
+        let kinds = logs.exchanges.iter().map(|exchange| {
+            let path = without_digits(&page_of(&exchange.url, noise));
+            format!("{} {path}", exchange.method)
+        });
+        return Vec::from_iter(BTreeSet::from_iter(kinds));
+    }
+    let actions = logs.steps.iter().filter(|step| step.action != StepAction::Change);
+    Vec::from_iter(actions.map(|step| format!("{} {}", step.action, page_of(&step.url, noise))))
 }
 
 /// Drops the `change` steps that come before a tab's first action. They are left over from an earlier test that shared

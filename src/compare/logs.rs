@@ -9,6 +9,7 @@ use url::Url;
 use super::caveats::{Condition, Gap, GapReason, Warning};
 use super::masking::without_query;
 use super::noise::Period;
+use super::server_actions::{self, ServerActions};
 use super::traffic::{content, slimmed};
 use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test, remove_edits};
 use crate::store::baseline::SuiteRun;
@@ -44,6 +45,7 @@ pub(super) struct Servers {
     pub(super) built_files: HashSet<String>,
     /// The hash of the script at each address.
     pub(super) scripts: HashMap<String, String>,
+    pub(super) actions: ServerActions,
 }
 
 impl Servers {
@@ -77,10 +79,15 @@ impl<'a> Logs<'a> {
         let edits = remove_edits(&mut steps);
         let mut exchanges = Vec::new();
         let mut servers = Servers::default();
+        let mut calls_server_actions = false;
         for exchange in run.exchanges()? {
             let exchange = exchange?;
+            calls_server_actions |= server_actions::is_call(&exchange);
             servers.add(&exchange);
             exchanges.push(slimmed(exchange));
+        }
+        if calls_server_actions {
+            servers.actions = ServerActions::in_scripts(run, servers.scripts.values());
         }
         for step in &steps {
             servers.add_server_of(&step.url);

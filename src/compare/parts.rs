@@ -8,7 +8,7 @@ use super::logs::Logs;
 use super::noise::Noise;
 use super::renamed;
 use super::summary::{TestPair, TestState};
-use super::unplaced::UnplacedWrites;
+use super::unplaced::{UnplacedWrites, is_sent_by_a_test};
 use crate::model::run::{Kind, Outcome, Status, TestName};
 use crate::store::baseline;
 
@@ -189,7 +189,7 @@ fn caveats_of_suites(olds: &[Logs], new: &Logs) -> Caveats {
         .extend(olds.iter().flat_map(Logs::gaps_of_run).map(Warning::BaselineGap));
     let sent = new.exchanges.iter().filter(|exchange| exchange.decision.went_through());
     let outside_steps = sent
-        .filter(|exchange| exchange.step.is_none() && exchange.kind != Kind::Write)
+        .filter(|exchange| exchange.step.is_none() && exchange.kind != Kind::Write && !is_sent_by_a_test(exchange))
         .count();
     if outside_steps > 0 {
         caveats.notes.push(Note::RequestsOutsideSteps(outside_steps));

@@ -10,10 +10,12 @@ use super::masking::{masked, page_of, without_digits};
 use super::noise::Noise;
 use crate::model::run::{StepAction, TestName};
 
-/// What a client did in one step, without the values that differ from run to run.
+/// What a client did in one step or one request, without the values that differ from run to run.
+#[derive(PartialEq)]
 struct Move {
-    action: StepAction,
-    /// A hash of the step's label and its page.
+    /// This is absent for a request.
+    action: Option<StepAction>,
+    /// A hash of the step's label and its page, or of the request's method and its path.
     target: u64,
 }
 
@@ -67,16 +69,30 @@ pub(super) fn pairs(gone: &[&Attempt], arrived: &[&Attempt], is_sharded: bool, n
 }
 
 fn moves(attempt: &Attempt, noise: &Noise) -> Vec<Move> {
+    if attempt.logs.steps.is_empty() {
+        return requests_as_moves(attempt, noise);
+    }
     // Whether these two are steps depends on timing.
     let is_steady = |action| !matches!(action, StepAction::Change | StepAction::Evaluate);
     let mut moves = Vec::new();
     for step in attempt.logs.steps.iter().filter(|step| is_steady(step.action)) {
         let texts = [masked(&step.label, noise), page_of(&step.url, noise)];
         moves.push(Move {
-            action: step.action,
+            action: Some(step.action),
             target: hash(texts.map(|text| without_digits(&text))),
         });
     }
+    moves
+}
+
+/// A test that opens no page is known by its requests.
+fn requests_as_moves(attempt: &Attempt, noise: &Noise) -> Vec<Move> {
+    let mut moves = Vec::from_iter(attempt.logs.exchanges.iter().map(|exchange| Move {
+        action: None,
+        target: hash((&exchange.method, without_digits(&page_of(&exchange.url, noise)))),
+    }));
+    // How often a test polls depends on timing.
+    moves.dedup();
     moves
 }
 

@@ -15,9 +15,11 @@ pub(super) struct Request<'a> {
     pub(super) url: Value,
     /// A hash of the method, the operation and the URL, without noise.
     pub(super) target: u64,
+    /// The name of the server action that it calls, if that is known.
+    pub(super) server_action: Option<&'a str>,
     /// The ids of records in its URL and its body. An old request has the new run's ids for them, where those are known.
     pub(super) ids: Vec<String>,
-    /// A hash of the request's body without noise, if that has fields.
+    /// A hash of the request's body without noise, and of its server action, if the body has fields.
     pub(super) sent: Option<u64>,
     /// A hash of the response's body without noise, if that has fields.
     pub(super) received: Option<u64>,

@@ -19,7 +19,7 @@ use super::traffic::{bodies, content, fields, headers, is_incidental, messages};
 use super::tree::Tree;
 use super::unshown::Unshown;
 use super::work::Work;
-use super::{details, floods, json};
+use super::{details, floods, json, server_actions};
 use crate::model::run::{Body, Exchange, Kind, Source};
 use crate::store::run::Run;
 
@@ -120,12 +120,14 @@ fn requests<'a>(
             .operation
             .as_ref()
             .map(|name| noise.scan(name, Place::Hidden).shape());
+        let server_action = logs.servers.actions.name_called_by(exchange);
         requests.push(Request {
             exchange,
             target: hash((&exchange.method, operation, url.shape())),
             url,
             ids,
-            sent: sent.map(|sent| sent.hash),
+            server_action,
+            sent: sent.map(|sent| hash((sent.hash, server_action))),
             received: received.map(|received| received.hash),
         });
     }
@@ -247,6 +249,8 @@ fn compare_pair(work: &mut Work, old: &Request, new: &Request) -> Result<Option<
         .request_body
         .changes
         .extend(other_record(old, new, &work.differ.noise.identities));
+    let swapped_action = server_actions::swap(old.server_action, new.server_action);
+    change.request_body.changes.extend(swapped_action);
     change.response_body = messages.received;
     if change.response_body.is_empty() {
         change.response_body = bodies::compare_received(work, exchanges)?;

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::logs::Logs;
 use super::masking::write_name;
 use super::noise::Noise;
-use crate::model::run::{Exchange, Kind};
+use crate::model::run::{Exchange, Kind, Sender};
 
 pub(super) struct UnplacedWrites<'n> {
     /// The names of the writes that belong to no test in at least one of the runs.
@@ -26,9 +26,12 @@ impl<'n> UnplacedWrites<'n> {
         }
     }
 
-    /// Whether this is a write with no step, which every run can still place in a test.
+    /// Whether every run can place this request in a test, although it has no step.
     pub(super) fn belongs_to_its_test(&self, exchange: &Exchange) -> bool {
-        is_stepless_write(exchange) && !self.has(exchange)
+        match exchange.kind {
+            Kind::Write => !self.has(exchange),
+            Kind::Read => is_sent_by_a_test(exchange),
+        }
     }
 
     /// Returns logs that have only the unplaced writes of `new` which the baseline has nowhere.
@@ -47,6 +50,11 @@ impl<'n> UnplacedWrites<'n> {
     fn has(&self, write: &Exchange) -> bool {
         self.names.contains(&name_of(write, self.noise))
     }
+}
+
+/// Whether a test's own code sent the request, as with Playwright's `request` fixture.
+pub(super) fn is_sent_by_a_test(exchange: &Exchange) -> bool {
+    exchange.sender == Sender::Client && exchange.test.is_some()
 }
 
 fn writes<'l>(logs: &'l Logs) -> impl Iterator<Item = &'l Exchange> {

@@ -22,11 +22,13 @@ pub(crate) trait RunView: Send + Sync {
 }
 
 /// The step and the test that a request belongs to.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(crate) struct Cause {
     pub(crate) step: Option<u32>,
     /// The test is only set for a client's request. A browser's request belongs to the test of its step.
     pub(crate) test: Option<u32>,
+    /// The shared set-up or tear-down that the client is in. A request that has a step takes that step's instead.
+    pub(crate) hook: Option<String>,
     /// Whether the client is sending the request on behalf of a page, as Playwright's `route.fetch()` does.
     pub(crate) is_for_a_page: bool,
 }
@@ -34,11 +36,12 @@ pub(crate) struct Cause {
 impl ClientProcess {
     /// Notes that the client is sending this request, and returns what caused it.
     pub(crate) fn sends(&self, method: &str, url: &str) -> Cause {
-        let test = self.run.tests().current(&self.ancestry).map(|(test, _hook)| test);
+        let (test, hook) = self.run.tests().current(&self.ancestry).unzip();
         if let Some(paused) = self.take_over_paused_request(method, url) {
             return Cause {
                 step: paused.step,
                 test,
+                hook: None,
                 is_for_a_page: true,
             };
         }
@@ -48,6 +51,7 @@ impl ClientProcess {
         Cause {
             step,
             test,
+            hook: hook.flatten().filter(|_| step.is_none()),
             is_for_a_page: false,
         }
     }

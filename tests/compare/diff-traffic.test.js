@@ -1,5 +1,6 @@
 // What a diff makes of requests, and of runs that took different steps. The runs are written, not recorded.
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import test from 'node:test';
 import { diff, edits } from '../support/diff.js';
 import { scratch, webwitness } from '../support/webwitness.js';
@@ -25,6 +26,15 @@ const socket = (total_ms, ...messages) => ({
   timings: { total_ms },
   transcript: messages.map(([ms, from_client, text]) => ({ ms, from_client, text })),
 });
+const serverAction = (id, name) => [
+  {
+    url: 'http://shop.test/page.js',
+    type: 'text/javascript',
+    response: `let a=(0,r.createServerReference)("${id}",r.callServer,void 0,r.findSourceMapURL,"${name}");`,
+  },
+  { method: 'POST', kind: 'write', request: '[]', operation: id, request_headers: [['next-action', id]] },
+];
+const actionId = (bad) => `40${createHash('sha1').update(`${bad}`).digest('hex')}`;
 const expiring = (minutes) => ({ type: 'application/json', response: JSON.stringify({ expiresAt: new Date(T + minutes * 60_000 + 123) }) });
 
 for (const [name, exchanges, expected] of [
@@ -39,6 +49,8 @@ for (const [name, exchanges, expected] of [
   ],
   ['a response that breaks off', (bad) => [bad ? { error: 'the origin broke off its response: reset' } : {}], /200 → 200, broke off/],
   ['a write made twice', (bad) => Array(bad ? 2 : 1).fill(sent('text/plain', 'a')), /a repeat of the same write/],
+  ['a server action with a new id', (bad) => serverAction(actionId(bad), 'archive')],
+  ['another server action', (bad) => serverAction(actionId(bad), bad ? 'erase' : 'archive'), /next-action[^]*archive[^]*erase/],
   ['a binary write', (bad) => [sent('application/x-protobuf', Buffer.from([8, 0xff, bad ? 2 : 1]))], /3 bytes, sha256/],
   [
     'a message on a path that only looks like hot reload',

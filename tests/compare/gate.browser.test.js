@@ -124,6 +124,36 @@ test('each condition fails on what it names, in the test that has it, and --conf
   assert.match(fs.readFileSync(join(cwd, 'test-results/junit.xml'), 'utf8'), /skipped="0"/);
 });
 
+test("a test's own requests are compared without a page, and a shared hook's in whichever test it runs", async (t) => {
+  const answers = { stock: 3, role: 'clerk' };
+  const json = (name) => (_, response) =>
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ [name]: answers[name] }));
+  const app = await origin(t, { '/stock': json('stock'), '/session': json('role') });
+  const spec = (titles) => `import { test } from '@playwright/test';
+    test.beforeAll(({ request }) => request.post('/session'));
+    for (const title of ${JSON.stringify(titles)}) test(title, ({ request }) => request.get('/stock?of=' + title));`;
+  const { cwd, git, commit } = repository({
+    'package.json': '{ "type": "module" }',
+    'webwitness.toml': 'loopback_only = true\nallow = ["POST(localhost/session)"]\n',
+    'playwright.config.js': `export default { workers: 1, use: { baseURL: '${app.url}' } };`,
+    'api.spec.js': spec(['tea', 'mug']),
+  });
+  const gate = (id) => record(['--baseline', 'git:main', '--fail-on', 'changed'], ['playwright', 'test'], { cwd, id, env });
+  await gate('main');
+  git('switch', '-c', 'topic');
+  commit({ 'api.spec.js': spec(['mug', 'tea']) });
+  const reordered = await gate('reordered');
+  assert.equal(reordered.status, 0, reordered.stderr);
+  assert.doesNotMatch(reordered.stderr, /not compared/);
+
+  Object.assign(answers, { stock: 0, role: 'owner' });
+  commit({ 'api.spec.js': spec(['mug', 'tea']).replace('test(title,', "test(title + ' is in stock',") });
+  const changed = await gate('changed');
+  assert.equal(changed.status, 3, changed.stderr);
+  assert.match(changed.stderr, /\$\.stock[^]*\[-3-\]\{\+0\+\}/);
+  assert.match(changed.stderr, /\$\.role[^]*clerk[^]*owner/);
+});
+
 test('calibrate proposes what quiets a suite and no more, and never what the suite acts on', async (t) => {
   const words = ['amber', 'birch', 'cedar', 'dune', 'elm', 'fern'];
   let visits = 0;

@@ -12,6 +12,9 @@ pub(crate) struct Exchange {
     pub(crate) step: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) test: Option<u32>,
+    /// The shared set-up or tear-down, such as `beforeAll`, in which a client sent a request that has no step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hook: Option<String>,
     #[serde(skip_serializing_if = "Sender::is_browser")]
     pub(crate) sender: Sender,
     pub(crate) method: String,

@@ -146,7 +146,10 @@ impl<'a> OpenExchange<'a> {
         if cause.is_for_a_page {
             request.party = Party::Browser;
         }
-        self.entry.edit(|draft| draft.line.step = request.step);
+        self.entry.edit(|draft| {
+            draft.line.step = cause.step;
+            draft.line.hook = cause.hook;
+        });
         let simulation = self
             .proxy
             .simulation

@@ -171,6 +171,7 @@ impl Scrub for Exchange {
         redactor.headers(&mut self.response_trailers);
         self.url.scrub(redactor);
         self.host.scrub(redactor);
+        self.hook.scrub(redactor);
         self.reason.scrub(redactor);
         self.rule.scrub(redactor);
         self.operation.scrub(redactor);
