@@ -19,7 +19,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use tokio::net::{TcpListener, TcpSocket};
 
@@ -161,12 +161,15 @@ impl Namespace {
         channel.write_all(&[u8::from(address.is_ipv6())])?;
         let mut space = [std::mem::MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut passed = RecvAncillaryBuffer::new(&mut space);
-        recvmsg(
-            &*channel,
-            &mut [IoSliceMut::new(&mut [0])],
-            &mut passed,
-            RecvFlags::empty(),
-        )?;
+        // A socket with a timeout does not resume after a signal, and one comes whenever a child process ends.
+        retry_on_intr(|| {
+            recvmsg(
+                &*channel,
+                &mut [IoSliceMut::new(&mut [0])],
+                &mut passed,
+                RecvFlags::empty(),
+            )
+        })?;
         let socket = passed.drain().find_map(|message| match message {
             RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
             _ => None,

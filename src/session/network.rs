@@ -103,7 +103,10 @@ impl CommandNetwork {
         } else {
             TcpListener::bind(address).await
         };
-        bound.with_context(|| format!("cannot open the port {port} for the command; ask for port 0"))
+        bound.with_context(|| match port {
+            0 => "cannot open a port on loopback for the command".to_owned(),
+            _ => format!("cannot open the port {port} for the command; ask for port 0"),
+        })
     }
 
     /// Returns the command line that runs `command` in this network.

@@ -234,7 +234,7 @@ for (const [hook, change] of Object.entries({
     const warnings = failedHooks(run);
     assert.equal(warnings.length, 1, run.stderr);
     assert.ok(warnings[0].startsWith(`cannot hook ${hook} in this release of Playwright Test, so `), warnings[0]);
-    assert.match(run.stderr, /webwitness: cannot hook .*; update webwitness, or use a release of Playwright Test/);
+    assert.match(run.stderr, /webwitness: cannot hook .*; use Playwright Test 1\.45 or later, and update webwitness/);
     assert.match(run.stdout, /the worker went on/);
   });
 }

@@ -7,6 +7,7 @@ const path = require('node:path');
 /** The environment variables that the run set for its command. @type {Record<string, string>} */
 const RUN_VARIABLES = JSON.parse(readFileSync(path.join(__dirname, 'environment.json'), 'utf8'));
 const STDERR = 2;
+const OLDEST_PLAYWRIGHT = '1.45';
 
 /** The messages about failed hooks that this process has given already. @type {Set<string>} */
 const reported = new Set();
@@ -25,14 +26,14 @@ function callWebwitness(words) {
 }
 
 /**
- * Warns that a client's internals are not what our hook expects. Each message goes once to stderr and to the run's
+ * Warns that Playwright's internals are not what our hook expects. Each message goes once to stderr and to the run's
  * warnings. Returns the message.
  * @param {{ client: string, hook: string, consequence: string }} failure
  */
 function reportFailedHook({ client, hook, consequence }) {
   const message =
     `cannot hook ${hook} in this release of ${client}, so ${consequence}; ` +
-    `update webwitness, or use a release of ${client} that it supports`;
+    `use ${client} ${OLDEST_PLAYWRIGHT} or later, and update webwitness if yours is newer than it`;
   if (reported.has(message)) return message;
   reported.add(message);
   callWebwitness(['note-warning', '--', message]);
