@@ -58,6 +58,7 @@ mod runs;
 mod screenshots;
 mod selectors;
 mod server_actions;
+mod service_workers;
 mod sheets;
 mod shown;
 mod sides;

@@ -10,6 +10,7 @@ use super::caveats::{Condition, Gap, GapReason, Warning};
 use super::masking::without_query;
 use super::noise::Period;
 use super::server_actions::{self, ServerActions};
+use super::service_workers::ServiceWorkers;
 use super::traffic::{content, slimmed};
 use crate::model::run::{Body, Exchange, Message, MessageKind, Sender, Status, Step, StepAction, Test, remove_edits};
 use crate::store::baseline::SuiteRun;
@@ -79,12 +80,16 @@ impl<'a> Logs<'a> {
         let edits = remove_edits(&mut steps);
         let mut exchanges = Vec::new();
         let mut servers = Servers::default();
+        let mut service_workers = ServiceWorkers::default();
         let mut calls_server_actions = false;
         for exchange in run.exchanges()? {
             let exchange = exchange?;
             calls_server_actions |= server_actions::is_call(&exchange);
             servers.add(&exchange);
-            exchanges.push(slimmed(exchange));
+            service_workers.add(&exchange);
+            if !service_workers.is_uneventful_read(&exchange) {
+                exchanges.push(slimmed(exchange));
+            }
         }
         if calls_server_actions {
             servers.actions = ServerActions::in_scripts(run, servers.scripts.values());
