@@ -28,9 +28,9 @@ pub(super) fn proposals(observed: &Observed) -> Vec<Ignore> {
 /// Returns the narrowest setting that may hide a finding, or `None` if no setting could target it.
 pub(super) fn proposal(observed: &Observed) -> Option<Ignore> {
     match observed {
-        Observed::Page(change) | Observed::Body { change, .. } => {
-            for_random_code(change).or_else(|| for_change(change))
-        }
+        Observed::Page(change) | Observed::Body { change, .. } => for_random_code(change)
+            .or_else(|| for_unrounded_number(change))
+            .or_else(|| for_change(change)),
         Observed::Layout(change) => for_element(change.name.element.as_ref()?),
         Observed::Pixels(pixels) => for_element(pixels.elements.first()?.element.as_ref()?),
         Observed::Request(request) if request.state != State::Changed => for_address(&request.url),
@@ -48,6 +48,15 @@ fn for_random_code(change: &Change) -> Option<Ignore> {
         .find(|(was, now)| was.as_str() != now.as_str() && was.len() >= MIN_CODE_LENGTH)?;
     let length = was.len();
     (now.len() == length).then(|| pattern(format!(r"\b[A-Za-z0-9]{{{length}}}\b")))
+}
+
+/// Suggests a pattern if the values differ only in numbers that have more decimals than a person would be shown as a
+/// price or a quantity, as a raw time or a random draw has.
+fn for_unrounded_number(change: &Change) -> Option<Ignore> {
+    let unrounded = regex!(r"\b\d+\.\d{6,}\b");
+    let [was, now] = [change.before.as_ref()?, change.after.as_ref()?];
+    let is_the_difference = was != now && unrounded.replace_all(was, "") == unrounded.replace_all(now, "");
+    is_the_difference.then(|| pattern(unrounded.as_str().to_owned()))
 }
 
 fn for_change(change: &Change) -> Option<Ignore> {

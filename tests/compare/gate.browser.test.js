@@ -161,7 +161,7 @@ test('calibrate proposes what quiets a suite and no more, and never what the sui
     const word = words[visits++];
     response
       .setHeader('content-type', 'text/html')
-      .end(`<p>Signed in as ${word} with 3 items</p><p id="tip">${word}</p><button>${word}</button>`);
+      .end(`<p>Signed in as ${word} with 3 items</p><p id="tip">${word}</p><button>${word}</button><p>${visits / 7}</p>`);
   };
   const app = await origin(t, { '/': page });
   const click = async ({ page, url }) => {
@@ -179,6 +179,7 @@ test('calibrate proposes what quiets a suite and no more, and never what the sui
     proposals.filter(({ hides }) => !hides[0].startsWith('label')).map(({ value, hides }) => [value, hides.length]),
     [
       ['as \\S+ with', 1],
+      ['\\b\\d+\\.\\d{6,}\\b', 1],
       ['p#tip', 1],
     ],
   );
