@@ -102,7 +102,7 @@ impl Patch {
 
     /// Finds the declaration in its source file, where the run has only a built sheet.
     fn line_of_style(&self, change: &LayoutChange) -> Option<String> {
-        let LayoutEffect::Style(style) = &change.effect else {
+        let (LayoutEffect::Style(style) | LayoutEffect::Size(style)) = &change.effect else {
             return None;
         };
         // A state's property is named as in `color on :hover`.

@@ -121,6 +121,12 @@ fn scanned_attributes(tag: &str, attributes: &[Attribute<'_>], noise: &Noise) ->
     let is_unseen = tag == "meta" || attribute("type") == Some("hidden");
     let carries_token = is_unseen && attribute("name").is_some_and(is_token_name);
 
+    let has_one_scope = attributes
+        .iter()
+        .filter_map(|attribute| scope_prefix(attribute.name))
+        .count()
+        == 1;
+
     let mut fields = Vec::new();
     let mut scopes = 0;
     for &Attribute { name, escaped_value } in attributes {
@@ -130,8 +136,12 @@ fn scanned_attributes(tag: &str, attributes: &[Attribute<'_>], noise: &Noise) ->
             && !noise.options.raw
         {
             scopes += 1;
-            let hash = noise.whole(name[prefix.len()..].to_owned(), Form::ToolHash);
-            fields.push((format!("{prefix}{}", "*".repeat(scopes)), hash));
+            // Attributes are sorted by name, so of several hashes none can be matched with its own in the other build.
+            let hash = if has_one_scope { &name[prefix.len()..] } else { "" };
+            fields.push((
+                format!("{prefix}{}", "*".repeat(scopes)),
+                noise.whole(hash.to_owned(), Form::ToolHash),
+            ));
             continue;
         }
         let text = unescaped(escaped_value);

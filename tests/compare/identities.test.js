@@ -101,6 +101,22 @@ for (const [name, verdict, a, b] of [
       network: [{ step: 1, url: `http://shop.test/build/${chunk}`, type: 'text/javascript', response: 'start()' }],
     })),
   ],
+  [
+    'a new script and a new style sheet that arrive in another order',
+    'same',
+    ...[
+      ['412.js', '412.css'],
+      ['shared.css', 'shared.js'],
+    ].map((files) => ({
+      steps: [page()],
+      network: files.map((file) => ({
+        step: 1,
+        url: `http://shop.test/build/${file}`,
+        type: file.endsWith('.js') ? 'text/javascript' : 'text/css',
+        response: '/* built */',
+      })),
+    })),
+  ],
   ['a hash that a person reads', 'different', ...HASHES.map((hash) => ({ steps: [page(['p', `Checksum ${hash}`])] }))],
   ['a UUID of version 7 that a person reads', 'different', ...TIMED.map((id) => ({ steps: [page(['p', `Licence ${id}`])] }))],
   ['such a UUID that a link gives out too', 'same', ...TIMED.map((id) => ({ steps: [page([`a href="/licences/${id}"`, id])] }))],

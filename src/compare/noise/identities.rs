@@ -119,19 +119,24 @@ impl Identities {
             .is_none_or(|[old, new]| old.contains(was) && new.contains(now))
     }
 
+    /// Whether these names, which lack their extension, are those of two built files of one type.
     pub(super) fn are_built_files(&self, was: &str, now: &str) -> bool {
         let [old, new] = &self.built_files;
-        old.contains(was) && new.contains(now)
+        let fits =
+            |extension| old.contains(&format!("{was}.{extension}")) && new.contains(&format!("{now}.{extension}"));
+        ["js", "mjs", "css"].into_iter().any(fits)
     }
 
-    /// Marks the names of the files that only one run's build has.
+    /// Marks the names of the files that only one run's build has. The extension stays unmarked, so that a script is
+    /// never taken for a style sheet.
     pub(super) fn find_built_files(&self, text: &str, place: Place) -> Vec<Span> {
         if place == Place::Shown || self.built_files.iter().any(HashSet::is_empty) {
             return Vec::new();
         }
-        let names = regex!(r"[A-Za-z0-9_.~-]+\.(?:m?js|css)\b").find_iter(text);
-        let built = names.filter(|name| self.built_files.iter().any(|files| files.contains(name.as_str())));
-        built.map(|name| Span::new(Form::BuiltFile, name.range())).collect()
+        let names = regex!(r"([A-Za-z0-9_.~-]+)\.(?:m?js|css)\b").captures_iter(text);
+        let built = names.filter(|name| self.built_files.iter().any(|files| files.contains(&name[0])));
+        let stems = built.filter_map(|name| name.get(1));
+        stems.map(|stem| Span::new(Form::BuiltFile, stem.range())).collect()
     }
 
     /// Marks the ids in a value.

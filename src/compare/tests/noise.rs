@@ -143,6 +143,13 @@ fn only_the_real_change_is_picked_out_beside_noise() {
 }
 
 #[test]
+fn an_element_with_several_scopes_is_compared_by_their_number() {
+    let page = |scopes| format!("<div ‹data-v-11aa11aa=\"\" data-v-55bb55bb=\"\"|{scopes}›>\n<p data-v-55bb55bb=\"\">");
+    assert_eq!(found(&page(r#"data-v-55bb55bb="" data-v-99cc99cc="""#)).len(), 0);
+    assert!(!found(&page(r#"data-v-55bb55bb="""#)).is_empty());
+}
+
+#[test]
 fn a_reference_must_follow_the_id_that_it_names() {
     let form =
         |target| format!("<label for=\"‹:r1:|{target}›\">\n<input id=\"‹:r1:|:r5:›\">\n<input id=\"‹:r2:|:r6:›\">");
