@@ -19,6 +19,7 @@ use super::options::Options;
 use super::release_0_1::sentences;
 use super::summary::{Difference, Judgement, Sighting, Summary, TestPair, TestState};
 use super::variation::{self, Variation};
+use crate::model::run::Outcome;
 
 /// Collects the findings of every test, and judges them once it is known which spots are unstable.
 pub(super) struct Judge<'a> {
@@ -105,7 +106,7 @@ impl<'a> Judge<'a> {
         variations.is_some_and(|variations| variation::explain(variations, &finding.identity.what))
     }
 
-    pub(super) fn summarise(mut self, second: &Confirmation) -> Summary {
+    pub(super) fn summarise(mut self, second: &Confirmation, has_other_command: bool) -> Summary {
         let mut differences = Vec::<Difference>::new();
         let mut indexes = HashMap::<Group, usize>::new();
         for Case { sighting, is_accepted } in std::mem::take(&mut self.cases) {
@@ -133,7 +134,11 @@ impl<'a> Judge<'a> {
             (difference.judgement, Reverse(difference.impact()), kind, is_undrawn)
         });
         Summary {
-            stale: self.options.accepted.stale(&self.used_files, &self.coverage()),
+            stale: self
+                .options
+                .accepted
+                .stale(&self.used_files, &self.coverage(has_other_command)),
+            has_other_command,
             tests: self.tests,
             differences,
             ..Summary::default()
@@ -155,8 +160,13 @@ impl<'a> Judge<'a> {
         test.state = test.state.min(state);
     }
 
-    fn coverage(&self) -> Coverage {
-        let is_looked_at = |test: &TestPair| !matches!(test.state, TestState::Elsewhere | TestState::Unchecked);
+    fn coverage(&self, has_other_command: bool) -> Coverage {
+        let is_looked_at = |test: &TestPair| match test.state {
+            TestState::Elsewhere | TestState::Unchecked => false,
+            // Another command may only have left the test out.
+            TestState::Removed => !has_other_command,
+            _ => test.b.as_ref().is_none_or(|side| side.outcome != Outcome::Skipped),
+        };
         let looked_at = self.tests.iter().filter(|test| is_looked_at(test));
         Coverage {
             tests: looked_at.map(|test| test.name.to_string()).collect(),

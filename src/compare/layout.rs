@@ -8,6 +8,7 @@ mod pages;
 mod state_styles;
 mod styles;
 mod troubles;
+mod unrecorded_styles;
 
 use anyhow::Result;
 
@@ -62,6 +63,7 @@ pub(super) fn compare(
             causes.touch(pair, Cause::Known, Content::Noise);
         }
     }
+    unrecorded_styles::compare(&mut causes, &work.differ.noise, &mut work.sheets);
     causes.pass_over_ignored();
     geometry::compare(&mut causes, &mut work.sheets);
     if causes.has_findings() {

@@ -16,7 +16,7 @@ use super::paths::Location;
 use super::summary::{TestPair, TestState};
 use super::unshown::{Detail, Unshown};
 use super::work::Found;
-use crate::model::run::Decision;
+use crate::model::run::{Decision, Outcome};
 
 /// The findings of one test, or of a whole run that has no tests.
 pub(super) fn findings(found: &Found, noise: &Noise) -> Vec<Finding> {
@@ -36,11 +36,13 @@ pub(super) fn findings(found: &Found, noise: &Noise) -> Vec<Finding> {
     findings
 }
 
-/// The finding for a test that only one side has, or that has stopped passing.
+/// The finding for a test that only one side has, or that has stopped passing. To skip a test is to stop it
+/// passing, or else skipping would be a way through the gate.
 pub(super) fn of_test(test: &TestPair) -> Option<Finding> {
     let name = test.name.clone();
     if let (Some(a), Some(b)) = (&test.a, &test.b) {
-        let has_stopped_passing = !test.is_hook && !a.outcome.is_failure() && b.outcome.is_failure();
+        let has_stopped_passing =
+            !test.is_hook && !a.outcome.is_failure() && (b.outcome.is_failure() || b.outcome == Outcome::Skipped);
         let what = What::Failed(name.clone());
         return has_stopped_passing.then(|| finding(Observed::Failed { name }, what, Site::default()));
     }

@@ -7,7 +7,7 @@ use super::caveats::{Caveats, Gap, Note, Warning};
 use super::logs::Logs;
 use super::noise::Noise;
 use super::renamed;
-use super::summary::{TestPair, TestState};
+use super::summary::{TestPair, TestSide, TestState};
 use super::unplaced::{UnplacedWrites, is_sent_by_a_test};
 use crate::model::run::{Kind, Outcome, Status, TestName};
 use crate::store::baseline;
@@ -28,8 +28,8 @@ struct Sides<'a> {
     /// The first is the one to compare with.
     olds: Vec<Attempt<'a>>,
     new: Option<Attempt<'a>>,
-    /// Whether the new run lists the test as skipped.
-    is_skipped: bool,
+    /// The new run's entry for the test, if it skipped it.
+    skipped: Option<TestSide>,
 }
 
 /// What is known about the runs as wholes, which decides what it means that one side lacks a test.
@@ -56,7 +56,7 @@ pub(super) fn pair<'a>(mut olds: Vec<Logs<'a>>, new: Logs<'a>, noise: &Noise) ->
     let mut by_key = BTreeMap::<TestKey, Sides>::new();
     for attempt in attempts::of(&new, &unplaced, noise) {
         let sides = by_key.entry(attempt.key.clone()).or_default();
-        sides.is_skipped = !attempt.has_run();
+        sides.skipped = (!attempt.has_run()).then(|| attempt.side.clone());
         if attempt.has_run() {
             sides.new.get_or_insert(attempt);
         }
@@ -131,7 +131,7 @@ fn pair_renamed(by_key: &mut BTreeMap<TestKey, Sides>, extent: Extent, noise: &N
     let mut arrived = Vec::new();
     for sides in by_key.values() {
         match (sides.olds.first(), &sides.new) {
-            (Some(old), None) if !sides.is_skipped => gone.push(old),
+            (Some(old), None) if sides.skipped.is_none() => gone.push(old),
             (None, Some(new)) => arrived.push(new),
             _ => {}
         }
@@ -199,13 +199,13 @@ fn caveats_of_suites(olds: &[Logs], new: &Logs) -> Caveats {
 
 /// Returns `None` for a test that neither side ran.
 fn part_of_test<'a>(key: TestKey, sides: Sides<'a>, extent: Extent) -> Option<Part<'a>> {
-    let Sides { olds, new, is_skipped } = sides;
+    let Sides { olds, new, skipped } = sides;
     let old = olds.first();
     let state = match (old, &new) {
         (None, None) => return None,
         (None, Some(_)) if extent.is_baseline_whole => TestState::Added,
         (None, Some(_)) => TestState::Unchecked,
-        (Some(_), None) if extent.is_sharded && !is_skipped => TestState::Elsewhere,
+        (Some(_), None) if extent.is_sharded && skipped.is_none() => TestState::Elsewhere,
         (Some(_), None) => TestState::Removed,
         (Some(_), Some(_)) => TestState::Same,
     };
@@ -215,7 +215,7 @@ fn part_of_test<'a>(key: TestKey, sides: Sides<'a>, extent: Extent) -> Option<Pa
         renamed_from: old.map(|old| old.key.name.clone()).filter(|name| *name != key.name),
         name: key.name,
         a: old.map(|attempt| attempt.side.clone()),
-        b: new.as_ref().map(|attempt| attempt.side.clone()),
+        b: new.as_ref().map(|attempt| attempt.side.clone()).or(skipped),
     };
     let compared = olds.into_iter().filter(|_| new.is_some());
     Some(Part {

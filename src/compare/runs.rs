@@ -162,8 +162,7 @@ fn compare_up_to(
     let summary = Summary {
         baseline: baseline.origin.clone(),
         new_writes,
-        has_other_command,
-        ..judge.summarise(second)
+        ..judge.summarise(second, has_other_command)
     };
     Ok(Comparison {
         code: CodeDifference::between([old, new]),
@@ -212,7 +211,7 @@ pub(crate) fn compare_step(run: &Run, number: u32, options: &Options) -> Result<
         work,
         [run, run],
         found,
-        judge.summarise(&Confirmation::default()),
+        judge.summarise(&Confirmation::default(), false),
     ))
 }
 

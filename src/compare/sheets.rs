@@ -1,7 +1,8 @@
 //! Finds the CSS declaration that caused a change, in the style sheets that a run recorded.
 //!
-//! The result only explains a change, which is found in the computed styles. The exception is a state that no capture
-//! shows, such as `:hover`: its rules are all that there is to compare.
+//! The result only explains a change, which is found in the computed styles. There are two exceptions, where the rules
+//! are all that there is to compare: a state that no capture shows, such as `:hover`, and a property that no layout
+//! records.
 
 mod cascade;
 mod parse;
@@ -47,6 +48,8 @@ pub(super) struct Declared {
     pub(super) values: [String; 2],
     /// Where the declaration that differs is written.
     pub(super) source: Option<String>,
+    /// Whether the values are those of a CSS variable in a declaration that is itself unchanged.
+    pub(super) is_of_variable: bool,
 }
 
 impl<'a> Sheets<'a> {
@@ -172,7 +175,10 @@ fn changed_variable(declaration: &Declaration, old: &PageRules, new: &PageRules)
     variables.find_map(|variable| {
         let was = old.definitions_of(variable);
         let now = new.definitions_of(variable);
-        difference(&declaration.property, &was, &now)
+        Some(Declared {
+            is_of_variable: true,
+            ..difference(&declaration.property, &was, &now)?
+        })
     })
 }
 
@@ -195,6 +201,7 @@ fn difference(property: &str, was: &[&Declaration], now: &[&Declaration]) -> Opt
         property: property.to_owned(),
         values,
         source,
+        is_of_variable: false,
     })
 }
 

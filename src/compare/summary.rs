@@ -58,7 +58,7 @@ pub(crate) enum TestState {
     Unstable,
     Same,
     Added,
-    /// The second side lacks the test, or skipped it.
+    /// The second side lacks the test.
     Removed,
     /// The test is in another shard.
     Elsewhere,

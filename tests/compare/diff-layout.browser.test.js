@@ -71,6 +71,16 @@ const PAGES = {
     bad ? 'main { tab-size: 2 }' : '',
     [/^style main tab-size: not set → 2 site\.css:1$/],
   ],
+  'paint that is not recorded, on a text that changed too': (bad) => [
+    `<main><p>${bad ? 'Tea' : 'Mug'}</p></main>`,
+    bad ? 'main { -webkit-text-stroke: 4px white }' : '',
+    [/^style main -webkit-text-stroke: not set → 4px white site\.css:1$/],
+  ],
+  'paint that is not recorded, on a text that is noise': (bad) => [
+    `<p>Query took ${bad ? '14.7' : '13.2'} ms</p>`,
+    bad ? 'p { -webkit-text-fill-color: transparent }' : '',
+    [/^style p -webkit-text-fill-color: not set → transparent site\.css:1$/],
+  ],
   "a server's timing that pushes a button along": (bad) => [
     `<table><tr><td>Query took ${bad ? '1214.75' : '3.2'} ms<td><button>Again</button><tr><td>Rows<td>12</table>`,
     '',

@@ -74,6 +74,18 @@ test('a change fails under its tests until it is accepted, and a new order, test
   assert.equal(meant.status, 0, meant.stderr);
   assert.match(meant.stderr, /No new changes in 1 test; 1 accepted change; 2 tests in other shards/);
 
+  // The accepted change is in the tests that this run leaves out, so its file is still needed.
+  assert.equal((await gate('part', '--grep=help')).status, 0);
+  assert.equal((await webwitness(['accept', '--prune', 'git:main', 'part'], { cwd })).status, 0);
+  assert.deepEqual(fs.readdirSync(join(cwd, 'webwitness.accepted')), [file]);
+
+  commit({ 'shop.spec.js': suite(['tea', 'help', 'mug'], "test.skip(title === 'help');") });
+  const skipped = await gate('skipped', '--grep=help');
+  assert.equal(skipped.status, 3, skipped.stderr);
+  assert.match(skipped.stderr, /the test no longer passes: help/);
+  assert.equal((await webwitness(['accept', 'git:main', 'skipped'], { cwd })).status, 0);
+  assert.equal((await gate('skip-meant', '--grep=help')).status, 0);
+
   for (const [id, style] of [
     ['blue', STYLE.replace('black', 'blue')],
     ['wider', STYLE.replace('black', 'red').replace('80', '120')],

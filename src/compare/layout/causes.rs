@@ -133,6 +133,12 @@ impl<'a> Causes<'a> {
         cause
     }
 
+    /// The new boxes whose pixels some cause explains.
+    pub(super) fn repainted_boxes(&self) -> impl Iterator<Item = usize> {
+        let new = self.repainted.iter().filter(|repainted| repainted.side == NEW);
+        new.map(|repainted| repainted.index)
+    }
+
     /// The new boxes that a finding has changed the look of.
     pub(super) fn reported_boxes(&self) -> HashSet<usize> {
         let is_reported =

@@ -6,7 +6,7 @@ use crate::system::terminal::counted;
 /// The states in which a test is listed but not compared, each with its label.
 pub(in crate::present) const UNCOMPARED_STATES: [(TestState, &str); 4] = [
     (TestState::Added, "new"),
-    (TestState::Removed, "removed or skipped"),
+    (TestState::Removed, "removed or left out"),
     (TestState::Unchecked, "unchecked"),
     (TestState::Elsewhere, "in other shards"),
 ];

@@ -46,7 +46,7 @@ impl Accept {
         let mut chosen = if self.prune {
             Vec::new()
         } else if self.only.is_empty() {
-            choosing::all_new(&summary, &b.tests()?)
+            choosing::all_new(&summary)
         } else {
             choosing::by_ids(&summary, &self.only)?
         };

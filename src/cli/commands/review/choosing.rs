@@ -5,7 +5,6 @@ use std::io::{IsTerminal, stderr, stdin};
 use anyhow::{Result, ensure};
 
 use crate::compare::{FindingKind, Judgement, TestPair, TestState};
-use crate::model::run::{Outcome, Test};
 use crate::present::{WordedDifference, WordedSummary};
 use crate::system::terminal::{BOLD, DIM, counted, eprint_text, printable, say};
 
@@ -40,14 +39,14 @@ pub(super) fn by_ids<'a>(summary: &'a WordedSummary, ids: &[String]) -> Result<V
     Ok(chosen)
 }
 
-/// Lists the new changes. A test that the later run merely did not run is none. `ran` has that run's tests.
-pub(super) fn all_new<'a>(summary: &'a WordedSummary, ran: &[Test]) -> Vec<&'a WordedDifference> {
+/// Lists the new changes. A test that the later run merely did not run is none.
+pub(super) fn all_new(summary: &WordedSummary) -> Vec<&WordedDifference> {
     let is_unrun = |difference: &&WordedDifference| {
         difference.is_of_kind(FindingKind::Test)
             && summary
                 .tests_of(difference)
                 .iter()
-                .any(|test| was_not_run(test, summary, ran))
+                .any(|test| was_not_run(test, summary))
     };
     let new = summary
         .differences
@@ -64,10 +63,7 @@ pub(super) fn all_new<'a>(summary: &'a WordedSummary, ran: &[Test]) -> Vec<&'a W
 }
 
 /// Under `test.only` the command is the baseline's, and the other tests are still in their files.
-fn was_not_run(test: &TestPair, summary: &WordedSummary, ran: &[Test]) -> bool {
-    let is_skipped = ran
-        .iter()
-        .any(|other| other.name == test.name && other.outcome == Outcome::Skipped);
+fn was_not_run(test: &TestPair, summary: &WordedSummary) -> bool {
     let own_title = test.name.title.rsplit(" › ").next().unwrap_or_default();
     let source = test
         .name
@@ -78,7 +74,7 @@ fn was_not_run(test: &TestPair, summary: &WordedSummary, ran: &[Test]) -> bool {
     let is_still_written = ['\'', '"', '`']
         .iter()
         .any(|quote| source.contains(&format!("({quote}{own_title}{quote}")));
-    test.state == TestState::Removed && !is_skipped && (summary.has_other_command || is_still_written)
+    test.state == TestState::Removed && (summary.has_other_command || is_still_written)
 }
 
 pub(super) fn can_ask() -> bool {
