@@ -63,9 +63,9 @@ pub(super) fn compare(
             causes.touch(pair, Cause::Known, Content::Noise);
         }
     }
-    unrecorded_styles::compare(&mut causes, &work.differ.noise, &mut work.sheets);
     causes.pass_over_ignored();
     geometry::compare(&mut causes, &mut work.sheets);
+    unrecorded_styles::compare(&mut causes, &work.differ.noise, &mut work.sheets);
     if causes.has_findings() {
         troubles::find_unusable(&mut causes, &edits.fresh);
     }

@@ -76,6 +76,11 @@ const PAGES = {
     bad ? 'main { -webkit-text-stroke: 4px white }' : '',
     [/^style main -webkit-text-stroke: not set → 4px white site\.css:1$/],
   ],
+  'paint that is not recorded, on a box that was resized too': (bad) => [
+    '<div></div>',
+    `div { height: 9px; background: grey; width: ${bad ? '90px; border-image: linear-gradient(red, red) fill 0' : '50px'} }`,
+    ['width: 50px → 90px', 'border-image: not set → linear-gradient'],
+  ],
   'paint that is not recorded, on a text that is noise': (bad) => [
     `<p>Query took ${bad ? '14.7' : '13.2'} ms</p>`,
     bad ? 'p { -webkit-text-fill-color: transparent }' : '',
