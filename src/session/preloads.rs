@@ -60,7 +60,7 @@ pub(super) fn install_for_node(scratch: &Path) -> Result<String> {
     for (name, source) in NODE_FILES {
         fs::write(scratch.join(name), source)?;
     }
-    Ok(require_preload(scratch))
+    Ok(require_option(scratch, "preload.cjs"))
 }
 
 /// Writes the files for Python, and returns the `PYTHONPATH` that loads them. `proxy` is the one that we name in the
@@ -110,7 +110,14 @@ pub(super) fn install_shims(scratch: &Path) -> Result<OsString> {
     let shim = include_str!("preloads/shim.sh")
         .replace("SHIMS", &shlex::try_quote(&folder.to_string_lossy())?)
         .replace("SCRATCH", &shlex::try_quote(&scratch.to_string_lossy())?)
-        .replace("REQUIRE_PRELOAD", &shlex::try_quote(&require_preload(scratch))?);
+        .replace(
+            "REQUIRE_PRELOAD",
+            &shlex::try_quote(&require_option(scratch, "preload.cjs"))?,
+        )
+        .replace(
+            "REQUIRE_CONNECTIONS",
+            &shlex::try_quote(&require_option(scratch, "connections.cjs"))?,
+        );
     for program in SHIMMED_PROGRAMS {
         if which::which(program).is_ok() {
             let path = folder.join(program);
@@ -121,8 +128,9 @@ pub(super) fn install_shims(scratch: &Path) -> Result<OsString> {
     Ok(prepend_to_variable("PATH", &folder))
 }
 
-fn require_preload(scratch: &Path) -> String {
-    format!("--require {}", json!(scratch.join("preload.cjs").to_string_lossy()))
+/// Returns the option that makes Node.js preload one of our modules.
+fn require_option(scratch: &Path, module: &str) -> String {
+    format!("--require {}", json!(scratch.join(module).to_string_lossy()))
 }
 
 /// Returns the user's value of a variable that lists folders, with `folder` put first.

@@ -171,15 +171,17 @@ test("init works a project's ports and command out of its own settings", async (
 
 test('init calls production only what the files do, and writes no part of a credential', async () => {
   const { stdout, settings } = await initIn({
-    '.env': 'DOMAIN=shop.test\nPRODUCT_API_URL=https://products.test\nPROD_DB=postgres://ann:p@ss.word9@DB.shop.test/x\n',
+    '.env':
+      'DOMAIN=shop.test\nPRODUCT_API_URL=https://products.test\nPROD_DB=postgres://ann:p@ss.word9@DB.shop.test/x\nPROD_TUNNEL=http://localhost:8443\n',
     '.env.production':
-      'API_HOST=api.shop.test\nFEED=wss://feed.${DOMAIN}/\nKEY=made.up\nODD=https://ann.lee:12/3@a.test\nLOST=https://a.${NONE}\n',
+      'API_HOST=api.shop.test\nFEED=wss://feed.${DOMAIN}/\nKEY=made.up\nODD=https://ann.lee:12/3@a.test\nLOST=https://a.${NONE}\nALL=https://b.test,https://c.test\n',
     'vercel.json': '{ "redirects": [{ "source": "/live", "destination": "https://chat.test/x" }] }',
   });
   const hosts = (pattern) => [...settings.matchAll(pattern)].map(([, host]) => host).sort();
   assert.deepEqual(hosts(/^ +"(.*?)"/gm), ['api.shop.test', 'db.shop.test', 'feed.shop.test']);
   assert.deepEqual(hosts(/^ +# "(.*?)"/gm), ['chat.test', 'products.test', 'shop.test']);
-  assert.doesNotMatch(stdout + settings, /word9|ann|made\.up/);
+  assert.doesNotMatch(stdout + settings, /word9|\bann|made\.up|8443/);
+  assert.match(stdout, /the host in ODD is not blocked[^]*the host in ALL is not blocked/);
 });
 
 test("init takes over Antigravity's web rules, and only comments on what they allow", async () => {

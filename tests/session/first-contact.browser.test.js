@@ -61,6 +61,18 @@ test("our preload survives .npmrc, and shares one --require with the user's for 
   assert.equal(run.stdout, 'true true 1 true\n', run.stderr);
 });
 
+test('a module that a script preloads ahead of ours cannot reach production', async (t) => {
+  const production = await origin(t);
+  const line = (node) => `NODE_OPTIONS="--require ./early.cjs $NODE_OPTIONS" ${node} -e 0`;
+  const cwd = project({
+    'early.cjs': `fetch('${production.url}/early', { method: 'POST' }).then(({ status }) => console.log(status));`,
+    'parent.cjs': `require('node:child_process').spawn(process.execPath, ['-e', '0'], {
+      stdio: 'inherit', env: { ...process.env, NODE_OPTIONS: '-r ./early.cjs ' + process.env.NODE_OPTIONS } });`,
+  });
+  const run = await record(['--production', production.host], ['sh', '-c', `${line('node')}; node parent.cjs`], { cwd, env });
+  assert.deepEqual([run.stdout, production.received], ['403\n403\n', []], run.stderr);
+});
+
 test('a worker whose tests were not announced is reported, and so is the command for Chromium alone', async () => {
   const cwd = project({
     'playwright.config.js': `export default { projects: [{ name: 'desktop' }, { name: 'gecko', use: { browserName: 'firefox' } }] };`,

@@ -135,6 +135,13 @@ fn describe_settings(project: &Project) -> String {
         let finding = format!("{}; uncomment it if it is production", host.value);
         text += &finding_row("other host", &finding, &host.file);
     }
+    for key in &project.unreadable_addresses {
+        let finding = format!(
+            "the host in {} is not blocked, since it cannot be read for sure; add it",
+            printable(&key.value)
+        );
+        text += &finding_row("production", &finding, &key.file);
+    }
     if project.production.is_empty() {
         text += "  No production host was found, so name yours in it.\n";
     }

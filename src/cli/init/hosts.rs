@@ -37,12 +37,15 @@ pub(super) struct Hosts {
     pub(super) production: Vec<Found<String>>,
     /// The other public hosts, which may or may not be production.
     pub(super) others: Vec<Found<String>>,
+    /// The keys of the production settings whose value has an address that cannot be parsed with certainty.
+    pub(super) unreadable: Vec<Found<String>>,
 }
 
 impl Hosts {
     pub(super) fn of(files: &Files<'_>) -> Self {
         let mut production = Vec::new();
         let mut others = Vec::new();
+        let mut unreadable = Vec::new();
         // The file has the custom domain of a GitHub Pages site.
         for (file, text) in files.texts(&["CNAME"]) {
             let host = url_in(&format!("https://{}", text.trim())).and_then(|url| own_public_host(&url));
@@ -52,7 +55,11 @@ impl Hosts {
             }));
         }
         for setting in files.settings(&FILES) {
-            let Some(host) = address_in(&setting).and_then(|url| own_public_host(&url)) else {
+            let address = address_in(&setting);
+            if address.is_none() && setting.value.contains("://") && is_production(&setting) {
+                unreadable.push(setting.found(setting.key().to_owned()));
+            }
+            let Some(host) = address.and_then(|url| own_public_host(&url)) else {
                 continue;
             };
             if is_production(&setting) {
@@ -64,7 +71,11 @@ impl Hosts {
         let mut seen = std::collections::HashSet::new();
         production.retain(|host| seen.insert(host.value.clone()));
         others.retain(|host| seen.insert(host.value.clone()));
-        Self { production, others }
+        Self {
+            production,
+            others,
+            unreadable,
+        }
     }
 }
 
@@ -81,13 +92,14 @@ pub(super) fn address_in(setting: &Setting) -> Option<Url> {
 }
 
 /// A password with an unescaped `/` or `#` makes a part of the credentials parse as the host. The `@` then comes after
-/// it, so such a URL is not used.
+/// it, so such a URL is not used. Nor is a list of addresses, whose comma ends up in the host.
 fn url_in(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
-    (!url[url::Position::BeforePath..].contains('@')).then_some(url)
+    let is_list = url.host_str().is_some_and(|host| host.contains(','));
+    (!is_list && !url[url::Position::BeforePath..].contains('@')).then_some(url)
 }
 
-fn is_production(setting: &Setting) -> bool {
+pub(super) fn is_production(setting: &Setting) -> bool {
     if setting.file == "package.json" {
         return setting.keys == ["homepage"];
     }

@@ -23,6 +23,8 @@ pub(crate) struct Project {
     pub(crate) production: Vec<Found<String>>,
     /// Its other public hosts, which may or may not be production.
     pub(crate) other_hosts: Vec<Found<String>>,
+    /// The keys that name a production address from which no host could be read.
+    pub(crate) unreadable_addresses: Vec<Found<String>>,
     /// The rules that come from the user's settings for Antigravity.
     pub(crate) imported: Permissions,
 }
@@ -37,6 +39,7 @@ impl Project {
             servers: servers::of(&files),
             production: hosts.production,
             other_hosts: hosts.others,
+            unreadable_addresses: hosts.unreadable,
             imported: Permissions::read(),
         }
     }

@@ -4,7 +4,7 @@ use regex::regex;
 use serde::Serialize;
 
 use super::files::{DEVELOPMENT_ENV_FILES, Files, Found, Setting, words_of};
-use super::hosts::address_in;
+use super::hosts::{address_in, is_production};
 use super::runner::has_package;
 use crate::model::policy::Name;
 
@@ -55,6 +55,8 @@ pub(super) fn of(files: &Files<'_>) -> Vec<Server> {
     }
     let mut settings = files.settings(&SERVER_CONFIGS);
     settings.extend(development_variables(files));
+    // Such a port is a tunnel, and its writes must not be offered for allowing.
+    settings.retain(|setting| !is_production(setting));
     servers.extend(settings.iter().filter_map(local_port).map(stated));
     let mut seen = std::collections::HashSet::new();
     servers.retain(|server| seen.insert(server.port.value));

@@ -27,6 +27,9 @@ impl AddressRegex {
         {
             return Err("the pattern is matched against host[:port]/path; leave out the scheme".into());
         }
+        if start.starts_with('/') {
+            return Err(r"the host is missing; for any host, start the pattern with [^/]+".into());
+        }
         if pattern.is_empty() {
             return Err(r"the pattern is missing; write one, as in regex:app\.test/users/\d+".into());
         }
@@ -90,7 +93,8 @@ fn spellings_of(host: &HostPort, kind: RuleKind) -> Vec<String> {
         if !is_default_port || kind == RuleKind::Blocking {
             spellings.push(format!("{name}:{}", host.port));
         }
-        if is_default_port {
+        // A pattern that names no port blocks on every port, as any other target does.
+        if is_default_port || kind == RuleKind::Blocking {
             spellings.push(name);
         }
     }

@@ -51,6 +51,12 @@ fn lasting_rule(rule: &Rule, depth: Option<usize>) -> Option<String> {
     } else {
         host.to_string()
     };
+    // A `*` matches across slashes, so a path with nothing else in it would allow the whole server.
+    let has_only_ids = segments.contains(&"*") && segments.iter().all(|segment| matches!(*segment, "*" | ""));
+    if has_only_ids && depth.is_none() && operation.is_empty() {
+        let path = segments.join("/").replace('*', "[^/]+");
+        return Some(format!(r"{}(regex:{}(:\d+)?/{path})", rule.verb, regex::escape(&host)));
+    }
     Some(format!("{}({host}/{}{operation})", rule.verb, segments.join("/")))
 }
 

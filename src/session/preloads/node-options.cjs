@@ -4,6 +4,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 
 const PRELOAD = path.join(__dirname, 'preload.cjs');
+const CONNECTIONS = path.join(__dirname, 'connections.cjs');
 /** Matches an option that preloads a module, and captures the module, which may be in double quotes. */
 const REQUIRE_OPTION = /(?<=^|\s)(?:--require[= ]|-r )\s*((?:"(?:\\.|[^"\\])*"|[^\s"])+)/g;
 const VARIABLE = 'NODE_OPTIONS=';
@@ -23,8 +24,15 @@ if (path.basename(process.argv[1] ?? '') === 'next' || fs.existsSync('node_modul
 
 /** @param {string} pair a variable as `NAME=value` */
 function withPreload(pair) {
-  if (!pair.startsWith(VARIABLE) || pair.includes(__dirname)) return pair;
-  return `${VARIABLE}--require ${JSON.stringify(PRELOAD)} ${pair.slice(VARIABLE.length)}`.trim();
+  if (!pair.startsWith(VARIABLE)) return pair;
+  const options = pair.slice(VARIABLE.length);
+  /** @param {string} file */
+  const withFirst = (file) => `${VARIABLE}--require ${JSON.stringify(file)} ${options}`.trim();
+  if (!options.includes(__dirname)) return withFirst(PRELOAD);
+  // A module ahead of ours may connect while it loads. Only the check of connections goes before it, since our other
+  // hooks must wrap a loader such as Yarn's. The first module may also be that of a run inside this one.
+  const [first = ''] = options.match(REQUIRE_OPTION) ?? [];
+  return first.includes('/webwitness-') ? pair : withFirst(CONNECTIONS);
 }
 
 /** Replaces several `--require` options with one, whose file loads the same modules in the same way. */

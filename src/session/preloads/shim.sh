@@ -10,6 +10,10 @@ case $name in
       *SCRATCH*) ;;
       *) export NODE_OPTIONS=REQUIRE_PRELOAD"${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
     esac
+    # A module that a script preloads ahead of ours may connect while it loads, so the check of connections goes first.
+    case " ${NODE_OPTIONS%%/webwitness-*}" in
+      *' --require'*' --require'* | *' -r '*' --require'*) export NODE_OPTIONS=REQUIRE_CONNECTIONS" $NODE_OPTIONS" ;;
+    esac
     ;;
   python | python3 | pytest)
     # A script that sets PYTHONPATH, as many do for their own modules, would leave its Python unguarded too.

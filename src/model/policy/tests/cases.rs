@@ -458,12 +458,12 @@ fn a_link_with_a_record_and_a_destructive_verb_is_a_write() {
 fn a_regex_target_meets_every_spelling_of_a_path() {
     let deny = r"deny any(regex:(www\.)?app\.test/admin/\d+); deny any(regex:localhost:\d+/a b)";
     let spellings = "app.test/admin/7 WWW.app.test./Admin/7/ app.test:80//%61dmin/7?x app.test/x/../admin/7;y \
-        app.test/admin%252F7 127.0.0.1:81/a%20b";
+        app.test/admin%252F7 app.test:81/admin/7 127.0.0.1:81/a%20b";
     expect(deny, Block, &gets(spellings));
     expect(
         deny,
         Allow,
-        &gets("app.test/admin/7/edit app.test:81/admin/7 myapp.test/admin/7 b.test/app.test/admin/7"),
+        &gets("app.test/admin/7/edit myapp.test/admin/7 b.test/app.test/admin/7"),
     );
 
     let allow = r"allow POST(regex:localhost:\d+/(cart|café)/[^/]+)";
@@ -479,7 +479,12 @@ fn a_regex_target_meets_every_spelling_of_a_path() {
         &posts("localhost:81/Cart/7 localhost:81/cart/a%2Fb localhost:81/cart/.. a.localhost:81/cart/7"),
     );
 
-    for invalid in ["any(regex:a)|(b)", "any(regex:)", "any(regex:https://a/.*)"] {
+    for invalid in [
+        "any(regex:a)|(b)",
+        "any(regex:)",
+        "any(regex:^/admin/.*)",
+        "any(regex:https://a/.*)",
+    ] {
         assert!(invalid.parse::<super::super::Rule>().is_err(), "{invalid}");
     }
 }
@@ -492,10 +497,12 @@ fn a_proposal_outlasts_ports_ids_and_builds() {
         "PUT(localhost:5/users/17/posts/7c9e6679-7425-40de-944b-e07fc1f90ae7)",
         "POST(localhost:5/#7f3a9c0b1d2e4f5a6b7c8d9e0f1a2b3c4d5e6f7a8b)",
         "POST(shop.test:5/graphql#AddToCart)",
+        "DELETE(localhost:5/7)",
     ];
     assert_eq!(
         super::super::lasting_rules(&exact.map(|rule| rule.parse().unwrap())),
         [
+            r"DELETE(regex:localhost(:\d+)?/[^/]+)",
             "POST(localhost/)",
             "POST(localhost/api/v2/cart)",
             "POST(shop.test/graphql#AddToCart)",
