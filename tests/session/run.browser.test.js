@@ -78,7 +78,7 @@ for (const scheme of ['HTTP', 'HTTPS']) {
       ],
     );
     assert.match(run.stderr, /^webwitness: recording run; the pages' clock is frozen at today \(--clock or/);
-    assert.match(run.stderr, /3 steps, \d+ requests, 4 blocked[^]*to allow it: --allow 'POST\(.*\/order\)'[^]*recorded in runs\/run/);
+    assert.match(run.stderr, /3 steps, \d+ requests, 4 blocked[^]*recorded in runs\/run[^]*add: --allow 'POST\(localhost\/order\)'/);
     assert.equal((await webwitness(['verify', run.dir])).status, 0);
   });
 }
