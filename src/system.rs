@@ -3,6 +3,7 @@
 pub(crate) mod children;
 pub(crate) mod clock;
 pub(crate) mod contained;
+pub(crate) mod descriptors;
 pub(crate) mod listening;
 pub(crate) mod locked;
 pub(crate) mod terminal;

@@ -8,7 +8,7 @@
 mod keeper;
 
 use std::ffi::OsString;
-use std::io::{self, IoSliceMut, Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{IpAddr, SocketAddr};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -19,10 +19,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use tokio::net::{TcpListener, TcpSocket};
 
+use crate::system::descriptors;
 use crate::system::locked::Locked;
 #[cfg(target_os = "linux")]
 pub(crate) use keeper::keep_alive;
@@ -159,23 +158,9 @@ impl Namespace {
     fn socket(&self, address: SocketAddr) -> io::Result<TcpSocket> {
         let mut channel = self.channel.locked();
         channel.write_all(&[u8::from(address.is_ipv6())])?;
-        let mut space = [std::mem::MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let mut passed = RecvAncillaryBuffer::new(&mut space);
-        // A socket with a timeout does not resume after a signal, and one comes whenever a child process ends.
-        retry_on_intr(|| {
-            recvmsg(
-                &*channel,
-                &mut [IoSliceMut::new(&mut [0])],
-                &mut passed,
-                RecvFlags::empty(),
-            )
-        })?;
-        let socket = passed.drain().find_map(|message| match message {
-            RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
-            _ => None,
-        });
-        let socket = socket.ok_or(io::ErrorKind::AddrNotAvailable)?;
-        fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
+        let socket = descriptors::receive(&channel)?
+            .pop()
+            .ok_or(io::ErrorKind::AddrNotAvailable)?;
         Ok(TcpSocket::from_std_stream(socket.into()))
     }
 }

@@ -180,7 +180,7 @@ test('init calls production only what the files do, and writes no part of a cred
   const hosts = (pattern) => [...settings.matchAll(pattern)].map(([, host]) => host).sort();
   assert.deepEqual(hosts(/^ +"(.*?)"/gm), ['api.shop.test', 'db.shop.test', 'feed.shop.test']);
   assert.deepEqual(hosts(/^ +# "(.*?)"/gm), ['chat.test', 'products.test', 'shop.test']);
-  assert.doesNotMatch(stdout + settings, /word9|\bann|made\.up|8443/);
+  assert.doesNotMatch(stdout + settings, /word9|ann|made\.up|8443/);
   assert.match(stdout, /the host in ODD is not blocked[^]*the host in ALL is not blocked/);
 });
 

@@ -86,14 +86,17 @@ test('each write has its own address, body and outcome in the terminal', async (
   const { stdout } = await webwitness(['show'], { cwd: run.cwd });
   for (const text of [run.stderr, stdout]) {
     assert.deepEqual(
-      text.match(/(\d× )?(blocked )?DELETE \S+\?\S+/g).map((it) => it.replace(/blocked |http.*\?/g, '')),
+      text
+        .replace(/^webwitness: first block: .*/m, '')
+        .match(/(\d× )?(blocked )?DELETE \S+/g)
+        .map((it) => it.replace(/blocked |http.*\?/g, '')),
       ['DELETE id=1:', 'DELETE id=2:', '2× DELETE id=3:'],
     );
     assert.match(text, /body: title=Kettle, photo=\(the file photo.png\)/);
     assert.match(text, /body: .*mutation Wipe/);
     assert.match(text, /409 Conflict/);
   }
-  assert.equal(run.stderr.match(/--allow 'DELETE/g).length, 1);
+  assert.equal(run.stderr.match(/add: --allow 'DELETE/g).length, 1);
   const { permitted } = JSON.parse((await webwitness(['show', '--json'], { cwd: run.cwd })).stdout);
   const outcomes = Object.fromEntries(permitted.map(({ url, failed, outcome }) => [url.split('/').at(-1), [failed, outcome]]));
   assert.deepEqual(outcomes.note, [false, '200 OK']);

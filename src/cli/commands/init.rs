@@ -137,7 +137,7 @@ fn describe_settings(project: &Project) -> String {
     }
     for key in &project.unreadable_addresses {
         let finding = format!(
-            "the host in {} is not blocked, since it cannot be read for sure; add it",
+            "the host in {} is not blocked, since its address is unclear; add it",
             printable(&key.value)
         );
         text += &finding_row("production", &finding, &key.file);

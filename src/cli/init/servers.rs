@@ -55,7 +55,7 @@ pub(super) fn of(files: &Files<'_>) -> Vec<Server> {
     }
     let mut settings = files.settings(&SERVER_CONFIGS);
     settings.extend(development_variables(files));
-    // Such a port is a tunnel, and its writes must not be offered for allowing.
+    // A local port that a setting calls production is a tunnel, so no rule that allows its writes is offered.
     settings.retain(|setting| !is_production(setting));
     servers.extend(settings.iter().filter_map(local_port).map(stated));
     let mut seen = std::collections::HashSet::new();

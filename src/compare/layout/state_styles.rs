@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::causes::Causes;
+use super::styles::are_declared_alike;
 use crate::compare::layout_change::{LayoutChange, LayoutEffect, PropertyChange, StyleSource};
-use crate::compare::noise::{Noise, Place};
+use crate::compare::noise::Noise;
 use crate::compare::sheets::{InState, Sheets, Subject, Winner};
 use crate::compare::sides::{NEW, OLD};
-use crate::model::layout::{Part, with_comparable_colours};
+use crate::model::layout::Part;
 
 pub(super) fn compare(causes: &mut Causes<'_>, noise: &Noise, sheets: &mut [Sheets<'_>; 2]) {
     let pages = causes.pages;
@@ -53,11 +54,7 @@ fn are_alike(winners: [Option<&Winner>; 2], noise: &Noise) -> bool {
     let [Some(was), Some(now)] = winners.map(|winner| winner.map(|winner| &winner.value)) else {
         return false;
     };
-    if was == now {
-        return true;
-    }
-    let [was, now] = [was, now].map(|value| noise.scan(with_comparable_colours(value), Place::Style));
-    noise.alike(&was, &now)
+    was == now || are_declared_alike([was, now], noise)
 }
 
 fn source_of([was, now]: [Option<&Winner>; 2]) -> Option<String> {

@@ -90,6 +90,12 @@ pub(super) fn report(
     })
 }
 
+/// Whether an old and a new declared value differ only in noise, or in how their colours are written.
+pub(super) fn are_declared_alike(values: [&str; 2], noise: &Noise) -> bool {
+    let [was, now] = values.map(|value| noise.scan(with_comparable_colours(value), Place::Style));
+    noise.alike(&was, &now)
+}
+
 /// The old and the new computed value of a property.
 pub(super) fn values<'a>(pages: &'a Pages, pair: [usize; 2], property: &str) -> [&'a str; 2] {
     [OLD, NEW].map(|side| pages.layouts[side].style(pair[side], property))

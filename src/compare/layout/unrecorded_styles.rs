@@ -6,11 +6,12 @@
 use std::collections::BTreeSet;
 
 use super::causes::Causes;
+use super::styles::are_declared_alike;
 use crate::compare::layout_change::{LayoutChange, LayoutEffect, PropertyChange, StyleSource};
-use crate::compare::noise::{Noise, Place};
+use crate::compare::noise::Noise;
 use crate::compare::sheets::{self, Sheets};
 use crate::compare::sides::NEW;
-use crate::model::layout::{Part, with_comparable_colours};
+use crate::model::layout::Part;
 
 /// A property is compared if its name, without a `-webkit-` prefix, begins with one of these.
 const PAINTING: &[&str] = &[
@@ -40,7 +41,7 @@ const PAINTING: &[&str] = &[
 pub(super) fn compare(causes: &mut Causes<'_>, noise: &Noise, sheets: &mut [Sheets<'_>; 2]) {
     let pages = causes.pages;
     let layout = &pages.layouts[NEW];
-    // A box inherits some of these properties, and is drawn through the others of the boxes around it.
+    // A box's ancestors are compared too, since it inherits their `text-stroke` and is drawn through their `mask`.
     let mut suspects = BTreeSet::new();
     for index in causes.repainted_boxes() {
         for outer in layout.lineage(index) {
@@ -56,9 +57,8 @@ pub(super) fn compare(causes: &mut Causes<'_>, noise: &Noise, sheets: &mut [Shee
         };
         for declared in sheets::changed(sheets, subjects, is_painting) {
             let values = declared.values.each_ref().map(String::as_str);
-            let [was, now] = values.map(|value| noise.scan(with_comparable_colours(value), Place::Style));
             // A variable's definitions are those of the whole page, so one that changed may be another element's.
-            if declared.is_of_variable || noise.alike(&was, &now) {
+            if declared.is_of_variable || are_declared_alike(values, noise) {
                 continue;
             }
             let effect = LayoutEffect::Style(PropertyChange::new(&declared.property, values));

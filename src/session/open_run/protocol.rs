@@ -3,17 +3,13 @@
 //! A connection begins with one byte that carries the caller's stdin, stdout and stderr. JSON lines follow.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, IoSlice, IoSliceMut, Write};
+use std::io::{self, BufRead, IoSlice, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
-use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
-    recvmsg, sendmsg,
-};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -52,26 +48,7 @@ pub(super) fn send_streams(socket: &UnixStream) -> io::Result<()> {
 }
 
 pub(super) fn receive_streams(socket: &UnixStream) -> io::Result<[OwnedFd; 3]> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
-    let mut control = RecvAncillaryBuffer::new(&mut space);
-    retry_on_intr(|| {
-        recvmsg(
-            socket,
-            &mut [IoSliceMut::new(&mut [0])],
-            &mut control,
-            RecvFlags::empty(),
-        )
-    })?;
-    let mut streams = Vec::new();
-    for message in control.drain() {
-        if let RecvAncillaryMessage::ScmRights(received) = message {
-            streams.extend(received);
-        }
-    }
-    // A client's daemon that inherited these would keep the caller's pipes open.
-    for stream in &streams {
-        fcntl_setfd(stream, FdFlags::CLOEXEC)?;
-    }
+    let streams = crate::system::descriptors::receive(socket)?;
     streams.try_into().map_err(|_| io::ErrorKind::InvalidData.into())
 }
 
